@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+project(jobwarden VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(JOBWARDEN_TESTS "Build the tests" OFF)
+option(JOBWARDEN_WERROR "Treat compiler warnings as errors" OFF)
+option(JOBWARDEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Modules.cmake)
+
+find_package(cereal REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(muparser REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(tomlplusplus REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_subdirectory(src)
+
+if(JOBWARDEN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

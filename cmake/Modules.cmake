@@ -1,0 +1,24 @@
+# One static library for each folder of src/. A module can only use those declared before it,
+# which rules out cycles.
+function(jobwarden_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES;PUBLIC;PRIVATE")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(jobwarden_${name} STATIC ${sources})
+  target_include_directories(jobwarden_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}
+                             PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  foreach(used IN LISTS ARG_USES)
+    if(NOT TARGET jobwarden_${used})
+      message(FATAL_ERROR "Module ${name} uses ${used}, which is not declared before it")
+    endif()
+    target_link_libraries(jobwarden_${name} PUBLIC jobwarden_${used})
+  endforeach()
+  target_link_libraries(jobwarden_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+endfunction()
+
+# Makes a text file available to C++ as a string literal: #include "<path>.inc".
+function(jobwarden_embed path)
+  file(READ ${path} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(CONFIGURE OUTPUT ${path}.inc CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endfunction()

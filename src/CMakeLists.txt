@@ -1,0 +1,22 @@
+jobwarden_embed(samples/catalogue.toml)
+jobwarden_embed(store/sqlite_schema_1.sql)
+
+jobwarden_module(core PUBLIC fmt::fmt tl::expected)
+jobwarden_module(os USES core PUBLIC Threads::Threads cereal::cereal PRIVATE ${CMAKE_DL_LIBS})
+jobwarden_module(job USES core)
+jobwarden_module(samples USES job PRIVATE muparser::muparser tomlplusplus::tomlplusplus)
+jobwarden_module(aggregate USES samples)
+jobwarden_module(store USES os samples PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+jobwarden_module(formats USES os samples store PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+jobwarden_module(report USES samples PRIVATE nlohmann_json::nlohmann_json)
+jobwarden_module(process USES os)
+jobwarden_module(sources USES os process samples)
+jobwarden_module(probe USES sources store)
+jobwarden_module(guard USES job probe process)
+jobwarden_module(cli USES aggregate formats guard report store
+                 PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+target_compile_definitions(jobwarden_cli PRIVATE JOBWARDEN_VERSION="${PROJECT_VERSION}")
+
+add_executable(jobwarden cli/main.cpp)
+target_link_libraries(jobwarden PRIVATE jobwarden_cli)
+set_target_properties(jobwarden PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

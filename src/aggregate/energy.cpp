@@ -1,0 +1,85 @@
+#include "aggregate/energy.hpp"
+
+#include "aggregate/derive.hpp"
+#include "aggregate/series_finder.hpp"
+
+namespace jobwarden {
+namespace {
+
+// Below this share of the job, filling the gaps would be guessing.
+constexpr double kLeastCoverage = 0.5;
+constexpr double kCoverageWorthAWarning = 0.99;
+
+/// Adds up the energy of several series. A gap is not zero power: it counts at its series' mean,
+/// and a series with no readings at the mean of the others.
+class EnergyTally {
+ public:
+  explicit EnergyTally(Duration job_length) : job_seconds_(to_seconds(job_length)) {}
+
+  void add(const Integral& integral) {
+    ++series_;
+    if (integral.covered == Duration::zero()) return;
+    const double coverage = to_seconds(integral.covered) / job_seconds_;
+    ++measured_series_;
+    joules_ += integral.value / coverage;
+    coverage_sum_ += coverage;
+  }
+
+  std::optional<double> total(std::string_view field, std::vector<std::string>& warnings) const {
+    if (measured_series_ == 0) return std::nullopt;
+    const double coverage = coverage_sum_ / series_;
+    if (coverage < kCoverageWorthAWarning) {
+      warnings.push_back(fmt::format(
+          "{}: power readings cover {:.1f} % of the job; {}", field, 100 * coverage,
+          coverage < kLeastCoverage ? "too little for a total" : "the rest counts at their mean"));
+    }
+    if (coverage < kLeastCoverage) return std::nullopt;
+    return joules_ * (static_cast<double>(series_) / measured_series_);
+  }
+
+ private:
+  double job_seconds_;
+  int series_ = 0;
+  int measured_series_ = 0;
+  double joules_ = 0;
+  double coverage_sum_ = 0;
+};
+
+}  // namespace
+
+Energy job_energy(const SampleSet& samples, const Job& job, const Catalogue& catalogue,
+                  double base_power_w, std::vector<std::string>& warnings) {
+  const auto tally = [&](std::string_view name, bool on_every_node) {
+    EnergyTally sum(job.span.length());
+    const Metric* metric = catalogue.find(name);
+    if (metric == nullptr) return sum;
+    SeriesFinder finder(*metric, samples, catalogue, base_power_w);
+    const auto add = [&](const Slices& series, Formula& formula) {
+      sum.add(integrate(series, formula, job.span));
+    };
+    for (const auto& node_name : job.nodes) {
+      const auto node = samples.nodes.find(node_name);
+      const bool found =
+          node != samples.nodes.end() && finder.for_each_series(node->second, job.span, add) > 0;
+      if (!found && on_every_node) sum.add({});
+    }
+    return sum;
+  };
+
+  Energy energy;
+  energy.base_j =
+      base_power_w * to_seconds(job.span.length()) * static_cast<double>(job.nodes.size());
+  if (const auto with_base = tally("energy_sum", true).total("cpu_j", warnings)) {
+    if (*with_base >= energy.base_j * (1 - 1e-9)) {
+      energy.cpu_j = std::max(0.0, *with_base - energy.base_j);
+    } else {
+      warnings.push_back(fmt::format(
+          "cpu_j: energy_sum is below the base power of {} W that it includes; set --base-power-w",
+          base_power_w));
+    }
+  }
+  energy.gpu_j = tally("gpu_power", false).total("gpu_j", warnings);
+  return energy;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "aggregate/slices.hpp"
+#include "samples/catalogue.hpp"
+#include "samples/formula.hpp"
+
+namespace jobwarden {
+
+/// Decides which of a node's tracks make up each series of one metric.
+class SeriesFinder {
+ public:
+  using Visit = std::function<void(const Slices&, Formula&)>;
+
+  SeriesFinder(const Metric& metric, const SampleSet& samples, const Catalogue& catalogue,
+               double base_power_w);
+
+  /// Visits each series of the node, also those that turn out empty. Returns their number.
+  std::size_t for_each_series(const NodeSamples& node, Span job, const Visit& visit);
+
+  /// The metric's own, unless the readings are coarser or cannot be added up to it.
+  Scope scope() const { return scope_; }
+
+  /// Whether readings were left out because they repeat others at another scope.
+  bool skipped_other_scope() const { return skipped_other_scope_; }
+
+  /// The inputs of the metric's first formula, or the metric itself.
+  const std::vector<std::string>& usual_inputs() const { return formulas_.front().inputs(); }
+
+ private:
+  template <class Value>
+  using Groups = std::map<std::string, std::vector<Part<Value>>, std::less<>>;
+
+  Formula* formula_for(const NodeSamples& node);
+  Scope find_scope(const SampleSet& samples);
+  std::string_view series_of(std::string_view id, const Formula& formula) const;
+  template <class Value>
+  Groups<Value> group(const ByName<ByName<Track<Value>>>& tracks, const Formula& formula);
+
+  const Metric& metric_;
+  const Catalogue& catalogue_;
+  Duration step_;
+  std::vector<Formula> formulas_;  // The last is the metric's own readings.
+  Scope scope_ = Scope::node;
+  bool skipped_other_scope_ = false;
+};
+
+}  // namespace jobwarden

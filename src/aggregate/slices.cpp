@@ -1,0 +1,154 @@
+#include "aggregate/slices.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace jobwarden {
+namespace {
+
+/// Calls visit(time, values) for each time at which every part has a reading.
+template <class Value, class Visit>
+void for_each_common_time(std::span<const Part<Value>> parts, Visit visit) {
+  std::vector<std::size_t> cursors(parts.size(), 0);
+  std::vector<Value> values(parts.size());
+  for (const auto& lead : parts.front().track->readings) {
+    bool complete = true;
+    for (std::size_t part = 0; part < parts.size() && complete; ++part) {
+      const auto& readings = parts[part].track->readings;
+      std::size_t& cursor = cursors[part];
+      while (cursor < readings.size() && readings[cursor].time < lead.time) ++cursor;
+      if (cursor == readings.size()) return;
+      const auto& [time, value] = readings[cursor];
+      complete = time == lead.time && value.has_value();
+      values[part] = value.value_or(0);
+    }
+    if (complete) visit(lead.time, values);
+  }
+}
+
+/// Turns one part's successive readings into increases.
+class Differencer {
+ public:
+  /// Nothing if the interval that ends with this reading cannot be trusted.
+  std::optional<std::uint64_t> next(std::uint64_t value, std::uint64_t range) {
+    const std::uint64_t before = std::exchange(previous_, value);
+    const std::uint64_t old_level = std::exchange(level_before_drop_, 0);
+    if (value >= before) {
+      const bool back_from_glitch = old_level != 0 && value >= old_level;
+      return back_from_glitch ? std::nullopt : std::optional(value - before);
+    }
+    if (range != 0 && before <= range) return range - before + value;
+    level_before_drop_ = before;
+    return std::nullopt;
+  }
+
+  void restart(std::uint64_t value) {
+    previous_ = value;
+    level_before_drop_ = 0;
+  }
+
+ private:
+  std::uint64_t previous_ = 0;
+  std::uint64_t level_before_drop_ = 0;  // 0 unless the previous reading went down.
+};
+
+/// How far the readings of a gauge reach in time. The step is taken from the neighbourhood, so
+/// jitter and a change of the sample interval are not mistaken for gaps.
+class Reach {
+ public:
+  Reach(const GaugeTrack& track, Span job, Duration lone_step)
+      : readings_(track.readings), job_(job), lone_step_(lone_step) {}
+
+  /// To be called with rising times, each one of the track's.
+  Span around(Time time) {
+    while (readings_[cursor_].time < time) ++cursor_;
+    const Duration step = local_step();
+    const auto towards_reading = [&](Duration gap) { return (is_gap(gap, step) ? step : gap) / 2; };
+    const auto towards_edge = [&](Duration gap) {
+      return is_gap(gap, step) ? step / 2 : std::max(gap, Duration::zero());
+    };
+    const bool first = cursor_ == 0;
+    const bool last = cursor_ + 1 == readings_.size();
+    return {
+        time - (first ? towards_edge(time - job_.start) : towards_reading(spacing(cursor_ - 1))),
+        time + (last ? towards_edge(job_.end - time) : towards_reading(spacing(cursor_)))};
+  }
+
+ private:
+  static bool is_gap(Duration distance, Duration step) { return distance - step > step / 2; }
+
+  Duration spacing(std::size_t after) const {
+    return readings_[after + 1].time - readings_[after].time;
+  }
+
+  Duration local_step() {
+    constexpr std::size_t kEachSide = 5;
+    nearby_.clear();
+    const std::size_t end = std::min(cursor_ + kEachSide, readings_.size() - 1);
+    for (std::size_t at = cursor_ - std::min(cursor_, kEachSide); at < end; ++at) {
+      nearby_.push_back(spacing(at));
+    }
+    if (nearby_.empty()) return lone_step_;
+    const auto middle = nearby_.begin() + std::ssize(nearby_) / 2;
+    std::ranges::nth_element(nearby_, middle);
+    return *middle;
+  }
+
+  const std::vector<Reading<double>>& readings_;
+  Span job_;
+  Duration lone_step_;
+  std::size_t cursor_ = 0;
+  std::vector<Duration> nearby_;
+};
+
+}  // namespace
+
+Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
+                      std::span<const Time> reboots) {
+  Slices series{.of_counters = true, .inputs = inputs};
+  std::vector<Differencer> differencers(parts.size());
+  std::vector<double> increases(inputs);
+  std::optional<Time> previous;
+  for_each_common_time(parts, [&](Time time, const std::vector<std::uint64_t>& values) {
+    const Span span{previous.value_or(time), time};
+    const bool rebooted =
+        std::ranges::any_of(reboots, [&](Time at) { return span.start < at && at <= span.end; });
+    const bool first = !std::exchange(previous, time);
+    bool trusted = !first && !rebooted;
+    std::ranges::fill(increases, 0.0);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      if (first || rebooted) {
+        differencers[part].restart(values[part]);
+      } else if (const auto rise =
+                     differencers[part].next(values[part], parts[part].track->range)) {
+        increases[parts[part].input] += static_cast<double>(*rise);
+      } else {
+        trusted = false;
+      }
+    }
+    if (trusted) {
+      series.slices.push_back({span, span.start + span.length() / 2});
+      series.amounts.insert(series.amounts.end(), increases.begin(), increases.end());
+    } else if (!first) {
+      series.dropped.push_back(span);
+    }
+  });
+  return series;
+}
+
+Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,
+                    Duration lone_step) {
+  Slices series{.inputs = inputs};
+  Reach reach(*parts.front().track, job, lone_step);
+  for_each_common_time(parts, [&](Time time, const std::vector<double>& values) {
+    series.slices.push_back({reach.around(time), time});
+    const std::size_t row = series.amounts.size();
+    series.amounts.resize(row + inputs);
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      series.amounts[row + parts[part].input] += values[part];
+    }
+  });
+  return series;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/settings.hpp"
+
+/// Each command returns the exit code, or throws Failure.
+namespace jobwarden {
+
+using Operands = std::vector<std::string>;
+
+int run_command(const Settings& settings, const Operands& command);
+int aggregate_command(const Settings& settings, const Operands& paths);
+int import_command(const Settings& settings, const Operands& paths);
+int report_command(const Settings& settings, const Operands& job);
+int jobs_command(const Settings& settings, const Operands& none);
+
+}  // namespace jobwarden

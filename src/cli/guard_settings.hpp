@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/settings.hpp"
+#include "guard/guard_options.hpp"
+
+namespace jobwarden {
+
+/// Throws Failure on a broken rule.
+GuardOptions guard_options_from(const Settings& settings);
+
+}  // namespace jobwarden

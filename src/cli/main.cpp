@@ -1,0 +1,49 @@
+#include <sched.h>
+
+#include <string>
+#include <vector>
+
+#include "cli/output.hpp"
+#include "cli/program.hpp"
+#include "os/descriptor.hpp"
+#include "os/helper_process.hpp"
+#include "probe/probe.hpp"
+#include "process/keeper.hpp"
+
+namespace {
+
+// muparser loads libgomp, which under OMP_PROC_BIND pins this process to one CPU before main().
+// The job would inherit that, so the CPUs are noted before any library starts, and put back.
+constexpr std::size_t kMostCpus = 8192;
+cpu_set_t
+    allowed_cpus[kMostCpus / CPU_SETSIZE];  // NOLINT(*-avoid-c-arrays): sized as the kernel wants
+
+// The sanitizers have not started yet either.
+[[gnu::no_sanitize("address", "undefined")]] void note_allowed_cpus(int /*argc*/, char** /*argv*/,
+                                                                    char** /*environment*/) {
+  ::sched_getaffinity(0, sizeof allowed_cpus, allowed_cpus);
+}
+[[gnu::used,
+  gnu::section(".preinit_array")]] void (*const kBeforeLibraries)(int, char**,
+                                                                  char**) = note_allowed_cpus;
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace jobwarden;
+  ::sched_setaffinity(0, sizeof allowed_cpus, allowed_cpus);
+  fill_standard_streams();
+  try {
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    if (argc == 3 && arguments[0] == "--internal-probe")
+      run_probe(become_helper("probe", arguments[1]));
+    if (argc == 3 && arguments[0] == "--internal-keeper") {
+      run_keeper(become_helper("keeper", arguments[1]));
+      return 0;
+    }
+    return run_program(arguments);
+  } catch (const std::exception& error) {
+    print_error(notice(error.what()));
+    return 1;
+  }
+}

@@ -1,0 +1,90 @@
+#include "cli/options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace jobwarden {
+namespace {
+
+constexpr std::string_view kHeat = "When to pause";
+constexpr std::string_view kJob = "How to pause the job";
+constexpr std::string_view kMeasure = "Measuring";
+constexpr std::string_view kIdentity = "Which job";
+constexpr std::string_view kFiles = "Files";
+
+// clang-format off
+constexpr auto kOptions = std::to_array<Option>({
+  {"pause-threshold-c", "C", "run", kHeat, "Pause at this temperature [90, or the card's limit - 2]"},
+  {"resume-threshold-c", "C", "run", kHeat, "Resume below this [80, at least 10 below pause]"},
+  {"critical-threshold-c", "C", "run", kHeat, "Checkpoint and exit 2 at this [none]"},
+  {"memory-pause-threshold-c", "C", "run", kHeat, "Pause at this memory temperature [the card's limit]"},
+  {"poll-interval-seconds", "S", "run", kHeat, "Time between temperature readings [1]"},
+  {"telemetry-timeout-seconds", "S", "run", kHeat, "Exit 3 after this long with no reading [30]"},
+  {"device", "NAME", "run", kHeat, "auto, cuda, cuda:N or cpu [auto]"},
+  {"gpus", "LIST", "run", kHeat, "NVML indices or UUIDs to watch [the job's]"},
+  {"no-guard", "", "run", kHeat, "Only measure"},
+  {"simulate-temperature", "LIST", "run", kHeat, "Rehearse with second:C steps, as 0:60,3:92,6:70"},
+
+  {"on-hot", "MODE", "run", kJob, "restart from a checkpoint, freeze, or auto [auto]"},
+  {"checkpoint-dir", "DIR", "run", kJob, "Where the job saves and acknowledges [checkpoints]"},
+  {"checkpoint-grace-seconds", "S", "run", kJob, "Time that the job has to save [30]"},
+  {"checkpoint-signal", "SIG", "run", kJob, "Signal that asks it to [USR1]"},
+  {"resume-args", "ARGS", "run", kJob, "Added on a relaunch [--resume-from-checkpoint auto]"},
+  {"resume", "", "run", kJob, "Add them to the first launch too [if requeued]"},
+  {"switch-on-thermal", "", "run", kJob, "At the critical temperature, go on on the CPU"},
+  {"cpu-args", "ARGS", "run", kJob, "Added for that [--device cpu]"},
+  {"max-restarts", "N", "run", kJob, "Exit 2 rather than restart more often [no limit]"},
+  {"max-cooling-seconds", "S", "run", kJob, "Exit 2 if a pause takes longer [no limit]"},
+
+  {"sample-interval-seconds", "S", "run", kMeasure, "Time between samples [1]"},
+  {"bucket-seconds", "S", "run aggregate import", kMeasure, "Width of a time bucket [each sample]"},
+  {"base-power-w", "W", "run aggregate import", kMeasure, "Assumed power of a node beside its sockets [220]"},
+  {"sysroot", "DIR", "run", kMeasure, "Where the node's proc/ and sys/ are [/]"},
+
+  {"job-id", "ID", "run aggregate import", kIdentity, "The job's id [the scheduler's or the input's, else generated]"},
+  {"cluster", "NAME", "run aggregate import report jobs", kIdentity, "The job's cluster"},
+  {"user", "NAME", "aggregate import jobs", kIdentity, "The job's owner"},
+  {"project", "NAME", "run aggregate import jobs", kIdentity, "The job's project"},
+  {"state", "STATE", "jobs", kIdentity, "Such as completed, failed or thermal_abort"},
+  {"start", "TIME", "aggregate import report jobs", kIdentity, "From this time: epoch seconds or ISO 8601"},
+  {"end", "TIME", "aggregate import report jobs", kIdentity, "Up to this time"},
+  {"nodes", "LIST", "aggregate import", kIdentity, "Only these nodes, as a Slurm host list: n[01-16]"},
+  {"limit", "N", "jobs", kIdentity, "Only the newest N jobs"},
+
+  {"json", "PATH", "run aggregate import report jobs", kFiles, "Write JSON; - is standard output"},
+  {"csv", "PATH", "jobs", kFiles, "Write CSV; - is standard output"},
+  {"store", "PATH", "run aggregate import report jobs", kFiles, "SQLite file [~/.local/state/jobwarden/jobs.db]"},
+  {"max-raw-mb", "MB", "run", kFiles, "Cap on this run's raw readings [64]"},
+  {"keep-raw-days", "DAYS", "run", kFiles, "Delete raw readings older than this [30]"},
+  {"keep-raw-mb", "MB", "run", kFiles, "And the oldest beyond this total [256]"},
+  {"config", "PATH", "run aggregate import report jobs", kFiles, "Read this file instead of the usual two"},
+});
+// clang-format on
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const std::size_t replace = std::exchange(diagonal, row[at]) + (c == to[at - 1] ? 0 : 1);
+      row[at] = std::min({replace, row[at] + 1, row[at - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::span<const Option> all_options() { return kOptions; }
+
+const Option& nearest_option(std::string_view name) {
+  return *std::ranges::min_element(kOptions, {}, [&](const Option& option) {
+    return std::pair(!option.name.starts_with(name), edit_distance(name, option.name));
+  });
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,154 @@
+#include "cli/program.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <array>
+
+#include "cli/commands.hpp"
+#include "cli/options.hpp"
+#include "cli/output.hpp"
+#include "core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr int kExitFailure = 1;
+constexpr int kExitUsage = 125;
+
+struct Command {
+  const char* name;
+  int (*function)(const Settings&, const Operands&);
+  const char* operand;  // Null for none.
+  int most_operands;    // -1 for any number.
+  const char* description;
+  const char* example;
+};
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"run", run_command, "COMMAND", -1, "Run a job under the thermal guard, measure it and report",
+     "run --pause-threshold-c 85 -- python train.py"},
+    {"aggregate", aggregate_command, "PATH", -1,
+     "Report on recorded samples (CSV, job archive or spool), storing nothing",
+     "aggregate samples.csv --nodes 'n[1-4]' --json -"},
+    {"import", import_command, "PATH", -1, "The same, and store the result",
+     "import samples.csv --job-id 4711"},
+    {"report", report_command, "JOB", 1, "Show a stored job: its id, or last",
+     "report last --json job.json"},
+    {"jobs", jobs_command, nullptr, 0, "List the stored jobs, newest first",
+     "jobs --state failed --limit 10"},
+});
+
+bool takes(const Command& command, const Option& option) {
+  return std::ranges::count(words(option.commands), command.name) > 0;
+}
+
+void declare(CLI::App& app, const Command& command, Operands& operands) {
+  CLI::App* parser = app.add_subcommand(command.name, command.description);
+  parser->footer(fmt::format("Example: jobwarden {}", command.example));
+  parser->allow_extras();
+  if (command.operand != nullptr) parser->add_option(command.operand, operands)->type_name("");
+  // What follows the job's program is the job's own, even without "--".
+  if (command.function == run_command) parser->positionals_at_end();
+  for (const Option& option : all_options()) {
+    if (!takes(command, option)) continue;
+    const std::string flag = fmt::format("--{}", option.name);
+    const std::string help(option.help);
+    CLI::Option* declared =
+        option.value.empty() ? parser->add_flag(flag, help)
+                             : parser->add_option(flag, help)->type_name(std::string(option.value));
+    declared->group(std::string(option.group))
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  }
+}
+
+SettingsByName flags_of(const CLI::App& parser) {
+  SettingsByName flags;
+  for (const Option& option : all_options()) {
+    const std::string flag = fmt::format("--{}", option.name);
+    const CLI::Option* given = parser.get_option_no_throw(flag);
+    if (given != nullptr && given->count() > 0) {
+      flags[std::string(option.name)] = {given->results().back(), flag};
+    }
+  }
+  return flags;
+}
+
+void check_usage(const Command& command, const CLI::App& parser, const Operands& operands) {
+  for (const std::string& extra : parser.remaining(true)) {
+    if (!extra.starts_with("--"))
+      throw Failure("{} does not take {}", command.name, excerpt(extra));
+    const Option& nearest = nearest_option(split(extra, '=').front().substr(2));
+    throw Failure(
+        "{} has no option {}; {}", command.name, excerpt(extra),
+        takes(command, nearest) ? fmt::format("the nearest is --{}", nearest.name) : "see --help");
+  }
+  if (command.operand != nullptr && operands.empty()) {
+    throw Failure("{} needs a {}, as in: jobwarden {}", command.name, command.operand,
+                  command.example);
+  }
+  if (command.most_operands >= 0 && std::ssize(operands) > command.most_operands) {
+    throw Failure("{} does not take {}", command.name, excerpt(operands.back()));
+  }
+}
+
+/// CLI11 would take an empty "--name=" as a flag that still wants its value.
+std::vector<std::string> in_parsing_order(const std::vector<std::string>& arguments) {
+  std::vector<std::string> ordered;
+  for (const auto& argument : arguments) {
+    const bool empty_value =
+        argument.starts_with("--") && argument.find('=') + 1 == argument.size();
+    ordered.push_back(empty_value ? argument.substr(0, argument.size() - 1) : argument);
+    if (empty_value) ordered.emplace_back();
+  }
+  std::ranges::reverse(ordered);
+  return ordered;
+}
+
+}  // namespace
+
+int run_program(std::vector<std::string> arguments) {
+  // These never pass through the parser, which would unpack "[a,b]".
+  const auto separator = std::ranges::find(arguments, "--");
+  const Operands verbatim(separator == arguments.end() ? separator : separator + 1,
+                          arguments.end());
+  arguments.erase(separator, arguments.end());
+
+  CLI::App app("Guards a job against GPU heat, and accounts for what it used.", "jobwarden");
+  app.set_version_flag("--version", "jobwarden " JOBWARDEN_VERSION);
+  app.footer(fmt::format("Example: jobwarden {}", kCommands.front().example));
+  app.get_formatter()->column_width(33);
+  app.require_subcommand(0, 1);
+  app.allow_extras();
+  Operands operands;
+  for (const Command& command : kCommands) declare(app, command, operands);
+
+  int failure_code = kExitUsage;
+  try {
+    app.parse(in_parsing_order(arguments));
+    for (const Command& command : kCommands) {
+      if (!app.got_subcommand(command.name)) continue;
+      if (command.function == run_command && !operands.empty()) {
+        throw Failure("put -- between the options and the command, before {}",
+                      excerpt(operands.front()));
+      }
+      operands.insert(operands.end(), verbatim.begin(), verbatim.end());
+      if (!app.remaining().empty())
+        throw Failure("options go after the command's name, {}", command.name);
+      const CLI::App& parser = *app.get_subcommand(command.name);
+      check_usage(command, parser, operands);
+      // Any other code from `run` could be mistaken for the job's.
+      if (command.function != run_command) failure_code = kExitFailure;
+      return command.function(Settings(flags_of(parser)), operands);
+    }
+    if (!arguments.empty())
+      throw Failure("{} is not a command; see --help", excerpt(arguments.front()));
+    print_error(app.help());
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const std::exception& error) {
+    print_error(notice(error.what()));
+  }
+  return failure_code;
+}
+
+}  // namespace jobwarden

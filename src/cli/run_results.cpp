@@ -1,0 +1,93 @@
+#include "cli/run_results.hpp"
+
+#include <unistd.h>
+
+#include "cli/output.hpp"
+#include "os/background.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+#include "store/spool_replay.hpp"
+#include "store/sqlite_store.hpp"
+
+namespace jobwarden {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Longer than SQLite waits for a lock.
+constexpr Duration kFilePatience = 10s;
+
+template <class Value>
+Result<Value> result_by(std::future<Value>& work, Duration deadline) {
+  if (!ready_within(work, deadline - monotonic_now())) {
+    return because("no answer from the file system in {}", format_duration(kFilePatience));
+  }
+  try {
+    return work.get();
+  } catch (const std::exception& error) {
+    return tl::unexpected<std::string>(error.what());
+  }
+}
+
+SampleSet read_samples(const Path& spool, int overflow) {
+  auto reading = in_background([spool] { return read_file(spool).value_or(""); });
+  const auto from_file = result_by(reading, monotonic_now() + kFilePatience);
+  ::lseek(overflow, 0, SEEK_SET);
+  SampleSet samples =
+      replay_spool(from_file.value_or("") + read_all(overflow).value_or("")).samples;
+  if (!from_file)
+    samples.warnings.push_back("the samples were not read back: " + from_file.error());
+  return samples;
+}
+
+std::string write_json(const JobReport& report, const RunDestinations& destinations) {
+  if (destinations.json) {
+    or_throw(write_output(*destinations.json, to_json(report)));
+    return *destinations.json;
+  }
+  const Path path = or_throw(destinations.store).json(report.job);
+  or_throw(make_folder(path.parent_path()));
+  or_throw(write_file_atomically(path, to_json(report)));
+  return path;
+}
+
+Saved store_job(const JobReport& report, const RunDestinations& destinations) {
+  const StoreLocation location = or_throw(destinations.store);
+  expire_spools(location.spool_folder(), destinations.retention);
+  return open_sqlite_store(location.database())->save(report);
+}
+
+}  // namespace
+
+JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
+                        const AggregateOptions& options) {
+  JobReport report;
+  try {
+    report = aggregate(read_samples(spool, overflow), job, options);
+  } catch (const std::exception& error) {
+    report = aggregate({.warnings = {fmt::format("the samples were lost: {}", error.what())}}, job,
+                       options);
+  }
+  report.guard = run.guard;
+  report.warnings.insert(report.warnings.begin(), run.warnings.begin(), run.warnings.end());
+  return report;
+}
+
+void deliver(const JobReport& report, const RunDestinations& destinations, Console& console) {
+  const Duration deadline = monotonic_now() + kFilePatience;
+  console.print("\n" + to_text(report) + "\n");
+  auto storing = in_background([=] { return store_job(report, destinations); });
+  auto writing = in_background([=] { return write_json(report, destinations); });
+  if (const auto path = result_by(writing, deadline); !path) {
+    console.print(notice("the JSON was not written: " + path.error()));
+  } else if (*path != "-") {
+    console.print(notice("JSON: " + *path));
+  }
+  if (const auto saved = result_by(storing, deadline); !saved) {
+    console.print(notice("the job was not stored: " + saved.error()));
+  } else if (*saved == Saved::replaced) {
+    console.print(notice("in the store this replaces a run with the same id at the same time"));
+  }
+}
+
+}  // namespace jobwarden

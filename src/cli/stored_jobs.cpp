@@ -1,0 +1,17 @@
+#include "cli/stored_jobs.hpp"
+
+#include "store/sqlite_store.hpp"
+#include "store/store_location.hpp"
+
+namespace jobwarden {
+
+std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter) {
+  filter.cluster = settings.text("cluster");
+  filter.since = settings.parsed("start", parse_time);
+  filter.until = settings.parsed("end", parse_time);
+  const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
+  const auto store = open_existing_sqlite_store(location.database());
+  return store ? store->find(filter) : std::vector<JobReport>();
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace jobwarden {
+
+/// Expands a Slurm host list such as "a,b[001,003],r[1-2]n[10-20]".
+Result<std::vector<std::string>> expand_host_list(std::string_view list);
+
+}  // namespace jobwarden

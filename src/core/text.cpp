@@ -1,0 +1,121 @@
+#include "core/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace jobwarden {
+namespace {
+
+constexpr std::string_view kSpace = " \t\r\n";
+
+/// Bytes in the printable character that starts the text, or 0 if there is none.
+std::size_t printable_length(std::string_view text) {
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
+  const unsigned lead = byte(0);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
+  if (text.size() < length) return 0;
+  for (std::size_t at = 1; at < length; ++at) {
+    if ((byte(at) & 0xc0U) != 0x80) return 0;
+  }
+  const bool c1_control = lead == 0xc2 && byte(1) < 0xa0;
+  return c1_control ? 0 : length;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  const auto first = text.find_first_not_of(kSpace);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string join(const std::vector<std::string>& items, std::string_view separator) {
+  return fmt::format("{}", fmt::join(items, separator));
+}
+
+std::string name_some(const std::vector<std::string>& names) {
+  constexpr std::size_t kNamed = 3;
+  if (names.size() <= kNamed + 1) return join(names, ", ");
+  return fmt::format("{} and {} more", join({names.begin(), names.begin() + kNamed}, ", "),
+                     names.size() - kNamed);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> fields;
+  for (auto at = text.find(separator); at != std::string_view::npos; at = text.find(separator)) {
+    fields.push_back(text.substr(0, at));
+    text.remove_prefix(at + 1);
+  }
+  fields.push_back(text);
+  return fields;
+}
+
+std::vector<std::string_view> words(std::string_view text) {
+  std::vector<std::string_view> found;
+  for (auto begin = text.find_first_not_of(kSpace); begin != std::string_view::npos;) {
+    const auto end = std::min(text.find_first_of(kSpace, begin), text.size());
+    found.push_back(text.substr(begin, end - begin));
+    begin = text.find_first_not_of(kSpace, end);
+  }
+  return found;
+}
+
+Result<std::vector<std::string>> shell_words(std::string_view text) {
+  std::vector<std::string> found;
+  bool in_word = false;
+  char quote = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (quote == 0 && kSpace.find(c) != std::string_view::npos) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) found.emplace_back();
+    if (c == '\\' && quote != '\'' && at + 1 < text.size()) {
+      found.back() += text[++at];
+    } else if (quote == 0 && (c == '"' || c == '\'')) {
+      quote = c;
+    } else if (c == quote) {
+      quote = 0;
+    } else {
+      found.back() += c;
+    }
+  }
+  if (quote != 0) return because("a quote is not closed in {}", excerpt(text));
+  return found;
+}
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    safe += length == 0 ? "?" : text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return safe;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t kLongest = 60;
+  return fmt::format("'{}{}'", printable(text.substr(0, kLongest)),
+                     text.size() > kLongest ? "..." : "");
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace jobwarden

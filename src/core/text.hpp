@@ -1,0 +1,49 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace jobwarden {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+std::string join(const std::vector<std::string>& items, std::string_view separator);
+
+/// "a, b, c and 5 more", for messages.
+std::string name_some(const std::vector<std::string>& names);
+
+/// Keeps empty fields.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// The runs of text between white space.
+std::vector<std::string_view> words(std::string_view text);
+
+/// Splits as a shell does with quotes and backslashes, and expands nothing.
+Result<std::vector<std::string>> shell_words(std::string_view text);
+
+/// Valid UTF-8 without control characters, so that foreign text cannot drive a terminal.
+std::string printable(std::string_view text);
+
+/// Printable, shortened and in quotes, for naming bad input in a message.
+std::string excerpt(std::string_view text);
+
+/// "1 node", "2 nodes".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// The whole text as a number, whatever the locale.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return value;
+}
+
+}  // namespace jobwarden

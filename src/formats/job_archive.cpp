@@ -1,0 +1,253 @@
+#include "formats/job_archive.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "formats/input.hpp"
+
+namespace jobwarden {
+namespace {
+
+using Json = nlohmann::json;
+
+struct Mapping {
+  std::string_view theirs;
+  std::string_view ours;
+  std::string_view usual_unit;
+};
+
+// Of two that give the same metric, the earlier wins and the later keeps its own name.
+constexpr auto kMappings = std::to_array<Mapping>({{"mem_bw", "mem_bandwidth", "GB/s"},
+                                                   {"flops_any", "flops", "GFlop/s"},
+                                                   {"ipc", "ipc", "1"},
+                                                   {"cpu_user", "cpu_usage_user", "%"},
+                                                   {"cpu_system", "cpu_usage_system", "%"},
+                                                   {"ib_recv", "rcv_data", "B/s"},
+                                                   {"ib_xmit", "xmit_data", "B/s"},
+                                                   {"rapl_power", "socket_power_w", "W"},
+                                                   {"cpu_power", "socket_power_w", "W"}});
+
+// Finest first.
+constexpr auto kScopes =
+    std::to_array<std::pair<std::string_view, Scope>>({{"hwthread", Scope::cpu},
+                                                       {"core", Scope::cpu},
+                                                       {"accelerator", Scope::gpu},
+                                                       {"memoryDomain", Scope::memory_domain},
+                                                       {"socket", Scope::socket},
+                                                       {"node", Scope::node}});
+
+constexpr auto kStates =
+    std::to_array<std::pair<std::string_view, JobState>>({{"out_of_memory", JobState::failed},
+                                                          {"node_fail", JobState::interrupted},
+                                                          {"preempted", JobState::cancelled},
+                                                          {"stopped", JobState::cancelled}});
+
+const Json& member(const Json& object, std::string_view key,
+                   bool (Json::*is_right)() const noexcept, std::string_view expected) {
+  const auto found = object.find(key);
+  if (found == object.end() || !((*found).*is_right)()) {
+    throw Failure("expected \"{}\" to be {}", key, expected);
+  }
+  return *found;
+}
+
+std::optional<std::string> text_of(const Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  if (found == object.end()) return std::nullopt;
+  if (found->is_number_integer()) return found->dump();
+  if (!found->is_string()) return std::nullopt;
+  return found->get<std::string>();
+}
+
+std::string required_text(const Json& object, std::string_view key) {
+  auto text = text_of(object, key);
+  if (!text || text->empty()) throw Failure("expected \"{}\" to be a name or a number", key);
+  return *text;
+}
+
+Duration seconds_of(const Json& object, std::string_view key) {
+  const auto seconds = member(object, key, &Json::is_number, "a number").get<double>();
+  if (seconds < 0 || seconds > kLongestSeconds) throw Failure("\"{}\" is out of range", key);
+  return from_seconds(seconds);
+}
+
+JobState state_of(const std::string& name) {
+  for (const auto& [theirs, ours] : kStates) {
+    if (theirs == name) return ours;
+  }
+  return state_name.parse(name).value_or(JobState::unknown);
+}
+
+Job read_job(const Json& meta) {
+  const Time start = or_throw(parse_time(required_text(meta, "startTime")));
+  Job job{.id = required_text(meta, "jobId"),
+          .cluster = text_of(meta, "cluster").value_or("local"),
+          .user = text_of(meta, "user"),
+          .project = text_of(meta, "project"),
+          .span = {start, start + seconds_of(meta, "duration")},
+          .state = state_of(text_of(meta, "jobState").value_or(""))};
+  for (const Json& resource : member(meta, "resources", &Json::is_array, "a list of nodes")) {
+    job.nodes.push_back(required_text(resource, "hostname"));
+  }
+  return job;
+}
+
+/// Older archives give a unit as text, newer ones as a base and a prefix.
+std::string unit_of(const Json& block) {
+  if (const auto text = text_of(block, "unit")) return *text;
+  const auto unit = block.find("unit");
+  if (unit == block.end()) return "";
+  return text_of(*unit, "prefix").value_or("") + text_of(*unit, "base").value_or("");
+}
+
+class MetricReader {
+ public:
+  MetricReader(const Catalogue& catalogue, Time start, SampleSet& samples)
+      : catalogue_(catalogue), start_(start), samples_(samples) {}
+
+  void read_all(const Json& data) {
+    if (!data.is_object()) throw Failure("expected an object of metrics");
+    for (const auto& [name, scopes] : data.items()) {
+      try {
+        read(name, scopes, mapping_for(name, data));
+      } catch (const Failure& failure) {
+        throw Failure("{}: {}", name, failure.what());
+      }
+    }
+  }
+
+ private:
+  /// A metric that already has one of our names is ours too.
+  std::optional<Mapping> mapping_for(const std::string& name, const Json& data) const {
+    const auto* own = std::ranges::find(kMappings, name, &Mapping::theirs);
+    const Metric* metric = catalogue_.find(name);
+    if (own == kMappings.end() && metric == nullptr) return std::nullopt;
+    const Mapping mapping = own != kMappings.end() ? *own : Mapping{name, name, metric->unit};
+    const bool taken = std::any_of(kMappings.begin(), own, [&](const Mapping& earlier) {
+      return earlier.ours == mapping.ours && data.contains(earlier.theirs);
+    });
+    return taken ? std::nullopt : std::optional(mapping);
+  }
+
+  static std::pair<const Json*, Scope> choose_scope(const Json& scopes, std::optional<Scope> ours) {
+    std::pair<const Json*, Scope> chosen{nullptr, Scope::node};
+    for (const auto& [key, scope] : kScopes) {
+      const auto block = scopes.find(key);
+      if (block == scopes.end()) continue;
+      if (scope == ours) return {&*block, scope};
+      if (chosen.first == nullptr) chosen = {&*block, scope};
+    }
+    if (chosen.first == nullptr) throw Failure("expected a scope such as \"node\" or \"core\"");
+    return chosen;
+  }
+
+  void read(const std::string& name, const Json& scopes, std::optional<Mapping> mapping) {
+    // What is mapped but is no metric is the sockets' power, which is added up for each node.
+    const Metric* metric = mapping ? catalogue_.find(mapping->ours) : nullptr;
+    const Scope our_scope = metric != nullptr ? metric->scope : Scope::node;
+    const auto [block, scope] =
+        choose_scope(scopes, mapping ? std::optional(our_scope) : std::nullopt);
+    std::string unit = unit_of(*block);
+    if (mapping) {
+      if (unit.empty()) unit = assume_unit(name, *mapping);
+      if (const auto factor = unit_factor(unit, metric != nullptr ? metric->unit : "W")) {
+        samples_.described[std::string(mapping->ours)] = {unit, scope};
+        add_series(*block, mapping->ours, *factor);
+        return;
+      }
+      samples_.warnings.push_back(fmt::format("{}: its unit, {}, is not like {}, so it is not {}",
+                                              name, unit, mapping->usual_unit, mapping->ours));
+    }
+    const bool name_is_ours = catalogue_.find(name) != nullptr || catalogue_.is_input(name);
+    const std::string own_name = name_is_ours ? "archive_" + name : name;
+    samples_.described[own_name] = {unit, scope};
+    add_series(*block, own_name, 1);
+  }
+
+  std::string assume_unit(const std::string& name, const Mapping& mapping) {
+    if (mapping.usual_unit != "1") {
+      samples_.warnings.push_back(
+          fmt::format("{}: the archive gives no unit; assumed {}", name, mapping.usual_unit));
+    }
+    return std::string(mapping.usual_unit);
+  }
+
+  void add_series(const Json& block, std::string_view name, double factor) {
+    const Duration step = seconds_of(block, "timestep");
+    if (step <= Duration::zero()) throw Failure("expected \"timestep\" to be above 0");
+    samples_.step = std::max(samples_.step, step);
+    for (const Json& series : member(block, "series", &Json::is_array, "a list")) {
+      auto& by_id = entry(samples_.nodes[required_text(series, "hostname")].gauges, name);
+      // Numbered, because real archives give two sockets the same id.
+      auto& readings = by_id[std::to_string(by_id.size())].readings;
+      if (series.contains("data") && series["data"].is_null()) continue;
+      const Json& values = member(series, "data", &Json::is_array, "a list of numbers");
+      if (to_seconds(step) * static_cast<double>(values.size()) > kLongestSeconds) {
+        throw Failure("\"timestep\" is out of range");
+      }
+      for (const Json& value : values) {
+        readings.push_back({start_ + step * std::ssize(readings), value_of(value, factor)});
+      }
+    }
+  }
+
+  static std::optional<double> value_of(const Json& value, double factor) {
+    if (value.is_null()) return std::nullopt;
+    if (!value.is_number())
+      throw Failure("expected numbers or null in \"data\", found a {}", value.type_name());
+    return value.get<double>() * factor;
+  }
+
+  const Catalogue& catalogue_;
+  Time start_;
+  SampleSet& samples_;
+};
+
+template <class Read>
+void read_json(const Path& path, Read read) {
+  const std::string text = Input(path).read_rest();
+  try {
+    read(Json::parse(text));
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    throw Failure("{}: {}", path.string(), message.substr(message.find("] ") + 2, 200));
+  } catch (const Failure& failure) {
+    throw Failure("{}: {}", path.string(), failure.what());
+  }
+}
+
+}  // namespace
+
+std::vector<Path> find_job_archives(const Path& folder) {
+  std::error_code ignored;
+  if (std::filesystem::exists(folder / "meta.json", ignored)) return {folder};
+  std::vector<Path> found;
+  for (const Path& inner : entries_of(folder)) {
+    if (!std::filesystem::is_directory(std::filesystem::symlink_status(inner, ignored))) continue;
+    const auto below = find_job_archives(inner);
+    found.insert(found.end(), below.begin(), below.end());
+  }
+  return found;
+}
+
+Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
+  Job job;
+  read_json(folder / "meta.json", [&](const Json& meta) { job = read_job(meta); });
+  std::error_code ignored;
+  const bool packed = std::filesystem::exists(folder / "data.json.gz", ignored);
+  SampleSet samples;
+  read_json(folder / (packed ? "data.json.gz" : "data.json"), [&](const Json& data) {
+    MetricReader(catalogue, job.span.start, samples).read_all(data);
+  });
+  samples.all_within_job = true;
+  for (const auto& [node, tracks] : samples.nodes) {
+    if (std::ranges::find(job.nodes, node) == job.nodes.end()) job.nodes.push_back(node);
+  }
+  return {std::move(samples), std::move(job)};
+}
+
+}  // namespace jobwarden

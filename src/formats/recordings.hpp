@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "os/files.hpp"
+#include "samples/catalogue.hpp"
+#include "samples/sample_set.hpp"
+
+namespace jobwarden {
+
+/// Reads one job's input, with its readings sorted. Throws Failure.
+using RecordingReader = std::function<Recording()>;
+
+/// Tells the formats apart by content. Each job archive and each spool is a job of its own; all
+/// sample files together are one.
+std::vector<RecordingReader> find_recordings(const std::vector<Path>& paths,
+                                             const Catalogue& catalogue);
+
+}  // namespace jobwarden

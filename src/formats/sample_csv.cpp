@@ -1,0 +1,170 @@
+#include "formats/sample_csv.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "formats/csv_row.hpp"
+
+namespace jobwarden {
+namespace {
+
+enum Field : std::uint8_t { kTime, kNode, kMetric, kId, kValue };
+constexpr auto kFieldNames =
+    std::to_array<std::string_view>({"time", "node", "metric", "id", "value"});
+constexpr std::size_t kAbsent = std::string_view::npos;
+constexpr std::size_t kMostLinesBeforeHeader = 50;
+
+struct Header {
+  char separator = ',';
+  std::size_t columns = 0;
+  std::size_t named_columns = 0;  // Spreadsheets add empty ones at the end.
+  std::array<std::size_t, kFieldNames.size()> position{};
+  std::vector<std::string> lacking;
+  std::string_view repeated;
+};
+
+Header read_as_header(std::string_view line, char separator) {
+  Header header{.separator = separator};
+  CsvRow row;
+  std::vector<std::string> names;
+  if (row.split(line, separator)) {
+    for (const auto cell : row.cells()) {
+      names.push_back(lower_case(cell));
+      if (!cell.empty()) header.named_columns = names.size();
+    }
+  }
+  header.columns = names.size();
+  for (std::size_t field = 0; field < kFieldNames.size(); ++field) {
+    const std::string_view name = kFieldNames.at(field);
+    const auto found = std::ranges::find(names, name);
+    header.position.at(field) = found == names.end() ? kAbsent : found - names.begin();
+    if (found == names.end()) header.lacking.emplace_back(name);
+    if (std::ranges::count(names, name) > 1) header.repeated = name;
+  }
+  return header;
+}
+
+/// Skips title rows. Without a header, names what the likeliest line lacks.
+Header find_header(Input& input) {
+  std::string complaint = fmt::format("{} is empty", input.name());
+  std::size_t fewest_lacking = kFieldNames.size() + 1;
+  while (input.line_number() < kMostLinesBeforeHeader) {
+    const auto line = input.next_line();
+    if (!line) break;
+    if (trim(*line).empty()) continue;
+    for (const char separator : {',', '\t', ';', '|'}) {
+      Header header = read_as_header(*line, separator);
+      const auto where = fmt::format("{}:{}", input.name(), input.line_number());
+      if (header.lacking.empty() && !header.repeated.empty()) {
+        throw Failure("{}: the header has two columns named '{}'", where, header.repeated);
+      }
+      if (header.lacking.empty()) return header;
+      if (header.lacking.size() >= fewest_lacking) continue;
+      fewest_lacking = header.lacking.size();
+      complaint = fmt::format("{}: expected the columns time,node,metric,id,value; {} lacks {}",
+                              where, excerpt(*line), join(header.lacking, ", "));
+    }
+  }
+  throw Failure("{}", complaint);
+}
+
+bool is_missing(std::string_view text) {
+  if (text.size() > 4) return false;
+  const std::string lower = lower_case(text);
+  return lower.empty() || lower == "nan" || lower == "-nan";
+}
+
+Result<double> parse_gauge(std::string_view text) {
+  const auto value = parse_number<double>(text);
+  if (!value || !std::isfinite(*value))
+    return because("expected a number, found {}", excerpt(text));
+  return *value;
+}
+
+Result<std::uint64_t> parse_counter(std::string_view text) {
+  // Data frames write whole numbers as "12.0".
+  const auto point = std::min(text.find('.'), text.size());
+  if (text.find_first_not_of('0', point + 1) == std::string_view::npos) {
+    if (const auto value = parse_number<std::uint64_t>(text.substr(0, point))) return *value;
+  }
+  const auto value = parse_number<double>(text);
+  if (value && *value >= 0 && *value <= 0x1p53 && *value == std::floor(*value)) {
+    return static_cast<std::uint64_t>(*value);
+  }
+  return because("expected a counter (a whole number from 0 to 2^64-1, all its digits), found {}",
+                 excerpt(text));
+}
+
+class RowReader {
+ public:
+  RowReader(Header header, const Catalogue& catalogue, SampleSet& samples)
+      : header_(std::move(header)), catalogue_(catalogue), samples_(samples) {}
+
+  Result<void> read(std::string_view line) {
+    if (line.starts_with('#')) return {};
+    if (auto split = row_.split(line, header_.separator); !split) return split;
+    if (row_.is_blank()) return {};
+    const auto& cells = row_.cells();
+    if (cells.size() < header_.named_columns ||
+        !std::all_of(
+            cells.begin() + static_cast<std::ptrdiff_t>(std::min(header_.columns, cells.size())),
+            cells.end(), [](auto cell) { return cell.empty(); })) {
+      return because("expected {} cells, found {} in {}", header_.named_columns, cells.size(),
+                     excerpt(line));
+    }
+    const auto time = parse_time(cell(kTime));
+    // Files joined with cat repeat the header.
+    if (!time && lower_case(cell(kTime)) == "time") return read_again(line);
+    if (!time) return tl::unexpected(time.error());
+    if (cell(kNode).empty()) return because("expected a node in {}", excerpt(line));
+    if (cell(kMetric).empty()) return because("expected a metric in {}", excerpt(line));
+    if (catalogue_.is_counter(cell(kMetric))) {
+      return add(&NodeSamples::counters, *time, parse_counter);
+    }
+    return add(&NodeSamples::gauges, *time, parse_gauge);
+  }
+
+ private:
+  std::string_view cell(Field field) const { return row_.cells()[header_.position.at(field)]; }
+
+  Result<void> read_again(std::string_view line) {
+    Header header = read_as_header(line, header_.separator);
+    if (!header.lacking.empty()) return because("expected a sample, found {}", excerpt(line));
+    header_ = std::move(header);
+    return {};
+  }
+
+  template <class Value>
+  Result<void> add(ByName<ByName<Track<Value>>> NodeSamples::* tracks, Time time,
+                   Result<Value> (*parse)(std::string_view)) {
+    Reading<Value> reading{time, std::nullopt};
+    if (!is_missing(cell(kValue))) {
+      const auto value = parse(cell(kValue));
+      if (!value) return because("{}: {}", cell(kMetric), value.error());
+      reading.value = *value;
+    }
+    NodeSamples& node = entry(samples_.nodes, cell(kNode));
+    entry(entry(node.*tracks, cell(kMetric)), cell(kId)).readings.push_back(reading);
+    return {};
+  }
+
+  Header header_;
+  const Catalogue& catalogue_;
+  SampleSet& samples_;
+  CsvRow row_;
+};
+
+}  // namespace
+
+void read_sample_csv(Input& input, const Catalogue& catalogue, SampleSet& samples) {
+  RowReader reader(find_header(input), catalogue, samples);
+  while (const auto line = input.next_line()) {
+    if (const auto read = reader.read(*line); !read) {
+      throw Failure("{}:{}: {}", input.name(), input.line_number(), read.error());
+    }
+  }
+}
+
+}  // namespace jobwarden

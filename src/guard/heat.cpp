@@ -1,0 +1,87 @@
+#include "guard/heat.hpp"
+
+#include <algorithm>
+
+namespace jobwarden {
+namespace {
+
+constexpr double kDefaultPauseC = 90;
+constexpr double kDefaultResumeC = 80;
+constexpr double kBelowSlowdownC = 2;
+constexpr double kHysteresisC = 10;
+
+/// `gap` below the pause threshold, and always above 0.
+double below(double pause_c, double gap) { return pause_c > gap ? pause_c - gap : pause_c / 2; }
+
+Heat heat_of(double celsius, double pause_c, double resume_c) {
+  if (celsius >= pause_c) return Heat::hot;
+  return celsius >= resume_c ? Heat::warm : Heat::cool;
+}
+
+}  // namespace
+
+Limits limits_for(const Thresholds& thresholds, const Gpu& gpu) {
+  const double cards_pause =
+      gpu.slowdown_c ? std::min(kDefaultPauseC, *gpu.slowdown_c - kBelowSlowdownC) : kDefaultPauseC;
+  const double pause = thresholds.pause_c.value_or(cards_pause);
+  // A card's own limit can bring the pause down to or below the user's resume threshold.
+  const double resume = thresholds.resume_c && *thresholds.resume_c < pause
+                            ? *thresholds.resume_c
+                            : std::min(kDefaultResumeC, below(pause, kHysteresisC));
+  return {pause, resume, thresholds.critical_c,
+          thresholds.memory_pause_c ? thresholds.memory_pause_c : gpu.memory_limit_c};
+}
+
+Result<void> check_thresholds(const Thresholds& thresholds) {
+  const double pause = thresholds.pause_c.value_or(kDefaultPauseC);
+  if (thresholds.resume_c && *thresholds.resume_c >= pause) {
+    return because("the resume threshold ({:g} °C) must be below the pause threshold ({:g} °C)",
+                   *thresholds.resume_c, pause);
+  }
+  return {};
+}
+
+std::vector<std::string> threshold_warnings(const Thresholds& thresholds,
+                                            const std::vector<Gpu>& gpus) {
+  std::vector<std::string> warnings;
+  for (const Gpu& gpu : gpus) {
+    const Limits limits = limits_for(thresholds, gpu);
+    if (limits.critical_c && *limits.critical_c <= limits.pause_c) {
+      warnings.push_back(fmt::format(
+          "the critical threshold ({:g} °C) is not above the pause threshold ({:g} °C), so the job "
+          "will never pause first",
+          *limits.critical_c, limits.pause_c));
+    }
+    if (gpu.slowdown_c && limits.pause_c >= *gpu.slowdown_c) {
+      warnings.push_back(
+          fmt::format("the pause threshold ({:g} °C) is at or above the slowdown temperature of "
+                      "the {} ({:g} °C)",
+                      limits.pause_c, gpu.name, *gpu.slowdown_c));
+    }
+  }
+  return warnings;
+}
+
+GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds) {
+  const int index = reading.gpu.index;
+  if (!reading.core_c) {
+    return {.gpu = index, .text = fmt::format("GPU {}: {}", index, reading.problem)};
+  }
+  const Limits limits = limits_for(thresholds, reading.gpu);
+  const double core = *reading.core_c;
+  const bool critical = limits.critical_c && core >= *limits.critical_c;
+  GpuHeat verdict{index, critical ? Heat::critical : heat_of(core, limits.pause_c, limits.resume_c),
+                  core, fmt::format("GPU {} is at {:g} °C", index, core), limits.resume_c};
+  if (reading.memory_c && limits.memory_pause_c) {
+    const double resume = below(*limits.memory_pause_c, limits.pause_c - limits.resume_c);
+    const Heat heat = heat_of(*reading.memory_c, *limits.memory_pause_c, resume);
+    if (heat > verdict.heat) {
+      verdict = {index, heat, reading.memory_c,
+                 fmt::format("the memory of GPU {} is at {:g} °C", index, *reading.memory_c),
+                 resume};
+    }
+  }
+  return verdict;
+}
+
+}  // namespace jobwarden

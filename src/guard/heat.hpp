@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "guard/guard_options.hpp"
+#include "probe/probe_protocol.hpp"
+
+namespace jobwarden {
+
+/// The thresholds in force for one card.
+struct Limits {
+  double pause_c = 0;
+  double resume_c = 0;
+  std::optional<double> critical_c;
+  std::optional<double> memory_pause_c;
+};
+
+Limits limits_for(const Thresholds& thresholds, const Gpu& gpu = {});
+
+/// Fails if the thresholds contradict each other.
+Result<void> check_thresholds(const Thresholds& thresholds);
+
+/// What is allowed but probably not meant, for these cards.
+std::vector<std::string> threshold_warnings(const Thresholds& thresholds,
+                                            const std::vector<Gpu>& gpus);
+
+/// In rising order. `warm` is between resume and pause.
+enum class Heat : std::uint8_t { unknown, cool, warm, hot, critical };
+
+struct GpuHeat {
+  int gpu = 0;
+  Heat heat = Heat::unknown;
+  std::optional<double> temp_c;  ///< The one that decided: the core's or the memory's.
+  std::string text;              ///< "GPU 0 is at 91 °C", or why that is not known.
+  double resume_c = 0;           ///< Below this, that temperature is cool.
+};
+
+GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds);
+
+}  // namespace jobwarden

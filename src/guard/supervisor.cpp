@@ -1,0 +1,333 @@
+#include "guard/supervisor.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/overloaded.hpp"
+#include "core/text.hpp"
+#include "guard/awake_clock.hpp"
+#include "guard/launcher.hpp"
+#include "guard/probe_setup.hpp"
+#include "os/signals.hpp"
+#include "probe/probe_link.hpp"
+#include "process/keeper_link.hpp"
+#include "process/process_tree.hpp"
+#include "process/terminal.hpp"
+
+namespace jobwarden {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Duration kOldestUsefulReading = 2s;
+constexpr Duration kLastSamplePatience = 2s;
+
+std::string describe_guard(const std::vector<Gpu>& gpus, const GuardOptions& options) {
+  std::vector<std::string> indices;
+  Limits lowest = limits_for(options.thresholds, gpus.front());
+  for (const Gpu& gpu : gpus) {
+    indices.push_back(std::to_string(gpu.index));
+    lowest = std::ranges::min(lowest, limits_for(options.thresholds, gpu), {}, &Limits::pause_c);
+  }
+  return fmt::format(
+      "guarding {}: pause at {:g} °C, resume below {:g} °C{}",
+      options.simulation ? "with SIMULATED temperatures" : "GPU " + join(indices, ","),
+      lowest.pause_c, lowest.resume_c,
+      lowest.critical_c ? fmt::format(", critical at {:g} °C", *lowest.critical_c) : "");
+}
+
+/// Feeds the policy from the keeper, the probe and the signals, and does what it decides.
+class Supervisor {
+ public:
+  Supervisor(const Supervision& supervision, const SignalInbox& signals)
+      : supervision_(supervision),
+        options_(supervision.guard),
+        signals_(signals),
+        launcher_(supervision.command, supervision.environment, options_),
+        terminal_(supervision.use_terminal),
+        keeper_(supervision.helper_program,
+                {::getpid(), launcher_.sentinel(), options_.checkpoint_signal,
+                 options_.checkpoint_grace, launcher_.registry_address()}),
+        probe_(supervision.helper_program, make_probe_setup(), probe_patience(options_)),
+        policy_(options_, spans_nodes(supervision.command, supervision.environment)) {}
+
+  SupervisedRun run() && {
+    while (!policy_.outcome() && !keeper_.lost()) {
+      sleep_until_something_happens();
+      // Signals first: a scheduler signals the job as well, whose exit is then no failure.
+      while (const auto signal = signals_.next()) on_signal(*signal);
+      while (const auto event = keeper_.receive()) {
+        std::visit([this](const auto& kind) { on(kind); }, *event);
+      }
+      while (const auto event = probe_.receive()) {
+        std::visit([this](const auto& kind) { on(kind); }, *event);
+      }
+      if (!start_ && !options_.enabled && clock_.now() >= kOldestUsefulReading) run_unguarded("");
+      decide(policy::Tick{});
+    }
+    if (!policy_.outcome()) {
+      kill_marked_processes(launcher_.marker());
+      say({"the keeper process was killed, so the job was killed too", true});
+    }
+    terminal_.take_back();
+    const ClockAnchor start = start_.value_or(ClockAnchor::now());
+    run_.span = {start.wall, start.date(finish_sampling())};
+    run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
+    run_.guard.total_pause_events = policy_.pause_events();
+    run_.guard.total_paused = policy_.paused();
+    return std::move(run_);
+  }
+
+ private:
+  probe::Setup make_probe_setup() const {
+    probe::Setup setup = probe_setup(options_, supervision_.environment, supervision_.sysroot);
+    setup.keeper = keeper_.pid();
+    setup.overflow = supervision_.spool_overflow;
+    return setup;
+  }
+
+  void sleep_until_something_happens() {
+    Duration limit = AwakeClock::kLongestSleep;
+    if (const auto due = policy_.deadline()) limit = std::min(limit, *due - clock_.now());
+    if (const auto due = probe_.deadline()) limit = std::min(limit, *due - monotonic_now());
+    limit = std::max(limit, Duration::zero());
+    const bool stood_still = clock_.sleep(limit, [&] {
+      wait_readable({signals_.descriptor(), keeper_.descriptor(), probe_.descriptor()}, limit);
+    });
+    if (stood_still) probe_.restart_patience();
+  }
+
+  void decide(const policy::Event& event) {
+    for (const auto& action : policy_.on(event, clock_.now())) {
+      std::visit([this](const auto& kind) { act(kind); }, action);
+    }
+  }
+
+  void say(const policy::Say& remark) {
+    if (remark.warning) {
+      if (std::ranges::count(run_.warnings, remark.text) == 0) run_.warnings.push_back(remark.text);
+    }
+    supervision_.say(remark);
+  }
+
+  /// The job's time starts once it is known what there is to guard and to sample.
+  const ClockAnchor& begin(const std::string& no_gpu_reason) {
+    if (start_) return *start_;
+    const ClockAnchor& start = start_.emplace(ClockAnchor::now());
+    if (supervision_.start_sampling) {
+      probe::StartSampling sampling = supervision_.start_sampling(start);
+      sampling.no_gpu_reason = no_gpu_reason;
+      probe_.send(sampling);
+    }
+    return start;
+  }
+
+  void run_unguarded(const std::string& no_gpu_reason) {
+    begin(no_gpu_reason);
+    decide(policy::Unguarded{});
+  }
+
+  /// Returns the monotonic time of the last sample.
+  Duration finish_sampling() {
+    const Duration now = monotonic_now();
+    if (!start_ || !supervision_.start_sampling) return now;
+    probe_.send(probe::FinishSampling{});
+    while (probe_.descriptor() >= 0 && monotonic_now() < now + kLastSamplePatience) {
+      wait_readable({probe_.descriptor()}, now + kLastSamplePatience - monotonic_now());
+      while (const auto event = probe_.receive()) {
+        if (const auto* finished = std::get_if<probe::SamplingFinished>(&*event))
+          return finished->last_round;
+        if (const auto* problem = std::get_if<probe::Problem>(&*event)) on(*problem);
+      }
+    }
+    say({"the probe did not deliver its last samples", true});
+    return now;
+  }
+
+  // The probe's events.
+
+  void on(const probe::Inventory& /*inventory*/) {
+    has_gpu_ = true;
+    if (!options_.enabled) run_unguarded("");
+  }
+
+  void on(const probe::NoGpu& none) {
+    if (start_) return;
+    const bool on_cpu = options_.device.kind == Device::Kind::cpu;
+    const std::string reason =
+        none.error.value_or(on_cpu ? "the job runs on the CPU" : "no GPU found");
+    const bool asked_for = options_.device.kind == Device::Kind::cuda || !options_.gpus.empty();
+    if (on_cpu || !options_.enabled) {
+      run_unguarded(reason);
+    } else if (none.error || asked_for) {
+      begin(reason);
+      decide(policy::Heats{{{.text = reason}}});
+    } else {
+      say({"no GPU found: the job is not guarded"});
+      run_unguarded(reason);
+    }
+  }
+
+  void on(const probe::Temperatures& temperatures) {
+    // Readings that queued up while we were stopped must not launch anything.
+    if (monotonic_now() - temperatures.read_at > kOldestUsefulReading) return;
+    std::vector<Gpu> gpus;
+    policy::Heats heats;
+    for (const auto& reading : temperatures.gpus) {
+      gpus.push_back(reading.gpu);
+      heats.gpus.push_back(judge(reading, options_.thresholds));
+    }
+    if (std::string guarded = describe_guard(gpus, options_); guarded != guarded_) {
+      guarded_ = std::move(guarded);
+      say({guarded_});
+      for (const auto& warning : threshold_warnings(options_.thresholds, gpus)) warn_once(warning);
+    }
+    has_gpu_ = run_.guard.active = true;
+    run_.guard.simulated = options_.simulation.has_value();
+    begin(options_.simulation ? "the GPU is simulated" : "");
+    decide(heats);
+  }
+
+  void on(probe::SamplingFinished /*event*/) {}
+  void on(const probe::Problem& problem) { warn_once(problem.text); }
+
+  void warn_once(const std::string& text) {
+    if (std::ranges::count(run_.warnings, text) == 0) say({text, true});
+  }
+
+  // The keeper's events.
+
+  void on(keeper::Launched launched) { job_group_ = launched.pid; }
+  void on(keeper::NoHandler event) { decide(event); }
+  void on(const keeper::Problem& problem) { say({problem.text, true}); }
+
+  void on(keeper::CheckpointEnded ended) {
+    if (ended.acknowledged) launcher_.note_answer();
+    decide(ended);
+  }
+
+  void on(keeper::Exited exited) {
+    // Ctrl-C goes to the foreground job alone, so this is how we learn of it.
+    if (terminal_.is_lent() && exited.code == 128 + SIGINT) decide(policy::Cancel{SIGINT, true});
+    decide(exited);
+  }
+
+  void on(keeper::Gone event) {
+    job_group_ = 0;
+    terminal_.take_back();
+    decide(event);
+  }
+
+  void on(keeper::Stopped stopped) {
+    if (terminal_.descriptor() < 0) return;
+    // It wants the terminal, which `fg` has given to us in the meantime.
+    if (stopped.signal != SIGTSTP && !frozen_ && terminal_.lend_to(job_group_)) {
+      keeper_.send(keeper::Continue{});
+    } else {
+      suspend(true);
+    }
+  }
+
+  // Signals.
+
+  void on_signal(int signal) {
+    if (signal == SIGTSTP) {
+      suspend(false);
+    } else if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+      decide(policy::Cancel{signal});
+    } else {
+      keeper_.send(keeper::SignalTrainers{signal});
+    }
+  }
+
+  void suspend(bool with_pipeline) {
+    keeper_.send(keeper::Suspend{});
+    terminal_.take_back();
+    clock_.sleep(0s, [&] { stop_as_by_terminal(with_pipeline); });
+    probe_.restart_patience();
+    if (job_group_ != 0 && !frozen_) terminal_.lend_to(job_group_);
+    keeper_.send(keeper::Continue{});
+  }
+
+  // The policy's actions.
+
+  void act(policy::Launch launch) {
+    const Device& device = options_.device;
+    std::string name = has_gpu_ || device.kind == Device::Kind::cuda ? "cuda" : "cpu";
+    if (device.index) name += fmt::format(":{}", *device.index);
+    std::vector<policy::Say> remarks;
+    LaunchPlan plan;
+    clock_.sleep(0s, [&] { plan = launcher_.plan(launch, name, remarks); });
+    for (const auto& remark : remarks) say(remark);
+    plan.terminal = terminal_.descriptor();
+    plan.foreground = terminal_.lend_to_new_job();
+    frozen_ = false;
+    keeper_.send(plan);
+  }
+
+  void act(keeper::RequestCheckpoint command) {
+    launcher_.note_request();
+    keeper_.send(command);
+  }
+
+  void act(keeper::Freeze command) {
+    frozen_ = true;
+    keeper_.send(command);
+    terminal_.take_back();  // So that Ctrl-C reaches somebody who is awake.
+  }
+
+  void act(keeper::Thaw command) {
+    wake_job();
+    keeper_.send(command);
+  }
+
+  void act(keeper::SignalAll command) {
+    wake_job();
+    keeper_.send(command);
+  }
+
+  void wake_job() {
+    if (std::exchange(frozen_, false) && job_group_ != 0) terminal_.lend_to(job_group_);
+  }
+
+  void act(keeper::Kill command) { keeper_.send(command); }
+  void act(policy::StopPolling /*action*/) { probe_.send(probe::StopTemperatures{}); }
+  void act(const policy::Say& remark) { say(remark); }
+
+  void act(const policy::Record& record) {
+    run_.guard.active = true;
+    const ClockAnchor& start = begin("the GPU does not answer");
+    run_.guard.events.push_back({start.date(monotonic_now()), record.kind, record.temp_c});
+  }
+
+  const Supervision& supervision_;
+  const GuardOptions& options_;
+  const SignalInbox& signals_;
+  Launcher launcher_;
+  Terminal terminal_;
+  KeeperLink keeper_;
+  ProbeLink probe_;
+  AwakeClock clock_;
+  Policy policy_;
+  std::optional<ClockAnchor> start_;
+  std::string guarded_;
+  bool has_gpu_ = false;
+  bool frozen_ = false;
+  pid_t job_group_ = 0;
+  SupervisedRun run_;
+};
+
+}  // namespace
+
+std::vector<int> supervised_signals(const GuardOptions& options) {
+  return {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGUSR1, SIGUSR2, options.checkpoint_signal};
+}
+
+bool may_use_terminal() { return !is_ignored(SIGINT); }
+
+SupervisedRun supervise(const Supervision& supervision, const SignalInbox& signals) {
+  return Supervisor(supervision, signals).run();
+}
+
+}  // namespace jobwarden

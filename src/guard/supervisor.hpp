@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "guard/command_line.hpp"
+#include "guard/policy.hpp"
+#include "os/signal_inbox.hpp"
+
+namespace jobwarden {
+
+struct Supervision {
+  Arguments command;
+  Environment environment;
+  GuardOptions guard;
+  std::string helper_program = "/proc/self/exe";  ///< The jobwarden program.
+  std::string sysroot = "/";
+  bool use_terminal = true;
+
+  /// Called as the job's time starts, to say how to sample it. Without it nothing is sampled.
+  std::function<probe::StartSampling(const ClockAnchor& start)> start_sampling;
+  int spool_overflow = -1;
+
+  /// Must not block.
+  std::function<void(const policy::Say&)> say;
+};
+
+struct SupervisedRun {
+  Outcome outcome;
+  Span span;
+  GuardHistory guard;
+  std::vector<std::string> warnings;  ///< Each was also said.
+};
+
+/// The signals that a supervisor acts on, for SignalInbox::catch_signals.
+std::vector<int> supervised_signals(const GuardOptions& options);
+
+/// Whether the job may be given this process's terminal. To be asked before catching signals: a
+/// script's `&` leaves us in the foreground group, and shows only by ignoring SIGINT.
+bool may_use_terminal();
+
+/// Carries out the policy until the run is over. Throws Failure only before the first launch.
+SupervisedRun supervise(const Supervision& supervision, const SignalInbox& signals);
+
+}  // namespace jobwarden

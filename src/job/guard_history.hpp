@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/names.hpp"
+#include "core/time.hpp"
+
+namespace jobwarden {
+
+enum class GuardEventKind : std::uint8_t { pause, resume, critical, switch_to_cpu, telemetry_lost };
+inline constexpr auto event_name =
+    name_values<GuardEventKind>("pause", "resume", "critical", "switch_to_cpu", "telemetry_lost");
+
+struct GuardEvent {
+  Time time;
+  GuardEventKind kind = GuardEventKind::pause;
+  std::optional<double> temp_c;
+
+  bool operator==(const GuardEvent&) const = default;
+};
+
+/// What the thermal guard did to a job.
+struct GuardHistory {
+  bool active = false;
+  bool simulated = false;
+  int total_pause_events = 0;
+  Duration total_paused{};
+  std::vector<GuardEvent> events;
+
+  bool operator==(const GuardHistory&) const = default;
+};
+
+}  // namespace jobwarden

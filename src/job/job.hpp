@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/names.hpp"
+#include "core/time.hpp"
+
+namespace jobwarden {
+
+enum class JobState : std::uint8_t {
+  running,
+  completed,
+  failed,
+  cancelled,
+  timeout,
+  thermal_abort,
+  telemetry_lost,
+  interrupted,
+  unknown
+};
+inline constexpr auto state_name =
+    name_values<JobState>("running", "completed", "failed", "cancelled", "timeout", "thermal_abort",
+                          "telemetry_lost", "interrupted", "unknown");
+
+struct Job {
+  std::string id;
+  std::string cluster = "local";
+  std::optional<std::string> user;
+  std::optional<std::string> project;
+  std::vector<std::string> nodes;
+  Span span;
+  JobState state = JobState::unknown;
+  std::optional<int> exit_code;
+
+  bool operator==(const Job&) const = default;
+};
+
+/// "<id>-<start>", with every character of the id that could leave a folder replaced.
+std::string file_stem(const Job& job);
+
+}  // namespace jobwarden

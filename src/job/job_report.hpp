@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "job/guard_history.hpp"
+#include "job/job.hpp"
+
+namespace jobwarden {
+
+/// What one series of a metric describes. `part` is for ids whose meaning the input does not give.
+enum class Scope : std::uint8_t { node, socket, cpu, gpu, job, memory_domain, part };
+inline constexpr auto scope_name =
+    name_values<Scope>("node", "socket", "cpu", "gpu", "job", "memory_domain", "part");
+
+struct Statistics {
+  double median_avg = 0;
+  std::optional<double> median_stddev;
+  double min_p10 = 0;
+  double max_p90 = 0;
+  double mean = 0;
+
+  bool operator==(const Statistics&) const = default;
+};
+
+struct MetricSummary {
+  std::string name;
+  std::string unit;       ///< Of the statistics, and in the store.
+  std::string json_unit;  ///< The multiple of `unit` that the user's JSON is in.
+  Scope scope = Scope::node;
+  std::int64_t series = 0;
+  Statistics statistics;
+  double coverage = 0;
+  std::optional<double> bucket_s;
+
+  bool operator==(const MetricSummary&) const = default;
+};
+
+struct Energy {
+  std::optional<double> cpu_j;
+  std::optional<double> gpu_j;
+  double base_j = 0;  ///< Assumed, not measured.
+
+  std::optional<double> total_j() const {
+    if (!cpu_j) return std::nullopt;
+    return *cpu_j + base_j + gpu_j.value_or(0);
+  }
+  bool operator==(const Energy&) const = default;
+};
+
+/// All that is stored and shown about one job.
+struct JobReport {
+  Job job;
+  std::vector<MetricSummary> metrics;
+  std::map<std::string, std::string> unavailable;  ///< Metric to reason.
+  Energy energy;
+  GuardHistory guard;
+  std::vector<std::string> warnings;
+
+  bool operator==(const JobReport&) const = default;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,88 @@
+#include "os/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <random>
+
+#include "core/text.hpp"
+#include "os/descriptor.hpp"
+
+namespace jobwarden {
+namespace {
+
+namespace fs = std::filesystem;
+
+Result<void> write_in_place(const Path& path, std::string_view bytes) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (!file) return tl::unexpected(error_text());
+  return write_all(file.get(), bytes);
+}
+
+Result<void> replace(const Path& path, std::string_view bytes, const struct stat* old) {
+  const Path draft =
+      path.parent_path() / fmt::format(".jobwarden-{:08x}.tmp", std::random_device()());
+  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file) return tl::unexpected(error_text());
+  if (old != nullptr) ::fchmod(file.get(), old->st_mode & 0777U);
+  auto written = write_all(file.get(), bytes);
+  if (written && (::fdatasync(file.get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0)) {
+    written = tl::unexpected(error_text());
+  }
+  if (!written) ::unlink(draft.c_str());
+  return written;
+}
+
+}  // namespace
+
+Result<std::string> read_file(const Path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  auto bytes = file ? read_all(file.get()) : tl::unexpected(error_text());
+  if (!bytes) return because("cannot read {}: {}", path.string(), bytes.error());
+  return bytes;
+}
+
+Result<void> write_file_atomically(const Path& path, std::string_view bytes) {
+  struct stat old{};
+  const bool exists = ::stat(path.c_str(), &old) == 0;
+  // /dev/stdout and /dev/fd/N can lead to a plain file that somebody else is writing.
+  const bool stream =
+      path.native().starts_with("/dev/std") || path.native().starts_with("/dev/fd/");
+  std::error_code error;
+  const Path target = exists ? fs::canonical(path, error) : path;
+  const auto written = exists && (stream || error || !S_ISREG(old.st_mode))
+                           ? write_in_place(path, bytes)
+                           : replace(target, bytes, exists ? &old : nullptr);
+  if (!written) return because("cannot write {}: {}", path.string(), written.error());
+  return {};
+}
+
+Result<void> make_folder(const Path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) return because("cannot create {}: {}", folder.string(), error.message());
+  return {};
+}
+
+std::vector<Path> entries_of(const Path& folder) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    entries.push_back(at->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+std::vector<int> numbered_entries(const Path& folder) {
+  std::vector<int> numbers;
+  for (const Path& entry : entries_of(folder)) {
+    if (const auto number = parse_number<int>(entry.filename().native()))
+      numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/result.hpp"
+
+namespace jobwarden {
+
+using Path = std::filesystem::path;
+
+Result<std::string> read_file(const Path& path);
+
+/// Readers see the old file or the whole new one, also after a crash. Pipes and devices, which
+/// cannot be replaced, are written to.
+Result<void> write_file_atomically(const Path& path, std::string_view bytes);
+
+/// Creates the folder and its parents.
+Result<void> make_folder(const Path& folder);
+
+/// The folder's entries in name order; none if it cannot be read.
+std::vector<Path> entries_of(const Path& folder);
+
+/// The entries whose names are numbers, as in /proc.
+std::vector<int> numbered_entries(const Path& folder);
+
+}  // namespace jobwarden

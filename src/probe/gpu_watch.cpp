@@ -1,0 +1,162 @@
+#include <algorithm>
+#include <set>
+
+#include "core/overloaded.hpp"
+#include "probe/probe_threads.hpp"
+#include "process/process_tree.hpp"
+#include "sources/proc.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr Duration kNever = Duration::max();
+
+std::optional<double> value_if_any(const Result<double>& value) {
+  return value ? std::optional(*value) : std::nullopt;
+}
+
+probe::GpuTemperature temperature_of(const Gpu& gpu, const GpuReading& reading) {
+  return {gpu, value_if_any(reading.core_c), value_if_any(reading.memory_c),
+          reading.core_c ? "" : reading.core_c.error()};
+}
+
+class GpuWatch {
+ public:
+  explicit GpuWatch(ProbeState& state)
+      : state_(state), setup_(state.setup), sensors_(setup_.sensors) {}
+
+  void run() {
+    if (!setup_.simulation && !find_gpus()) return;
+    if (setup_.poll_interval) poll_due_ = monotonic_now();
+    while (true) {
+      const Duration due = std::min(poll_due_, sample_due_);
+      wait_readable({state_.gpu_commands.descriptor()},
+                    due == kNever ? std::nullopt : std::optional(due - monotonic_now()));
+      for (const auto& command : state_.gpu_commands.take_all()) obey(command);
+      read_what_is_due();
+    }
+  }
+
+ private:
+  bool find_gpus() {
+    if (setup_.inventory) {
+      inventory_ = *setup_.inventory;
+      return true;
+    }
+    const auto all = setup_.look_for_gpus ? sensors_.list() : std::vector<Gpu>();
+    const auto selection =
+        all.and_then([&](const auto& gpus) { return select_gpus(gpus, setup_.request); });
+    if (!selection || selection->gpus.empty()) {
+      state_.tell(probe::NoGpu{selection ? std::nullopt : std::optional(selection.error())});
+      return false;
+    }
+    inventory_ = {*all, *selection, {}};
+    state_.tell(inventory_);
+    return true;
+  }
+
+  void obey(const probe::Command& command) {
+    std::visit(Overloaded{[&](const probe::StartSampling& start) {
+                            if (start.no_gpu_reason.empty()) sample_due_ = monotonic_now();
+                            if (!inventory_.used.empty()) spool_used_gpus();
+                          },
+                          [&](probe::FinishSampling) { sample_due_ = kNever; },
+                          [&](probe::ReadNow) { poll_due_ = monotonic_now(); },
+                          [&](probe::StopTemperatures) { poll_due_ = kNever; }},
+               command);
+  }
+
+  void read_what_is_due() {
+    const Duration now = monotonic_now();
+    const Duration step = state_.step;
+    if (step == Duration::zero()) sample_due_ = kNever;
+    const bool poll = now >= poll_due_;
+    const bool sample = now >= sample_due_;
+    if (!poll && !sample) return;
+    if (poll)
+      poll_due_ =
+          setup_.poll_interval ? next_in_step(poll_due_, *setup_.poll_interval, now) : kNever;
+    if (sample) sample_due_ = next_in_step(sample_due_, step, now);
+
+    if (setup_.simulation) {
+      const double celsius = setup_.simulation->celsius_at(now - setup_.simulation_start);
+      const GpuReading reading{.core_c = plausible_temperature(celsius)};
+      state_.tell(probe::Temperatures{now, {temperature_of({.name = "simulated"}, reading)}});
+      return;
+    }
+    look_for_the_job();
+    const std::vector<Gpu> gpus = job_gpus();
+    const auto readings = sensors_.read(gpus, sample);
+    if (poll) {
+      probe::Temperatures temperatures{monotonic_now(), {}};
+      std::ranges::transform(gpus, readings, std::back_inserter(temperatures.gpus), temperature_of);
+      state_.tell(temperatures);
+    }
+    if (sample) state_.gpu_records.post(round_of(gpus, readings, step));
+  }
+
+  void look_for_the_job() {
+    if (inventory_.selection.certain || inventory_.all.size() < 2 || setup_.keeper == 0) return;
+    // All cards, not only the visible ones: a job script can set CUDA_VISIBLE_DEVICES itself.
+    std::vector<Gpu> unused = inventory_.all;
+    std::erase_if(unused, [&](const Gpu& gpu) { return is_used(gpu); });
+    if (unused.empty()) return;
+    const auto on_gpus = sensors_.processes(unused);
+    std::set<pid_t> ours;
+    for (const auto& process : descendants(setup_.keeper)) ours.insert(process.id.pid);
+    const std::size_t known = inventory_.used.size();
+    for (const auto& [index, pids] : on_gpus) {
+      if (std::ranges::any_of(pids, [&](pid_t pid) { return ours.contains(pid); })) {
+        inventory_.used.push_back(index);
+      }
+    }
+    if (inventory_.used.size() == known) return;
+    state_.tell(inventory_);
+    spool_used_gpus();
+  }
+
+  void spool_used_gpus() {
+    JobGpus record;
+    for (const int index : inventory_.used) record.ids.push_back(std::to_string(index));
+    state_.gpu_records.post(record);
+  }
+
+  bool is_used(const Gpu& gpu) const { return std::ranges::count(inventory_.used, gpu.index) > 0; }
+
+  std::vector<Gpu> job_gpus() const {
+    if (inventory_.used.empty()) return inventory_.selection.gpus;
+    std::vector<Gpu> used = inventory_.all;
+    std::erase_if(used, [&](const Gpu& gpu) { return !is_used(gpu); });
+    return used;
+  }
+
+  Round round_of(const std::vector<Gpu>& gpus, const std::vector<GpuReading>& readings,
+                 Duration step) const {
+    Round round{boot_id_, wall_now(), monotonic_now(), step};
+    for (std::size_t at = 0; at < gpus.size(); ++at) {
+      const std::string id = std::to_string(gpus[at].index);
+      const GpuReading& reading = readings[at];
+      round.add_gauge("gpu_temperature", id, reading.core_c);
+      round.add_gauge("gpu_memory_temperature", id, reading.memory_c);
+      round.add_gauge("gpu_utilization", id, reading.utilization_percent);
+      round.add_gauge("gpu_power", id, reading.power_w);
+      round.add_gauge("gpu_memory_used", id, reading.memory_used_bytes);
+      round.add_gauge("gpu_thermal_throttle", id, reading.throttled_percent);
+    }
+    return round;
+  }
+
+  ProbeState& state_;
+  const probe::Setup& setup_;
+  GpuSensors sensors_;
+  std::string boot_id_ = read_boot_id();
+  probe::Inventory inventory_;
+  Duration poll_due_ = kNever;
+  Duration sample_due_ = kNever;
+};
+
+}  // namespace
+
+void watch_gpus(ProbeState& state) { GpuWatch(state).run(); }
+
+}  // namespace jobwarden

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "os/clock.hpp"
+#include "sources/gpu_selection.hpp"
+#include "sources/gpu_sensors.hpp"
+#include "sources/simulation.hpp"
+
+/// What the supervisor and the probe say to each other.
+namespace jobwarden::probe {
+
+/// What is known of the GPUs. A replacement probe starts from it, so that a card that has since
+/// vanished is missed rather than forgotten.
+struct Inventory {
+  std::vector<Gpu> all;
+  GpuSelection selection;
+  std::vector<int> used;  ///< Indices of the cards on which the job has been seen.
+  void serialize(auto& archive) { archive(all, selection, used); }
+};
+
+struct Setup {
+  pid_t keeper = 0;
+  bool look_for_gpus = true;
+  GpuRequest request;
+  GpuSensors::Options sensors;
+  std::optional<Inventory> inventory;
+  std::optional<Simulation> simulation;
+  Duration simulation_start{};
+  std::optional<Duration> poll_interval;  ///< Without one, temperatures come only on ReadNow.
+  int overflow = -1;                      ///< See SpoolWriter.
+  void serialize(auto& archive) {
+    archive(keeper, look_for_gpus, request, sensors, inventory, simulation, simulation_start,
+            poll_interval, overflow);
+  }
+};
+
+struct StartSampling {
+  std::string spool_path;
+  std::string spool_header;  ///< Encoded.
+  Duration step{};
+  std::uint64_t spool_cap = 0;
+  std::string no_gpu_reason;  ///< Empty if GPUs are sampled.
+  void serialize(auto& archive) {
+    archive(spool_path, spool_header, step, spool_cap, no_gpu_reason);
+  }
+};
+struct FinishSampling {};
+struct ReadNow {};
+struct StopTemperatures {};
+using Command = std::variant<StartSampling, FinishSampling, ReadNow, StopTemperatures>;
+
+/// The job has no GPU to watch; or, with `error`, it has one that cannot be read.
+struct NoGpu {
+  std::optional<std::string> error;
+  void serialize(auto& archive) { archive(error); }
+};
+struct GpuTemperature {
+  Gpu gpu;
+  std::optional<double> core_c;
+  std::optional<double> memory_c;
+  std::string problem;  ///< Why there is no core temperature.
+  void serialize(auto& archive) { archive(gpu, core_c, memory_c, problem); }
+};
+/// Of each of the job's GPUs.
+struct Temperatures {
+  Duration read_at{};
+  std::vector<GpuTemperature> gpus;
+  void serialize(auto& archive) { archive(read_at, gpus); }
+};
+struct SamplingFinished {
+  Duration last_round{};
+  void serialize(auto& archive) { archive(last_round); }
+};
+struct Problem {
+  std::string text;
+  void serialize(auto& archive) { archive(text); }
+};
+using Event = std::variant<Inventory, NoGpu, Temperatures, SamplingFinished, Problem>;
+
+}  // namespace jobwarden::probe

@@ -1,0 +1,68 @@
+#include "process/checkpoint_request.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace jobwarden {
+
+CheckpointRequest::CheckpointRequest(const Path& sentinel, int signal, TrainerRegistry& registry)
+    : watch_(sentinel), signal_(signal), registry_(registry) {
+  registry_.new_request();
+}
+
+CheckpointRequest::Progress CheckpointRequest::advance() {
+  watch_.update();
+  if (!watch_.prepared()) return Progress::preparing;
+  const bool ended = asking_ && was_sent() && std::ranges::none_of(asked_, is_alive);
+  if (ended) await_last_word();
+  registry_.update();
+  const bool acknowledged =
+      through_registry_ ? registry_.all_saved() : was_sent() && watch_.appeared();
+  if (acknowledged || ended) {
+    asking_ = false;
+    return acknowledged ? Progress::acknowledged : Progress::trainers_ended;
+  }
+  if (asking_) ask_new_trainers();
+  return was_sent() ? Progress::waiting : Progress::no_handler;
+}
+
+void CheckpointRequest::ask_new_trainers() {
+  const auto job = survey_job(::getpid());
+  auto trainers = registry_.trainers();
+  through_registry_ = through_registry_ || !trainers.empty();
+  if (!through_registry_) trainers = unregistered_trainers(job);
+  for (const ProcessId shell : shells_above(job, trainers)) {
+    if (held_shells_.insert(shell).second) send_signal(shell, SIGSTOP);
+  }
+  registry_.ask();
+  for (const ProcessId trainer : trainers) {
+    if (asked_.insert(trainer).second && !through_registry_) send_signal(trainer, signal_);
+  }
+}
+
+std::set<ProcessId> CheckpointRequest::unregistered_trainers(const std::vector<JobProcess>& job) {
+  if (!was_sent()) {
+    present_when_asked_.clear();
+    for (const auto& process : job) present_when_asked_.insert(process.info.id);
+  }
+  // A slow rank may install its handler late, but what the saving itself starts is no trainer.
+  auto trainers = choose_trainers(job, signal_);
+  std::erase_if(trainers, [&](ProcessId id) { return !present_when_asked_.contains(id); });
+  return trainers;
+}
+
+void CheckpointRequest::stop_asking() {
+  asking_ = false;
+  held_shells_.clear();
+}
+
+void CheckpointRequest::await_last_word() {
+  watch_.update();
+  if (!was_sent() || through_registry_ || watch_.appeared()) return;
+  wait_readable({watch_.descriptor()}, std::chrono::milliseconds(100));
+  watch_.update();
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+
+#include "process/process_info.hpp"
+#include "process/sentinel_watch.hpp"
+#include "process/trainer_registry.hpp"
+#include "process/trainers.hpp"
+
+namespace jobwarden {
+
+/// One request to this process's descendants to save their work, from the signal to its answer.
+class CheckpointRequest {
+ public:
+  enum class Progress : std::uint8_t {
+    preparing,
+    no_handler,
+    waiting,
+    acknowledged,
+    trainers_ended
+  };
+
+  CheckpointRequest(const Path& sentinel, int signal, TrainerRegistry& registry);
+
+  /// Asks the trainers that have become ready, and looks for the answer. Never blocks for long.
+  Progress advance();
+
+  /// Asks nobody else, and lets go of the shells. A late answer is still noticed.
+  void stop_asking();
+
+  /// Gives a sentinel made just before the job's exit the moment it needs to be noticed.
+  void await_last_word();
+
+  int descriptor() const { return watch_.descriptor(); }
+  bool is_asking() const { return asking_; }
+  bool was_sent() const { return !asked_.empty(); }
+  const std::set<ProcessId>& held_shells() const { return held_shells_; }
+  std::optional<std::string> take_problem() { return watch_.take_problem(); }
+
+ private:
+  void ask_new_trainers();
+  std::set<ProcessId> unregistered_trainers(const std::vector<JobProcess>& job);
+
+  SentinelWatch watch_;
+  int signal_;
+  TrainerRegistry& registry_;
+  bool through_registry_ = false;
+  bool asking_ = true;
+  std::set<ProcessId> asked_;
+  std::set<ProcessId> held_shells_;
+  std::set<ProcessId> present_when_asked_;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,217 @@
+#include "process/keeper.hpp"
+
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "os/background.hpp"
+#include "os/clock.hpp"
+#include "os/signals.hpp"
+#include "os/spawn.hpp"
+#include "os/wire.hpp"
+#include "process/checkpoint_request.hpp"
+#include "process/keeper_protocol.hpp"
+#include "process/process_tree.hpp"
+#include "process/trainers.hpp"
+
+namespace jobwarden {
+namespace {
+
+using namespace std::chrono_literals;
+using Progress = CheckpointRequest::Progress;
+
+// No descriptor reports a new signal handler or a grandchild's end.
+constexpr Duration kLookAgain = 25ms;
+
+Descriptor watch_children() {
+  ::signal(SIGCHLD, SIG_DFL);
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // Also wakes us when the supervisor dies while a fork of it holds the channel open.
+  ::prctl(PR_SET_PDEATHSIG, SIGCHLD);
+  const sigset_t set = signal_set({SIGCHLD});
+  return Descriptor(::signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC));
+}
+
+class Keeper {
+ public:
+  Keeper(Channel supervisor, keeper::Setup setup)
+      : supervisor_(std::move(supervisor)), setup_(std::move(setup)) {}
+
+  void run() {
+    while (true) {
+      read_all(child_signals_.get());
+      registry_.update();
+      reap();
+      while (const auto message = supervisor_.receive()) {
+        std::visit([this](const auto& command) { obey(command); },
+                   from_wire<keeper::Command>(*message));
+      }
+      if (!orphan_deadline_ && (supervisor_.closed() || ::getppid() != setup_.supervisor)) {
+        wind_down();
+      }
+      if (orphan_deadline_ && !job_alive_) return;
+      advance_request();
+      if (orphan_deadline_ && (progress_ == Progress::no_handler || !request_ ||
+                               !request_->is_asking() || monotonic_now() >= *orphan_deadline_)) {
+        obey(keeper::Kill{});
+      } else if (killing_) {
+        signal_descendants(self_, SIGKILL);
+      }
+      sleep_until_something_happens();
+    }
+  }
+
+ private:
+  void sleep_until_something_happens() const {
+    std::vector<int> descriptors = registry_.descriptors();
+    descriptors.push_back(child_signals_.get());
+    if (!orphan_deadline_) descriptors.push_back(supervisor_.descriptor());
+    if (request_ && !killing_ && !suspended_) descriptors.push_back(request_->descriptor());
+    const bool busy = killing_ || (request_ && request_->is_asking());
+    wait_readable(descriptors, busy ? std::optional(kLookAgain) : std::nullopt);
+  }
+
+  void tell(const keeper::Event& event) const { supervisor_.send(to_wire(event)); }
+
+  /// Without a supervisor the job must neither run unguarded nor stay frozen.
+  void wind_down() {
+    orphan_deadline_ = monotonic_now() + setup_.grace;
+    if (!job_alive_ || killing_) return;
+    obey(keeper::Thaw{});
+    if (!request_ || !request_->is_asking()) obey(keeper::RequestCheckpoint{});
+  }
+
+  void reap() {
+    while (job_alive_) {
+      int status = 0;
+      const pid_t pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL);
+      if (pid == 0) return;
+      if (pid < 0) {
+        job_alive_ = killing_ = frozen_ = false;
+        request_.reset();
+        registry_.clear();
+        tell(keeper::Gone{});
+      } else if (pid == root_ && !WIFSTOPPED(status)) {
+        root_exited(status);
+      } else if (pid == root_ && WSTOPSIG(status) != SIGSTOP) {
+        tell(keeper::Stopped{WSTOPSIG(status)});
+      }
+    }
+  }
+
+  void root_exited(int status) {
+    root_ = 0;
+    const bool asked = request_ && request_->was_sent();
+    if (asked && !killing_) {
+      request_->await_last_word();
+      advance_request();
+    }
+    tell(keeper::Exited{exit_code_of(status), asked || (killing_ && WIFSIGNALED(status))});
+  }
+
+  void advance_request() {
+    if (!request_ || killing_ || suspended_) return;
+    const Progress before = std::exchange(progress_, request_->advance());
+    if (const auto problem = request_->take_problem()) tell(keeper::Problem{*problem});
+    if (progress_ == before) return;
+    if (progress_ == Progress::no_handler) tell(keeper::NoHandler{});
+    if (progress_ == Progress::acknowledged) tell(keeper::CheckpointEnded{true});
+    if (progress_ == Progress::trainers_ended) tell(keeper::CheckpointEnded{false});
+  }
+
+  void obey(const LaunchPlan& plan) {
+    const auto pid = launch(plan);
+    if (pid) {
+      root_ = *pid;
+      job_alive_ = true;
+      tell(keeper::Launched{root_});
+      return;
+    }
+    tell(keeper::Problem{
+        fmt::format("cannot run {}: {}", plan.argv.front(), error_text(pid.error()))});
+    tell(keeper::Exited{pid.error() == ENOENT ? 127 : 126, false});
+    tell(keeper::Gone{});
+  }
+
+  void obey(keeper::RequestCheckpoint /*command*/) {
+    if (!job_alive_ || root_ == 0) return;
+    request_.emplace(setup_.sentinel, setup_.checkpoint_signal, registry_);
+    progress_ = Progress::preparing;
+  }
+
+  void obey(keeper::Freeze /*command*/) {
+    if (request_) request_->stop_asking();
+    frozen_ = true;
+    signal_descendants(self_, SIGSTOP);
+  }
+
+  void obey(keeper::Thaw /*command*/) {
+    frozen_ = false;
+    obey(keeper::Continue{});
+  }
+
+  void obey(keeper::Suspend /*command*/) {
+    suspended_ = true;
+    signal_descendants(self_, SIGSTOP);
+  }
+
+  void obey(keeper::Continue /*command*/) {
+    suspended_ = false;
+    if (!frozen_)
+      continue_descendants(self_, request_ ? request_->held_shells() : std::set<ProcessId>());
+  }
+
+  void obey(keeper::Kill /*command*/) {
+    killing_ = job_alive_;
+    signal_descendants(self_, SIGKILL);
+  }
+
+  void obey(keeper::SignalAll command) {
+    if (request_) request_->stop_asking();
+    signal_descendants(self_, command.signal);
+    obey(keeper::Thaw{});
+  }
+
+  void obey(keeper::SignalTrainers command) {
+    auto trainers = registry_.trainers();
+    std::erase_if(trainers, [&](ProcessId id) {
+      return (caught_signals(id.pid) & signal_bit(command.signal)) == 0;
+    });
+    if (trainers.empty()) trainers = choose_trainers(survey_job(self_), command.signal);
+    if (trainers.empty()) {
+      tell(keeper::Problem{fmt::format("{} was not passed on: nothing in the job catches it",
+                                       signal_name(command.signal))});
+      return;
+    }
+    if (command.signal == setup_.checkpoint_signal) {
+      const Path folder = Path(setup_.sentinel).parent_path();
+      ready_within(in_background([folder] { make_folder(folder); }), 1s);
+    }
+    for (const ProcessId trainer : trainers) send_signal(trainer, command.signal);
+  }
+
+  Channel supervisor_;
+  keeper::Setup setup_;
+  Descriptor child_signals_ = watch_children();
+  TrainerRegistry registry_{setup_.registry_address};
+  pid_t self_ = ::getpid();
+  pid_t root_ = 0;
+  bool job_alive_ = false;
+  bool killing_ = false;
+  bool frozen_ = false;
+  bool suspended_ = false;
+  std::optional<CheckpointRequest> request_;
+  Progress progress_ = Progress::preparing;
+  std::optional<Duration> orphan_deadline_;
+};
+
+}  // namespace
+
+void run_keeper(Channel supervisor) {
+  if (const auto setup = supervisor.await()) {
+    Keeper(std::move(supervisor), from_wire<keeper::Setup>(*setup)).run();
+  }
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,66 @@
+#include "process/sentinel_watch.hpp"
+
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <memory>
+
+#include "os/background.hpp"
+
+namespace jobwarden {
+namespace {
+
+// inotify does not see what other nodes write to a shared file system.
+constexpr Duration kLookAgain = std::chrono::milliseconds(50);
+
+using FileVersion = std::optional<std::array<std::int64_t, 3>>;
+
+FileVersion version_of(const Path& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return std::nullopt;
+  return {
+      {static_cast<std::int64_t>(status.st_ino), status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
+}
+
+/// Sends the folder's problem or an empty message once prepared, then another on the sentinel.
+void watch(const Path& sentinel, Channel& owner) {
+  const auto made = make_folder(sentinel.parent_path());
+  ::unlink(sentinel.c_str());
+  const FileVersion undeletable = version_of(sentinel);
+  const Descriptor changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
+  ::inotify_add_watch(changes.get(), sentinel.parent_path().c_str(),
+                      IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
+  owner.send(made ? "" : made.error());
+  while (!owner.closed()) {
+    if (const FileVersion now = version_of(sentinel); now && now != undeletable) {
+      owner.send("");
+      return;
+    }
+    wait_readable({changes.get(), owner.descriptor()}, kLookAgain);
+    read_all(changes.get());
+    owner.receive();
+  }
+}
+
+Channel start_watching(const Path& sentinel) {
+  auto [ours, theirs] = Channel::make_pair();
+  start_detached([sentinel, owner = std::make_shared<Channel>(std::move(theirs))] {
+    watch(sentinel, *owner);
+  });
+  return std::move(ours);
+}
+
+}  // namespace
+
+SentinelWatch::SentinelWatch(const Path& sentinel) : channel_(start_watching(sentinel)) {}
+
+void SentinelWatch::update() {
+  while (const auto message = channel_.receive()) {
+    appeared_ = std::exchange(prepared_, true);
+    if (!message->empty()) problem_ = message;
+  }
+}
+
+}  // namespace jobwarden

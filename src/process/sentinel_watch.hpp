@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "os/channel.hpp"
+#include "os/files.hpp"
+
+namespace jobwarden {
+
+/// Waits for a new sentinel file. The folder may be on a hung file system, so a thread does all
+/// the looking, and ends when this is destroyed.
+class SentinelWatch {
+ public:
+  explicit SentinelWatch(const Path& sentinel);
+
+  /// Readable when update() has something to learn.
+  int descriptor() const { return channel_.closed() ? -1 : channel_.descriptor(); }
+  void update();
+
+  /// The folder exists and an old sentinel can no longer be mistaken for a new one.
+  bool prepared() const { return prepared_; }
+  bool appeared() const { return appeared_; }
+
+  /// Why the folder could not be made. Returned once.
+  std::optional<std::string> take_problem() { return std::exchange(problem_, std::nullopt); }
+
+ private:
+  Channel channel_;
+  bool prepared_ = false;
+  bool appeared_ = false;
+  std::optional<std::string> problem_;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "process/process_info.hpp"
+
+namespace jobwarden {
+
+struct JobProcess {
+  ProcessInfo info;
+  std::string executable;
+  std::vector<std::string> argv;
+  std::uint64_t caught = 0;
+};
+
+bool is_shell(std::string_view executable);
+
+/// The live processes below `root`, parents first.
+std::vector<JobProcess> survey_job(pid_t root);
+
+/// The processes to send `signal` to: those that catch it, without launchers, wrapper shells and
+/// the forked workers that only inherited a handler.
+std::set<ProcessId> choose_trainers(const std::vector<JobProcess>& job, int signal);
+
+/// The shells above the trainers, which would go on to their next command if a trainer exits.
+std::set<ProcessId> shells_above(const std::vector<JobProcess>& job,
+                                 const std::set<ProcessId>& trainers);
+
+}  // namespace jobwarden

@@ -1,0 +1,102 @@
+#include "report/json.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "core/units.hpp"
+
+namespace jobwarden {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Value>
+Json or_null(const std::optional<Value>& value) {
+  return value ? Json(*value) : Json(nullptr);
+}
+
+/// 7200, not 7200.0.
+Json plain(std::optional<double> value) {
+  if (value && std::abs(*value) < 0x1p53 && *value == std::floor(*value)) {
+    return static_cast<std::int64_t>(*value);
+  }
+  return or_null(value);
+}
+
+Json job_json(const Job& job) {
+  return {{"id", job.id},
+          {"cluster", job.cluster},
+          {"user", or_null(job.user)},
+          {"project", or_null(job.project)},
+          {"nodes", job.nodes},
+          {"start", format_utc(job.span.start)},
+          {"end", format_utc(job.span.end)},
+          {"duration_s", plain(to_seconds(job.span.length()))},
+          {"state", state_name(job.state)},
+          {"exit_code", or_null(job.exit_code)}};
+}
+
+Json metric_json(const MetricSummary& metric) {
+  const double divisor = unit_factor(metric.json_unit, metric.unit).value_or(1);
+  const Statistics& figures = metric.statistics;
+  return {
+      {"unit", metric.json_unit},
+      {"scope", scope_name(metric.scope)},
+      {"series", metric.series},
+      {"median_avg", figures.median_avg / divisor},
+      {"median_stddev", figures.median_stddev ? Json(*figures.median_stddev / divisor) : Json()},
+      {"min_p10", figures.min_p10 / divisor},
+      {"max_p90", figures.max_p90 / divisor},
+      {"mean", figures.mean / divisor},
+      {"coverage", metric.coverage},
+      {"bucket_s", plain(metric.bucket_s)}};
+}
+
+Json guard_json(const GuardHistory& guard, Time job_start) {
+  Json events = Json::array();
+  for (const auto& event : guard.events) {
+    events.push_back({{"time", format_utc(event.time)},
+                      {"elapsed_s", to_seconds(event.time - job_start)},
+                      {"kind", event_name(event.kind)},
+                      {"temp_c", plain(event.temp_c)}});
+  }
+  return {{"active", guard.active},
+          {"simulated", guard.simulated},
+          {"total_pause_events", guard.total_pause_events},
+          {"total_paused_seconds", to_seconds(guard.total_paused)},
+          {"events", events}};
+}
+
+Json report_json(const JobReport& report) {
+  Json metrics = Json::object();
+  for (const auto& metric : report.metrics) metrics[metric.name] = metric_json(metric);
+  return {{"schema", 1},
+          {"job", job_json(report.job)},
+          {"metrics", metrics},
+          {"unavailable", report.unavailable},
+          {"energy",
+           {{"total_j", plain(report.energy.total_j())},
+            {"cpu_j", plain(report.energy.cpu_j)},
+            {"base_j", plain(report.energy.base_j)},
+            {"gpu_j", plain(report.energy.gpu_j)}}},
+          {"guard", guard_json(report.guard, report.job.span.start)},
+          {"findings", Json::array()},
+          {"warnings", report.warnings}};
+}
+
+std::string text_of(const Json& json) {
+  // Names come from users' files, in any encoding.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string to_json(const JobReport& report) { return text_of(report_json(report)); }
+
+std::string to_json(std::span<const JobReport> reports) {
+  Json list = Json::array();
+  for (const auto& report : reports) list.push_back(report_json(report));
+  return text_of(list);
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,60 @@
+#include "samples/formula.hpp"
+
+#include <muParser.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/result.hpp"
+
+namespace jobwarden {
+
+struct Formula::Compiled {
+  mu::Parser parser;
+  std::vector<double> amounts;
+  double seconds = 0;
+};
+
+Formula::Formula() = default;
+Formula::Formula(Formula&&) noexcept = default;
+Formula& Formula::operator=(Formula&&) noexcept = default;
+Formula::~Formula() = default;
+
+Formula::Formula(const std::string& text, double base_power_w)
+    : compiled_(std::make_unique<Compiled>()) {
+  mu::Parser& parser = compiled_->parser;
+  try {
+    parser.DefineConst("base_power_w", base_power_w);
+    parser.DefineVar("t", &compiled_->seconds);
+    parser.SetExpr(text);
+    for (const auto& [name, address] : parser.GetUsedVar()) {
+      if (name != "t") inputs_.push_back(name);
+    }
+    compiled_->amounts.resize(inputs_.size());
+    for (std::size_t input = 0; input < inputs_.size(); ++input) {
+      parser.DefineVar(inputs_[input], &compiled_->amounts[input]);
+    }
+    parser.Eval();
+  } catch (const mu::ParserError& error) {
+    throw Failure("bad formula '{}': {}", text, error.GetMsg());
+  }
+}
+
+Formula Formula::identity(std::string input) {
+  Formula formula;
+  formula.inputs_.push_back(std::move(input));
+  return formula;
+}
+
+std::optional<double> Formula::evaluate(std::span<const double> amounts, double seconds) {
+  double value = amounts.front();
+  if (compiled_) {
+    std::ranges::copy(amounts, compiled_->amounts.begin());
+    compiled_->seconds = seconds;
+    value = compiled_->parser.Eval();
+  }
+  if (!std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,36 @@
+#include "samples/round.hpp"
+
+#include <algorithm>
+
+namespace jobwarden {
+namespace {
+
+template <class Value>
+void add(std::vector<Column<Value>>& columns, const std::string& name, const std::string& id,
+         Value value, Value range) {
+  auto column = std::ranges::find_if(
+      columns, [&](const auto& other) { return other.name == name && other.range == range; });
+  if (column == columns.end()) column = columns.insert(column, {name, range, {}});
+  column->values.emplace_back(id, value);
+}
+
+}  // namespace
+
+void Round::add_counter(const std::string& name, const std::string& id,
+                        const Result<std::uint64_t>& value, std::uint64_t range) {
+  if (value) {
+    add(counters, name, id, *value, range);
+  } else {
+    missing.emplace_back(name, value.error());
+  }
+}
+
+void Round::add_gauge(const std::string& name, const std::string& id, const Result<double>& value) {
+  if (value) {
+    add(gauges, name, id, *value, 0.0);
+  } else {
+    missing.emplace_back(name, value.error());
+  }
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/result.hpp"
+#include "core/time.hpp"
+
+namespace jobwarden {
+
+/// One counter or gauge across a node's CPUs, sockets or GPUs: pairs of id and value.
+template <class Value>
+struct Column {
+  std::string name;
+  Value range{};
+  std::vector<std::pair<std::string, Value>> values;
+
+  bool operator==(const Column&) const = default;
+};
+
+/// What a node's sources read at one moment.
+struct Round {
+  std::string boot_id;
+  Time wall;
+  Duration monotonic{};
+  Duration step{};    ///< The sample interval in force.
+  bool last = false;  ///< Taken at the job's end, out of step.
+  std::vector<Column<std::uint64_t>> counters;
+  std::vector<Column<double>> gauges;
+  std::vector<std::pair<std::string, std::string>> missing;  ///< Name and reason.
+
+  /// Each adds a source's value, or the reason it has none.
+  void add_counter(const std::string& name, const std::string& id,
+                   const Result<std::uint64_t>& value, std::uint64_t range = 0);
+  void add_gauge(const std::string& name, const std::string& id, const Result<double>& value);
+
+  bool operator==(const Round&) const = default;
+};
+
+}  // namespace jobwarden

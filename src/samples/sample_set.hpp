@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/job_report.hpp"
+
+namespace jobwarden {
+
+template <class Value>
+using ByName = std::map<std::string, Value, std::less<>>;
+
+/// map[key], without making a string unless the key is new.
+template <class Value>
+Value& entry(ByName<Value>& map, std::string_view key) {
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : map[std::string(key)];
+}
+
+template <class Value>
+struct Reading {
+  Time time;
+  std::optional<Value> value;  ///< Nothing if a reading was due and is missing.
+};
+
+/// The readings of one counter or gauge on one node, CPU, socket, GPU or part.
+template <class Value>
+struct Track {
+  std::vector<Reading<Value>> readings;
+  Value range{};  ///< A counter wraps to 0 on reaching this. 0 if unknown.
+};
+
+using CounterTrack = Track<std::uint64_t>;
+using GaugeTrack = Track<double>;
+
+/// Tracks by name, then by id.
+struct NodeSamples {
+  ByName<ByName<CounterTrack>> counters;
+  ByName<ByName<GaugeTrack>> gauges;
+  std::vector<Time> reboots;  ///< The first reading after each; no counter runs across one.
+};
+
+/// What a file says of a gauge that the catalogue does not, or says differently.
+struct GaugeDescription {
+  std::string unit;
+  Scope scope = Scope::node;
+};
+
+/// The raw readings of one job, wherever they came from.
+struct SampleSet {
+  ByName<NodeSamples> nodes;
+  ByName<GaugeDescription> described;
+  ByName<std::string> missing;  ///< Why a source gave no readings of a counter or gauge.
+  std::vector<std::string> warnings;
+  Duration step{};              ///< The intended time between readings; 0 if unknown.
+  bool all_within_job = false;  ///< Even those stamped after its end, as in a job archive.
+  /// Set if the step was widened on the way: unequal buckets would overweight the dense part.
+  std::optional<Duration> widest_step;
+};
+
+/// Puts every track in time order. Of readings with the same time, the one added last stays.
+void sort_readings(SampleSet& samples);
+
+/// From the first reading to the last. Needs sorted readings.
+std::optional<Span> time_span(const SampleSet& samples);
+
+/// The same for the same sorted readings, however they were written down.
+std::uint64_t fingerprint(const SampleSet& samples);
+
+/// Samples, and the job they belong to if the input says.
+struct Recording {
+  SampleSet samples;
+  std::optional<Job> job;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,95 @@
+#include "sources/amdgpu.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace jobwarden::amdgpu {
+namespace {
+
+std::string text_in(const Path& file) { return std::string(trim(read_file(file).value_or(""))); }
+
+Result<double> number_in(const Path& file, double divisor = 1) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(file, ignored)) return not_reported();
+  return read_file(file).and_then([&](const std::string& text) -> Result<double> {
+    if (const auto number = parse_number<double>(trim(text))) return *number / divisor;
+    return because("{} holds {}", file.string(), excerpt(trim(text)));
+  });
+}
+
+/// The folder of sensors, and each sensor's files without their ending.
+struct Sensors {
+  Path folder;
+  std::string core;
+  std::string memory;
+};
+
+Sensors sensors_of(const Path& device) {
+  Sensors sensors;
+  for (const Path& folder : entries_of(device / "hwmon")) {
+    for (const Path& file : entries_of(folder)) {
+      if (!file.filename().native().starts_with("temp") || !file.native().ends_with("_input"))
+        continue;
+      const std::string stem = file.native().substr(0, file.native().rfind('_'));
+      const std::string label = text_in(stem + "_label");
+      sensors.folder = folder;
+      // Without an edge sensor, as on the MI300, the junction stands for the core.
+      if (label == "mem") {
+        sensors.memory = stem;
+      } else if (label == "edge" || sensors.core.empty()) {
+        sensors.core = stem;
+      }
+    }
+  }
+  return sensors;
+}
+
+Result<double> celsius(const std::string& sensor, const char* ending) {
+  if (sensor.empty()) return not_reported();
+  return number_in(sensor + ending, 1000).and_then(plausible_temperature);
+}
+
+}  // namespace
+
+std::vector<Gpu> list(const Path& sysroot) {
+  std::vector<Gpu> gpus;
+  for (const Path& card : entries_of(sysroot / "sys/class/drm")) {
+    const std::string name = card.filename();
+    const auto index = name.starts_with("card") ? parse_number<int>(name.substr(4)) : std::nullopt;
+    if (!index) continue;
+    const Path device = card / "device";
+    const Sensors sensors = sensors_of(device);
+    const std::string vendor = text_in(device / "vendor");
+    const std::string driver = text_in(sensors.folder / "name");
+    if (sensors.core.empty() || (!vendor.empty() && vendor != "0x1002") ||
+        (!driver.empty() && driver != "amdgpu")) {
+      continue;
+    }
+    const std::string product = text_in(device / "product_name");
+    const std::string unique_id = text_in(device / "unique_id");
+    gpus.push_back({.index = *index,
+                    .uuid = unique_id.empty() ? "" : "GPU-" + unique_id,
+                    .name = product.empty() ? "AMD GPU" : product,
+                    .slowdown_c = absolute_limit(celsius(sensors.core, "_crit").value_or(0)),
+                    .memory_limit_c = absolute_limit(celsius(sensors.memory, "_crit").value_or(0)),
+                    .amd_device = device});
+  }
+  std::ranges::sort(gpus, {}, &Gpu::index);
+  return gpus;
+}
+
+GpuReading read(const Gpu& gpu) {
+  const Path device = gpu.amd_device;
+  const Sensors sensors = sensors_of(device);
+  if (sensors.core.empty()) return {.core_c = because("{} has no sensor any more", gpu.amd_device)};
+  const auto average_power = number_in(sensors.folder / "power1_average", 1e6);
+  return {
+      .core_c = celsius(sensors.core, "_input"),
+      .memory_c = celsius(sensors.memory, "_input"),
+      .utilization_percent = number_in(device / "gpu_busy_percent"),
+      .power_w = average_power ? average_power : number_in(sensors.folder / "power1_input", 1e6),
+      .memory_used_bytes = number_in(device / "mem_info_vram_used")};
+}
+
+}  // namespace jobwarden::amdgpu

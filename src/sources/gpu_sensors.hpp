@@ -1,0 +1,50 @@
+#pragma once
+
+#include <future>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "core/time.hpp"
+#include "os/files.hpp"
+#include "sources/gpu.hpp"
+#include "sources/nvml.hpp"
+
+namespace jobwarden {
+
+/// All GPU back ends as one: NVML, nvidia-smi whenever NVML fails or hangs, and AMD's hwmon.
+class GpuSensors {
+ public:
+  struct Options {
+    std::string sysroot = "/";
+    Duration start_limit = std::chrono::seconds(20);  ///< For NVML's start, which wakes each card.
+    Duration read_limit = std::chrono::seconds(2);
+    Duration distrust_nvml_until{};  ///< On the monotonic clock: nvidia-smi goes first till then.
+
+    void serialize(auto& archive) {
+      archive(sysroot, start_limit, read_limit, distrust_nvml_until);
+    }
+  };
+
+  explicit GpuSensors(Options options) : options_(std::move(options)) {}
+
+  /// Empty if the machine has no GPU; an error if it has one that cannot be read.
+  Result<std::vector<Gpu>> list();
+
+  std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures);
+
+  /// The compute processes by GPU index, as far as NVML shows them.
+  std::map<int, std::vector<pid_t>> processes(const std::vector<Gpu>& gpus);
+
+ private:
+  template <class Work>
+  auto ask_nvml(Work work, Duration limit) -> Result<std::invoke_result_t<Work, Nvml&>>;
+  std::vector<GpuReading> read_through_nvml(const std::vector<Gpu>& gpus, bool all_figures);
+  bool distrusts_nvml() const;
+
+  Options options_;
+  std::shared_ptr<Nvml> nvml_ = std::make_shared<Nvml>();
+  std::future<void> nvml_call_;
+};
+
+}  // namespace jobwarden

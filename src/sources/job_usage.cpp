@@ -1,0 +1,81 @@
+#include "sources/job_usage.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "os/clock.hpp"
+#include "process/process_tree.hpp"
+
+namespace jobwarden {
+namespace {
+
+struct Snapshot {
+  std::uint64_t cpu_ticks = 0;
+  std::vector<ProcessInfo> processes;
+};
+
+/// A process's time moves to its parent when it is reaped. If that happens between two of our
+/// reads it is missed or counted twice, so a snapshot holds only if no such total moved.
+Result<Snapshot> take_snapshot(pid_t keeper) {
+  constexpr int kAttempts = 5;
+  const auto unchanged = [](const ProcessInfo& before) {
+    const auto now = read_process(before.id.pid);
+    return now && now->reaped_cpu_ticks == before.reaped_cpu_ticks;
+  };
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const auto root = read_process(keeper);
+    if (!root) return because("the job's processes are not visible in /proc");
+    Snapshot snapshot{root->reaped_cpu_ticks, descendants(keeper)};
+    if (!unchanged(*root) || !std::ranges::all_of(snapshot.processes, unchanged)) continue;
+    for (const auto& process : snapshot.processes) {
+      snapshot.cpu_ticks += process.own_cpu_ticks + process.reaped_cpu_ticks;
+    }
+    return snapshot;
+  }
+  return because("the job's processes change too fast to be added up");
+}
+
+double resident_bytes(const ProcessInfo& process) {
+  return static_cast<double>(process.resident_pages) * static_cast<double>(::sysconf(_SC_PAGESIZE));
+}
+
+/// Shared pages are split among their users, so forked workers do not multiply them.
+double proportional_bytes(const ProcessInfo& process) {
+  const std::string field = process_field(process.id.pid, "smaps_rollup", "Pss").value_or("");
+  const auto kibibytes = parse_number<double>(std::string_view(field).substr(0, field.find(' ')));
+  return kibibytes ? *kibibytes * 1024 : resident_bytes(process);
+}
+
+}  // namespace
+
+void JobUsage::sample(Round& round, bool at_an_end) {
+  static const auto ticks_per_second = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
+  const auto snapshot = take_snapshot(keeper_);
+  round.add_counter("job_cpu_us", "", snapshot.map([](const Snapshot& taken) {
+    return taken.cpu_ticks * 1'000'000 / ticks_per_second;
+  }));
+  if (!snapshot) {
+    round.add_gauge("job_memory", "", tl::unexpected(snapshot.error()));
+  } else if (at_an_end) {
+    round.add_gauge("job_memory", "", because("the job was too short to measure"));
+  } else {
+    sample_memory(round, snapshot->processes);
+  }
+}
+
+void JobUsage::sample_memory(Round& round, const std::vector<ProcessInfo>& processes) {
+  // The proportional size walks every page table: keep that to 2 % of one CPU.
+  constexpr int kRestPerWork = 50;
+  const Duration began = monotonic_now();
+  if (began < memory_due_) return;
+  double bytes = 0;
+  for (const auto& process : processes) {
+    bytes += processes.size() == 1 ? resident_bytes(process) : proportional_bytes(process);
+  }
+  round.add_gauge("job_memory", "", bytes);
+  memory_due_ = began + (monotonic_now() - began) * kRestPerWork;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,101 @@
+#include "store/spool_replay.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.hpp"
+#include "store/spool_format.hpp"
+
+namespace jobwarden {
+namespace {
+
+class Replay {
+ public:
+  void add(RunHeader header) {
+    if (job_) return;
+    if (!anchor_) {
+      anchor_ = header.anchor();
+      boot_id_ = header.boot_id;
+    }
+    job_ = std::move(header.job);
+  }
+
+  void add(const JobGpus& gpus) { job_gpus_.insert(gpus.ids.begin(), gpus.ids.end()); }
+
+  void add(const Round& round) {
+    if (!anchor_ || round.boot_id != boot_id_) {
+      if (anchor_) node_.reboots.push_back(round.wall);
+      anchor_ = {round.wall, round.monotonic};
+      boot_id_ = round.boot_id;
+    }
+    const Time time = anchor_->date(round.monotonic);
+    for (const auto& column : round.counters) {
+      for (const auto& [id, value] : column.values) {
+        CounterTrack& track = node_.counters[column.name][id];
+        track.range = column.range;
+        // A sliver of an interval at the job's end would be mostly rounding: join it to the last.
+        if (round.last && track.readings.size() > 1 &&
+            time - track.readings.back().time < round.step / 2) {
+          track.readings.pop_back();
+        }
+        track.readings.push_back({time, value});
+      }
+    }
+    for (const auto& column : round.gauges) {
+      for (const auto& [id, value] : column.values) {
+        node_.gauges[column.name][id].readings.push_back({time, value});
+      }
+    }
+    for (const auto& [name, reason] : round.missing) samples_.missing[name] = reason;
+    if (samples_.step == Duration::zero()) samples_.step = round.step;
+    if (round.step > samples_.widest_step.value_or(samples_.step))
+      samples_.widest_step = round.step;
+  }
+
+  Recording finish(std::size_t damaged) && {
+    drop_other_gpus();
+    if (damaged > 0) {
+      samples_.warnings.push_back(
+          fmt::format("the spool has {} that are damaged or cut short; the rest was read",
+                      counted(damaged, "byte")));
+    }
+    if (!node_.counters.empty() || !node_.gauges.empty()) {
+      samples_.nodes[job_ && !job_->nodes.empty() ? job_->nodes.front() : "unknown"] =
+          std::move(node_);
+    }
+    sort_readings(samples_);
+    if (job_) {
+      job_->span.end = std::max(job_->span.start, time_span(samples_).value_or(job_->span).end);
+    }
+    return {std::move(samples_), std::move(job_)};
+  }
+
+ private:
+  void drop_other_gpus() {
+    if (job_gpus_.empty()) return;
+    for (auto& [name, by_id] : node_.gauges) {
+      if (!name.starts_with("gpu_")) continue;
+      std::erase_if(by_id, [&](const auto& track) { return !job_gpus_.contains(track.first); });
+    }
+    std::erase_if(node_.gauges, [](const auto& gauge) { return gauge.second.empty(); });
+  }
+
+  std::optional<Job> job_;
+  std::optional<ClockAnchor> anchor_;
+  std::string boot_id_;
+  std::set<std::string> job_gpus_;
+  NodeSamples node_;
+  SampleSet samples_;
+};
+
+}  // namespace
+
+Recording replay_spool(std::string_view bytes) {
+  Replay replay;
+  const std::size_t damaged = decode_spool(bytes, [&](SpoolRecord record) {
+    std::visit([&](auto& kind) { replay.add(std::move(kind)); }, record);
+  });
+  return std::move(replay).finish(damaged);
+}
+
+}  // namespace jobwarden

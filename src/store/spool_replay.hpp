@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "samples/sample_set.hpp"
+
+namespace jobwarden {
+
+/// The readings of a run's spool, dated by the monotonic clock. Damage becomes a warning. The job
+/// ends at the last reading, and its state is unknown.
+Recording replay_spool(std::string_view bytes);
+
+}  // namespace jobwarden

@@ -1,0 +1,46 @@
+#include "store/sqlite_migrations.hpp"
+
+#include <array>
+
+namespace jobwarden {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x4a4f4257;  // "JOBW"
+
+// Step N leads from version N to N + 1. A step that was released never changes.
+constexpr std::array kSteps = {
+#include "store/sqlite_schema_1.sql.inc"
+};
+constexpr auto kCurrentVersion = std::ssize(kSteps);
+
+std::int64_t checked_version(SqliteConnection& connection, const Path& path) {
+  const auto version = connection.integer("PRAGMA user_version");
+  const bool blank = version == 0 && connection.integer("SELECT count(*) FROM sqlite_master") == 0;
+  if (version < 0 || (!blank && connection.integer("PRAGMA application_id") != kApplicationId)) {
+    throw Failure("{} is another program's database, not a jobwarden store", path.string());
+  }
+  if (version > kCurrentVersion) {
+    throw Failure("store {} has format {}, from a later jobwarden; this one reads up to {}",
+                  path.string(), version, kCurrentVersion);
+  }
+  return version;
+}
+
+}  // namespace
+
+void migrate(SqliteConnection& connection, const Path& path) {
+  {
+    const SqliteTransaction reading(connection, SqliteTransaction::Mode::read);
+    if (checked_version(connection, path) == kCurrentVersion) return;
+  }
+  SqliteTransaction writing(connection, SqliteTransaction::Mode::write);
+  // Another process may have migrated while this one waited for the lock.
+  for (auto step = checked_version(connection, path); step < kCurrentVersion; ++step) {
+    connection.execute_script(kSteps.at(step));
+  }
+  connection.execute_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                        kApplicationId, kCurrentVersion));
+  writing.commit();
+}
+
+}  // namespace jobwarden

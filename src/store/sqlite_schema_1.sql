@@ -1,0 +1,78 @@
+-- Times and durations are nanoseconds; times count from 1970 UTC.
+CREATE TABLE job (
+  job_key INTEGER PRIMARY KEY,
+  cluster TEXT NOT NULL,
+  job_id TEXT NOT NULL,
+  user_name TEXT,
+  project TEXT,
+  start_ns INTEGER NOT NULL,
+  end_ns INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  exit_code INTEGER,
+  cpu_j REAL,
+  gpu_j REAL,
+  base_j REAL NOT NULL,
+  guard_active INTEGER NOT NULL,
+  guard_simulated INTEGER NOT NULL,
+  pause_events INTEGER NOT NULL,
+  paused_ns INTEGER NOT NULL
+);
+CREATE INDEX job_by_id ON job (job_id, start_ns);
+CREATE INDEX job_by_start ON job (start_ns);
+
+CREATE TABLE job_node (
+  job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  node TEXT NOT NULL,
+  PRIMARY KEY (job_key, position)
+) WITHOUT ROWID;
+
+CREATE TABLE metric_summary (
+  job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  metric TEXT NOT NULL,
+  unit TEXT NOT NULL,
+  json_unit TEXT NOT NULL,
+  scope TEXT NOT NULL,
+  series INTEGER NOT NULL,
+  median_avg REAL NOT NULL,
+  median_stddev REAL,
+  min_p10 REAL NOT NULL,
+  max_p90 REAL NOT NULL,
+  mean REAL NOT NULL,
+  coverage REAL NOT NULL,
+  bucket_s REAL,
+  PRIMARY KEY (job_key, position)
+) WITHOUT ROWID;
+
+CREATE TABLE unavailable_metric (
+  job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  metric TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  PRIMARY KEY (job_key, metric)
+) WITHOUT ROWID;
+
+CREATE TABLE guard_event (
+  job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  time_ns INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  temp_c REAL,
+  PRIMARY KEY (job_key, position)
+) WITHOUT ROWID;
+
+CREATE TABLE job_warning (
+  job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  message TEXT NOT NULL,
+  PRIMARY KEY (job_key, position)
+) WITHOUT ROWID;
+
+-- The relation that sites query. The tables above may change; this view only gains columns.
+CREATE VIEW job_metrics AS
+SELECT cluster, job_id,
+       strftime('%Y-%m-%dT%H:%M:%SZ', start_ns / 1000000000, 'unixepoch') AS start_time,
+       strftime('%Y-%m-%dT%H:%M:%SZ', end_ns / 1000000000, 'unixepoch') AS end_time,
+       user_name, project, state, metric, unit, scope, series,
+       median_avg, median_stddev, min_p10, max_p90, mean, coverage, bucket_s
+FROM job JOIN metric_summary USING (job_key);
