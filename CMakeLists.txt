@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(JOBWARDEN_TESTS "Build the tests" OFF)
+option(JOBWARDEN_PYTHON "Build the Python module" OFF)
 option(JOBWARDEN_WERROR "Treat compiler warnings as errors" OFF)
 option(JOBWARDEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -29,7 +30,13 @@ find_package(ZLIB REQUIRED)
 
 add_subdirectory(src)
 
+if(JOBWARDEN_PYTHON OR JOBWARDEN_TESTS)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  add_subdirectory(python)
+endif()
+
 if(JOBWARDEN_TESTS)
+  add_subdirectory(examples)
   enable_testing()
   add_subdirectory(tests)
 endif()

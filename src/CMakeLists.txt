@@ -15,8 +15,27 @@ jobwarden_module(probe USES sources store)
 jobwarden_module(guard USES job probe process)
 jobwarden_module(cli USES aggregate formats guard report store
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+jobwarden_module(api USES guard)
+target_include_directories(jobwarden_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(jobwarden_cli PRIVATE JOBWARDEN_VERSION="${PROJECT_VERSION}")
 
 add_executable(jobwarden cli/main.cpp)
 target_link_libraries(jobwarden PRIVATE jobwarden_cli)
 set_target_properties(jobwarden PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# The public library exports the API alone, and finds the program relative to its own file.
+add_library(jobwarden_library SHARED $<TARGET_OBJECTS:jobwarden_api>)
+add_library(jobwarden::jobwarden ALIAS jobwarden_library)
+add_dependencies(jobwarden_library jobwarden)
+target_link_libraries(jobwarden_library PRIVATE jobwarden_guard)
+target_link_options(jobwarden_library PRIVATE LINKER:--exclude-libs,ALL)
+target_include_directories(jobwarden_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(jobwarden_library INTERFACE cxx_std_20)
+set_target_properties(jobwarden_api PROPERTIES CXX_VISIBILITY_PRESET hidden)
+set_target_properties(jobwarden_library PROPERTIES OUTPUT_NAME jobwarden SOVERSION 0
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+if(NOT SKBUILD)
+  install(TARGETS jobwarden jobwarden_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/jobwarden DESTINATION include)
+endif()

@@ -20,21 +20,23 @@ struct Command {
   int (*function)(const Settings&, const Operands&);
   const char* operand;  // Null for none.
   int most_operands;    // -1 for any number.
+  const char* operand_help;
   const char* description;
   const char* example;
 };
 
 constexpr auto kCommands = std::to_array<Command>({
-    {"run", run_command, "COMMAND", -1, "Run a job under the thermal guard, measure it and report",
+    {"run", run_command, "COMMAND", -1, "The job and its arguments, after --",
+     "Run a job under the thermal guard, measure it and report",
      "run --pause-threshold-c 85 -- python train.py"},
-    {"aggregate", aggregate_command, "PATH", -1,
+    {"aggregate", aggregate_command, "PATH", -1, "Files, archive folders, or - for standard input",
      "Report on recorded samples (CSV, job archive or spool), storing nothing",
      "aggregate samples.csv --nodes 'n[1-4]' --json -"},
-    {"import", import_command, "PATH", -1, "The same, and store the result",
-     "import samples.csv --job-id 4711"},
-    {"report", report_command, "JOB", 1, "Show a stored job: its id, or last",
-     "report last --json job.json"},
-    {"jobs", jobs_command, nullptr, 0, "List the stored jobs, newest first",
+    {"import", import_command, "PATH", -1, "Files, archive folders, or - for standard input",
+     "The same, and store the result", "import samples.csv --job-id 4711"},
+    {"report", report_command, "JOB", 1, "The job's id, or last for the newest",
+     "Show a stored job", "report last --json job.json"},
+    {"jobs", jobs_command, nullptr, 0, "", "List the stored jobs, newest first",
      "jobs --state failed --limit 10"},
 });
 
@@ -46,8 +48,10 @@ void declare(CLI::App& app, const Command& command, Operands& operands) {
   CLI::App* parser = app.add_subcommand(command.name, command.description);
   parser->footer(fmt::format("Example: jobwarden {}", command.example));
   parser->allow_extras();
-  if (command.operand != nullptr) parser->add_option(command.operand, operands)->type_name("");
-  // What follows the job's program is the job's own, even without "--".
+  if (command.operand != nullptr) {
+    parser->add_option(command.operand, operands, command.operand_help)->type_name("");
+  }
+  // So that a forgotten "--" is reported, not the job's own options.
   if (command.function == run_command) parser->positionals_at_end();
   for (const Option& option : all_options()) {
     if (!takes(command, option)) continue;
@@ -73,7 +77,7 @@ SettingsByName flags_of(const CLI::App& parser) {
   return flags;
 }
 
-void check_usage(const Command& command, const CLI::App& parser, const Operands& operands) {
+void refuse_unknown_options(const Command& command, const CLI::App& parser) {
   for (const std::string& extra : parser.remaining(true)) {
     if (!extra.starts_with("--"))
       throw Failure("{} does not take {}", command.name, excerpt(extra));
@@ -82,6 +86,9 @@ void check_usage(const Command& command, const CLI::App& parser, const Operands&
         "{} has no option {}; {}", command.name, excerpt(extra),
         takes(command, nearest) ? fmt::format("the nearest is --{}", nearest.name) : "see --help");
   }
+}
+
+void check_operands(const Command& command, const Operands& operands) {
   if (command.operand != nullptr && operands.empty()) {
     throw Failure("{} needs a {}, as in: jobwarden {}", command.name, command.operand,
                   command.example);
@@ -127,15 +134,16 @@ int run_program(std::vector<std::string> arguments) {
     app.parse(in_parsing_order(arguments));
     for (const Command& command : kCommands) {
       if (!app.got_subcommand(command.name)) continue;
+      const CLI::App& parser = *app.get_subcommand(command.name);
+      refuse_unknown_options(command, parser);
+      if (!app.remaining().empty())
+        throw Failure("options go after the command's name, {}", command.name);
       if (command.function == run_command && !operands.empty()) {
         throw Failure("put -- between the options and the command, before {}",
                       excerpt(operands.front()));
       }
       operands.insert(operands.end(), verbatim.begin(), verbatim.end());
-      if (!app.remaining().empty())
-        throw Failure("options go after the command's name, {}", command.name);
-      const CLI::App& parser = *app.get_subcommand(command.name);
-      check_usage(command, parser, operands);
+      check_operands(command, operands);
       // Any other code from `run` could be mistaken for the job's.
       if (command.function != run_command) failure_code = kExitFailure;
       return command.function(Settings(flags_of(parser)), operands);

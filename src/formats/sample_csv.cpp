@@ -115,9 +115,7 @@ class RowReader {
                      excerpt(line));
     }
     const auto time = parse_time(cell(kTime));
-    // Files joined with cat repeat the header.
-    if (!time && lower_case(cell(kTime)) == "time") return read_again(line);
-    if (!time) return tl::unexpected(time.error());
+    if (!time) return take_as_header(line) ? Result<void>() : tl::unexpected(time.error());
     if (cell(kNode).empty()) return because("expected a node in {}", excerpt(line));
     if (cell(kMetric).empty()) return because("expected a metric in {}", excerpt(line));
     if (catalogue_.is_counter(cell(kMetric))) {
@@ -129,11 +127,12 @@ class RowReader {
  private:
   std::string_view cell(Field field) const { return row_.cells()[header_.position.at(field)]; }
 
-  Result<void> read_again(std::string_view line) {
+  /// Files joined with cat repeat the header.
+  bool take_as_header(std::string_view line) {
     Header header = read_as_header(line, header_.separator);
-    if (!header.lacking.empty()) return because("expected a sample, found {}", excerpt(line));
+    if (!header.lacking.empty()) return false;
     header_ = std::move(header);
-    return {};
+    return true;
   }
 
   template <class Value>

@@ -319,7 +319,7 @@ void Policy::handle(keeper::Exited exited) {
   const bool being_stopped = phase_ == Phase::checkpointing || phase_ == Phase::killing;
   if (being_stopped && exited.disturbed) return;
   // An exit that the freeze was too late for still followed our request.
-  if (now_ <= late_answer_until_ || (phase_ == Phase::frozen && exited.disturbed)) {
+  if (now_ <= late_answer_until_ || exited.disturbed) {
     kill();
     return;
   }

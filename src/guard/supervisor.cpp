@@ -102,6 +102,7 @@ class Supervisor {
     for (const auto& action : policy_.on(event, clock_.now())) {
       std::visit([this](const auto& kind) { act(kind); }, action);
     }
+    if (supervision_.progress) supervision_.progress(policy_.pause_events(), policy_.paused());
   }
 
   void say(const policy::Say& remark) {

@@ -24,6 +24,9 @@ struct Supervision {
 
   /// Must not block.
   std::function<void(const policy::Say&)> say;
+
+  /// If set, is kept up to date on the pauses so far. Must not block.
+  std::function<void(int pause_events, Duration paused)> progress;
 };
 
 struct SupervisedRun {

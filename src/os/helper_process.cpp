@@ -19,6 +19,7 @@ HelperProcess start_helper(const std::string& role, SpawnOptions options) {
   options.passed.push_back(theirs.descriptor());
   // Schedulers signal every process of a job. Only the supervisor may act on that.
   options.block_signals = true;
+  options.own_group = true;
   auto child = spawn(options);
   if (!child) {
     throw Failure("cannot start the {} ({}): {}", role, options.program, error_text(child.error()));

@@ -25,9 +25,10 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
 }
 
 Child::~Child() {
-  if (pid_ == 0 || wait(0s)) return;
-  // It is still our unreaped child, so the id of its group cannot be anybody else's.
-  ::kill(-pid_, SIGKILL);
+  // While it is our unreaped child, no other process or group can have its id.
+  siginfo_t status{};
+  if (pid_ == 0 || ::waitid(P_PID, pid_, &status, WEXITED | WNOHANG | WNOWAIT) != 0) return;
+  if (::kill(-pid_, SIGKILL) != 0) ::kill(pid_, SIGKILL);
   if (!wait(20ms)) release();
 }
 
@@ -74,7 +75,8 @@ tl::expected<Child, int> spawn(const SpawnOptions& options) {
   ::posix_spawnattr_init(&attributes);
   const sigset_t blocked = options.block_signals ? all_signals() : signal_set({});
   ::posix_spawnattr_setsigmask(&attributes, &blocked);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  ::posix_spawnattr_setflags(
+      &attributes, POSIX_SPAWN_SETSIGMASK | (options.own_group ? POSIX_SPAWN_SETPGROUP : 0));
 
   pid_t pid = 0;
   const int error = ::posix_spawnp(&pid, options.program.c_str(), &files, &attributes,

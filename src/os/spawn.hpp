@@ -43,10 +43,11 @@ struct SpawnOptions {
   std::vector<int> passed;    ///< Descriptors that stay open in the child, under the same numbers.
   bool keep_streams = false;  ///< Otherwise its standard streams are /dev/null.
   bool block_signals = false;
-  int output = -1;  ///< Takes standard output and error.
+  bool own_group = false;  ///< Out of reach of the terminal's keys, and killed as a whole.
+  int output = -1;         ///< Takes standard output and error.
 };
 
-/// Starts a process in a group of its own, out of reach of the terminal's keys. The error is errno.
+/// The error is errno.
 tl::expected<Child, int> spawn(const SpawnOptions& options);
 
 struct CommandOutput {

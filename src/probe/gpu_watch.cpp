@@ -47,7 +47,9 @@ class GpuWatch {
     const auto selection =
         all.and_then([&](const auto& gpus) { return select_gpus(gpus, setup_.request); });
     if (!selection || selection->gpus.empty()) {
-      state_.tell(probe::NoGpu{selection ? std::nullopt : std::optional(selection.error())});
+      const bool none_at_all = all && all->empty();
+      state_.tell(
+          probe::NoGpu{selection || none_at_all ? std::nullopt : std::optional(selection.error())});
       return false;
     }
     inventory_ = {*all, *selection, {}};

@@ -17,6 +17,7 @@ void ProbeLink::start() {
   helper_ = start_helper("probe", options);
   helper_->channel.send(to_wire(setup_));
   if (sampling_) helper_->channel.send(to_wire(probe::Command(*sampling_)));
+  if (reading_owed_) helper_->channel.send(to_wire(probe::Command(probe::ReadNow{})));
   restart_patience();
 }
 
@@ -29,6 +30,7 @@ std::optional<Duration> ProbeLink::deadline() const {
 void ProbeLink::send(const probe::Command& command) {
   if (const auto* start = std::get_if<probe::StartSampling>(&command)) sampling_ = *start;
   if (std::holds_alternative<probe::StopTemperatures>(command)) setup_.poll_interval.reset();
+  if (std::holds_alternative<probe::ReadNow>(command)) reading_owed_ = true;
   if (helper_) helper_->channel.send(to_wire(command));
 }
 
@@ -60,6 +62,7 @@ std::optional<probe::Event> ProbeLink::receive() {
   auto event = from_wire<probe::Event>(*message);
   if (const auto* inventory = std::get_if<probe::Inventory>(&event)) setup_.inventory = *inventory;
   if (std::holds_alternative<probe::NoGpu>(event)) setup_.look_for_gpus = false;
+  if (std::holds_alternative<probe::Temperatures>(event)) reading_owed_ = false;
   restart_patience();
   return event;
 }

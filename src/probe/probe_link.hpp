@@ -34,6 +34,7 @@ class ProbeLink {
   probe::Setup setup_;
   Duration patience_;
   std::optional<probe::StartSampling> sampling_;
+  bool reading_owed_ = false;
   std::optional<HelperProcess> helper_;
   Duration heard_at_{};
   Duration restart_at_{};

@@ -107,7 +107,8 @@ class Keeper {
       request_->await_last_word();
       advance_request();
     }
-    tell(keeper::Exited{exit_code_of(status), asked || (killing_ && WIFSIGNALED(status))});
+    tell(keeper::Exited{exit_code_of(status),
+                        (asked && !outlived_request_) || (killing_ && WIFSIGNALED(status))});
   }
 
   void advance_request() {
@@ -138,6 +139,7 @@ class Keeper {
     if (!job_alive_ || root_ == 0) return;
     request_.emplace(setup_.sentinel, setup_.checkpoint_signal, registry_);
     progress_ = Progress::preparing;
+    outlived_request_ = false;
   }
 
   void obey(keeper::Freeze /*command*/) {
@@ -147,7 +149,7 @@ class Keeper {
   }
 
   void obey(keeper::Thaw /*command*/) {
-    frozen_ = false;
+    if (std::exchange(frozen_, false) && root_ != 0) outlived_request_ = true;
     obey(keeper::Continue{});
   }
 
@@ -203,6 +205,7 @@ class Keeper {
   bool suspended_ = false;
   std::optional<CheckpointRequest> request_;
   Progress progress_ = Progress::preparing;
+  bool outlived_request_ = false;  // It was frozen and thawed since, so an exit is its own again.
   std::optional<Duration> orphan_deadline_;
 };
 

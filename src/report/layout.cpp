@@ -21,7 +21,7 @@ std::size_t width_of(std::string_view text) {
 std::string format_table(const std::vector<TableRow>& rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column) {
+    for (std::size_t column = 0; column < row.size() && row.size() > 1; ++column) {
       widths[column] = std::max(widths[column], width_of(printable(row[column])));
     }
   }
@@ -29,7 +29,7 @@ std::string format_table(const std::vector<TableRow>& rows, std::string_view ali
   for (const auto& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
       const std::string cell = printable(row[column]);
-      const std::string padding(widths[column] - width_of(cell), ' ');
+      const std::string padding(std::max(widths[column], width_of(cell)) - width_of(cell), ' ');
       text += alignment[column] == 'r' ? padding + cell : cell + padding;
       text += "  ";
     }

@@ -8,7 +8,8 @@ namespace jobwarden {
 
 using TableRow = std::vector<std::string>;
 
-/// Lines up the cells, made printable. `alignment` has an 'l' or an 'r' for each column.
+/// Lines up the cells, made printable. `alignment` has an 'l' or an 'r' for each column. A row of
+/// one cell may run over the other columns.
 std::string format_table(const std::vector<TableRow>& rows, std::string_view alignment);
 
 /// The label in a margin and the text, made printable, wrapped to 80 columns beside it.

@@ -51,7 +51,8 @@ std::string heading(const Job& job) {
 TableRow metric_row(const MetricSummary& metric) {
   const Statistics& figures = metric.statistics;
   const ScaledUnit unit =
-      readable_unit(metric.unit, std::max(std::abs(figures.median_avg), std::abs(figures.mean)));
+      readable_unit(metric.unit, std::max({std::abs(figures.median_avg), std::abs(figures.mean),
+                                           std::abs(figures.max_p90) / 10}));
   const auto figure = [&](double value) { return format_figure(value / unit.divisor); };
   // Rounded down, so that 100 % means no gap worth a thought.
   const double covered = std::floor(100 * metric.coverage + 0.1);
@@ -68,7 +69,12 @@ TableRow metric_row(const MetricSummary& metric) {
 std::string metric_table(const std::vector<MetricSummary>& metrics) {
   if (metrics.empty()) return "";
   std::vector<TableRow> rows{{"Metric", "Unit", "Median", "±", "Low", "High", "Series", "Seen"}};
-  for (const auto& metric : metrics) rows.push_back(metric_row(metric));
+  for (const auto& metric : metrics) {
+    constexpr std::size_t kWidestName = 22;
+    TableRow row = metric_row(metric);
+    if (metric.name.size() > kWidestName) rows.push_back({std::exchange(row.front(), "")});
+    rows.push_back(std::move(row));
+  }
   return format_table(rows, "llrrrrrr") + "\n";
 }
 
@@ -113,6 +119,9 @@ std::string guard_paragraph(const GuardHistory& guard, Time job_start) {
 std::string unavailable_paragraph(const std::map<std::string, std::string>& unavailable) {
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const auto& [metric, reason] : unavailable) by_reason[reason].push_back(metric);
+  // The short names are the familiar ones: flops, ipc.
+  for (auto& [reason, metrics] : by_reason)
+    std::ranges::stable_sort(metrics, {}, &std::string::size);
   std::string text;
   for (const auto& [reason, metrics] : by_reason) {
     text += format_paragraph(text.empty() ? "Not measured" : "",

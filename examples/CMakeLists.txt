@@ -1,0 +1,6 @@
+add_executable(supervise supervise.cpp)
+target_link_libraries(supervise PRIVATE jobwarden::jobwarden)
+
+# The checkpoint helper is a header alone.
+add_executable(train train.cpp)
+target_include_directories(train PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -1,0 +1,82 @@
+#include "api/library_options.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "guard/heat.hpp"
+
+namespace jobwarden {
+
+double require_positive(double value, std::string_view name) {
+  if (value >= 1e-9 && value <= kLongestSeconds) return value;
+  throw std::invalid_argument(
+      fmt::format("{} must be a finite number above 0, not {}", name, value));
+}
+
+GuardOptions checked_options(const GPUTemperatureGuardOptions& options) {
+  // Other devices, such as "mps", have nothing to guard; a mistyped CUDA one must not pass for
+  // them.
+  const auto device = Device::parse(options.device);
+  if (!device && options.device.starts_with("cuda"))
+    throw std::invalid_argument("device: " + device.error());
+  if (options.nvml_device_index < 0)
+    throw std::invalid_argument("nvml_device_index must not be negative");
+  if (options.critical_threshold_c)
+    require_positive(*options.critical_threshold_c, "critical_threshold_c");
+  GuardOptions checked{
+      .enabled = options.enabled && device && device->kind != Device::Kind::cpu,
+      .device = device.value_or(Device{}),
+      .gpus = {std::to_string(options.nvml_device_index)},
+      .thresholds = {require_positive(options.pause_threshold_c, "pause_threshold_c"),
+                     require_positive(options.resume_threshold_c, "resume_threshold_c"),
+                     options.critical_threshold_c},
+      .poll_interval =
+          from_seconds(require_positive(options.poll_interval_seconds, "poll_interval_seconds")),
+      .on_hot = OnHot::restart};
+  if (!check_thresholds(checked.thresholds)) {
+    throw std::invalid_argument("resume_threshold_c must be below pause_threshold_c");
+  }
+  for (const auto& warning : threshold_warnings(checked.thresholds, {Gpu{}}))
+    log_line(options.log_fn, warning);
+  return checked;
+}
+
+bool finds_gpu(Thermometer& thermometer, const GuardOptions& options,
+               const Environment& environment, const LogFunction& log_fn) {
+  if (!options.enabled) return false;
+  const auto gpus = thermometer.list();
+  if (!gpus) return true;
+  if (gpus->empty()) {
+    log_line(log_fn, "no GPU found: the job is not guarded");
+    return false;
+  }
+  const int position = options.device.index.value_or(0);
+  GpuRequest request{.cuda_index = position};
+  request.read_environment(environment);
+  const auto candidates = select_gpus(*gpus, request).value_or(GpuSelection{}).gpus;
+  const auto is_watched = [&](const Gpu& gpu) {
+    return std::to_string(gpu.index) == options.gpus.front();
+  };
+  if (std::ranges::none_of(candidates, is_watched)) {
+    log_line(log_fn,
+             fmt::format("device cuda:{} and nvml_device_index={} name different cards; only the "
+                         "latter is watched",
+                         position, options.gpus.front()));
+  }
+  return true;
+}
+
+void log_line(const LogFunction& log_fn, const std::string& text) {
+  try {
+    if (log_fn) {
+      log_fn(text);
+    } else {
+      write_all(STDERR_FILENO, fmt::format("jobwarden: {}\n", text));
+    }
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+}  // namespace jobwarden

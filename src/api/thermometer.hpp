@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "guard/guard_options.hpp"
+#include "probe/probe_link.hpp"
+
+namespace jobwarden {
+
+/// Reads the one GPU that the options name, on demand. It does so through a probe process, so
+/// that a driver can neither hang nor crash nor print into the library's host.
+class Thermometer {
+ public:
+  /// `while_waiting`, if set, is called ten times a second during a slow answer.
+  Thermometer(GuardOptions options, std::function<void()> while_waiting);
+
+  /// All of the machine's GPUs. An error if it has one that is wanted but cannot be read.
+  Result<std::vector<Gpu>> list();
+
+  /// The reading has a core temperature.
+  Result<probe::GpuTemperature> read();
+
+ private:
+  /// Passes the probe's events to `take` until it returns true. False on a time-out.
+  bool await(const std::function<bool(const probe::Event&)>& take);
+
+  GuardOptions options_;
+  std::function<void()> while_waiting_;
+  std::optional<ProbeLink> probe_;
+  pid_t owner_ = 0;
+  std::vector<Gpu> gpus_;
+};
+
+}  // namespace jobwarden
