@@ -1,0 +1,171 @@
+"""Sample CSVs and job archives, well-formed and not."""
+
+import gzip
+import json
+import re
+
+import pytest
+from harness import TESTS, one_line_error
+
+HEADER = "time,node,metric,id,value\n"
+CLEAN = (TESTS / "cases/two-controllers.csv").read_text()
+
+
+def reordered(text):
+    return "".join(",".join(reversed(line.split(","))) + "\n" for line in text.splitlines())
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace(",", "\t").encode(),
+        CLEAN.replace(",", " ; ").encode(),
+        re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN).encode(),
+        ("Export of n1\n\n" + CLEAN.replace(HEADER, HEADER.title() + ",,,,\n# note\n")).encode(),
+        CLEAN.replace("1767607200", "2026-01-05T11:00:00+01:00").encode(),
+        re.sub(r"(?<=\d)\n", ".0\n", CLEAN).encode(),
+        reordered(CLEAN).encode(),
+        (CLEAN + reordered(CLEAN)).encode(),
+        gzip.compress(CLEAN.encode()),
+    ],
+    ids=range(11),
+)
+def test_another_spelling_gives_the_same_report(jobwarden, tmp_path, variant):
+    (tmp_path / "variant").write_bytes(variant)
+    assert jobwarden.json("aggregate", "variant") == jobwarden.json("aggregate", "-", input=CLEAN)
+
+
+def test_files_are_one_job_and_the_last_repeat_counts(jobwarden, tmp_path):
+    (tmp_path / "a.csv").write_text(HEADER + "100,n1,load,,1\n110,n1,load,,NaN\n100,n2,load,,5\n")
+    (tmp_path / "b.csv").write_text(HEADER + "100,n1,load,,3\n")
+    report = jobwarden.json("aggregate", "a.csv", "b.csv")
+    load = report["metrics"]["load"]
+    assert (load["mean"], load["unit"], report["job"]["nodes"]) == (4, "", ["n1", "n2"])
+    assert not jobwarden.store.parent.exists()
+
+
+def test_a_derived_metric_is_read_in_its_stored_unit(jobwarden):
+    flops = jobwarden.json("aggregate", "-", input=HEADER + "100,n1,flops,3,2500\n")["metrics"][
+        "flops"
+    ]
+    assert (flops["mean"], flops["unit"], flops["scope"]) == (2.5, "GFlop/s", "cpu")
+
+
+def test_options_choose_the_nodes_and_the_time(jobwarden):
+    case = TESTS / "cases/three-steps.csv"
+    report = jobwarden.json(
+        "aggregate", case, "--nodes", "n[2-3]", "--start", "2026-01-05T10:00:20Z"
+    )
+    assert report["metrics"]["mem_free"]["median_avg"] == 8.5
+    assert report["job"]["nodes"] == ["n2", "n3"]
+    one_line_error(jobwarden.call("aggregate", case, "--nodes", "m1"), "--nodes", "n1")
+    one_line_error(jobwarden.call("aggregate", case, "--end", 5), "no samples", "2026-01-05")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", ["bad.csv is empty"]),
+        (HEADER.encode(), ["no samples"]),
+        (b"time,node,name,id,value\n", ["bad.csv:1", "lacks metric"]),
+        (b"time,node,metric,id,value,value\n", ["bad.csv:1", "two columns"]),
+        (HEADER.encode() + b"1,n1,cycles,0\n", ["bad.csv:2", "expected 5 cells"]),
+        (HEADER.encode() + b"1,n1,mem_free,,1,5\n", ["bad.csv:2", "found 6"]),
+        (HEADER.encode() + b"03/04/2026,n1,cycles,0,1\n", ["bad.csv:2", "'03/04/2026'"]),
+        (HEADER.encode() + b"1,,cycles,0,1\n", ["bad.csv:2", "expected a node"]),
+        (HEADER.encode() + b"1,n1,cycles,0,-1\n", ["bad.csv:2", "expected a counter"]),
+        (HEADER.encode() + b"1,n1,cycles,0,8.75E+17\n", ["all its digits"]),
+        (HEADER.encode() + b"1,n1,cycles,0,18446744073709551616\n", ["expected a counter"]),
+        (HEADER.encode() + b"1,n1,mem_free,,inf\n", ["bad.csv:2", "'inf'"]),
+        (HEADER.encode() + b'1,"n1,mem_free,,1\n', ["bad.csv:2", "closing quote"]),
+        (HEADER.encode() + b"1,n1,mem_free,,\x1b[2J\n", ["'?[2J'"]),
+        (b"x" * 3_000_000, ["bad.csv:1", "longer than"]),
+        (gzip.compress(CLEAN.encode())[:-9], ["cut short"]),
+        (bytes(range(256)), ["bad.csv:1"]),
+    ],
+    ids=range(17),
+)
+def test_bad_input_gets_one_line_and_stores_nothing(jobwarden, tmp_path, content, words):
+    (tmp_path / "good.csv").write_text(HEADER)
+    (tmp_path / "bad.csv").write_bytes(content)
+    one_line_error(jobwarden.call("import", "good.csv", "bad.csv"), *words)
+    assert not jobwarden.store.exists()
+
+
+def test_paths_that_hold_nothing(jobwarden):
+    one_line_error(jobwarden.call("aggregate", "absent.csv"), "absent.csv", "No such file")
+    one_line_error(jobwarden.call("aggregate", "bin"), "no job archive")
+
+
+META = {
+    "jobId": 7,
+    "cluster": "c",
+    "startTime": 1767607200,
+    "duration": 100,
+    "jobState": "timeout",
+    "resources": [{"hostname": "n1"}],
+}
+
+
+def block(unit, *series):
+    listed = [{"hostname": "n1", "id": "0", "data": data} for data in series]
+    return {"unit": unit, "timestep": 60, "series": listed}
+
+
+def write_archive(folder, data, meta=META):
+    folder.mkdir(parents=True)
+    (folder / "meta.json").write_text(json.dumps(meta))
+    (folder / "data.json").write_text(data if isinstance(data, str) else json.dumps(data))
+    return folder
+
+
+def test_an_archive_keeps_every_value_its_units_and_its_scopes(jobwarden, tmp_path):
+    data = {
+        "mem_bw": {"node": block({"base": "B/s", "prefix": "M"}, [1000, None, 5000])},
+        "cpu_power": {"socket": block("W", [100, 100], [50, 50])},
+        "cpu_user": {"core": block({"base": ""}, [10], [30])},
+        "ib_recv": {"node": block({"base": "packets/s"}, [1])},
+        "clock": {"node": block("MHz", [1]), "hwthread": block("MHz", [2000], [3000])},
+    }
+    report = jobwarden.json("aggregate", write_archive(tmp_path / "job", data))
+    found = {name: (m["mean"], m["unit"], m["scope"]) for name, m in report["metrics"].items()}
+    assert found == {
+        "mem_bandwidth": (3, "GB/s", "node"),
+        "energy_sum": (370, "W", "node"),
+        "cpu_usage_user": (20, "%", "cpu"),
+        "ib_recv": (1, "packets/s", "node"),
+        "clock": (2500, "MHz", "cpu"),
+    }
+    assert (report["job"]["state"], report["energy"]["cpu_j"]) == ("timeout", 15000)
+    assert len(report["warnings"]) == 2
+
+
+def test_a_tree_of_archives_is_imported_job_by_job(jobwarden, tmp_path):
+    for number in (1, 2):
+        write_archive(
+            tmp_path / f"c/{number}/0",
+            {"ipc": {"node": block("IPC", [1])}},
+            {**META, "jobId": number},
+        )
+    assert jobwarden.call("import", "c").returncode == 0
+    assert sorted(report["job"]["id"] for report in jobwarden.json("jobs")) == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("data", "meta", "words"),
+    [
+        ('{"ipc": ', META, ["data.json", "line 1"]),
+        ([], META, ["data.json", "object of metrics"]),
+        ({"ipc": 3}, META, ["data.json", "ipc", "scope"]),
+        ({"ipc": {"node": block("IPC", ["high"])}}, META, ["data.json", "ipc", "numbers or null"]),
+        ({"ipc": {"node": {**block("IPC", [1]), "timestep": 0}}}, META, ["timestep"]),
+        ({}, {**META, "duration": "long"}, ["meta.json", "duration"]),
+        ({}, {**META, "startTime": None}, ["meta.json", "startTime"]),
+        ("[" * 200_000, META, ["data.json"]),
+    ],
+    ids=range(8),
+)
+def test_a_bad_archive_names_the_file_and_the_field(jobwarden, tmp_path, data, meta, words):
+    one_line_error(jobwarden.call("aggregate", write_archive(tmp_path / "job", data, meta)), *words)

@@ -1,0 +1,120 @@
+"""import, report and jobs, and the store's promises."""
+
+import contextlib
+import csv
+import io
+import shutil
+import sqlite3
+
+import pytest
+from harness import TESTS, one_line_error, strict_json
+
+ALL_METRICS = TESTS / "cases/all-core-metrics.csv"
+SMALL = TESTS / "cases/three-steps.csv"
+
+
+def query(path, sql):
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        return database.execute(sql).fetchall()
+
+
+def test_report_gives_back_exactly_what_was_imported(jobwarden):
+    imported = jobwarden.json("import", ALL_METRICS, "--job-id", "12[3].srv", "--user", "alice")
+    assert jobwarden.json("report", "12[3].srv") == imported
+    assert jobwarden.json("report", "last") == imported
+    assert jobwarden.json("jobs") == [imported]
+    text = jobwarden.call("report", "last").stdout
+    assert "mem_bandwidth" in text
+    assert max(map(len, text.splitlines())) <= 80
+
+
+def test_importing_twice_changes_nothing(jobwarden):
+    jobwarden.json("import", ALL_METRICS)
+    before = jobwarden.store.read_bytes()
+    assert "already" in jobwarden.call("import", ALL_METRICS).stderr
+    assert jobwarden.store.read_bytes() == before
+
+
+def test_an_id_is_one_job_only_where_the_times_overlap(jobwarden):
+    jobwarden.json("import", SMALL, "--job-id", 1, "--end", 1767607210)
+    jobwarden.json("import", SMALL, "--job-id", 1, "--start", 1767607210)
+    assert len(jobwarden.json("jobs")) == 2
+    assert jobwarden.json("report", 1)["job"]["start"] == "2026-01-05T10:00:10Z"
+    assert (
+        jobwarden.json("report", 1, "--end", 1767607205)["job"]["start"] == "2026-01-05T10:00:00Z"
+    )
+    jobwarden.json("import", SMALL, "--job-id", 1, "--cluster", "other")
+    jobwarden.json("import", SMALL, "--job-id", 1)
+    assert sorted(report["job"]["cluster"] for report in jobwarden.json("jobs")) == [
+        "local",
+        "other",
+    ]
+
+
+def test_sites_query_job_metrics_in_stored_units(jobwarden):
+    jobwarden.json("import", SMALL, "--job-id", 4711)
+    columns = (
+        "cluster, job_id, start_time, metric, unit, median_avg, median_stddev, min_p10, max_p90"
+    )
+    (row,) = query(jobwarden.store, f"SELECT {columns} FROM job_metrics")
+    assert row[:5] == ("local", "4711", "2026-01-05T10:00:00Z", "mem_free", "B")
+    assert row[5:] == pytest.approx((5e9, 13**0.5 * 1e9, 1.4e9, 11.4e9))
+
+
+def test_jobs_filters_and_keeps_text_as_text(jobwarden):
+    jobwarden.json("import", SMALL, "--job-id", '=1+"1",\x1b[2J', "--user", "alice")
+    jobwarden.json("import", ALL_METRICS, "--job-id", "b", "--project", "p")
+
+    def ids(*options):
+        return [report["job"]["id"][0] for report in jobwarden.json("jobs", *options)]
+
+    assert ids() == ["b", "="]
+    assert ids("--user", "alice") == ["="]
+    assert ids("--project", "p") == ids("--limit", 1) == ids("--start", 1767607300) == ["b"]
+    assert ids("--state", "failed") == []
+    assert "\x1b" not in jobwarden.call("jobs").stdout
+    rows = list(csv.DictReader(io.StringIO(jobwarden.call("jobs", "--csv", "-").stdout)))
+    assert [row["id"] for row in rows] == ["b", '\'=1+"1",?[2J']
+
+
+def test_reading_creates_no_store(jobwarden):
+    assert jobwarden.json("jobs") == []
+    one_line_error(jobwarden.call("report", "last"), "no job")
+    one_line_error(jobwarden.call("report", "17"), "'17'")
+    assert not jobwarden.store.parent.exists()
+
+
+@pytest.mark.parametrize("kind", ["later", "foreign", "text"])
+def test_a_file_that_is_not_our_store_is_refused_untouched(jobwarden, tmp_path, kind):
+    path = tmp_path / "other.db"
+    if kind == "later":
+        jobwarden.json("import", SMALL, "--store", path)
+        query(path, "PRAGMA user_version = 1000")
+    elif kind == "foreign":
+        query(path, "CREATE TABLE recipes (name)")
+    else:
+        path.write_text("Not a database.\n" * 100)
+    before = path.read_bytes()
+    one_line_error(jobwarden.call("jobs", "--store", path), "other.db")
+    assert jobwarden.call("import", ALL_METRICS, "--store", path).returncode == 1
+    assert path.read_bytes() == before
+
+
+def test_a_url_is_refused_without_showing_its_password(jobwarden):
+    done = jobwarden.call("jobs", "--store", "postgresql://me:secret@localhost/jobs")
+    one_line_error(done, "SQLite")
+    assert "secret" not in done.stderr
+
+
+def test_runs_that_start_together_on_a_new_store_are_all_recorded(jobwarden):
+    runs = [jobwarden.start("--device", "cpu", command=["true"]) for _ in range(20)]
+    assert [run.wait() for run in runs] == [0] * 20
+    assert len(jobwarden.json("jobs")) == 20
+
+
+def test_a_store_and_a_spool_of_format_1_still_open(jobwarden, tmp_path):
+    fixtures = TESTS / "formats"
+    expected = strict_json((fixtures / "run-1.json").read_text())
+    store = shutil.copy(fixtures / "store-1.db", tmp_path)
+    assert expected.items() <= jobwarden.json("report", "last", "--store", store).items()
+    assert jobwarden.json("aggregate", fixtures / "run-1.spool")["metrics"] == expected["metrics"]

@@ -1,0 +1,180 @@
+// A stand-in for libnvidia-ml.so.1. Each call reads the "key=value" lines of the file that
+// FAKE_NVML_STATE names; tests/harness.py writes it. With FAKE_NVML_MINIMAL it has only the calls
+// that the oldest drivers have.
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <optional>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "sources/nvml_abi.hpp"
+
+using namespace jobwarden::nvml;
+
+struct jobwarden::nvml::DeviceRecord {
+  std::string prefix;
+};
+
+namespace {
+
+constexpr Status kInvalidArgument = 2;
+
+std::string state_path() {
+  const char* path = std::getenv("FAKE_NVML_STATE");
+  return path == nullptr ? "" : path;
+}
+
+std::optional<std::string> text(const std::string& key) {
+  std::ifstream file(state_path());
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key + "=")) return line.substr(key.size() + 1);
+  }
+  return std::nullopt;
+}
+
+std::vector<long long> numbers(const std::string& key) {
+  std::istringstream list(text(key).value_or(""));
+  std::vector<long long> found;
+  for (long long value = 0; list >> value;) found.push_back(value);
+  return found;
+}
+
+long long number(const std::string& key) {
+  const auto found = numbers(key);
+  return found.empty() ? 0 : found.front();
+}
+
+void misbehave() {
+  if (number("crash") != 0) std::raise(SIGKILL);
+  while (number("hang") != 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+}
+
+Device device_named(const std::string& prefix) {
+  static std::map<std::string, DeviceRecord> devices;
+  return &devices.try_emplace(prefix, DeviceRecord{prefix}).first->second;
+}
+
+/// A list of values is played one for each call, and its last one stays.
+template <class Value>
+Status read(Device device, const std::string& name, Value* value) {
+  static std::map<std::string, std::size_t> calls;
+  misbehave();
+  if (const auto status = number(device->prefix + "status")) return static_cast<Status>(status);
+  const auto values = numbers(device->prefix + name);
+  if (values.empty()) return kNotSupported;
+  std::size_t& call = calls[device->prefix + name + text(device->prefix + name).value_or("")];
+  *value = static_cast<Value>(values[std::min(call++, values.size() - 1)]);
+  return kSuccess;
+}
+
+template <class Value>
+Status read_temperature(Device device, Value* celsius) {
+  const Status status = read(device, "temp", celsius);
+  std::ofstream(state_path() + ".reads", std::ios::app) << device->prefix << '\n';
+  return status;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): NVIDIA's names
+extern "C" {
+
+Status nvmlInit_v2() {
+  std::puts("A banner, as NVIDIA's stub library prints one");
+  std::fflush(stdout);
+  misbehave();
+  return static_cast<Status>(number("init"));
+}
+
+Status nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = static_cast<unsigned>(number("count"));
+  return kSuccess;
+}
+
+Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Device* device) {
+  if (index >= number("count")) return kInvalidArgument;
+  *device = device_named(std::to_string(index) + ".");
+  return static_cast<Status>(number((*device)->prefix + "handle_status"));
+}
+
+Status nvmlDeviceGetTemperature(Device device, int sensor, unsigned* celsius) {
+  return sensor == kCoreSensor ? read_temperature(device, celsius) : kInvalidArgument;
+}
+
+#ifndef FAKE_NVML_MINIMAL
+
+Status nvmlDeviceGetTemperatureV(Device device, Temperature* reading) {
+  if (reading->version != 0x0100000c || reading->sensor != kCoreSensor) return kInvalidArgument;
+  return read_temperature(device, &reading->celsius);
+}
+
+Status nvmlDeviceGetUUID(Device device, char* buffer, unsigned size) {
+  std::snprintf(buffer, size, "%s", text(device->prefix + "uuid").value_or("").c_str());
+  return kSuccess;
+}
+
+Status nvmlDeviceGetName(Device device, char* buffer, unsigned size) {
+  std::snprintf(buffer, size, "%s", text(device->prefix + "name").value_or("").c_str());
+  return kSuccess;
+}
+
+Status nvmlDeviceGetMaxMigDeviceCount(Device device, unsigned* count) {
+  *count = text(device->prefix + "mig.uuid") ? 1 : 0;
+  return kSuccess;
+}
+
+Status nvmlDeviceGetMigDeviceHandleByIndex(Device device, unsigned /*slot*/, Device* instance) {
+  *instance = device_named(device->prefix + "mig.");
+  return kSuccess;
+}
+
+Status nvmlDeviceGetTemperatureThreshold(Device device, int kind, unsigned* celsius) {
+  if (kind != kSlowdownThreshold && kind != kMemoryThreshold) return kNotSupported;
+  return read(device, kind == kSlowdownThreshold ? "slowdown" : "memory_limit", celsius);
+}
+
+Status nvmlDeviceGetFieldValues(Device device, int /*count*/, FieldValue* field) {
+  if (field->field != kMemoryTemperatureField) return kInvalidArgument;
+  field->type = kUnsignedValue;
+  field->bits = 99;  // A failed field holds rubbish, and only its own status says so.
+  field->status = read(device, "memory_temp", &field->bits);
+  return kSuccess;
+}
+
+Status nvmlDeviceGetUtilizationRates(Device device, Utilization* busy) {
+  return read(device, "utilization", &busy->gpu);
+}
+
+Status nvmlDeviceGetPowerUsage(Device device, unsigned* milliwatts) {
+  return read(device, "power_mw", milliwatts);
+}
+
+Status nvmlDeviceGetMemoryInfo_v2(Device device, MemoryV2* memory) {
+  return memory->version == 0x02000028 ? read(device, "memory_used", &memory->used)
+                                       : kInvalidArgument;
+}
+
+Status nvmlDeviceGetCurrentClocksEventReasons(Device device, unsigned long long* reasons) {
+  return read(device, "clock_reasons", reasons);
+}
+
+Status nvmlDeviceGetComputeRunningProcesses_v3(Device device, unsigned* count, Process* listed) {
+  const auto pids = numbers(device->prefix + "pids");
+  const unsigned room = *count;
+  *count = static_cast<unsigned>(pids.size());
+  if (room < *count) return kInsufficientSize;
+  for (std::size_t at = 0; at < pids.size(); ++at) listed[at].pid = static_cast<unsigned>(pids[at]);
+  return kSuccess;
+}
+
+#endif
+}
+// NOLINTEND(readability-identifier-naming)

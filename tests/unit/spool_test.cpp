@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+
+#include "store/spool_format.hpp"
+#include "store/spool_replay.hpp"
+#include "store/spool_writer.hpp"
+
+namespace jobwarden {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::Contains;
+using testing::HasSubstr;
+
+constexpr Time kStart(1'767'607'200s);
+
+RunHeader header() {
+  return {{.id = "7", .user = "alice", .nodes = {"n1"}, .span = {kStart, {}}}, "boot", 100s};
+}
+
+Round round_at(Duration elapsed, std::uint64_t count) {
+  Round round{"boot", kStart + elapsed, 100s + elapsed, 1s};
+  round.add_counter("cycles", "0", count, ~std::uint64_t{0});
+  round.add_gauge("gpu_power", "0", 0.1);
+  round.add_gauge("gpu_power", "1", 250.0);
+  round.add_gauge("mem_free", "", because("no file"));
+  return round;
+}
+
+std::string bytes_of(const std::vector<SpoolRecord>& records) {
+  std::string bytes;
+  for (const auto& record : records) bytes += encode(record);
+  return bytes;
+}
+
+std::pair<std::vector<SpoolRecord>, std::size_t> decoded(std::string_view bytes) {
+  std::vector<SpoolRecord> records;
+  const auto damaged =
+      decode_spool(bytes, [&](SpoolRecord record) { records.push_back(std::move(record)); });
+  return {records, damaged};
+}
+
+std::vector<SpoolRecord> some_records() {
+  return {header(), round_at(0s, (std::uint64_t{1} << 63U) + 1), JobGpus{{"1"}}, round_at(1s, 5)};
+}
+
+TEST(Spool, CutAtAnyByteYieldsEveryWholeRecord) {
+  const auto records = some_records();
+  const std::string bytes = bytes_of(records);
+  for (std::size_t size = 0; size <= bytes.size(); ++size) {
+    auto whole = records;
+    while (bytes_of(whole).size() > size) whole.pop_back();
+    const auto [found, damaged] = decoded(std::string_view(bytes).substr(0, size));
+    ASSERT_TRUE(found == whole) << "cut at " << size;
+    ASSERT_EQ(damaged, size - bytes_of(whole).size());
+  }
+}
+
+TEST(Spool, AFlippedBitCostsOnlyItsRecord) {
+  const auto records = some_records();
+  std::size_t position = 0;
+  for (std::ptrdiff_t hit = 0; hit < std::ssize(records); ++hit) {
+    auto others = records;
+    others.erase(others.begin() + hit);
+    for (std::size_t left = encode(records[hit]).size(); left > 0; --left, ++position) {
+      std::string bytes = bytes_of(records);
+      bytes[position] = static_cast<char>(bytes[position] ^ (1 << position % 8));
+      ASSERT_TRUE(decoded(bytes).first == others) << "flipped at " << position;
+      ASSERT_THAT(replay_spool(bytes).samples.warnings, Contains(HasSubstr("damaged")));
+    }
+  }
+}
+
+TEST(Spool, AStepOfTheWallClockChangesNoDuration) {
+  Round later = round_at(10s, 5);
+  later.wall -= 1h;
+  const auto recording = replay_spool(bytes_of({header(), round_at(0s, 1), later}));
+  EXPECT_EQ(time_span(recording.samples), (Span{kStart, kStart + 10s}));
+}
+
+TEST(Spool, AnotherBootIsMarked) {
+  Round later = round_at(60s, 0);
+  later.boot_id = "another";
+  later.monotonic = 3s;
+  const auto recording = replay_spool(bytes_of({header(), round_at(0s, 9), later}));
+  EXPECT_EQ(recording.samples.nodes.at("n1").reboots, std::vector{kStart + 60s});
+}
+
+TEST(Spool, ASliverAtTheEndJoinsTheLastInterval) {
+  Round last = round_at(2010ms, 30);
+  last.last = true;
+  const auto recording =
+      replay_spool(bytes_of({header(), round_at(0s, 0), round_at(1s, 10), round_at(2s, 20), last}));
+  const auto& readings = recording.samples.nodes.at("n1").counters.at("cycles").at("0").readings;
+  ASSERT_EQ(readings.size(), 3);
+  EXPECT_EQ(readings.back().value, 30);
+}
+
+TEST(Spool, OnlyTheJobsGpusAreReplayed) {
+  const auto samples = replay_spool(bytes_of(some_records())).samples;
+  EXPECT_THAT(samples.nodes.at("n1").gauges.at("gpu_power"),
+              testing::ElementsAre(testing::Key("1")));
+  EXPECT_EQ(samples.missing.at("mem_free"), "no file");
+}
+
+TEST(Spool, WideningKeepsAYearUnderTheCap) {
+  constexpr std::uint64_t kCap = 64'000'000;
+  constexpr std::uint64_t kRoundBytes = 1000;
+  std::uint64_t size = 0;
+  for (Duration elapsed{}; elapsed < 365 * 24h; size += kRoundBytes) {
+    elapsed += widened_step(1s, size, kCap).value_or(365 * 24h);
+  }
+  EXPECT_LT(size, kCap);
+  EXPECT_EQ(widened_step(1s, 0, kCap), 1s);
+  EXPECT_EQ(widened_step(1s, kCap, kCap), std::nullopt);
+}
+
+}  // namespace
+}  // namespace jobwarden
