@@ -1,0 +1,29 @@
+# A front for the presets in CMakePresets.json, which also installs what they need.
+
+.PHONY: build demo test clean
+
+build:
+	@scripts/install-packages build
+	@cmake --preset release --log-level=WARNING >/dev/null
+	@cmake --build --preset release
+
+demo: build
+	@rm -rf build/demo
+	@echo
+	@echo "Training a small network. The GPU temperatures are SIMULATED: 60 °C, 92 °C from"
+	@echo "second 3, 70 °C from second 6. The job, its checkpoint and the metrics are real."
+	@echo
+	@PYTHONPATH=python PYTHONDONTWRITEBYTECODE=1 build/jobwarden run \
+	    --simulate-temperature 0:60,3:92,6:70 --checkpoint-dir build/demo \
+	    -- python3 examples/train_numbers.py
+	@echo
+	@echo "See it again with: build/jobwarden report last"
+
+test:
+	@scripts/install-packages build test
+	@cmake --preset test --log-level=WARNING >/dev/null
+	@cmake --build --preset test
+	ctest --preset test
+
+clean:
+	rm -rf build build-sanitize
