@@ -1,0 +1,116 @@
+"""The Python helper under the real supervisor."""
+
+import signal
+from pathlib import Path
+
+import pytest
+from pausing import Training, behind_bash, python
+
+COUNTER = python(Path(__file__).with_name("counting_trainer.py"))
+SENTINEL = "checkpoints/.supervisor_checkpoint_done"
+
+
+def test_resumes_at_each_saved_step_with_no_signal_and_no_sentinel(jobwarden, gpu, tmp_path):
+    training = Training(jobwarden, gpu, COUNTER, hold_at=[2, 5, 7])
+    training.pause(3)
+    training.finish()
+    assert training.steps("start") == [0, 2, 5, 7]
+    assert not training.logged("signalled")
+    assert not (tmp_path / SENTINEL).exists()
+    kept = [path.name[:13] for path in sorted(tmp_path.glob("checkpoints/*"))]
+    assert kept == ["step-00000007", "step-00000010"]
+
+
+def test_a_wrapper_does_not_go_on_during_a_pause(jobwarden, gpu, tmp_path):
+    training = Training(jobwarden, gpu, behind_bash(COUNTER), hold_at=[4])
+    training.pause()
+    training.finish()
+    assert training.steps("start") == [0, 4]
+    assert (tmp_path / "after_training").read_text() == "next\n"
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_worker_neither_registers_nor_takes_the_request(jobwarden, gpu, method):
+    training = Training(jobwarden, gpu, [*COUNTER, "--worker", method], hold_at=[4])
+    training.pause()
+    training.finish()
+    assert training.steps("start") == [0, 4]
+    assert {entry["pid"] for entry in training.logged("saved")} <= {
+        entry["pid"] for entry in training.logged("start")
+    }
+    assert training.logged("worker")[0]["connections"] == (1 if method == "fork" else 0)
+
+
+def test_a_request_after_the_last_step_is_answered(jobwarden, gpu):
+    training = Training(jobwarden, gpu, COUNTER, hold_at=["end"])
+    training.pause()
+    training.finish()
+    assert training.steps("start") == [0, 10]
+    assert training.steps("saved") == [10]
+
+
+def test_a_kill_while_saving_resumes_from_the_previous_checkpoint(jobwarden, gpu, tmp_path):
+    command = [*COUNTER, "--every-steps", "3"]
+    training = Training(jobwarden, gpu, command, hold_at=[5], env={"TEST_STALL_AT": "5"})
+    training.pause_and_kill_while_saving()
+    training.finish()
+    assert training.steps("start") == [0, 3]
+    assert not list(tmp_path.glob("checkpoints/.*.tmp"))
+
+
+@pytest.mark.parametrize("control", ["--unset=JOBWARDEN_CONTROL", "JOBWARDEN_CONTROL=test-{}"])
+def test_without_the_socket_the_signal_and_the_sentinel_serve(jobwarden, gpu, tmp_path, control):
+    command = ["env", control.format(tmp_path.name), *COUNTER]
+    training = Training(jobwarden, gpu, command, hold_at=[3, 6])
+    training.pause(2)
+    training.finish()
+    assert training.steps("start") == [0, 3, 6]
+    assert len(training.logged("signalled")) == 2
+
+
+def test_a_forwarded_signal_saves_and_training_goes_on(jobwarden, gpu, tmp_path):
+    training = Training(jobwarden, gpu, COUNTER, hold_at=[4])
+    training.await_event("holding")
+    training.run.process.send_signal(signal.SIGUSR1)
+    training.finish()
+    assert training.steps("saved") == [4, 10]
+    assert training.steps("start") == [0]
+    assert not (tmp_path / SENTINEL).exists()
+
+
+def test_jobs_that_share_a_folder_do_not_acknowledge_for_each_other(jobwarden, gpu, tmp_path):
+    stalled = Training(jobwarden, gpu, COUNTER, hold_at=[3], env={"TEST_STALL_AT": "3"})
+    prompt = Training(jobwarden, gpu, COUNTER, hold_at=[6])
+    stalled.await_event("holding")
+    prompt.heat()
+    stalled.await_event("stalled")
+    prompt.run.await_message("checkpoint acknowledged")
+    assert not (tmp_path / SENTINEL).exists()
+    # Nor does the sentinel of a third job, one without the helper, count.
+    (tmp_path / SENTINEL).touch()
+    gpu.await_reads(20)
+    assert "acknowledged" not in stalled.run.stderr
+
+    stalled.pause_and_kill_while_saving()
+    prompt.finish()
+    stalled.finish()
+    assert prompt.steps("start") == [0, 6]
+    assert stalled.steps("start") == [0, 0]
+
+
+def test_a_relaunch_that_is_not_asked_to_resume_warns(jobwarden, gpu):
+    command = ["sh", "-c", 'exec "$0" "$1"', *COUNTER]
+    training = Training(jobwarden, gpu, command, hold_at=[4])
+    training.pause()
+    training.finish()
+    assert training.steps("start") == [0, 0]
+    assert training.run.stderr.count("not asked to resume") == 1
+
+
+def test_a_new_run_with_resume_continues_the_earlier_one(jobwarden, gpu):
+    Training(jobwarden, gpu, COUNTER).finish()
+    second = Training(jobwarden, gpu, [*COUNTER, "--steps", "20"], "--resume", hold_at=[15])
+    second.pause()
+    second.finish()
+    assert second.steps("start") == [10, 15]
+    assert second.run.stderr.count("which an earlier run saved") == 1
