@@ -14,6 +14,7 @@ jobwarden_fake_nvml(nvml_minimal FAKE_NVML_MINIMAL)
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(unit_tests ${unit_tests})
 target_link_libraries(unit_tests PRIVATE jobwarden_cli GTest::gmock GTest::gtest_main rapidcheck)
+target_compile_definitions(unit_tests PRIVATE JOBWARDEN_DOCS="${PROJECT_SOURCE_DIR}/docs")
 # They take longer to optimise than to run.
 target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)

@@ -1,0 +1,25 @@
+#include <gtest/gtest.h>
+
+#include "core/text.hpp"
+#include "os/files.hpp"
+#include "samples/catalogue.hpp"
+
+namespace jobwarden {
+namespace {
+
+TEST(Docs, TheTableOfMetricsIsTheCatalogue) {
+  std::string table;
+  for (const Metric& metric : Catalogue::built_in().metrics()) {
+    const std::string formulas =
+        metric.formulas.empty() ? "gauge" : fmt::format("`{}`", join(metric.formulas, "` or `"));
+    table += fmt::format("| {0}`{1}`{0} | {2} | {3} | {4} | {5} | {6} |\n", metric.core ? "**" : "",
+                         metric.name, metric.description, scope_name(metric.scope), formulas,
+                         metric.unit, metric.json_unit);
+  }
+  const std::string page = or_throw(read_file(JOBWARDEN_DOCS "/metrics.md"));
+  EXPECT_NE(page.find("|\n" + table + "\n"), std::string::npos) << "docs/metrics.md needs:\n"
+                                                                << table;
+}
+
+}  // namespace
+}  // namespace jobwarden
