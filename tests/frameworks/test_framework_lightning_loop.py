@@ -7,9 +7,8 @@ require("torch", "lightning")
 
 import lightning  # noqa: E402
 import torch  # noqa: E402
-from lightning.pytorch.plugins.io import AsyncCheckpointIO  # noqa: E402
-
 from jobwarden.lightning import CheckpointCallback  # noqa: E402
+from lightning.pytorch.plugins.io import AsyncCheckpointIO  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
