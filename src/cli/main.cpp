@@ -1,5 +1,6 @@
 #include <sched.h>
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,7 @@ cpu_set_t
 // The sanitizers have not started yet either.
 [[gnu::no_sanitize("address", "undefined")]] void note_allowed_cpus(int /*argc*/, char** /*argv*/,
                                                                     char** /*environment*/) {
-  ::sched_getaffinity(0, sizeof allowed_cpus, allowed_cpus);
+  ::sched_getaffinity(0, sizeof allowed_cpus, reinterpret_cast<cpu_set_t*>(&allowed_cpus));
 }
 [[gnu::used,
   gnu::section(".preinit_array")]] void (*const kBeforeLibraries)(int, char**,
@@ -31,7 +32,7 @@ cpu_set_t
 
 int main(int argc, char** argv) {
   using namespace jobwarden;
-  ::sched_setaffinity(0, sizeof allowed_cpus, allowed_cpus);
+  ::sched_setaffinity(0, sizeof allowed_cpus, allowed_cpus.data());
   fill_standard_streams();
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);

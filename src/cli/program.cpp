@@ -98,6 +98,16 @@ void check_operands(const Command& command, const Operands& operands) {
   }
 }
 
+int execute(const Command& command, const CLI::App& parser, const Operands& operands) {
+  try {
+    return command.function(Settings(flags_of(parser)), operands);
+  } catch (const std::exception& error) {
+    print_error(notice(error.what()));
+    // Any other code from `run` could be mistaken for the job's.
+    return command.function == run_command ? kExitUsage : kExitFailure;
+  }
+}
+
 /// CLI11 would take an empty "--name=" as a flag that still wants its value.
 std::vector<std::string> in_parsing_order(const std::vector<std::string>& arguments) {
   std::vector<std::string> ordered;
@@ -129,7 +139,6 @@ int run_program(std::vector<std::string> arguments) {
   Operands operands;
   for (const Command& command : kCommands) declare(app, command, operands);
 
-  int failure_code = kExitUsage;
   try {
     app.parse(in_parsing_order(arguments));
     for (const Command& command : kCommands) {
@@ -144,9 +153,7 @@ int run_program(std::vector<std::string> arguments) {
       }
       operands.insert(operands.end(), verbatim.begin(), verbatim.end());
       check_operands(command, operands);
-      // Any other code from `run` could be mistaken for the job's.
-      if (command.function != run_command) failure_code = kExitFailure;
-      return command.function(Settings(flags_of(parser)), operands);
+      return execute(command, parser, operands);
     }
     if (!arguments.empty())
       throw Failure("{} is not a command; see --help", excerpt(arguments.front()));
@@ -156,7 +163,7 @@ int run_program(std::vector<std::string> arguments) {
   } catch (const std::exception& error) {
     print_error(notice(error.what()));
   }
-  return failure_code;
+  return kExitUsage;
 }
 
 }  // namespace jobwarden

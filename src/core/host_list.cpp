@@ -43,8 +43,8 @@ Result<Names> take_pattern(std::string_view& list) {
     if (end == std::string_view::npos || end == 0) {
       return because("a bracket has no partner in the host list at {}", excerpt(list));
     }
-    const auto endings = bracket ? expand_ranges(list.substr(1, end - 1))
-                                 : Names{std::string(trim(list.substr(0, end)))};
+    auto endings = bracket ? expand_ranges(list.substr(1, end - 1))
+                           : Names{std::string(trim(list.substr(0, end)))};
     if (!endings) return endings;
     if (names.size() * endings->size() > kMostHosts) return too_many();
     if (names.back().size() + endings->back().size() > kLongestName) {
@@ -65,7 +65,7 @@ Result<Names> take_pattern(std::string_view& list) {
 Result<Names> expand_host_list(std::string_view list) {
   Names hosts;
   while (!list.empty()) {
-    const auto names = take_pattern(list);
+    auto names = take_pattern(list);
     if (!names) return names;
     if (!names->front().empty()) hosts.insert(hosts.end(), names->begin(), names->end());
     if (hosts.size() > kMostHosts) return too_many();

@@ -58,14 +58,18 @@ const Json& member(const Json& object, std::string_view key,
 std::optional<std::string> text_of(const Json& object, std::string_view key) {
   const auto found = object.find(key);
   if (found == object.end()) return std::nullopt;
-  if (found->is_number_integer()) return found->dump();
-  if (!found->is_string()) return std::nullopt;
+  if (found->is_number()) {
+    // Some tools write every number as "7.0".
+    const std::string number = found->dump();
+    return number.substr(0, number.size() - (number.ends_with(".0") ? 2 : 0));
+  }
+  if (!found->is_string() || *found == "") return std::nullopt;
   return found->get<std::string>();
 }
 
 std::string required_text(const Json& object, std::string_view key) {
   auto text = text_of(object, key);
-  if (!text || text->empty()) throw Failure("expected \"{}\" to be a name or a number", key);
+  if (!text) throw Failure("expected \"{}\" to be a name or a number", key);
   return *text;
 }
 

@@ -17,6 +17,17 @@ constexpr auto kSomethingElse = std::to_array<std::string_view>(
 constexpr auto kCheckpointWords =
     std::to_array<std::string_view>({"checkpoint", "ckpt", "step", "epoch", "iter", "last"});
 
+bool holds(const Path& folder, const char* file) {
+  std::error_code error;
+  return !fs::is_empty(folder / file, error) && !error;
+}
+
+/// Transformers writes its state last, so a folder with its weights alone is half written.
+bool is_finished_by_transformers(const Path& folder) {
+  const std::string state = read_file(folder / "trainer_state.json").value_or("");
+  return !state.empty() && std::ranges::count(state, '{') == std::ranges::count(state, '}');
+}
+
 bool looks_complete(const Path& path) {
   const std::string name = path.filename();
   const auto ends_with = [&](std::string_view ending) { return name.ends_with(ending); };
@@ -28,15 +39,11 @@ bool looks_complete(const Path& path) {
   std::error_code error;
   if (fs::is_empty(path, error) || error) return false;
   if (!fs::is_directory(path, error)) return true;
-  // Transformers writes its state last, so a folder with its weights alone is half written.
-  const auto has = [&](const char* file) {
-    return fs::exists(path / file, error) && !fs::is_empty(path / file, error);
-  };
-  const bool of_transformers =
-      name.starts_with("checkpoint-") &&
-      (has("config.json") || has("training_args.bin") || has("model.safetensors"));
+  const bool of_transformers = name.starts_with("checkpoint-") &&
+                               (holds(path, "config.json") || holds(path, "training_args.bin") ||
+                                holds(path, "model.safetensors"));
   return !fs::exists(path / "checkpoint-is-incomplete.txt", error) &&
-         (!of_transformers || has("trainer_state.json"));
+         (!of_transformers || is_finished_by_transformers(path));
 }
 
 bool is_named_like_a_checkpoint(const Path& path) {
@@ -73,7 +80,8 @@ std::vector<CheckpointFolder::Version> CheckpointFolder::candidates() const {
 
 void CheckpointFolder::distrust_writes_since(fs::file_time_type asked) {
   for (const Version& version : candidates()) {
-    if (version.first >= asked) distrusted_.insert(version);
+    if (version.first >= asked && !is_finished_by_transformers(version.second))
+      distrusted_.insert(version);
   }
 }
 

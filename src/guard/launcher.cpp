@@ -64,6 +64,10 @@ LaunchPlan Launcher::plan(policy::Launch launch, const std::string& device,
   variables["JOBWARDEN_CHILD_DEVICE"] = launch.on_cpu ? "cpu" : device;
   variables["JOBWARDEN_SENTINEL"] = sentinel();
   variables["JOBWARDEN_CHILD_SIGNAL"] = std::to_string(options_.checkpoint_signal);
+  const bool continues_earlier_run =
+      options_.resume ||
+      (!options_.resume_args.empty() && with_arguments(command_, options_.resume_args) == command_);
+  variables["JOBWARDEN_CHILD_RESUME"] = continues_earlier_run ? "1" : "0";
   variables[kControlVariable] = registry_address_;
   if (launch.on_cpu || options_.device.kind == Device::Kind::cpu)
     variables["CUDA_VISIBLE_DEVICES"] = "";

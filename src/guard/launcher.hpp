@@ -28,6 +28,7 @@ class Launcher {
                   std::vector<policy::Say>& remarks);
 
   void note_request();
+  /// The job acknowledged, or exited with success: nothing that it wrote was cut short.
   void note_answer() { unanswered_since_.reset(); }
 
  private:

@@ -209,6 +209,7 @@ class Supervisor {
   }
 
   void on(keeper::Exited exited) {
+    if (exited.code == 0) launcher_.note_answer();
     // Ctrl-C goes to the foreground job alone, so this is how we learn of it.
     if (terminal_.is_lent() && exited.code == 128 + SIGINT) decide(policy::Cancel{SIGINT, true});
     decide(exited);

@@ -252,3 +252,13 @@ def test_the_placeholder_names_the_newest_complete_checkpoint(jobwarden, gpu, tr
     first = ["--load", f"{tmp_path}/checkpoints/step-0.pt"]
     assert (tmp_path / "checkpoints/step-1.pt").exists()
     assert loaded == [[], first, first]
+
+
+def test_the_placeholder_trusts_a_trainer_that_saves_and_exits(jobwarden, gpu, trainer, tmp_path):
+    command = [*TRAINER, "--save-as", "last.ckpt", "--on-signal", "exit"]
+    jobwarden.start("--resume-args", "--load={checkpoint}", command=command)
+    start = trainer.await_start()
+    gpu.set(95)
+    await_gone(start["pid"])
+    gpu.set(60)
+    assert trainer.await_start(2)["argv"][-1] == f"--load={tmp_path}/checkpoints/last.ckpt"

@@ -114,3 +114,19 @@ def test_a_new_run_with_resume_continues_the_earlier_one(jobwarden, gpu):
     second.finish()
     assert second.steps("start") == [10, 15]
     assert second.run.stderr.count("which an earlier run saved") == 1
+
+
+def test_a_resumed_run_that_is_killed_while_it_loads_still_continues_the_earlier_one(
+    jobwarden, gpu
+):
+    Training(jobwarden, gpu, COUNTER).finish()
+    script = 'test "$JOBWARDEN_ATTEMPT" = 0 && exec sleep 1000; exec "$@"'
+    run = jobwarden.start(
+        *("--resume", "--on-hot", "restart", "--checkpoint-grace-seconds", 0.1),
+        command=["sh", "-c", script, "sh", *COUNTER],
+    )
+    run.await_message("guarding")
+    gpu.set(95)
+    run.await_message("no checkpoint acknowledged")
+    gpu.set(60)
+    run.await_message("which an earlier run saved")

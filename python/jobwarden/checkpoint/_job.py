@@ -16,6 +16,10 @@ def attempt() -> int:
     return _number("JOBWARDEN_ATTEMPT")
 
 
+def began_with_a_resume() -> bool:
+    return _number("JOBWARDEN_CHILD_RESUME") > 0
+
+
 def checkpoint_signal() -> int:
     return _number("JOBWARDEN_CHILD_SIGNAL", signal.SIGUSR1)
 

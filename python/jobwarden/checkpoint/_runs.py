@@ -84,7 +84,7 @@ def _automatic(folder: Path, run: str, checkpoints: list[Checkpoint], speak: boo
         return started_from.pop()
     # A relaunch asks for this run's work, which it can tell only by the control address.
     is_relaunch = _job.attempt() > 0 and _job.control_address() is not None
-    may_continue_another = not is_relaunch or _job.is_requeued()
+    may_continue_another = not is_relaunch or _job.began_with_a_resume() or _job.is_requeued()
     found = sorted(_left_by_earlier_runs(folder, checkpoints)) if may_continue_another else []
     if len(found) > 1:
         raise ValueError(
