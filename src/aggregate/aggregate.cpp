@@ -17,6 +17,7 @@ struct Tally {
   std::vector<SeriesStatistics> series;
   std::size_t all_series = 0;  // Also those with no value.
   std::size_t dropped = 0;
+  std::size_t suspect = 0;
   double coverage_sum = 0;
   std::vector<std::string> nodes_without;
 };
@@ -60,12 +61,22 @@ class Aggregation {
     return metrics;
   }
 
-  Tally tally_series(SeriesFinder& finder) const {
+  /// A counter that moves in coarse ticks needs buckets of several, however fast it was sampled.
+  Window window_for(const Metric& metric) const {
+    Window window = window_;
+    const Duration width = window.bucket.value_or(samples_.step);
+    if (width > Duration::zero() && to_seconds(width) < metric.min_seconds)
+      window.bucket = from_seconds(metric.min_seconds);
+    return window;
+  }
+
+  Tally tally_series(SeriesFinder& finder, const Window& window) const {
     Tally tally;
     const Duration length = window_.job.length();
     const auto reduce = [&](const Slices& slices, Formula& formula) {
-      DerivedSeries derived = derive(slices, formula, window_);
+      DerivedSeries derived = derive(slices, formula, window);
       tally.dropped += derived.dropped;
+      tally.suspect += derived.suspect;
       if (derived.values.empty()) return;
       tally.series.push_back(reduce_over_time(derived.values));
       tally.coverage_sum +=
@@ -82,8 +93,9 @@ class Aggregation {
 
   void add(const Metric& metric) {
     SeriesFinder finder(metric, samples_, catalogue_, base_power_w_);
-    const Tally tally = tally_series(finder);
-    if (tally.all_series > 0 && to_seconds(window_.job.length()) < metric.min_job_seconds &&
+    const Window window = window_for(metric);
+    const Tally tally = tally_series(finder, window);
+    if (tally.all_series > 0 && to_seconds(window_.job.length()) < metric.min_seconds &&
         !has_own_readings(metric)) {
       report_.unavailable[metric.name] = "the job was too short to measure";
       return;
@@ -107,7 +119,7 @@ class Aggregation {
          .series = std::ssize(tally.series),
          .statistics = reduce_across_series(tally.series),
          .coverage = std::min(coverage, 1.0),
-         .bucket_s = window_.bucket ? std::optional(to_seconds(*window_.bucket)) : std::nullopt});
+         .bucket_s = window.bucket ? std::optional(to_seconds(*window.bucket)) : std::nullopt});
   }
 
   bool has_own_readings(const Metric& metric) const {
@@ -122,6 +134,11 @@ class Aggregation {
     };
     if (tally.dropped > 0) {
       warn(counted(tally.dropped, "interval") + " dropped for a counter reset or glitch");
+    }
+    if (tally.suspect > 0) {
+      warn(
+          "a counter fell, stood still and came back; if that was a glitch, max_p90 and mean are "
+          "too high");
     }
     if (finder.skipped_other_scope()) {
       warn(fmt::format("the input has both totals and their parts; only one was used, per {}",
@@ -141,7 +158,8 @@ class Aggregation {
     }
     if (tally.all_series > 0) {
       report_.unavailable[metric.name] =
-          "the readings give no value within the job (too few, reset, or a zero divisor)";
+          "the readings give no value within the job (too few, reset, a zero divisor, or parts "
+          "with no time in common)";
     } else if (metric.core) {
       report_.unavailable[metric.name] = "no readings in the input";
     }

@@ -63,8 +63,9 @@ DerivedSeries derive(const Slices& series, Formula& formula, const Window& windo
     bucket.add(at, window.job);
   }
   bucket.empty_into(derived);
-  derived.dropped = std::ranges::count_if(
-      series.dropped, [&](Span interval) { return lies_inside(interval, window.job); });
+  const auto is_inside = [&](Span interval) { return lies_inside(interval, window.job); };
+  derived.dropped = std::ranges::count_if(series.dropped, is_inside);
+  derived.suspect = std::ranges::count_if(series.suspect, is_inside);
   return derived;
 }
 

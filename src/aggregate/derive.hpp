@@ -19,6 +19,7 @@ struct DerivedSeries {
   std::vector<double> values;  ///< One for each bucket that has a value.
   Duration covered{};          ///< The part of the job's time behind those values.
   std::size_t dropped = 0;     ///< Intervals inside the job lost to resets.
+  std::size_t suspect = 0;
 };
 
 /// Step 1: applies the formula to each time bucket.

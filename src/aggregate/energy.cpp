@@ -57,12 +57,16 @@ Energy job_energy(const SampleSet& samples, const Job& job, const Catalogue& cat
     const auto add = [&](const Slices& series, Formula& formula) {
       sum.add(integrate(series, formula, job.span));
     };
+    std::size_t most_series = 1;
+    std::size_t nodes_lacking = 0;
     for (const auto& node_name : job.nodes) {
       const auto node = samples.nodes.find(node_name);
-      const bool found =
-          node != samples.nodes.end() && finder.for_each_series(node->second, job.span, add) > 0;
-      if (!found && on_every_node) sum.add({});
+      const bool silent = node == samples.nodes.end();
+      const std::size_t found = silent ? 0 : finder.for_each_series(node->second, job.span, add);
+      most_series = std::max(most_series, found);
+      if (found == 0 && (silent || on_every_node)) ++nodes_lacking;
     }
+    for (std::size_t lacking = nodes_lacking * most_series; lacking > 0; --lacking) sum.add({});
     return sum;
   };
 

@@ -33,6 +33,13 @@ class Differencer {
   std::optional<std::uint64_t> next(std::uint64_t value, std::uint64_t range) {
     const std::uint64_t before = std::exchange(previous_, value);
     const std::uint64_t old_level = std::exchange(level_before_drop_, 0);
+    if (value != before) {
+      suspect_ = value >= level_before_flat_ && level_before_flat_ != 0;
+      level_before_flat_ = 0;
+    } else {
+      suspect_ = false;
+      level_before_flat_ = std::max(level_before_flat_, old_level);
+    }
     if (value >= before) {
       const bool back_from_glitch = old_level != 0 && value >= old_level;
       return back_from_glitch ? std::nullopt : std::optional(value - before);
@@ -43,13 +50,19 @@ class Differencer {
   }
 
   void restart(std::uint64_t value) {
+    *this = {};
     previous_ = value;
-    level_before_drop_ = 0;
   }
+
+  /// The counter fell, stood still, and is now back at its old level: a reset and then a burst, or
+  /// a glitch of several readings.
+  bool suspect() const { return suspect_; }
 
  private:
   std::uint64_t previous_ = 0;
   std::uint64_t level_before_drop_ = 0;  // 0 unless the previous reading went down.
+  std::uint64_t level_before_flat_ = 0;  // 0 unless it has stood still since it went down.
+  bool suspect_ = false;
 };
 
 /// How far the readings of a gauge reach in time. The step is taken from the neighbourhood, so
@@ -129,6 +142,7 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
     if (trusted) {
       series.slices.push_back({span, span.start + span.length() / 2});
       series.amounts.insert(series.amounts.end(), increases.begin(), increases.end());
+      if (std::ranges::any_of(differencers, &Differencer::suspect)) series.suspect.push_back(span);
     } else if (!first) {
       series.dropped.push_back(span);
     }

@@ -27,6 +27,7 @@ struct Slices {
   std::vector<Slice> slices;
   std::vector<double> amounts;  ///< For each slice, each input's increase or gauge value.
   std::vector<Span> dropped;    ///< Intervals lost to a reset, a glitch or a reboot.
+  std::vector<Span> suspect;    ///< Intervals that count, but may end a glitch of several readings.
 
   std::span<const double> amounts_of(std::size_t slice) const {
     return std::span(amounts).subspan(slice * inputs, inputs);

@@ -70,7 +70,7 @@ SettingsByName read_config_file(const Path& path) {
     }
     const auto text = value_text(node, option);
     if (!text) throw Failure("{}: expected a single value", origin);
-    settings[name] = {*text, origin};
+    settings[name] = {*text, origin, true};
   }
   return settings;
 }

@@ -21,7 +21,7 @@ int import_command(const Settings& settings, const Operands& paths) {
   std::string notices;
   try {
     const auto store = open_sqlite_store(location.database());
-    for (const auto& report : reports) {
+    for (const auto& report : reports.jobs) {
       notices += notice(fmt::format("job {} {} {}", report.job.id, phrase(store->save(report)),
                                     location.database().string()));
     }

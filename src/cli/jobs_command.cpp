@@ -17,8 +17,8 @@ Result<JobState> parse_state(std::string_view text) {
 }  // namespace
 
 int jobs_command(const Settings& settings, const Operands& /*none*/) {
-  const auto jobs = find_stored_jobs(settings, {.user = settings.text("user"),
-                                                .project = settings.text("project"),
+  const auto jobs = find_stored_jobs(settings, {.user = settings.text_for_this_call("user"),
+                                                .project = settings.text_for_this_call("project"),
                                                 .state = settings.parsed("state", parse_state),
                                                 .limit = settings.count("limit")});
   const auto json = settings.text("json");

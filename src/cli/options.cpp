@@ -51,6 +51,7 @@ constexpr auto kOptions = std::to_array<Option>({
   {"state", "STATE", "jobs", kIdentity, "Such as completed, failed or thermal_abort"},
   {"start", "TIME", "aggregate import report jobs", kIdentity, "From this time: epoch seconds or ISO 8601"},
   {"end", "TIME", "aggregate import report jobs", kIdentity, "Up to this time"},
+  {"timezone", "ZONE", "aggregate import report jobs", kIdentity, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
   {"nodes", "LIST", "aggregate import", kIdentity, "Only these nodes, as a Slurm host list: n[01-16]"},
   {"limit", "N", "jobs", kIdentity, "Only the newest N jobs"},
 

@@ -8,6 +8,8 @@
 #include "cli/options.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
+#include "os/time_zone.hpp"
+#include "store/store_location.hpp"
 
 namespace jobwarden {
 namespace {
@@ -98,9 +100,27 @@ void check_operands(const Command& command, const Operands& operands) {
   }
 }
 
+void refuse_overwriting(const Settings& settings, Operands precious) {
+  if (const auto store = StoreLocation::resolve(settings.text("store")))
+    precious.push_back(store->database());
+  for (const char* option : {"json", "csv"}) {
+    const std::string output = settings.text(option).value_or("-");
+    for (const auto& path : precious) {
+      std::error_code ignored;
+      if (output != "-" && std::filesystem::is_regular_file(path, ignored) &&
+          std::filesystem::equivalent(output, path, ignored)) {
+        throw Failure("--{} would overwrite {}", option, path);
+      }
+    }
+  }
+}
+
 int execute(const Command& command, const CLI::App& parser, const Operands& operands) {
   try {
-    return command.function(Settings(flags_of(parser)), operands);
+    const Settings settings(flags_of(parser));
+    refuse_overwriting(settings, command.function == run_command ? Operands() : operands);
+    if (command.function != run_command) settings.parsed("timezone", set_time_zone);
+    return command.function(settings, operands);
   } catch (const std::exception& error) {
     print_error(notice(error.what()));
     // Any other code from `run` could be mistaken for the job's.

@@ -9,56 +9,68 @@
 #include "formats/recordings.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
+#include "samples/node_names.hpp"
 
 namespace jobwarden {
 namespace {
 
-/// A job for samples that name none. The same samples always get the same id.
-Job job_around(const SampleSet& samples, Span span) {
-  Job job{.id = fmt::format("samples-{:012x}", fingerprint(samples) >> 16U), .span = span};
-  for (const auto& [node, tracks] : samples.nodes) job.nodes.push_back(node);
-  return job;
-}
-
-void narrow_to_nodes(Job& job, const std::vector<std::string>& nodes, const SampleSet& samples) {
-  if (std::ranges::none_of(nodes, [&](const auto& node) { return samples.nodes.contains(node); })) {
-    throw Failure("--nodes: the input has samples of {}, not of {}", name_some(job.nodes),
-                  name_some(nodes));
+Result<void> narrow_to_nodes(Job& job, const std::vector<std::string>& nodes, SampleSet& samples) {
+  const std::vector<std::string> all = std::exchange(job.nodes, {});
+  std::set<std::string> chosen;
+  for (const auto& node : nodes) {
+    const std::string name = find_node(samples, node).value_or(node);
+    if (chosen.insert(name).second) job.nodes.push_back(name);
   }
-  std::set<std::string> seen;
-  job.nodes.clear();
-  std::ranges::copy_if(nodes, std::back_inserter(job.nodes),
-                       [&](const std::string& node) { return seen.insert(node).second; });
+  std::erase_if(samples.nodes, [&](const auto& node) { return !chosen.contains(node.first); });
+  if (!samples.nodes.empty()) return {};
+  return because("--nodes: the input has samples of {}, not of {}", name_some(all),
+                 name_some(nodes));
 }
 
-JobReport aggregate_recording(const Settings& settings, Recording recording) {
+Result<void> narrow_in_time(Job& job, const Settings& settings, bool input_names_the_job) {
+  const Span whole = job.span;
+  const auto start = settings.parsed("start", parse_time);
+  const auto end = settings.parsed("end", parse_time);
+  if (start && end && *start > *end) throw Failure("--start is after --end");
+  job.span = {start.value_or(whole.start), end.value_or(whole.end)};
+  if (job.span.start > whole.end || job.span.end < whole.start) {
+    return because("no samples between --start and --end: the input runs from {} to {}",
+                   format_utc(whole.start), format_utc(whole.end));
+  }
+  // Loose samples need the options to say when their job ran. A known job cannot grow.
+  if (input_names_the_job)
+    job.span = {std::max(job.span.start, whole.start), std::min(job.span.end, whole.end)};
+  return {};
+}
+
+/// An error if the options select nothing of it.
+Result<JobReport> aggregate_recording(const Settings& settings, Recording recording) {
   SampleSet& samples = recording.samples;
   const auto sampled = time_span(samples);
-  if (!sampled) throw Failure("the input holds no samples");
-  Job job = recording.job ? *recording.job : job_around(samples, *sampled);
-  const Span whole = job.span;
-  job.span = {settings.parsed("start", parse_time).value_or(whole.start),
-              settings.parsed("end", parse_time).value_or(whole.end)};
-  if (settings.has("start") && settings.has("end") && job.span.start > job.span.end) {
-    throw Failure("--start is after --end");
+  if (!sampled)
+    throw Failure("{} holds no samples", recording.job ? "job " + recording.job->id : "the input");
+  const bool described = recording.job.has_value();
+  Job job = recording.job.value_or(Job{.span = *sampled});
+  if (!described) {
+    for (const auto& [node, tracks] : samples.nodes) job.nodes.push_back(node);
   }
-  if (job.span.start > whole.end || job.span.end < whole.start) {
-    throw Failure("no samples between --start and --end: the input runs from {} to {}",
-                  format_utc(whole.start), format_utc(whole.end));
+  const Time whole_end = job.span.end;
+  auto narrowed = narrow_in_time(job, settings, described);
+  if (const auto nodes = settings.parsed("nodes", expand_host_list); nodes && narrowed) {
+    narrowed = narrow_to_nodes(job, *nodes, samples);
   }
-  if (settings.has("end")) samples.all_within_job = false;
-  const auto nodes = settings.parsed("nodes", expand_host_list);
-  if (nodes) narrow_to_nodes(job, *nodes, samples);
-  // Jobs cut from one file for different nodes run at the same time, so their ids must differ.
-  if (nodes && !recording.job) {
-    std::erase_if(samples.nodes,
-                  [&](const auto& node) { return std::ranges::count(*nodes, node.first) == 0; });
-    job.id = job_around(samples, job.span).id;
-  }
+  if (!narrowed) return tl::unexpected(narrowed.error());
+  if (job.span.end < whole_end) samples.all_within_job = false;
+
+  // The same samples always get the same id.
+  if (!described) job.id = fmt::format("samples-{:012x}", fingerprint(samples) >> 16U);
+  const auto label = [&](std::string_view name) {
+    return described ? settings.text_for_this_call(name) : settings.text(name);
+  };
   job.id = settings.text("job-id").value_or(job.id);
-  job.cluster = settings.text("cluster").value_or(job.cluster);
-  if (settings.has("user")) job.user = settings.text("user");
-  if (settings.has("project")) job.project = settings.text("project");
+  job.cluster = label("cluster").value_or(job.cluster);
+  if (const auto user = label("user")) job.user = user;
+  if (const auto project = label("project")) job.project = project;
   return aggregate(samples, job, aggregate_options_from(settings));
 }
 
@@ -70,28 +82,35 @@ AggregateOptions aggregate_options_from(const Settings& settings) {
   return options;
 }
 
-std::vector<JobReport> aggregate_recordings(const Settings& settings, const Operands& paths) {
-  const auto readers = find_recordings({paths.begin(), paths.end()}, Catalogue::built_in());
+Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
+  const auto [readers, is_collection] =
+      find_recordings({paths.begin(), paths.end()}, Catalogue::built_in());
   if (readers.size() > 1 && settings.has("job-id")) {
     throw Failure("--job-id names one job, but the input holds {}", readers.size());
   }
-  std::vector<JobReport> reports;
-  reports.reserve(readers.size());
-  for (const auto& read : readers) reports.push_back(aggregate_recording(settings, read()));
+  Reports reports{.as_list = is_collection};
+  std::string why_none;
+  for (const auto& read : readers) {
+    if (auto report = aggregate_recording(settings, read())) {
+      reports.jobs.push_back(*std::move(report));
+    } else {
+      why_none = report.error();
+    }
+  }
+  if (reports.jobs.empty()) throw Failure("{}", why_none);
   return reports;
 }
 
-void show_reports(const Settings& settings, const std::vector<JobReport>& reports) {
+void show_reports(const Settings& settings, const Reports& reports) {
   const auto json = settings.text("json");
   if (json != "-") {
-    for (const auto& report : reports) {
-      or_throw(write_output("-", (&report == reports.data() ? "" : "\n") + to_text(report)));
+    for (const auto& report : reports.jobs) {
+      or_throw(write_output("-", (&report == reports.jobs.data() ? "" : "\n") + to_text(report)));
     }
   }
-  if (json) {
-    or_throw(
-        write_output(*json, reports.size() == 1 ? to_json(reports.front()) : to_json(reports)));
-  }
+  if (json)
+    or_throw(write_output(*json,
+                          reports.as_list ? to_json(reports.jobs) : to_json(reports.jobs.front())));
 }
 
 }  // namespace jobwarden

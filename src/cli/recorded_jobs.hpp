@@ -9,10 +9,15 @@ namespace jobwarden {
 
 AggregateOptions aggregate_options_from(const Settings& settings);
 
-/// Reads and aggregates each job in the paths. Options override what the input says of it.
-std::vector<JobReport> aggregate_recordings(const Settings& settings, const Operands& paths);
+struct Reports {
+  std::vector<JobReport> jobs;
+  bool as_list = false;  ///< The JSON is an array, however many there are.
+};
 
-/// Prints the reports and writes --json: one object for one job, else an array.
-void show_reports(const Settings& settings, const std::vector<JobReport>& reports);
+/// Reads and aggregates each job in the paths that the options select.
+Reports aggregate_recordings(const Settings& settings, const Operands& paths);
+
+/// Prints the reports and writes --json.
+void show_reports(const Settings& settings, const Reports& reports);
 
 }  // namespace jobwarden

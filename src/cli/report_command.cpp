@@ -12,7 +12,7 @@ int report_command(const Settings& settings, const Operands& job) {
       settings, id == "last" ? JobFilter{.limit = 1} : JobFilter{.id = id, .limit = 2});
   if (found.empty() && id == "last") throw Failure("no job is stored yet");
   if (found.empty()) throw Failure("no job {} is stored; `jobwarden jobs` lists them", excerpt(id));
-  show_reports(settings, {found.front()});
+  show_reports(settings, {{found.front()}});
   if (found.size() > 1) {
     print_error(
         notice("this is the newest job with that id; --end TIME or --cluster picks another"));

@@ -58,6 +58,11 @@ std::optional<std::string> Settings::text(std::string_view name) const {
   });
 }
 
+std::optional<std::string> Settings::text_for_this_call(std::string_view name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() || found->second.from_file ? std::nullopt : text(name);
+}
+
 std::optional<bool> Settings::boolean(std::string_view name) const {
   return parsed(name, [](std::string_view text) -> Result<bool> {
     const std::string word = lower_case(trim(text));

@@ -13,6 +13,7 @@ namespace jobwarden {
 struct Setting {
   std::string text;
   std::string origin;  ///< The flag, the variable, or the file, line and key.
+  bool from_file = false;
 };
 
 using SettingsByName = std::map<std::string, Setting, std::less<>>;
@@ -26,6 +27,9 @@ class Settings {
   bool has(std::string_view name) const { return values_.contains(name); }
 
   std::optional<std::string> text(std::string_view name) const;
+  /// Leaves out the config files. A cluster or project set there labels new jobs; it neither hides
+  /// stored ones nor renames those that an input describes.
+  std::optional<std::string> text_for_this_call(std::string_view name) const;
   std::optional<bool> boolean(std::string_view name) const;
   std::optional<double> positive(std::string_view name) const;
   std::optional<double> non_negative(std::string_view name) const;

@@ -6,7 +6,7 @@
 namespace jobwarden {
 
 std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter) {
-  filter.cluster = settings.text("cluster");
+  filter.cluster = settings.text_for_this_call("cluster");
   filter.since = settings.parsed("start", parse_time);
   filter.until = settings.parsed("end", parse_time);
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "formats/input.hpp"
+#include "samples/node_names.hpp"
 
 namespace jobwarden {
 namespace {
@@ -224,23 +225,37 @@ void read_json(const Path& path, Read read) {
   }
 }
 
+void collect_archives(const Path& folder, std::set<Path>& visited, std::vector<Path>& found) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored) ||
+      !visited.insert(std::filesystem::canonical(folder, ignored)).second) {
+    return;
+  }
+  if (std::filesystem::exists(folder / "meta.json", ignored)) {
+    found.push_back(folder);
+    return;
+  }
+  for (const Path& inner : entries_of(folder)) collect_archives(inner, visited, found);
+}
+
 }  // namespace
 
 std::vector<Path> find_job_archives(const Path& folder) {
-  std::error_code ignored;
-  if (std::filesystem::exists(folder / "meta.json", ignored)) return {folder};
+  std::set<Path> visited;
   std::vector<Path> found;
-  for (const Path& inner : entries_of(folder)) {
-    if (!std::filesystem::is_directory(std::filesystem::symlink_status(inner, ignored))) continue;
-    const auto below = find_job_archives(inner);
-    found.insert(found.end(), below.begin(), below.end());
-  }
+  collect_archives(folder, visited, found);
   return found;
 }
 
 Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
   Job job;
-  read_json(folder / "meta.json", [&](const Json& meta) { job = read_job(meta); });
+  bool shared = false;
+  read_json(folder / "meta.json", [&](const Json& meta) {
+    job = read_job(meta);
+    // Older archives say "exclusive": 1.
+    shared = text_of(meta, "shared").value_or("none") != "none" ||
+             text_of(meta, "exclusive").value_or("1") != "1";
+  });
   std::error_code ignored;
   const bool packed = std::filesystem::exists(folder / "data.json.gz", ignored);
   SampleSet samples;
@@ -248,6 +263,12 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
     MetricReader(catalogue, job.span.start, samples).read_all(data);
   });
   samples.all_within_job = true;
+  if (shared) {
+    samples.warnings.emplace_back(
+        "the job shared its nodes, and the archive does not say how many CPUs they have: energy "
+        "and figures of scope node or socket include other jobs");
+  }
+  for (std::string& node : job.nodes) node = find_node(samples, node).value_or(node);
   for (const auto& [node, tracks] : samples.nodes) {
     if (std::ranges::find(job.nodes, node) == job.nodes.end()) job.nodes.push_back(node);
   }

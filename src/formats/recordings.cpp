@@ -6,6 +6,7 @@
 #include "formats/input.hpp"
 #include "formats/job_archive.hpp"
 #include "formats/sample_csv.hpp"
+#include "samples/node_names.hpp"
 #include "store/spool_format.hpp"
 #include "store/spool_replay.hpp"
 
@@ -32,17 +33,18 @@ Recording read_tables(const std::vector<InputOpener>& tables, const Catalogue& c
     name = input->name();
   }
   if (recording.samples.nodes.empty()) throw Failure("{} has a header but no samples", name);
+  merge_node_aliases(recording.samples);
   sort_readings(recording.samples);
   return recording;
 }
 
 }  // namespace
 
-std::vector<RecordingReader> find_recordings(const std::vector<Path>& paths,
-                                             const Catalogue& catalogue) {
+FoundRecordings find_recordings(const std::vector<Path>& paths, const Catalogue& catalogue) {
   std::vector<RecordingReader> readers;
   std::vector<InputOpener> tables;
   std::set<Path> archives;
+  bool has_tree = false;
   const auto add_archive = [&](const Path& folder) {
     if (!archives.insert(fs::weakly_canonical(fs::absolute(folder))).second) return;
     readers.emplace_back([folder, &catalogue] { return read_job_archive(folder, catalogue); });
@@ -53,6 +55,7 @@ std::vector<RecordingReader> find_recordings(const std::vector<Path>& paths,
       const auto folders = find_job_archives(path);
       if (folders.empty()) throw Failure("{} holds no job archive (no meta.json)", path.string());
       for (const Path& folder : folders) add_archive(folder);
+      has_tree = has_tree || folders.front() != path;
       continue;
     }
     const auto input = std::make_shared<Input>(path);
@@ -71,7 +74,7 @@ std::vector<RecordingReader> find_recordings(const std::vector<Path>& paths,
   if (!tables.empty()) {
     readers.emplace_back([tables, &catalogue] { return read_tables(tables, catalogue); });
   }
-  return readers;
+  return {readers, has_tree || readers.size() > 1};
 }
 
 }  // namespace jobwarden

@@ -103,8 +103,11 @@ class RowReader {
       : header_(std::move(header)), catalogue_(catalogue), samples_(samples) {}
 
   Result<void> read(std::string_view line) {
+    looks_cut_ = false;
     if (line.starts_with('#')) return {};
-    if (auto split = row_.split(line, header_.separator); !split) return split;
+    auto split = row_.split(line, header_.separator);
+    looks_cut_ = !split || (row_.cells().size() < header_.named_columns && !row_.is_blank());
+    if (!split) return split;
     if (row_.is_blank()) return {};
     const auto& cells = row_.cells();
     if (cells.size() < header_.named_columns ||
@@ -123,6 +126,8 @@ class RowReader {
     }
     return add(&NodeSamples::gauges, *time, parse_gauge);
   }
+
+  bool looks_cut() const { return looks_cut_; }
 
  private:
   std::string_view cell(Field field) const { return row_.cells()[header_.position.at(field)]; }
@@ -145,7 +150,11 @@ class RowReader {
       reading.value = *value;
     }
     NodeSamples& node = entry(samples_.nodes, cell(kNode));
-    entry(entry(node.*tracks, cell(kMetric)), cell(kId)).readings.push_back(reading);
+    auto& readings = entry(entry(node.*tracks, cell(kMetric)), cell(kId)).readings;
+    // Losing one digit divides by ten.
+    looks_cut_ = !readings.empty() && reading.value &&
+                 *reading.value < readings.back().value.value_or(0) / 5;
+    readings.push_back(reading);
     return {};
   }
 
@@ -153,6 +162,7 @@ class RowReader {
   const Catalogue& catalogue_;
   SampleSet& samples_;
   CsvRow row_;
+  bool looks_cut_ = false;
 };
 
 }  // namespace
@@ -160,7 +170,13 @@ class RowReader {
 void read_sample_csv(Input& input, const Catalogue& catalogue, SampleSet& samples) {
   RowReader reader(find_header(input), catalogue, samples);
   while (const auto line = input.next_line()) {
-    if (const auto read = reader.read(*line); !read) {
+    const auto read = reader.read(*line);
+    if (input.line_was_cut() && reader.looks_cut()) {
+      samples.warnings.push_back(fmt::format(
+          "{}:{}: the last line, {}, {}", input.name(), input.line_number(), excerpt(*line),
+          read ? "has no line end and a shorter value than before; it may be cut short"
+               : "is cut short and was left out"));
+    } else if (!read) {
       throw Failure("{}:{}: {}", input.name(), input.line_number(), read.error());
     }
   }

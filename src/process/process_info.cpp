@@ -30,13 +30,15 @@ std::optional<ProcessInfo> parse_process_stat(std::string_view text) {
   const auto field = [&](std::size_t number) {
     return parse_number<std::uint64_t>(fields[number - 3]).value_or(0);
   };
-  return ProcessInfo{.id = {*pid, field(22)},
-                     .parent = static_cast<pid_t>(field(4)),
-                     .ended = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
-                     .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
-                     .own_cpu_ticks = field(14) + field(15),
-                     .reaped_cpu_ticks = field(16) + field(17),
-                     .resident_pages = field(24)};
+  return ProcessInfo{
+      .id = {*pid, field(22)},
+      .parent = static_cast<pid_t>(field(4)),
+      .ended = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
+      .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
+      .ignores_children = fields.size() > 30 && (field(33) & signal_bit(SIGCHLD)) != 0,
+      .own_cpu_ticks = field(14) + field(15),
+      .reaped_cpu_ticks = field(16) + field(17),
+      .resident_pages = field(24)};
 }
 
 std::optional<ProcessInfo> read_process(pid_t pid) {

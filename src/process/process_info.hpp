@@ -25,6 +25,7 @@ struct ProcessInfo {
   pid_t parent = 0;
   bool ended = false;  ///< All its threads have, and it waits to be reaped.
   bool forked_without_exec = false;
+  bool ignores_children = false;  ///< So their CPU time is never added to its own.
   std::uint64_t own_cpu_ticks = 0;
   std::uint64_t reaped_cpu_ticks = 0;  ///< Of the children that it has waited for.
   std::uint64_t resident_pages = 0;

@@ -34,7 +34,7 @@ Metric read_metric(const toml::table& entry) {
                 .json_unit = entry["json_unit"].value_or(text("unit")),
                 .core = entry["core"].value_or(false),
                 .additive = entry["additive"].value_or(false),
-                .min_job_seconds = entry["min_job_seconds"].value_or(0.0)};
+                .min_seconds = entry["min_seconds"].value_or(0.0)};
   if (!unit_factor(metric.unit, metric.json_unit)) {
     throw Failure("{} is not a multiple of {}", metric.json_unit, metric.unit);
   }

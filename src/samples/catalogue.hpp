@@ -20,7 +20,7 @@ struct Metric {
   std::string json_unit;
   bool core = false;
   bool additive = false;
-  double min_job_seconds = 0;
+  double min_seconds = 0;
 };
 
 class Catalogue {

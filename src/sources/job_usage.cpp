@@ -53,8 +53,9 @@ double proportional_bytes(const ProcessInfo& process) {
 void JobUsage::sample(Round& round, bool at_an_end) {
   static const auto ticks_per_second = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
   const auto snapshot = take_snapshot(keeper_);
-  round.add_counter("job_cpu_us", "", snapshot.map([](const Snapshot& taken) {
-    return taken.cpu_ticks * 1'000'000 / ticks_per_second;
+  if (snapshot) count_unreaped(snapshot->processes);
+  round.add_counter("job_cpu_us", "", snapshot.map([&](const Snapshot& taken) {
+    return (taken.cpu_ticks + unreaped_ticks_) * 1'000'000 / ticks_per_second;
   }));
   if (!snapshot) {
     round.add_gauge("job_memory", "", tl::unexpected(snapshot.error()));
@@ -63,6 +64,19 @@ void JobUsage::sample(Round& round, bool at_an_end) {
   } else {
     sample_memory(round, snapshot->processes);
   }
+}
+
+void JobUsage::count_unreaped(const std::vector<ProcessInfo>& processes) {
+  auto gone = std::exchange(not_waited_for_, {});
+  std::set<pid_t> careless_parents;
+  for (const auto& process : processes) {
+    gone.erase(process.id);
+    if (process.ignores_children) careless_parents.insert(process.id.pid);
+    if (careless_parents.contains(process.parent)) {
+      not_waited_for_[process.id] = process.own_cpu_ticks + process.reaped_cpu_ticks;
+    }
+  }
+  for (const auto& [process, ticks] : gone) unreaped_ticks_ += ticks;
 }
 
 void JobUsage::sample_memory(Round& round, const std::vector<ProcessInfo>& processes) {

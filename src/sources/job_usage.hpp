@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "process/process_info.hpp"
@@ -18,7 +19,11 @@ class JobUsage {
  private:
   void sample_memory(Round& round, const std::vector<ProcessInfo>& processes);
 
+  void count_unreaped(const std::vector<ProcessInfo>& processes);
+
   pid_t keeper_;
+  std::map<ProcessId, std::uint64_t> not_waited_for_;  // Their ticks when last seen.
+  std::uint64_t unreaped_ticks_ = 0;
   Duration memory_due_{};
 };
 

@@ -1,5 +1,8 @@
 #include "store/sqlite_store.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "store/sqlite_connection.hpp"
 #include "store/sqlite_migrations.hpp"
 
@@ -7,6 +10,21 @@ namespace jobwarden {
 namespace {
 
 using Key = std::int64_t;
+
+bool share_a_node(const Job& one, const Job& other) {
+  const std::set<std::string_view> nodes(one.nodes.begin(), one.nodes.end());
+  return std::ranges::any_of(other.nodes, [&](const auto& node) { return nodes.contains(node); });
+}
+
+/// Samples alone say nothing of how a job ended, or of its guard.
+void keep_what_is_known(const JobReport& stored, JobReport& later) {
+  if (!later.guard.active) later.guard = stored.guard;
+  if (!later.job.user) later.job.user = stored.job.user;
+  if (!later.job.project) later.job.project = stored.job.project;
+  if (later.job.state != JobState::unknown) return;
+  later.job.state = stored.job.state;
+  later.job.exit_code = stored.job.exit_code;
+}
 
 /// Uses SQLite's rollback journal, not WAL, which is unsafe on the NFS and Lustre homes of
 /// clusters.
@@ -23,15 +41,18 @@ class SqliteStore final : public Store {
         " AND (start_ns = ?3 OR (start_ns < ?4 AND end_ns > ?3))",
         job.cluster, job.id, job.span.start, job.span.end);
     JobReport merged = report;
+    bool replaced = false;
     for (const Key key : same_job) {
       const JobReport stored = load(key);
-      if (!merged.guard.active) merged.guard = stored.guard;
-      if (same_job.size() == 1 && stored == merged) return Saved::unchanged;
+      if (!share_a_node(stored.job, job)) continue;
+      replaced = true;
+      keep_what_is_known(stored, merged);
+      if (stored == merged) return Saved::unchanged;
       database_.execute("DELETE FROM job WHERE job_key = ?", key);
     }
     insert(merged);
     transaction.commit();
-    return same_job.empty() ? Saved::added : Saved::replaced;
+    return replaced ? Saved::replaced : Saved::added;
   }
 
   std::vector<JobReport> find(const JobFilter& filter) override {

@@ -95,6 +95,32 @@ def test_the_jobs_cpu_time_includes_children_that_have_ended(jobwarden):
     assert run.report["warnings"] == []
 
 
+def test_children_that_nobody_waits_for_count_too(jobwarden):
+    code = """
+import os, signal, time
+signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+for _ in range(2):
+    reading, writing = os.pipe()
+    if os.fork() == 0:
+        while time.process_time() < 0.4: pass
+        os._exit(0)
+    os.close(writing)
+    os.read(reading, 1)
+"""
+    run = jobwarden.start(*OFTEN, "--bucket-seconds", 3600, command=[sys.executable, "-c", code])
+    assert run.wait() == 0
+    seconds = run.report["metrics"]["job_cpu_cores"]["mean"] * run.report["job"]["duration_s"]
+    assert (0.6 < seconds < 1, run.report["warnings"]) == (True, [])
+
+
+def test_importing_a_runs_spool_keeps_its_outcome(jobwarden):
+    jobwarden.call("run", "--job-id", "r1", "--", "sh", "-c", "exit 3")
+    jobwarden.json("import", *spools(jobwarden), "--bucket-seconds", 60)
+    (report,) = jobwarden.json("jobs")
+    assert (report["job"]["state"], report["job"]["exit_code"]) == ("failed", 3)
+    assert report["metrics"]["mem_free"]["bucket_s"] == 60
+
+
 def test_memory_shared_with_forked_workers_counts_once(jobwarden, tmp_path):
     code = """
 import os, time

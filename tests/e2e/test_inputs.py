@@ -169,3 +169,66 @@ def test_a_tree_of_archives_is_imported_job_by_job(jobwarden, tmp_path):
 )
 def test_a_bad_archive_names_the_file_and_the_field(jobwarden, tmp_path, data, meta, words):
     one_line_error(jobwarden.call("aggregate", write_archive(tmp_path / "job", data, meta)), *words)
+
+
+IPC = {"ipc": {"node": block("IPC", [1, 1])}}
+
+
+def test_options_select_from_archives_and_never_stretch_them(jobwarden, tmp_path):
+    write_archive(tmp_path / "all/old", IPC, {**META, "jobId": 1, "startTime": 1_600_000_000})
+    (tmp_path / "all/linked").symlink_to(write_archive(tmp_path / "elsewhere", IPC))
+    (tmp_path / "all/loop").symlink_to(tmp_path / "all")
+    assert len(jobwarden.json("aggregate", "all")) == 2
+    (report,) = jobwarden.json("aggregate", "all", "--start", "2025-01-01", "--end", "2030-01-01")
+    assert (report["job"]["id"], report["job"]["duration_s"]) == ("7", 100)
+
+
+def test_labels_in_a_config_file_neither_rename_nor_hide_jobs(jobwarden, tmp_path):
+    (tmp_path / "c.toml").write_text("cluster = 'home'\nproject = 'mine'\n")
+    jobwarden.json("import", write_archive(tmp_path / "job", IPC), "--config", "c.toml")
+    jobwarden.json("import", "-", "--config", "c.toml", input=CLEAN)
+    listed = jobwarden.json("jobs", "--config", "c.toml")
+    assert sorted(report["job"]["cluster"] for report in listed) == ["c", "home"]
+
+
+def test_an_archive_of_a_shared_node_says_so(jobwarden, tmp_path):
+    folder = write_archive(tmp_path / "job", IPC, {**META, "shared": "multi_user"})
+    assert "other jobs" in jobwarden.json("aggregate", folder)["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("last", "warned"), [("2,n1,lo", 1), ("2,n1,load,,25", 1), ("2,n1,load,,2400", 0)]
+)
+def test_a_last_line_that_is_cut_short_is_a_warning(jobwarden, last, warned):
+    report = jobwarden.json("aggregate", "-", input=HEADER + "1,n1,load,,2500\n" + last)
+    assert ["standard input:3" in warning for warning in report["warnings"]] == [True] * warned
+
+
+def test_a_node_with_and_without_its_domain_is_one_unless_ambiguous(jobwarden):
+    rows = "".join(f"1,{node},load,,1\n" for node in ("a", "a.x", "b", "b.x", "b.y", "c.x"))
+    assert jobwarden.json("aggregate", "-", input=HEADER + rows)["job"]["nodes"] == [
+        "a",
+        "b",
+        "b.x",
+        "b.y",
+        "c.x",
+    ]
+    assert (
+        jobwarden.json("aggregate", "-", "--nodes", "c", input=HEADER + rows)["metrics"]["load"][
+            "coverage"
+        ]
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("zone", "start"),
+    [("UTC", "10:00"), ("+05:30", "04:30"), ("-03:00", "13:00"), ("Europe/Oslo", "09:00")],
+)
+def test_times_without_a_zone(jobwarden, zone, start):
+    table = HEADER + "2026-01-05 10:00:00,n1,load,,1\n"
+    report = jobwarden.json("aggregate", "-", f"--timezone={zone}", input=table, env={"TZ": "EST5"})
+    assert report["job"]["start"] == f"2026-01-05T{start}:00Z"
+    one_line_error(
+        jobwarden.call("aggregate", "-", "--timezone", "Mars/Olympus", input=table), "Mars"
+    )

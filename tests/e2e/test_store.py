@@ -51,6 +51,20 @@ def test_an_id_is_one_job_only_where_the_times_overlap(jobwarden):
     ]
 
 
+def test_records_of_different_nodes_do_not_replace_each_other(jobwarden):
+    for node in ("n1", "n2"):
+        jobwarden.json("import", SMALL, "--job-id", 1, "--nodes", node)
+    assert sorted(report["job"]["nodes"] for report in jobwarden.json("jobs")) == [["n1"], ["n2"]]
+
+
+def test_a_result_never_overwrites_the_store_or_an_input(jobwarden, tmp_path):
+    samples = shutil.copy(SMALL, tmp_path)
+    jobwarden.json("import", samples)
+    one_line_error(jobwarden.call("jobs", "--csv", jobwarden.store), "overwrite")
+    one_line_error(jobwarden.call("aggregate", samples, "--json", SMALL.name), "overwrite")
+    assert jobwarden.json("aggregate", samples) == jobwarden.json("report", "last")
+
+
 def test_sites_query_job_metrics_in_stored_units(jobwarden):
     jobwarden.json("import", SMALL, "--job-id", 4711)
     columns = (

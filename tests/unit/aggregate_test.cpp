@@ -10,6 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 using testing::Contains;
 using testing::HasSubstr;
+using testing::Not;
 
 constexpr std::nullopt_t kGap = std::nullopt;
 
@@ -88,6 +89,27 @@ TEST_F(Aggregate, DroppedIntervalsAreCountedAndUncovered) {
   counter("port_rcv_data", "p", {100, 110, 0, 130, 140});
   EXPECT_THAT(report(0, 40).warnings, Contains(HasSubstr("rcv_data: 2 intervals dropped")));
   EXPECT_EQ(metric("rcv_data", 0, 40).coverage, 0.5);
+}
+
+TEST_F(Aggregate, AGlitchOfTwoReadingsIsReported) {
+  counter("port_rcv_data", "p", {1000, 1010, 0, 0, 1040});
+  counter("port_xmit_data", "p", {1000, 1010, 0, 0, 10});
+  EXPECT_THAT(report(0, 40).warnings, Contains(HasSubstr("rcv_data: a counter fell, stood still")));
+  EXPECT_THAT(report(0, 40).warnings, Not(Contains(HasSubstr("xmit_data: a counter fell"))));
+}
+
+TEST_F(Aggregate, TicksSampledTooFastAreBucketed) {
+  auto& readings = samples.nodes["n1"].counters["job_cpu_us"][""].readings;
+  for (int step = 0; step <= 200; ++step)
+    readings.push_back({at(0) + step * 5ms, step / 4 * 10'000});
+  samples.step = 5ms;
+  EXPECT_DOUBLE_EQ(metric("job_cpu_cores", 0, 1).statistics.max_p90, 0.5);
+}
+
+TEST_F(Aggregate, SilentNodesAreGapsInGpuEnergy) {
+  gauge("gpu_power", "0", {100, 100});
+  nodes = {"n1", "n2", "n3"};
+  EXPECT_EQ(report(0, 10).energy.gpu_j, std::nullopt);
 }
 
 TEST_F(Aggregate, AMissingGaugeReadingIsAGapNotAZero) {
