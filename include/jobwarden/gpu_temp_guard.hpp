@@ -59,7 +59,7 @@ class GPUTempSupervisor {
   /// handles signals until it returns.
   int run();
 
-  /// Ends a run() on another thread as SIGTERM would.
+  /// Ends a run() on another thread as SIGTERM would; if none has begun, the next one.
   void cancel();
 
   /// The signal that cancelled the last run(), or 0.

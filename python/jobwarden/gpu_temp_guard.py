@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 import shutil
 import signal
 import sys
@@ -29,10 +28,11 @@ def _with_interpreter(argv: Sequence[str | os.PathLike[str]]) -> list[str]:
     words = [os.fspath(word) for word in argv]
     if not words:
         raise ValueError("child_argv must not be empty")
-    is_python = re.fullmatch(r"(python|pypy)[\d.]*t?", os.path.basename(words[0]))
-    if is_python or (not words[0].endswith(".py") and shutil.which(words[0])):
-        return words
-    return [sys.executable, "-u", *words]
+    first = words[0]
+    is_source = os.path.isdir(first) or (os.path.isfile(first) and not os.access(first, os.X_OK))
+    if first.endswith(".py") or first.startswith("-") or (is_source and not shutil.which(first)):
+        return [sys.executable, "-u", *words]
+    return words
 
 
 def _this_script() -> list[str]:

@@ -65,6 +65,7 @@ struct GPUTempSupervisor::State {
   std::atomic<int> cancelled_by = 0;
   std::mutex runs_mutex;
   std::set<const SignalInbox*> runs;
+  bool cancel_next_run = false;
 
   Environment environment() const {
     return options.child_env ? *options.child_env : current_environment();
@@ -74,6 +75,7 @@ struct GPUTempSupervisor::State {
   auto enlist(const SignalInbox& signals) {
     const std::scoped_lock lock(runs_mutex);
     runs.insert(&signals);
+    if (std::exchange(cancel_next_run, false)) signals.post(SIGTERM);
     return OnExit([this, &signals] {
       const std::scoped_lock relock(runs_mutex);
       runs.erase(&signals);
@@ -126,6 +128,7 @@ int GPUTempSupervisor::run() {
 
 void GPUTempSupervisor::cancel() {
   const std::scoped_lock lock(state_->runs_mutex);
+  state_->cancel_next_run = state_->runs.empty();
   for (const SignalInbox* signals : state_->runs) signals->post(SIGTERM);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "guard/heat.hpp"
 
 namespace jobwarden {
@@ -15,11 +16,18 @@ double require_positive(double value, std::string_view name) {
 }
 
 GuardOptions checked_options(const GPUTemperatureGuardOptions& options) {
+  // As PyTorch and Lightning let it be written.
+  std::string name = lower_case(options.device);
+  if (name == "gpu") name = "cuda";
+  if (parse_number<unsigned>(name)) name.insert(0, "cuda:");
   // Other devices, such as "mps", have nothing to guard; a mistyped CUDA one must not pass for
   // them.
-  const auto device = Device::parse(options.device);
-  if (!device && options.device.starts_with("cuda"))
-    throw std::invalid_argument("device: " + device.error());
+  const auto device = Device::parse(name);
+  if (!device && name.starts_with("cuda")) throw std::invalid_argument("device: " + device.error());
+  if (!device && options.enabled) {
+    log_line(options.log_fn,
+             fmt::format("{} is no CUDA device: the job is not guarded", excerpt(name)));
+  }
   if (options.nvml_device_index < 0)
     throw std::invalid_argument("nvml_device_index must not be negative");
   if (options.critical_threshold_c)

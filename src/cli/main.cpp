@@ -16,8 +16,7 @@ namespace {
 // muparser loads libgomp, which under OMP_PROC_BIND pins this process to one CPU before main().
 // The job would inherit that, so the CPUs are noted before any library starts, and put back.
 constexpr std::size_t kMostCpus = 8192;
-cpu_set_t
-    allowed_cpus[kMostCpus / CPU_SETSIZE];  // NOLINT(*-avoid-c-arrays): sized as the kernel wants
+std::array<cpu_set_t, kMostCpus / CPU_SETSIZE> allowed_cpus;
 
 // The sanitizers have not started yet either.
 [[gnu::no_sanitize("address", "undefined")]] void note_allowed_cpus(int /*argc*/, char** /*argv*/,

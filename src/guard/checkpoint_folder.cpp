@@ -85,6 +85,11 @@ void CheckpointFolder::distrust_writes_since(fs::file_time_type asked) {
   }
 }
 
+bool CheckpointFolder::written_since(fs::file_time_type time) const {
+  return std::ranges::any_of(candidates(),
+                             [&](const Version& version) { return version.first >= time; });
+}
+
 std::optional<Path> CheckpointFolder::newest_complete() const {
   auto versions = candidates();
   std::erase_if(versions, [&](const Version& version) { return distrusted_.contains(version); });

@@ -17,6 +17,7 @@ class CheckpointFolder {
   /// The job was killed without an acknowledgement: what it wrote since `asked` may be half done.
   void distrust_writes_since(std::filesystem::file_time_type asked);
 
+  bool written_since(std::filesystem::file_time_type time) const;
   std::optional<Path> newest_complete() const;
 
  private:

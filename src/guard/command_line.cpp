@@ -131,8 +131,8 @@ bool ignores_arguments(const Arguments& command) {
     if (!text.starts_with("#!") || std::ranges::none_of(first_line, names_shell)) return false;
   }
   constexpr auto kUses =
-      std::to_array<std::string_view>({"$@", "$*", "$1", "$2", "${@", "${*", "${1", "${2",
-                                       "getopts", "$argv", "JOBWARDEN_ATTEMPT"});
+      std::to_array<std::string_view>({"$@", "$*", "\"$1\"", "\"$2\"", "shift", "${@", "${*", "${1",
+                                       "${2", "getopts", "$argv", "JOBWARDEN_ATTEMPT"});
   return !text.empty() &&
          std::ranges::none_of(kUses, [&](auto use) { return text.find(use) != std::string::npos; });
 }

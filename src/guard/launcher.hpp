@@ -31,6 +31,11 @@ class Launcher {
   /// The job acknowledged, or exited with success: nothing that it wrote was cut short.
   void note_answer() { unanswered_since_.reset(); }
 
+  /// Whether a checkpoint was written since a request that has had no answer.
+  bool saved_unanswered() const {
+    return unanswered_since_ && checkpoints_.written_since(*unanswered_since_);
+  }
+
  private:
   Arguments resume_arguments(std::vector<policy::Say>& remarks);
 

@@ -15,7 +15,7 @@ constexpr Duration kCoolingNoticeEvery = 30s;
 constexpr Duration kLeftoversFollow = 250ms;  // Time for a `tee` to write its last lines.
 constexpr Duration kLeftoversEnd = 1s;
 constexpr Duration kKillPatience = 30s;
-constexpr Duration kLateAnswerExit = 10s;
+constexpr Duration kLatestAnswer = 5min;  // After a thaw.
 
 constexpr Outcome kThermalAbort{JobState::thermal_abort, kExitThermalAbort};
 constexpr Outcome kTelemetryLost{JobState::telemetry_lost, kExitTelemetryLost};
@@ -174,6 +174,7 @@ void Policy::on_cool(const GpuHeat& hottest) {
     return;
   }
   actions_.emplace_back(keeper::Thaw{});
+  thawed_at_ = now_;
   enter(Phase::running);
 }
 
@@ -243,8 +244,14 @@ void Policy::kill() {
 
 void Policy::warn_if_unacknowledged() {
   if (phase_ != Phase::checkpointing || !std::exchange(answer_owed_, false)) return;
+  if (phase_deadline_ && now_ < *phase_deadline_) {
+    warn(
+        "the job ended with no checkpoint acknowledged, before --checkpoint-grace-seconds ran out; "
+        "its latest work may be lost");
+    return;
+  }
   warn(
-      "the job was stopped with no checkpoint acknowledged, so its latest work may be lost; if "
+      "the job was killed with no checkpoint acknowledged, so its latest work may be lost; if "
       "saving takes longer than {}, raise --checkpoint-grace-seconds",
       format_duration(options_.checkpoint_grace));
 }
@@ -271,7 +278,7 @@ void Policy::launch(bool on_cpu) {
   ++launches_;
   root_alive_ = true;
   answer_owed_ = false;
-  late_answer_until_ = -1ns;
+
   reason_ = Reason::heat;
   enter(Phase::running);
 }
@@ -290,6 +297,7 @@ void Policy::handle(keeper::NoHandler /*event*/) {
   if (phase_ != Phase::checkpointing) return;
   const std::string signal = signal_name(options_.checkpoint_signal);
   if (may_freeze_instead()) {
+    answer_owed_ = false;
     say("nothing in the job catches {}; freezing it instead", signal);
     freeze();
   } else if (reason_ > Reason::blindness) {
@@ -299,15 +307,23 @@ void Policy::handle(keeper::NoHandler /*event*/) {
   }
 }
 
+void Policy::handle(keeper::Asked /*event*/) {
+  // The wait for a handler, or for another job in the same folder, is no time to save in.
+  if (phase_ == Phase::checkpointing) phase_deadline_ = now_ + options_.checkpoint_grace;
+}
+
 void Policy::handle(keeper::CheckpointEnded ended) {
-  if (ended.acknowledged && std::exchange(answer_owed_, false) && phase_ != Phase::checkpointing) {
-    // It was frozen in the middle of saving. An exit now is part of that answer, not the end.
-    late_answer_until_ = now_ + std::min(options_.checkpoint_grace, kLateAnswerExit);
+  const bool owed = ended.acknowledged && std::exchange(answer_owed_, false);
+  if (phase_ == Phase::checkpointing) {
+    if (owed) say("checkpoint acknowledged after {}", format_duration(now_ - phase_began_));
+    kill();
+  } else if (owed && (phase_ == Phase::frozen ||
+                      (phase_ == Phase::running && now_ - thawed_at_ <= kLatestAnswer))) {
+    // It was frozen while saving. If it now exits, that must not pass for the job's end.
+    say("checkpoint acknowledged late, so the job restarts from it; --checkpoint-grace-seconds "
+        "gives it more time");
+    kill();
   }
-  if (phase_ != Phase::checkpointing) return;
-  if (ended.acknowledged)
-    say("checkpoint acknowledged after {}", format_duration(now_ - phase_began_));
-  kill();
 }
 
 void Policy::handle(keeper::Exited exited) {
@@ -319,9 +335,14 @@ void Policy::handle(keeper::Exited exited) {
   const bool being_stopped = phase_ == Phase::checkpointing || phase_ == Phase::killing;
   if (being_stopped && exited.disturbed) return;
   // An exit that the freeze was too late for still followed our request.
-  if (now_ <= late_answer_until_ || exited.disturbed) {
+  if (exited.disturbed) {
     kill();
     return;
+  }
+  if (answer_owed_ && phase_ == Phase::running && now_ - thawed_at_ <= options_.checkpoint_grace) {
+    warn(
+        "the job exited soon after a checkpoint request that it never acknowledged; if it stopped "
+        "because of that, it has not finished");
   }
   outcome_ = {exited.code == 0 ? JobState::completed : JobState::failed, exited.code};
   reason_ = Reason::final;

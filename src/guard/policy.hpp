@@ -54,6 +54,7 @@ class Policy {
   void handle(policy::Cancel cancel);
   void handle(policy::Tick /*event*/) {}
   void handle(keeper::NoHandler event);
+  void handle(keeper::Asked event);
   void handle(keeper::CheckpointEnded ended);
   void handle(keeper::Exited exited);
   void handle(keeper::Gone event);
@@ -107,8 +108,8 @@ class Policy {
   bool blind_ = false;
 
   bool root_alive_ = false;
-  bool answer_owed_ = false;        // A checkpoint request has not been acknowledged.
-  Duration late_answer_until_{-1};  // Till then an exit belongs to a late acknowledgement.
+  bool answer_owed_ = false;  // A checkpoint request has not been acknowledged.
+  Duration thawed_at_{};
   int launches_ = 0;
   int pause_events_ = 0;
   Duration paused_{};

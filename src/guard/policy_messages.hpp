@@ -25,7 +25,7 @@ struct Cancel {
 };
 /// Time has passed.
 struct Tick {};
-using Event = std::variant<Heats, Unguarded, Cancel, Tick, keeper::NoHandler,
+using Event = std::variant<Heats, Unguarded, Cancel, Tick, keeper::NoHandler, keeper::Asked,
                            keeper::CheckpointEnded, keeper::Exited, keeper::Gone>;
 
 struct Launch {

@@ -178,6 +178,10 @@ class Supervisor {
     for (const auto& reading : temperatures.gpus) {
       gpus.push_back(reading.gpu);
       heats.gpus.push_back(judge(reading, options_.thresholds));
+      if (!start_ && options_.thresholds.memory_pause_c && reading.core_c && !reading.memory_c) {
+        warn_once(fmt::format("GPU {} reports no memory temperature, so only its core is watched",
+                              reading.gpu.index));
+      }
     }
     if (std::string guarded = describe_guard(gpus, options_); guarded != guarded_) {
       guarded_ = std::move(guarded);
@@ -201,17 +205,28 @@ class Supervisor {
 
   void on(keeper::Launched launched) { job_group_ = launched.pid; }
   void on(keeper::NoHandler event) { decide(event); }
+  void on(keeper::Asked event) {
+    asked_ = true;
+    decide(event);
+  }
+  void on(keeper::Typed typed) { decide(policy::Cancel{typed.signal, true}); }
   void on(const keeper::Problem& problem) { say({problem.text, true}); }
 
   void on(keeper::CheckpointEnded ended) {
-    if (ended.acknowledged) launcher_.note_answer();
+    if (ended.acknowledged || ended.exited_well) launcher_.note_answer();
     decide(ended);
   }
 
   void on(keeper::Exited exited) {
+    // A slow saver that was frozen in the act exits after the thaw, and leaves its checkpoint.
+    if (!exited.disturbed && clock_.now() <= late_exit_until_)
+      exited.disturbed = launcher_.saved_unanswered();
     if (exited.code == 0) launcher_.note_answer();
     // Ctrl-C goes to the foreground job alone, so this is how we learn of it.
-    if (terminal_.is_lent() && exited.code == 128 + SIGINT) decide(policy::Cancel{SIGINT, true});
+    if (const int signal = exited.code - 128;
+        terminal_.is_lent() && (signal == SIGINT || signal == SIGQUIT)) {
+      decide(policy::Cancel{signal, true});
+    }
     decide(exited);
   }
 
@@ -264,7 +279,8 @@ class Supervisor {
     for (const auto& remark : remarks) say(remark);
     plan.terminal = terminal_.descriptor();
     plan.foreground = terminal_.lend_to_new_job();
-    frozen_ = false;
+    frozen_ = asked_ = false;
+    late_exit_until_ = Duration::min();
     keeper_.send(plan);
   }
 
@@ -280,6 +296,7 @@ class Supervisor {
   }
 
   void act(keeper::Thaw command) {
+    if (std::exchange(asked_, false)) late_exit_until_ = clock_.now() + options_.checkpoint_grace;
     wake_job();
     keeper_.send(command);
   }
@@ -316,6 +333,8 @@ class Supervisor {
   std::string guarded_;
   bool has_gpu_ = false;
   bool frozen_ = false;
+  bool asked_ = false;
+  Duration late_exit_until_ = Duration::min();
   pid_t job_group_ = 0;
   SupervisedRun run_;
 };

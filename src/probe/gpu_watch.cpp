@@ -92,29 +92,53 @@ class GpuWatch {
     if (poll) {
       probe::Temperatures temperatures{monotonic_now(), {}};
       std::ranges::transform(gpus, readings, std::back_inserter(temperatures.gpus), temperature_of);
+      for (auto& temperature : temperatures.gpus) bridge_memory_blip(temperature, now);
       state_.tell(temperatures);
     }
     if (sample) state_.gpu_records.post(round_of(gpus, readings, step));
   }
 
+  /// One failed reading of hot memory must not pass for cool memory.
+  void bridge_memory_blip(probe::GpuTemperature& temperature, Duration now) {
+    const Duration longest = std::max<Duration>(
+        std::chrono::seconds(30), 3 * setup_.poll_interval.value_or(Duration::zero()));
+    auto& [celsius, read_at] = last_memory_[temperature.gpu.index];
+    if (temperature.memory_c) {
+      celsius = temperature.memory_c;
+      read_at = now;
+    } else if (now - read_at <= longest) {
+      temperature.memory_c = celsius;
+    }
+  }
+
   void look_for_the_job() {
-    if (inventory_.selection.certain || inventory_.all.size() < 2 || setup_.keeper == 0) return;
+    if (inventory_.all.size() < 2 || setup_.keeper == 0) return;
     // All cards, not only the visible ones: a job script can set CUDA_VISIBLE_DEVICES itself.
-    std::vector<Gpu> unused = inventory_.all;
-    std::erase_if(unused, [&](const Gpu& gpu) { return is_used(gpu); });
-    if (unused.empty()) return;
-    const auto on_gpus = sensors_.processes(unused);
+    std::vector<Gpu> others = inventory_.all;
+    std::erase_if(others, [&](const Gpu& gpu) {
+      return is_used(gpu) || is_named(gpu) || unwatched_.contains(gpu.index);
+    });
+    if (others.empty()) return;
+    const auto on_gpus = sensors_.processes(others);
     std::set<pid_t> ours;
     for (const auto& process : descendants(setup_.keeper)) ours.insert(process.id.pid);
-    const std::size_t known = inventory_.used.size();
     for (const auto& [index, pids] : on_gpus) {
-      if (std::ranges::any_of(pids, [&](pid_t pid) { return ours.contains(pid); })) {
+      if (std::ranges::none_of(pids, [&](pid_t pid) { return ours.contains(pid); })) continue;
+      if (inventory_.selection.certain) {
+        unwatched_.insert(index);
+        state_.tell(probe::Problem{fmt::format(
+            "the job also uses GPU {}, which was not named and is not watched", index)});
+      } else {
         inventory_.used.push_back(index);
+        state_.tell(inventory_);
+        spool_used_gpus();
       }
     }
-    if (inventory_.used.size() == known) return;
-    state_.tell(inventory_);
-    spool_used_gpus();
+  }
+
+  bool is_named(const Gpu& gpu) const {
+    return inventory_.selection.certain &&
+           std::ranges::count(inventory_.selection.gpus, gpu.index, &Gpu::index) > 0;
   }
 
   void spool_used_gpus() {
@@ -153,6 +177,8 @@ class GpuWatch {
   GpuSensors sensors_;
   std::string boot_id_ = read_boot_id();
   probe::Inventory inventory_;
+  std::set<int> unwatched_;
+  std::map<int, std::pair<std::optional<double>, Duration>> last_memory_;
   Duration poll_due_ = kNever;
   Duration sample_due_ = kNever;
 };

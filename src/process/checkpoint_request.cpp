@@ -7,15 +7,17 @@
 
 namespace jobwarden {
 
-CheckpointRequest::CheckpointRequest(const Path& sentinel, int signal, TrainerRegistry& registry)
-    : watch_(sentinel), signal_(signal), registry_(registry) {
+CheckpointRequest::CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry)
+    : watch_(setup.sentinel, registry.trainers().empty() ? setup.grace / 2 : Duration::zero()),
+      signal_(setup.checkpoint_signal),
+      registry_(registry) {
   registry_.new_request();
 }
 
 CheckpointRequest::Progress CheckpointRequest::advance() {
   watch_.update();
   if (!watch_.prepared()) return Progress::preparing;
-  const bool ended = asking_ && was_sent() && std::ranges::none_of(asked_, is_alive);
+  const bool ended = asking_ && all_ended();
   if (ended) await_last_word();
   registry_.update();
   const bool acknowledged =
@@ -33,7 +35,10 @@ void CheckpointRequest::ask_new_trainers() {
   auto trainers = registry_.trainers();
   through_registry_ = through_registry_ || !trainers.empty();
   if (!through_registry_) trainers = unregistered_trainers(job);
-  for (const ProcessId shell : shells_above(job, trainers)) {
+  const Ancestors above = ancestors_of(job, trainers);
+  awaited_.insert(trainers.begin(), trainers.end());
+  awaited_.insert(above.programs.begin(), above.programs.end());
+  for (const ProcessId shell : above.shells) {
     if (held_shells_.insert(shell).second) send_signal(shell, SIGSTOP);
   }
   registry_.ask();
@@ -53,9 +58,19 @@ std::set<ProcessId> CheckpointRequest::unregistered_trainers(const std::vector<J
   return trainers;
 }
 
-void CheckpointRequest::stop_asking() {
-  asking_ = false;
-  held_shells_.clear();
+bool CheckpointRequest::all_ended() const {
+  return was_sent() && std::ranges::none_of(awaited_, is_alive);
+}
+
+bool CheckpointRequest::ended_well() const {
+  bool seen = false;
+  for (const ProcessId id : awaited_) {
+    const auto process = read_process(id.pid);
+    if (!process || process->id != id) continue;
+    if (process->wait_status != 0) return false;
+    seen = true;
+  }
+  return seen;
 }
 
 void CheckpointRequest::await_last_word() {

@@ -29,7 +29,7 @@ Descriptor watch_children() {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   // Also wakes us when the supervisor dies while a fork of it holds the channel open.
   ::prctl(PR_SET_PDEATHSIG, SIGCHLD);
-  const sigset_t set = signal_set({SIGCHLD});
+  const sigset_t set = signal_set({SIGCHLD, SIGINT, SIGQUIT});
   return Descriptor(::signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC));
 }
 
@@ -40,7 +40,7 @@ class Keeper {
 
   void run() {
     while (true) {
-      read_all(child_signals_.get());
+      read_signals();
       registry_.update();
       reap();
       while (const auto message = supervisor_.receive()) {
@@ -52,6 +52,7 @@ class Keeper {
       }
       if (orphan_deadline_ && !job_alive_) return;
       advance_request();
+      release_shells_when_due();
       if (orphan_deadline_ && (progress_ == Progress::no_handler || !request_ ||
                                !request_->is_asking() || monotonic_now() >= *orphan_deadline_)) {
         obey(keeper::Kill{});
@@ -68,16 +69,43 @@ class Keeper {
     descriptors.push_back(child_signals_.get());
     if (!orphan_deadline_) descriptors.push_back(supervisor_.descriptor());
     if (request_ && !killing_ && !suspended_) descriptors.push_back(request_->descriptor());
-    const bool busy = killing_ || (request_ && request_->is_asking());
+    const bool busy = killing_ || (request_ && request_->is_asking()) || release_shells_at_;
     wait_readable(descriptors, busy ? std::optional(kLookAgain) : std::nullopt);
   }
 
   void tell(const keeper::Event& event) const { supervisor_.send(to_wire(event)); }
 
+  void read_signals() const {
+    for (signalfd_siginfo info{}; ::read(child_signals_.get(), &info, sizeof info) > 0;) {
+      const auto signal = static_cast<int>(info.ssi_signo);
+      if (signal != SIGCHLD && info.ssi_code == SI_KERNEL) tell(keeper::Typed{signal});
+    }
+  }
+
+  /// While we wait for the job to exit, its exit cannot show that it was interrupted. In its
+  /// process group we get the terminal's signals ourselves.
+  void listen_to_terminal(bool listen) const {
+    if (on_terminal_) ::setpgid(0, listen ? root_ : 0);
+  }
+
+  /// A trainer that was frozen while saving may yet acknowledge and exit.
+  void release_shells_when_due() {
+    if (!release_shells_at_ || frozen_ || suspended_) return;
+    if (request_ && monotonic_now() < *release_shells_at_ && !request_->all_ended()) return;
+    release_shells_at_.reset();
+    if (!request_) return;
+    request_->await_last_word();
+    advance_request();
+    if (progress_ == Progress::acknowledged) return;  // The kill follows.
+    request_->forget_shells();
+    obey(keeper::Continue{});
+  }
+
   /// Without a supervisor the job must neither run unguarded nor stay frozen.
   void wind_down() {
     orphan_deadline_ = monotonic_now() + setup_.grace;
     if (!job_alive_ || killing_) return;
+    listen_to_terminal(false);
     obey(keeper::Thaw{});
     if (!request_ || !request_->is_asking()) obey(keeper::RequestCheckpoint{});
   }
@@ -91,6 +119,7 @@ class Keeper {
         job_alive_ = killing_ = frozen_ = false;
         request_.reset();
         registry_.clear();
+        listen_to_terminal(false);
         tell(keeper::Gone{});
       } else if (pid == root_ && !WIFSTOPPED(status)) {
         root_exited(status);
@@ -117,8 +146,10 @@ class Keeper {
     if (const auto problem = request_->take_problem()) tell(keeper::Problem{*problem});
     if (progress_ == before) return;
     if (progress_ == Progress::no_handler) tell(keeper::NoHandler{});
+    if (progress_ == Progress::waiting) tell(keeper::Asked{});
     if (progress_ == Progress::acknowledged) tell(keeper::CheckpointEnded{true});
-    if (progress_ == Progress::trainers_ended) tell(keeper::CheckpointEnded{false});
+    if (progress_ == Progress::trainers_ended)
+      tell(keeper::CheckpointEnded{false, request_->ended_well()});
   }
 
   void obey(const LaunchPlan& plan) {
@@ -126,6 +157,7 @@ class Keeper {
     if (pid) {
       root_ = *pid;
       job_alive_ = true;
+      on_terminal_ = plan.terminal >= 0;
       tell(keeper::Launched{root_});
       return;
     }
@@ -137,19 +169,28 @@ class Keeper {
 
   void obey(keeper::RequestCheckpoint /*command*/) {
     if (!job_alive_ || root_ == 0) return;
-    request_.emplace(setup_.sentinel, setup_.checkpoint_signal, registry_);
+    // Shells that an earlier request still holds must be known to this one, or to none.
+    if (request_) request_->forget_shells();
+    obey(keeper::Continue{});
+    release_shells_at_.reset();
+    listen_to_terminal(!orphan_deadline_);
+    request_.emplace(setup_, registry_);
     progress_ = Progress::preparing;
     outlived_request_ = false;
   }
 
   void obey(keeper::Freeze /*command*/) {
     if (request_) request_->stop_asking();
+    listen_to_terminal(false);
     frozen_ = true;
     signal_descendants(self_, SIGSTOP);
   }
 
   void obey(keeper::Thaw /*command*/) {
-    if (std::exchange(frozen_, false) && root_ != 0) outlived_request_ = true;
+    if (std::exchange(frozen_, false) && root_ != 0 && request_ &&
+        !std::exchange(outlived_request_, true)) {
+      release_shells_at_ = monotonic_now() + setup_.grace;
+    }
     obey(keeper::Continue{});
   }
 
@@ -170,7 +211,10 @@ class Keeper {
   }
 
   void obey(keeper::SignalAll command) {
-    if (request_) request_->stop_asking();
+    if (request_) {
+      request_->stop_asking();
+      request_->forget_shells();
+    }
     signal_descendants(self_, command.signal);
     obey(keeper::Thaw{});
   }
@@ -206,6 +250,8 @@ class Keeper {
   std::optional<CheckpointRequest> request_;
   Progress progress_ = Progress::preparing;
   bool outlived_request_ = false;  // It was frozen and thawed since, so an exit is its own again.
+  bool on_terminal_ = false;
+  std::optional<Duration> release_shells_at_;
   std::optional<Duration> orphan_deadline_;
 };
 

@@ -45,9 +45,17 @@ struct Launched {
 };
 /// Nothing catches the checkpoint signal yet. The keeper goes on looking.
 struct NoHandler {};
+/// The request has reached the job.
+struct Asked {};
 struct CheckpointEnded {
   bool acknowledged = false;  ///< Otherwise the trainers exited without.
-  void serialize(auto& archive) { archive(acknowledged); }
+  bool exited_well = false;
+  void serialize(auto& archive) { archive(acknowledged, exited_well); }
+};
+/// Ctrl-C or Ctrl-\ went to the job during a request.
+struct Typed {
+  int signal = 0;
+  void serialize(auto& archive) { archive(signal); }
 };
 /// The job's first process ended.
 struct Exited {
@@ -66,6 +74,7 @@ struct Problem {
   std::string text;
   void serialize(auto& archive) { archive(text); }
 };
-using Event = std::variant<Launched, NoHandler, CheckpointEnded, Exited, Gone, Stopped, Problem>;
+using Event = std::variant<Launched, NoHandler, Asked, CheckpointEnded, Typed, Exited, Gone,
+                           Stopped, Problem>;
 
 }  // namespace jobwarden::keeper

@@ -28,17 +28,18 @@ std::optional<ProcessInfo> parse_process_stat(std::string_view text) {
   if (fields.size() < 22) return std::nullopt;
   // Numbered as in proc(5).
   const auto field = [&](std::size_t number) {
-    return parse_number<std::uint64_t>(fields[number - 3]).value_or(0);
+    return number - 3 < fields.size() ? parse_number<std::uint64_t>(fields[number - 3]).value_or(0)
+                                      : 0;
   };
-  return ProcessInfo{
-      .id = {*pid, field(22)},
-      .parent = static_cast<pid_t>(field(4)),
-      .ended = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
-      .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
-      .ignores_children = fields.size() > 30 && (field(33) & signal_bit(SIGCHLD)) != 0,
-      .own_cpu_ticks = field(14) + field(15),
-      .reaped_cpu_ticks = field(16) + field(17),
-      .resident_pages = field(24)};
+  return ProcessInfo{.id = {*pid, field(22)},
+                     .parent = static_cast<pid_t>(field(4)),
+                     .ended = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
+                     .wait_status = static_cast<int>(field(52)),
+                     .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
+                     .ignores_children = (field(33) & signal_bit(SIGCHLD)) != 0,
+                     .own_cpu_ticks = field(14) + field(15),
+                     .reaped_cpu_ticks = field(16) + field(17),
+                     .resident_pages = field(24)};
 }
 
 std::optional<ProcessInfo> read_process(pid_t pid) {

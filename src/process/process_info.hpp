@@ -23,7 +23,8 @@ struct ProcessId {
 struct ProcessInfo {
   ProcessId id;
   pid_t parent = 0;
-  bool ended = false;  ///< All its threads have, and it waits to be reaped.
+  bool ended = false;   ///< All its threads have, and it waits to be reaped.
+  int wait_status = 0;  ///< Once it has ended.
   bool forked_without_exec = false;
   bool ignores_children = false;  ///< So their CPU time is never added to its own.
   std::uint64_t own_cpu_ticks = 0;

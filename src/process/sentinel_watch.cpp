@@ -1,5 +1,7 @@
 #include "process/sentinel_watch.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +10,7 @@
 #include <memory>
 
 #include "os/background.hpp"
+#include "os/clock.hpp"
 
 namespace jobwarden {
 namespace {
@@ -24,9 +27,24 @@ FileVersion version_of(const Path& path) {
       {static_cast<std::int64_t>(status.st_ino), status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
 }
 
+Result<void> take_turn(const Descriptor& folder, Duration patience, const Channel& owner) {
+  const Duration deadline = monotonic_now() + patience;
+  while (patience > Duration::zero() && ::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 &&
+         errno == EWOULDBLOCK) {
+    if (wait_readable({owner.descriptor()}, kLookAgain) || monotonic_now() >= deadline) {
+      return because(
+          "another job is saving into the same folder and may acknowledge for this one; give each "
+          "its own --checkpoint-dir");
+    }
+  }
+  return {};
+}
+
 /// Sends the folder's problem or an empty message once prepared, then another on the sentinel.
-void watch(const Path& sentinel, Channel& owner) {
-  const auto made = make_folder(sentinel.parent_path());
+void watch(const Path& sentinel, Duration patience, Channel& owner) {
+  auto made = make_folder(sentinel.parent_path());
+  const Descriptor folder(::open(sentinel.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+  if (made) made = take_turn(folder, patience, owner);
   ::unlink(sentinel.c_str());
   const FileVersion undeletable = version_of(sentinel);
   const Descriptor changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
@@ -44,17 +62,18 @@ void watch(const Path& sentinel, Channel& owner) {
   }
 }
 
-Channel start_watching(const Path& sentinel) {
+Channel start_watching(const Path& sentinel, Duration patience) {
   auto [ours, theirs] = Channel::make_pair();
-  start_detached([sentinel, owner = std::make_shared<Channel>(std::move(theirs))] {
-    watch(sentinel, *owner);
+  start_detached([sentinel, patience, owner = std::make_shared<Channel>(std::move(theirs))] {
+    watch(sentinel, patience, *owner);
   });
   return std::move(ours);
 }
 
 }  // namespace
 
-SentinelWatch::SentinelWatch(const Path& sentinel) : channel_(start_watching(sentinel)) {}
+SentinelWatch::SentinelWatch(const Path& sentinel, Duration patience)
+    : channel_(start_watching(sentinel, patience)) {}
 
 void SentinelWatch::update() {
   while (const auto message = channel_.receive()) {

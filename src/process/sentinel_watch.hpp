@@ -12,7 +12,9 @@ namespace jobwarden {
 /// the looking, and ends when this is destroyed.
 class SentinelWatch {
  public:
-  explicit SentinelWatch(const Path& sentinel);
+  /// Jobs that share a folder share the sentinel, so their guards take turns. This one waits for
+  /// its turn for at most `patience`.
+  SentinelWatch(const Path& sentinel, Duration patience);
 
   /// Readable when update() has something to learn.
   int descriptor() const { return channel_.closed() ? -1 : channel_.descriptor(); }
@@ -22,7 +24,7 @@ class SentinelWatch {
   bool prepared() const { return prepared_; }
   bool appeared() const { return appeared_; }
 
-  /// Why the folder could not be made. Returned once.
+  /// Why the sentinel cannot be relied on. Returned once.
   std::optional<std::string> take_problem() { return std::exchange(problem_, std::nullopt); }
 
  private:

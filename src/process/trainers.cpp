@@ -50,10 +50,17 @@ bool is_launcher(const JobProcess& process) {
   return false;
 }
 
-/// Bash catches every deadly signal to run an EXIT trap, and then dies of it.
-bool only_has_exit_trap(const JobProcess& process) {
+// They give the signal a meaning of their own; rsync exits on it.
+constexpr auto kUtilities =
+    std::to_array<std::string_view>({"dd", "rsync", "pv", "tar", "gdb", "sshd", "fio"});
+
+/// Bash catches every deadly signal to run an EXIT trap, and so does any Go program, such as a
+/// tracker's uploader. That says nothing, unless such a program is the job itself.
+bool catches_it_by_accident(const JobProcess& process, const std::vector<JobProcess>& job) {
   constexpr std::uint64_t kTelltale = signal_bit(SIGVTALRM) | signal_bit(SIGSYS);
-  return is_shell(process.executable) && (process.caught & kTelltale) == kTelltale;
+  const bool is_the_job = &process == job.data() && !is_shell(process.executable);
+  return ((process.caught & kTelltale) == kTelltale && !is_the_job) ||
+         std::ranges::count(kUtilities, process.executable) > 0;
 }
 
 std::vector<const JobProcess*> ancestors(const std::vector<JobProcess>& job,
@@ -90,7 +97,7 @@ std::set<ProcessId> choose_trainers(const std::vector<JobProcess>& job, int sign
   };
   for (const JobProcess& process : job) {
     if ((process.caught & signal_bit(signal)) == 0 || is_launcher(process) ||
-        only_has_exit_trap(process)) {
+        catches_it_by_accident(process, job)) {
       continue;
     }
     if (process.info.forked_without_exec &&
@@ -98,22 +105,21 @@ std::set<ProcessId> choose_trainers(const std::vector<JobProcess>& job, int sign
       continue;
     }
     // A shell with a trap is the trainer only until one turns up below it.
-    for (const auto shell : shells_above(job, {process.info.id})) trainers.erase(shell);
+    for (const auto shell : ancestors_of(job, {process.info.id}).shells) trainers.erase(shell);
     trainers.insert(process.info.id);
   }
   return trainers;
 }
 
-std::set<ProcessId> shells_above(const std::vector<JobProcess>& job,
-                                 const std::set<ProcessId>& trainers) {
-  std::set<ProcessId> shells;
+Ancestors ancestors_of(const std::vector<JobProcess>& job, const std::set<ProcessId>& trainers) {
+  Ancestors found;
   for (const JobProcess& process : job) {
     if (!trainers.contains(process.info.id)) continue;
     for (const JobProcess* above : ancestors(job, process)) {
-      if (is_shell(above->executable)) shells.insert(above->info.id);
+      (is_shell(above->executable) ? found.shells : found.programs).insert(above->info.id);
     }
   }
-  return shells;
+  return found;
 }
 
 }  // namespace jobwarden

@@ -25,8 +25,10 @@ std::vector<JobProcess> survey_job(pid_t root);
 /// the forked workers that only inherited a handler.
 std::set<ProcessId> choose_trainers(const std::vector<JobProcess>& job, int signal);
 
-/// The shells above the trainers, which would go on to their next command if a trainer exits.
-std::set<ProcessId> shells_above(const std::vector<JobProcess>& job,
-                                 const std::set<ProcessId>& trainers);
+struct Ancestors {
+  std::set<ProcessId> shells;  ///< They would go on to their next command if a trainer exits.
+  std::set<ProcessId> programs;
+};
+Ancestors ancestors_of(const std::vector<JobProcess>& job, const std::set<ProcessId>& trainers);
 
 }  // namespace jobwarden

@@ -1,7 +1,18 @@
 """--on-hot freeze and auto: programs that cannot checkpoint lose nothing."""
 
+import sys
+from pathlib import Path
+
 import pytest
-from harness import TRAINER, await_frozen, await_gone, await_running, process_state
+from harness import (
+    PROGRAM,
+    TRAINER,
+    TRAINER_LINE,
+    await_frozen,
+    await_gone,
+    await_running,
+    process_state,
+)
 
 NO_HANDLER = [*TRAINER, "--on-signal", "die"]
 
@@ -30,27 +41,38 @@ def test_every_process_is_frozen_and_continued(jobwarden, gpu, trainer, options,
     assert (len(trainer.logged("start")), trainer.logged("signal")) == (1, [])
 
 
-def test_a_job_that_uses_the_signal_for_something_else_is_frozen(jobwarden, gpu, trainer):
-    """Slow by design: naming a shorter grace time would say that the job checkpoints."""
-    run = jobwarden.start(command=[*TRAINER, "--on-signal", "nothing"])
-    slow = jobwarden.start(
-        command=[*TRAINER, "--on-signal", "acknowledge-and-exit", "--save-after", "saved"],
-    )
-    pids = [trainer.await_start(count)["pid"] for count in (1, 2)]
+def test_jobs_that_do_not_answer_in_the_default_grace_time_are_frozen(jobwarden, gpu, trainer):
+    """Slow by design, so all at once: naming a shorter time would say that the job checkpoints."""
+    folder = jobwarden.folder
+    slow = f"{TRAINER_LINE} --save-after saved"
+    code = "import subprocess, sys; subprocess.run(sys.argv[1:]); sys.stdin.read()"
+    main_with_helper = f"{sys.executable} -c '{code}'"
+    scripts = {
+        "other-use": f'exec {TRAINER_LINE} --on-signal nothing "$@"',
+        "late": f'{slow} --on-signal acknowledge-and-exit "$@" && touch ../published',
+        "silent": f'exec {slow} --on-signal exit --save-as last.pt "$@"',
+        "helper": f"sleep 1000 | {main_with_helper} {TRAINER_LINE} --on-signal exit",
+    }
+    runs = {}
+    for name, script in scripts.items():
+        (folder / name).mkdir()
+        argv = [PROGRAM, "run", "--poll-interval-seconds", 0.1, "--", "sh", "-c", script]
+        runs[name] = jobwarden.launch(["env", "-C", name, *argv])
+    trainer.await_start(4)
     gpu.set(95)
-    for each in (run, slow):
-        each.await_message("freezing the job instead", timeout=60)
-    for pid in pids:
-        await_frozen(pid)
+    for run in runs.values():
+        run.await_message("freezing the job instead", timeout=60)
     gpu.set(60)
-    for pid in pids:
-        await_running(pid)
+    for run in runs.values():
+        run.await_message("resuming")
 
-    # The second was frozen in the middle of saving. Its exit after that is not the job's end.
-    (jobwarden.folder / "saved").touch()
-    assert "--resume-from-checkpoint" in trainer.await_start(3)["argv"]
-    assert len(trainer.logged("start")) == 3
-    assert run.process.poll() is None
+    # Two were frozen in the middle of saving. Their exit after that is not the job's end.
+    (folder / "saved").touch()
+    restarted = [trainer.await_start(count)["env"]["JOBWARDEN_SENTINEL"] for count in (5, 6)]
+    assert sorted(Path(path).parts[-3] for path in restarted) == ["late", "silent"]
+    assert len(trainer.logged("start")) == 6
+    assert not (folder / "published").exists()
+    assert [run.process.poll() for run in runs.values()] == [None] * 4
 
 
 def test_a_frozen_job_is_woken_to_save_when_it_turns_critical(jobwarden, gpu, trainer):

@@ -73,6 +73,14 @@ def test_the_cards_that_show_the_job_are_remembered_through_a_pause(jobwarden, g
     assert (power["series"], power["mean"]) == (1, 100)
 
 
+def test_what_is_not_watched_is_said(jobwarden, gpu, trainer):
+    gpu.add()
+    run = jobwarden.start("--device", "cuda:0", "--memory-pause-threshold-c", 95)
+    gpu.set(index=1, pids=[trainer.await_start()["pid"]])
+    run.await_message("also uses GPU 1")
+    run.await_message("no memory temperature")
+
+
 def test_the_cards_own_limits_are_the_defaults(jobwarden, gpu, trainer):
     gpu.set(slowdown=89)
     run = jobwarden.start()
@@ -94,6 +102,9 @@ def test_hot_memory_pauses_with_the_same_hysteresis(jobwarden, gpu, trainer):
     start = trainer.await_start()
     gpu.set(memory_temp=95)
     await_gone(start["pid"])
+    gpu.set(memory_temp=511)
+    gpu.await_reads()
+    assert len(trainer.logged("start")) == 1, "a blip of the sensor is not cool memory"
     gpu.set(memory_temp=[85, 85, 84])
     trainer.await_start(2)
     trainer.finish()

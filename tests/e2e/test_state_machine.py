@@ -254,11 +254,33 @@ def test_the_placeholder_names_the_newest_complete_checkpoint(jobwarden, gpu, tr
     assert loaded == [[], first, first]
 
 
-def test_the_placeholder_trusts_a_trainer_that_saves_and_exits(jobwarden, gpu, trainer, tmp_path):
-    command = [*TRAINER, "--save-as", "last.ckpt", "--on-signal", "exit"]
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit 9', "sh"]])
+def test_the_placeholder_trusts_a_trainer_that_saves_and_exits(
+    jobwarden, gpu, trainer, tmp_path, wrapper
+):
+    command = [*wrapper, *TRAINER, "--save-as", "last.ckpt", "--on-signal", "exit"]
     jobwarden.start("--resume-args", "--load={checkpoint}", command=command)
     start = trainer.await_start()
     gpu.set(95)
     await_gone(start["pid"])
     gpu.set(60)
     assert trainer.await_start(2)["argv"][-1] == f"--load={tmp_path}/checkpoints/last.ckpt"
+
+
+def test_jobs_that_share_a_folder_do_not_acknowledge_for_each_other(
+    jobwarden, gpu, trainer, tmp_path
+):
+    for name in ("a", "b"):
+        jobwarden.start(
+            "--checkpoint-grace-seconds", 3600, command=[*TRAINER, "--save-after", name]
+        )
+    gate = {start["pid"]: start["argv"][1] for start in map(trainer.await_start, (1, 2))}
+    gpu.set(95)
+    first = trainer.await_event("signal")["pid"]
+    (tmp_path / gate[first]).touch()
+    await_gone(first)
+    second = trainer.await_event("signal", 2)["pid"]
+    gpu.await_reads()
+    assert process_state(second) is not None
+    (tmp_path / gate[second]).touch()
+    await_gone(second)

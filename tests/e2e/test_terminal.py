@@ -131,3 +131,13 @@ def test_a_killed_job_does_not_leave_the_terminal_raw(shell, gpu):
     shell.expect("is raw")
     gpu.set(95)
     shell.expect("code=0")
+
+
+def test_ctrl_c_during_a_save_cancels_and_is_no_pause(shell, gpu, trainer):
+    script = shlex.quote(f"{TRAINER_LINE} --save-after never; echo next")
+    shell.type(f"{RUN} -- bash -c {script}\n")
+    trainer.await_start()
+    gpu.set(95)
+    trainer.await_event("signal")
+    shell.type("\x03")
+    assert "was cancelled" in shell.expect("code=130")

@@ -118,6 +118,19 @@ def test_a_device_and_an_index_that_differ_are_reported(gpu, kind, caplog):
     assert "different cards" in caplog.text
 
 
+@pytest.mark.parametrize("device", ["CUDA", "gpu", 0, None])
+def test_a_device_is_guarded_or_reported(device, caplog):
+    assert GPUTemperatureGuard(enabled=True, device=device).is_active == (device is not None)
+    assert ("not guarded" in caplog.text) == (device is None)
+
+
+def test_a_missing_program_is_127_and_an_early_cancel_counts():
+    assert GPUTempSupervisor(**ON, child_argv=["no-such-launcher", "x"]).run() == 127
+    supervisor = GPUTempSupervisor(**ON, child_argv=TRAINER)
+    supervisor.cancel()
+    assert supervisor.run() == 143
+
+
 def test_nvidia_smi_alone(jobwarden):
     jobwarden.install("nvidia-smi", 'test "$4" = 2 && echo 71 || echo "[N/A]"')
     assert read_temperature_from_nvidia_smi(nvml_device_index=2) == 71

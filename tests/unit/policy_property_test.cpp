@@ -93,7 +93,7 @@ class World {
       return;
     } else if (requested_ && !asked_) {
       asked_ = one_in(2);
-      if (!asked_) in_flight_.emplace_back(keeper::NoHandler{});
+      in_flight_.push_back(asked_ ? policy::Event(keeper::Asked{}) : keeper::NoHandler{});
     } else if (asked_ && one_in(2)) {
       in_flight_.emplace_back(keeper::CheckpointEnded{true});
     } else if (asked_ || one_in(6)) {

@@ -54,6 +54,13 @@ TEST(Trainers, AShellIsOneOnlyWithItsOwnTrapAndNoTrainerBelow) {
               ElementsAre(2));
 }
 
+TEST(Trainers, UtilitiesAndProgramsThatCatchEverythingAreNone) {
+  EXPECT_THAT(chosen({process(1, 0, {"python"}, 0), process(2, 1, {"dd"}, kHandler),
+                      process(3, 1, {"uploader"}, kExitTrap)}),
+              ElementsAre());
+  EXPECT_THAT(chosen({process(1, 0, {"trainer-in-go"}, kExitTrap)}), ElementsAre(1));
+}
+
 TEST(ProcessStat, ANameCannotShiftTheFields) {
   const ProcessInfo info =
       parse_process_stat(
