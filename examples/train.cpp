@@ -43,21 +43,21 @@ struct Model {
   void print_weights(std::ostream& out) const {
     out << std::setprecision(std::numeric_limits<double>::max_digits10);
     for (const double weight : weights) out << ' ' << weight;
-    out << std::endl;
+    out << '\n' << std::flush;
   }
 
   void save(const std::filesystem::path& folder) const {
     std::ofstream file(folder / "model.txt");
     print_weights(file << step);
     if (!file) throw std::runtime_error("cannot write to " + folder.string());
-    std::cout << "saved at step " << step << std::endl;
+    std::cout << "saved at step " << step << '\n' << std::flush;
   }
 
   void load(const std::filesystem::path& folder) {
     std::ifstream file(folder / "model.txt");
     file >> step >> weights[0] >> weights[1] >> weights[2];
     if (!file) throw std::runtime_error("cannot read " + folder.string());
-    std::cout << "resumed at step " << step << std::endl;
+    std::cout << "resumed at step " << step << '\n' << std::flush;
   }
 };
 
@@ -65,7 +65,7 @@ void train(std::uint64_t steps, const std::string& resume) {
   Model model;
   jobwarden::Checkpointer checkpoints([&](const auto& folder) { model.save(folder); });
   if (const auto folder = checkpoints.resolve(resume)) model.load(*folder);
-  std::cout << "training up to step " << steps << std::endl;
+  std::cout << "training up to step " << steps << '\n' << std::flush;
   while (model.step < steps) {
     model.train_step();
     checkpoints.step_done(model.step);

@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string_view>
@@ -42,7 +43,7 @@ class Checkpointer {
         options_(std::move(options)),
         folder_(options_.folder.empty() ? usual_folder() : options_.folder) {
     if (options_.keep == 0) throw std::invalid_argument("keep must be at least 1");
-    link_.emplace();
+    link_ = std::make_unique<checkpoint_detail::SupervisorLink>();
   }
 
   /// Turns the value of `--resume-from-checkpoint`, or "", into the folder to load. `auto` is this
@@ -97,7 +98,7 @@ class Checkpointer {
   std::function<void(const Path&)> write_;
   CheckpointerOptions options_;
   checkpoint_detail::Folder folder_;
-  std::optional<checkpoint_detail::SupervisorLink> link_;
+  std::unique_ptr<checkpoint_detail::SupervisorLink> link_;
   std::optional<std::uint64_t> unsaved_step_;
   bool resume_checked_ = false;
 };

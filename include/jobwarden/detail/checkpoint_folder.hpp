@@ -195,7 +195,7 @@ class Folder {
 
   std::optional<fs::path> automatic() const {
     if (const auto own = checkpoints_of(run_); !own.empty()) return own.back().path;
-    if (const fs::path origin = record_of(run_)["resumed_from"]; fs::exists(origin)) return origin;
+    if (fs::path origin = record_of(run_)["resumed_from"]; fs::exists(origin)) return origin;
     // A relaunch asks for this run's work, which it can tell only by the control address.
     const bool only_own = is_relaunch() && !variable("JOBWARDEN_CONTROL").empty() &&
                           variable("JOBWARDEN_CHILD_RESUME") != "1";
