@@ -1,4 +1,6 @@
 jobwarden_embed(samples/catalogue.toml)
+jobwarden_embed(samples/mappings.toml)
+jobwarden_embed(sources/event_tables.toml)
 jobwarden_embed(store/sqlite_schema_1.sql)
 
 jobwarden_module(core PUBLIC fmt::fmt tl::expected)
@@ -7,13 +9,15 @@ jobwarden_module(job USES core)
 jobwarden_module(samples USES job PRIVATE muparser::muparser tomlplusplus::tomlplusplus)
 jobwarden_module(aggregate USES samples)
 jobwarden_module(store USES os samples PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
-jobwarden_module(formats USES os samples store PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+jobwarden_module(formats USES os samples store
+                 PRIVATE nlohmann_json::nlohmann_json PkgConfig::zstd ZLIB::ZLIB)
 jobwarden_module(report USES samples PRIVATE nlohmann_json::nlohmann_json)
 jobwarden_module(process USES os)
-jobwarden_module(sources USES os process samples)
+jobwarden_module(sources USES os process samples PRIVATE tomlplusplus::tomlplusplus)
 jobwarden_module(probe USES sources store)
 jobwarden_module(guard USES job probe process)
-jobwarden_module(cli USES aggregate formats guard report store
+jobwarden_module(doctor USES guard report PRIVATE nlohmann_json::nlohmann_json)
+jobwarden_module(cli USES aggregate doctor formats guard report store
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(api USES guard)
 target_include_directories(jobwarden_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -19,15 +19,15 @@ struct Tally {
   std::size_t dropped = 0;
   std::size_t suspect = 0;
   double coverage_sum = 0;
-  std::vector<std::string> nodes_without;
+  std::size_t nodes_with_series = 0;
+  std::vector<std::string> nodes_without_value;
 };
 
 class Aggregation {
  public:
-  Aggregation(const SampleSet& samples, const Job& job, const AggregateOptions& options,
-              const Catalogue& catalogue)
+  Aggregation(const SampleSet& samples, const Job& job, const AggregateOptions& options)
       : samples_(samples),
-        catalogue_(catalogue),
+        catalogue_(*options.catalogue),
         base_power_w_(options.base_power_w),
         window_{job.span, options.bucket ? options.bucket : samples.widest_step,
                 samples.all_within_job},
@@ -83,10 +83,12 @@ class Aggregation {
           length == Duration::zero() ? 1 : to_seconds(derived.covered) / to_seconds(length);
     };
     for (const auto& node : heard_) {
+      const std::size_t with_value = tally.series.size();
       const std::size_t found =
           finder.for_each_series(samples_.nodes.at(node), window_.job, reduce);
       tally.all_series += found;
-      if (found == 0) tally.nodes_without.push_back(node);
+      if (found > 0) ++tally.nodes_with_series;
+      if (tally.series.size() == with_value) tally.nodes_without_value.push_back(node);
     }
     return tally;
   }
@@ -100,13 +102,17 @@ class Aggregation {
       report_.unavailable[metric.name] = "the job was too short to measure";
       return;
     }
+    if (tally.all_series > 0 && metric.needs_whole_node && shares_a_node()) {
+      report_.unavailable[metric.name] = "the job shares its node";
+      return;
+    }
     warn_of_losses(metric, finder, tally);
     if (tally.series.empty()) {
       explain_absence(metric, finder, tally);
       return;
     }
     // Not every node has a GPU; any other metric that a node lacks is a gap.
-    const std::size_t nodes_with = heard_.size() - tally.nodes_without.size();
+    const std::size_t nodes_with = tally.nodes_with_series;
     const std::size_t nodes_due =
         metric.scope == Scope::gpu ? nodes_with + silent_.size() : report_.job.nodes.size();
     const double coverage = tally.coverage_sum / static_cast<double>(tally.all_series) *
@@ -120,6 +126,11 @@ class Aggregation {
          .statistics = reduce_across_series(tally.series),
          .coverage = std::min(coverage, 1.0),
          .bucket_s = window.bucket ? std::optional(to_seconds(*window.bucket)) : std::nullopt});
+  }
+
+  bool shares_a_node() const {
+    return std::ranges::any_of(
+        heard_, [&](const std::string& node) { return samples_.nodes.at(node).share < 1; });
   }
 
   bool has_own_readings(const Metric& metric) const {
@@ -144,8 +155,10 @@ class Aggregation {
       warn(fmt::format("the input has both totals and their parts; only one was used, per {}",
                        scope_name(finder.scope())));
     }
-    if (metric.core && tally.all_series > 0 && !tally.nodes_without.empty()) {
-      warn("no readings on " + name_some(tally.nodes_without));
+    if (metric.core && !tally.series.empty() && !tally.nodes_without_value.empty()) {
+      warn(fmt::format("measured on {} of {} nodes, not on {}",
+                       heard_.size() - tally.nodes_without_value.size(), report_.job.nodes.size(),
+                       name_some(tally.nodes_without_value)));
     }
   }
 
@@ -176,9 +189,8 @@ class Aggregation {
 
 }  // namespace
 
-JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
-                    const Catalogue& catalogue) {
-  return Aggregation(samples, job, options, catalogue).run();
+JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options) {
+  return Aggregation(samples, job, options).run();
 }
 
 }  // namespace jobwarden

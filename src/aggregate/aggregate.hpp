@@ -11,10 +11,10 @@ namespace jobwarden {
 struct AggregateOptions {
   std::optional<Duration> bucket;
   double base_power_w = 220;
+  const Catalogue* catalogue = &Catalogue::built_in();
 };
 
 /// The metrics and energy of the job's nodes during its span. Needs sorted readings.
-JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
-                    const Catalogue& catalogue = Catalogue::built_in());
+JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options);
 
 }  // namespace jobwarden

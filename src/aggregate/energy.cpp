@@ -49,19 +49,28 @@ class EnergyTally {
 
 Energy job_energy(const SampleSet& samples, const Job& job, const Catalogue& catalogue,
                   double base_power_w, std::vector<std::string>& warnings) {
+  const auto share_of = [&](const std::string& name) {
+    const auto node = samples.nodes.find(name);
+    return node == samples.nodes.end() ? 1 : node->second.share;
+  };
   const auto tally = [&](std::string_view name, bool on_every_node) {
     EnergyTally sum(job.span.length());
     const Metric* metric = catalogue.find(name);
     if (metric == nullptr) return sum;
     SeriesFinder finder(*metric, samples, catalogue, base_power_w);
+    double share = 1;
     const auto add = [&](const Slices& series, Formula& formula) {
-      sum.add(integrate(series, formula, job.span));
+      Integral integral = integrate(series, formula, job.span);
+      integral.value *= share;
+      sum.add(integral);
     };
     std::size_t most_series = 1;
     std::size_t nodes_lacking = 0;
     for (const auto& node_name : job.nodes) {
       const auto node = samples.nodes.find(node_name);
       const bool silent = node == samples.nodes.end();
+      // A GPU is all the job's; of the node it has its share.
+      if (on_every_node) share = share_of(node_name);
       const std::size_t found = silent ? 0 : finder.for_each_series(node->second, job.span, add);
       most_series = std::max(most_series, found);
       if (found == 0 && (silent || on_every_node)) ++nodes_lacking;
@@ -71,8 +80,9 @@ Energy job_energy(const SampleSet& samples, const Job& job, const Catalogue& cat
   };
 
   Energy energy;
-  energy.base_j =
-      base_power_w * to_seconds(job.span.length()) * static_cast<double>(job.nodes.size());
+  double nodes = 0;
+  for (const auto& name : job.nodes) nodes += share_of(name);
+  energy.base_j = base_power_w * to_seconds(job.span.length()) * nodes;
   if (const auto with_base = tally("energy_sum", true).total("cpu_j", warnings)) {
     if (*with_base >= energy.base_j * (1 - 1e-9)) {
       energy.cpu_j = std::max(0.0, *with_base - energy.base_j);

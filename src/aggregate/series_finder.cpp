@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "samples/round.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -45,6 +47,9 @@ Scope SeriesFinder::find_scope(const SampleSet& samples) {
     if (formula == nullptr) continue;
     const std::string& input = formula->inputs().front();
     if (!has_ids(node.counters, input) && !has_ids(node.gauges, input)) continue;
+    if (const auto counted = node.counters.find(input);
+        counted != node.counters.end() && counted->second.contains(kJobId))
+      return Scope::job;
     const bool adds_up = formula != &formulas_.back() || metric_.additive;
     return adds_up || !is_whole_node(metric_.scope) ? metric_.scope : Scope::part;
   }
@@ -95,7 +100,7 @@ std::size_t SeriesFinder::for_each_series(const NodeSamples& node, Span job, con
   };
   if (formula != &formulas_.back() && catalogue_.is_counter(formula->inputs().front())) {
     return visit_all(group(node.counters, *formula), [&](const auto& parts) {
-      return slice_counters(parts, inputs, node.reboots);
+      return slice_counters(parts, inputs, node.restarts);
     });
   }
   return visit_all(group(node.gauges, *formula),

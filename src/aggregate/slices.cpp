@@ -117,20 +117,20 @@ class Reach {
 }  // namespace
 
 Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
-                      std::span<const Time> reboots) {
+                      std::span<const Time> restarts) {
   Slices series{.of_counters = true, .inputs = inputs};
   std::vector<Differencer> differencers(parts.size());
   std::vector<double> increases(inputs);
   std::optional<Time> previous;
   for_each_common_time(parts, [&](Time time, const std::vector<std::uint64_t>& values) {
     const Span span{previous.value_or(time), time};
-    const bool rebooted =
-        std::ranges::any_of(reboots, [&](Time at) { return span.start < at && at <= span.end; });
+    const bool restarted = std::ranges::upper_bound(restarts, span.start) !=
+                           std::ranges::upper_bound(restarts, span.end);
     const bool first = !std::exchange(previous, time);
-    bool trusted = !first && !rebooted;
+    bool trusted = !first && !restarted;
     std::ranges::fill(increases, 0.0);
     for (std::size_t part = 0; part < parts.size(); ++part) {
-      if (first || rebooted) {
+      if (first || restarted) {
         differencers[part].restart(values[part]);
       } else if (const auto rise =
                      differencers[part].next(values[part], parts[part].track->range)) {
@@ -143,7 +143,7 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
       series.slices.push_back({span, span.start + span.length() / 2});
       series.amounts.insert(series.amounts.end(), increases.begin(), increases.end());
       if (std::ranges::any_of(differencers, &Differencer::suspect)) series.suspect.push_back(span);
-    } else if (!first) {
+    } else if (!first && !restarted) {
       series.dropped.push_back(span);
     }
   });

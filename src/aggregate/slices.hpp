@@ -26,7 +26,7 @@ struct Slices {
   std::size_t inputs = 0;
   std::vector<Slice> slices;
   std::vector<double> amounts;  ///< For each slice, each input's increase or gauge value.
-  std::vector<Span> dropped;    ///< Intervals lost to a reset, a glitch or a reboot.
+  std::vector<Span> dropped;    ///< Intervals lost to a reset or a glitch.
   std::vector<Span> suspect;    ///< Intervals that count, but may end a glitch of several readings.
 
   std::span<const double> amounts_of(std::size_t slice) const {
@@ -35,7 +35,7 @@ struct Slices {
 };
 
 Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
-                      std::span<const Time> reboots);
+                      std::span<const Time> restarts);
 
 /// `lone_step` is the time that a series' only reading stands for.
 Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,

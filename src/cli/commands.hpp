@@ -14,6 +14,7 @@ int run_command(const Settings& settings, const Operands& command);
 int aggregate_command(const Settings& settings, const Operands& paths);
 int import_command(const Settings& settings, const Operands& paths);
 int report_command(const Settings& settings, const Operands& job);
+int doctor_command(const Settings& settings, const Operands& none);
 int jobs_command(const Settings& settings, const Operands& none);
 
 }  // namespace jobwarden

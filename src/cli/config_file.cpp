@@ -7,6 +7,7 @@
 
 #include "cli/options.hpp"
 #include "core/text.hpp"
+#include "formats/input.hpp"
 
 namespace jobwarden {
 namespace {
@@ -51,26 +52,35 @@ std::optional<std::string> value_text(const toml::node& node, const Option& opti
 
 }  // namespace
 
-SettingsByName read_config_file(const Path& path) {
+SettingsByName read_config_file(const Path& path, Catalogue& catalogue) {
+  // Through Input, for whatever encoding and line ends an editor gave it.
+  Input input(path);
+  std::string text;
+  while (const auto line = input.next_line()) text.append(*line).push_back('\n');
   toml::table document;
   try {
-    document = toml::parse(or_throw(read_file(path)));
+    document = toml::parse(text);
   } catch (const toml::parse_error& error) {
-    throw Failure("{}:{}: {}", path.string(), error.source().begin.line, error.description());
+    const auto lines = split(text, '\n');
+    const std::size_t line = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
+    throw Failure("{}:{}: {} is not TOML: {}", path.string(), line, excerpt(lines[line - 1]),
+                  error.description());
   }
+  catalogue.extend(text, path);
   SettingsByName settings;
   for (const auto& [key, node] : document) {
+    if (Catalogue::is_section(key)) continue;
     const std::string origin =
         fmt::format("{}:{}: {}", path.string(), key.source().begin.line, key.str());
-    const std::string name = replaced(key.str(), '_', '-');
+    const std::string name = replaced(lower_case(key.str()), '_', '-');
     const Option& option = nearest_option(name);
     if (option.name != name) {
       throw Failure("{} is not an option; the nearest is {}", origin,
                     replaced(option.name, '-', '_'));
     }
-    const auto text = value_text(node, option);
-    if (!text) throw Failure("{}: expected a single value", origin);
-    settings[name] = {*text, origin, true};
+    const auto value = value_text(node, option);
+    if (!value) throw Failure("{}: expected a single value", origin);
+    settings[name] = {*value, origin, true};
   }
   return settings;
 }

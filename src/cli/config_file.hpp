@@ -5,7 +5,8 @@
 
 namespace jobwarden {
 
-/// The options that a TOML file sets. Throws Failure with the line.
-SettingsByName read_config_file(const Path& path);
+/// The options that a TOML file sets. Its metrics and mappings go into the catalogue. Throws
+/// Failure with the line.
+SettingsByName read_config_file(const Path& path, Catalogue& catalogue);
 
 }  // namespace jobwarden

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
-#include <utility>
 #include <vector>
+
+#include "core/text.hpp"
 
 namespace jobwarden {
 namespace {
@@ -42,7 +42,8 @@ constexpr auto kOptions = std::to_array<Option>({
   {"sample-interval-seconds", "S", "run", kMeasure, "Time between samples [1]"},
   {"bucket-seconds", "S", "run aggregate import", kMeasure, "Width of a time bucket [each sample]"},
   {"base-power-w", "W", "run aggregate import", kMeasure, "Assumed power of a node beside its sockets [220]"},
-  {"sysroot", "DIR", "run", kMeasure, "Where the node's proc/ and sys/ are [/]"},
+  {"sysroot", "DIR", "run doctor", kMeasure, "Where the node's proc/ and sys/ are [/]"},
+  {"self-test", "", "doctor", kMeasure, "Also compare the counters with work of known size"},
 
   {"job-id", "ID", "run aggregate import", kIdentity, "The job's id [the scheduler's or the input's, else generated]"},
   {"cluster", "NAME", "run aggregate import report jobs", kIdentity, "The job's cluster"},
@@ -55,37 +56,24 @@ constexpr auto kOptions = std::to_array<Option>({
   {"nodes", "LIST", "aggregate import", kIdentity, "Only these nodes, as a Slurm host list: n[01-16]"},
   {"limit", "N", "jobs", kIdentity, "Only the newest N jobs"},
 
-  {"json", "PATH", "run aggregate import report jobs", kFiles, "Write JSON; - is standard output"},
+  {"json", "PATH", "run aggregate import report jobs doctor", kFiles, "Write JSON; - is standard output"},
   {"csv", "PATH", "jobs", kFiles, "Write CSV; - is standard output"},
-  {"store", "PATH", "run aggregate import report jobs", kFiles, "SQLite file [~/.local/state/jobwarden/jobs.db]"},
+  {"store", "PATH", "run aggregate import report jobs doctor", kFiles, "SQLite file [~/.local/state/jobwarden/jobs.db]"},
   {"max-raw-mb", "MB", "run", kFiles, "Cap on this run's raw readings [64]"},
   {"keep-raw-days", "DAYS", "run", kFiles, "Delete raw readings older than this [30]"},
   {"keep-raw-mb", "MB", "run", kFiles, "And the oldest beyond this total [256]"},
-  {"config", "PATH", "run aggregate import report jobs", kFiles, "Read this file instead of the usual two"},
+  {"config", "PATH", "run aggregate import report jobs doctor", kFiles, "Read this file instead of the usual two"},
 });
 // clang-format on
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char c : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t at = 1; at < row.size(); ++at) {
-      const std::size_t replace = std::exchange(diagonal, row[at]) + (c == to[at - 1] ? 0 : 1);
-      row[at] = std::min({replace, row[at] + 1, row[at - 1] + 1});
-    }
-  }
-  return row.back();
-}
 
 }  // namespace
 
 std::span<const Option> all_options() { return kOptions; }
 
 const Option& nearest_option(std::string_view name) {
-  return *std::ranges::min_element(kOptions, {}, [&](const Option& option) {
-    return std::pair(!option.name.starts_with(name), edit_distance(name, option.name));
-  });
+  std::vector<std::string_view> names;
+  std::ranges::transform(kOptions, std::back_inserter(names), &Option::name);
+  return kOptions.at(nearest_name(name, names));
 }
 
 }  // namespace jobwarden

@@ -32,7 +32,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "Run a job under the thermal guard, measure it and report",
      "run --pause-threshold-c 85 -- python train.py"},
     {"aggregate", aggregate_command, "PATH", -1, "Files, archive folders, or - for standard input",
-     "Report on recorded samples (CSV, job archive or spool), storing nothing",
+     "Report on recorded samples from files, storing nothing",
      "aggregate samples.csv --nodes 'n[1-4]' --json -"},
     {"import", import_command, "PATH", -1, "Files, archive folders, or - for standard input",
      "The same, and store the result", "import samples.csv --job-id 4711"},
@@ -40,6 +40,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "Show a stored job", "report last --json job.json"},
     {"jobs", jobs_command, nullptr, 0, "", "List the stored jobs, newest first",
      "jobs --state failed --limit 10"},
+    {"doctor", doctor_command, nullptr, 0, "",
+     "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
 });
 
 bool takes(const Command& command, const Option& option) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cli/output.hpp"
+#include "cli/progress_line.hpp"
 #include "core/host_list.hpp"
 #include "core/text.hpp"
 #include "formats/recordings.hpp"
@@ -77,14 +78,21 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
 }  // namespace
 
 AggregateOptions aggregate_options_from(const Settings& settings) {
-  AggregateOptions options{.bucket = settings.seconds("bucket-seconds")};
+  AggregateOptions options{.bucket = settings.seconds("bucket-seconds"),
+                           .catalogue = &settings.catalogue()};
   options.base_power_w = settings.non_negative("base-power-w").value_or(options.base_power_w);
   return options;
 }
 
 Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
-  const auto [readers, is_collection] =
-      find_recordings({paths.begin(), paths.end()}, Catalogue::built_in());
+  ProgressLine progress;
+  const auto nodes = settings.parsed("nodes", expand_host_list);
+  const ReadOptions options{
+      settings.catalogue(),
+      nodes && nodes->size() == 1 ? std::optional(nodes->front()) : std::nullopt,
+      settings.parsed("start", parse_time),
+      [&](const std::string& name, double share) { progress.show(name, share); }};
+  const auto [readers, is_collection] = find_recordings({paths.begin(), paths.end()}, options);
   if (readers.size() > 1 && settings.has("job-id")) {
     throw Failure("--job-id names one job, but the input holds {}", readers.size());
   }

@@ -70,6 +70,7 @@ int run_command(const Settings& settings, const Operands& command) {
             return sampling;
           },
       .spool_overflow = overflow.get(),
+      .site_counters = settings.catalogue().site_counters(),
       .say =
           [&](const policy::Say& remark) {
             console.print(notice((remark.warning ? "warning: " : "") + remark.text));

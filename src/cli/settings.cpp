@@ -1,5 +1,6 @@
 #include "cli/settings.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include "cli/config_file.hpp"
@@ -46,9 +47,15 @@ Settings::Settings(SettingsByName flags) : values_(std::move(flags)) {
     if (const auto value = variable(name)) values_.emplace(option.name, Setting{*value, name});
   }
   const auto named_file = text("config");
-  for (const Path& file : named_file ? std::vector<Path>{*named_file} : usual_config_files()) {
-    values_.merge(read_config_file(file));
+  auto files = named_file ? std::vector<Path>{*named_file} : usual_config_files();
+  // The site's file first, so that the user's overrides it.
+  std::ranges::reverse(files);
+  SettingsByName from_files;
+  for (const Path& file : files) {
+    for (auto& [name, setting] : read_config_file(file, catalogue_))
+      from_files[name] = std::move(setting);
   }
+  values_.merge(from_files);
 }
 
 std::optional<std::string> Settings::text(std::string_view name) const {

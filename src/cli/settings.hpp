@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/time.hpp"
+#include "samples/catalogue.hpp"
 
 namespace jobwarden {
 
@@ -23,6 +24,9 @@ using SettingsByName = std::map<std::string, Setting, std::less<>>;
 class Settings {
  public:
   explicit Settings(SettingsByName flags);
+
+  /// The built-in one, with what the config files add.
+  const Catalogue& catalogue() const { return catalogue_; }
 
   bool has(std::string_view name) const { return values_.contains(name); }
 
@@ -49,6 +53,7 @@ class Settings {
 
  private:
   SettingsByName values_;
+  Catalogue catalogue_ = Catalogue::built_in();
 };
 
 }  // namespace jobwarden

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace jobwarden {
@@ -24,6 +25,19 @@ std::size_t printable_length(std::string_view text) {
   }
   const bool c1_control = lead == 0xc2 && byte(1) < 0xa0;
   return c1_control ? 0 : length;
+}
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t at = 1; at < row.size(); ++at) {
+      const std::size_t replace = std::exchange(diagonal, row[at]) + (c == to[at - 1] ? 0 : 1);
+      row[at] = std::min({replace, row[at] + 1, row[at - 1] + 1});
+    }
+  }
+  return row.back();
 }
 
 }  // namespace
@@ -112,6 +126,13 @@ std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 60;
   return fmt::format("'{}{}'", printable(text.substr(0, kLongest)),
                      text.size() > kLongest ? "..." : "");
+}
+
+std::size_t nearest_name(std::string_view name, const std::vector<std::string_view>& names) {
+  const auto distance = [&](std::string_view other) {
+    return std::pair(!other.starts_with(name), edit_distance(name, other));
+  };
+  return std::ranges::min_element(names, {}, distance) - names.begin();
 }
 
 std::string counted(std::size_t count, std::string_view noun) {

@@ -32,6 +32,9 @@ std::string printable(std::string_view text);
 /// Printable, shortened and in quotes, for naming bad input in a message.
 std::string excerpt(std::string_view text);
 
+/// The position of `name` among the names, or else of the one that was most likely meant.
+std::size_t nearest_name(std::string_view name, const std::vector<std::string_view>& names);
+
 /// "1 node", "2 nodes".
 std::string counted(std::size_t count, std::string_view noun);
 

@@ -82,13 +82,27 @@ std::optional<Duration> parse_zone(Scanner& scanner) {
   return chrono::minutes(hours * 60 + minutes) * (west ? -1 : 1);
 }
 
-std::optional<Time> parse_iso(std::string_view text) {
+/// Nothing if the clocks skipped that time, or showed it twice.
+std::optional<Time> local_time(const std::tm& shown) {
+  std::optional<Time> found;
+  for (const int summer : {0, 1}) {
+    std::tm fields = shown;
+    fields.tm_isdst = summer;
+    const Time time{chrono::seconds(std::mktime(&fields))};
+    if (fields.tm_isdst != summer) continue;
+    if (found) return std::nullopt;
+    found = time;
+  }
+  return found;
+}
+
+std::optional<Time> parse_iso(std::string_view text, bool& in_clock_change) {
   Scanner scanner(text);
   int year = 0;
   int month = 0;
   std::tm fields{};
-  if (!scanner.number(4, 2199, year) || year < 1970 || !scanner.skip("-") ||
-      !scanner.number(2, 12, month) || !scanner.skip("-") ||
+  if (!scanner.number(4, 2199, year) || year < 1970 || !scanner.skip("-/") ||
+      !scanner.number(2, 12, month) || !scanner.skip("-/") ||
       !scanner.number(2, 31, fields.tm_mday) ||
       !(chrono::year(year) / month / fields.tm_mday).ok()) {
     return std::nullopt;
@@ -106,8 +120,12 @@ std::optional<Time> parse_iso(std::string_view text) {
   }
   fields.tm_year = year - 1900;
   fields.tm_mon = month - 1;
-  fields.tm_isdst = -1;
-  if (scanner.at_end()) return Time(chrono::seconds(std::mktime(&fields))) + fraction;
+
+  if (scanner.at_end()) {
+    const auto local = local_time(fields);
+    in_clock_change = !local;
+    return local ? std::optional(*local + fraction) : std::nullopt;
+  }
   const auto offset = parse_zone(scanner);
   if (!offset || !scanner.at_end()) return std::nullopt;
   return Time(chrono::seconds(timegm(&fields))) + fraction - *offset;
@@ -126,7 +144,12 @@ std::string format_with(std::tm* (*break_down)(const std::time_t*, std::tm*), Ti
 
 Result<Time> parse_time(std::string_view text) {
   if (const auto time = parse_epoch(text)) return *time;
-  if (const auto time = parse_iso(text)) return *time;
+  bool in_clock_change = false;
+  if (const auto time = parse_iso(text, in_clock_change)) return *time;
+  if (in_clock_change)
+    return because(
+        "{} is ambiguous: the clocks changed then; give its offset, or --timezone +HH:MM",
+        excerpt(text));
   return because("expected a time in epoch seconds or ISO 8601 (2026-01-05T10:00:00Z), found {}",
                  excerpt(text));
 }

@@ -1,53 +1,40 @@
 #include "formats/input.hpp"
 
-#include <unistd.h>
-#include <zlib.h>
-
 #include <algorithm>
 
-#include "os/descriptor.hpp"
+#include "core/text.hpp"
 
 namespace jobwarden {
 namespace {
 
-constexpr unsigned kChunk = 1U << 16U;
 constexpr std::size_t kLongestLine = 1U << 20U;
 constexpr std::size_t kLargestDocument = std::size_t{1} << 31U;
 
 }  // namespace
 
-Input::Input(const Path& path)
+Input::Input(const Path& path, const ReadProgress& progress)
     : name_(path == "-" ? "standard input" : path.string()),
-      file_(path == "-" ? gzdopen(::dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe"),
-            gzclose) {
-  if (!file_) throw Failure("cannot read {}: {}", name_, error_text());
-  const std::string_view start = peek();
-  if (start.starts_with("\xef\xbb\xbf")) consumed_ = 3;
-  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) {
-    throw Failure("{} is UTF-16; save it as UTF-8", name_);
-  }
-  if (start.starts_with("\x28\xb5\x2f\xfd")) {
-    throw Failure("{} is compressed with zstd; pipe it through zstdcat", name_);
-  }
+      stream_(open_byte_stream(path, name_, progress)) {
+  if (peek().starts_with("\xef\xbb\xbf")) consumed_ = 3;
 }
 
 bool Input::read_more() {
   buffer_.erase(0, std::exchange(consumed_, 0));
-  const std::size_t kept = buffer_.size();
-  buffer_.resize(kept + kChunk);
-  const int count = gzread(file_.get(), &buffer_[kept], kChunk);
-  const int system_error = errno;
-  buffer_.resize(kept + std::max(count, 0));
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) throw Failure("cannot read {}: {}", name_, error_text(system_error));
-  if (status != Z_OK) throw Failure("{}: the gzip data is damaged or cut short", name_);
-  return count > 0;
+  const std::string piece = stream_();
+  buffer_ += piece;
+  return !piece.empty();
 }
 
 std::string_view Input::peek() {
-  if (unread().empty()) read_more();
-  return unread().substr(0, 4096);
+  constexpr std::size_t kEnough = 1U << 16U;
+  while (unread().size() < kEnough && read_more()) {
+  }
+  return unread();
+}
+
+std::string Input::cut_line_warning(std::string_view line) const {
+  return fmt::format("{}: the last line, {}, is cut short and was left out", where(),
+                     excerpt(line));
 }
 
 std::optional<std::string_view> Input::next_line() {

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
-#include "core/units.hpp"
+#include "formats/import.hpp"
 #include "formats/input.hpp"
 #include "samples/node_names.hpp"
 
@@ -15,31 +15,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-struct Mapping {
-  std::string_view theirs;
-  std::string_view ours;
-  std::string_view usual_unit;
-};
-
-// Of two that give the same metric, the earlier wins and the later keeps its own name.
-constexpr auto kMappings = std::to_array<Mapping>({{"mem_bw", "mem_bandwidth", "GB/s"},
-                                                   {"flops_any", "flops", "GFlop/s"},
-                                                   {"ipc", "ipc", "1"},
-                                                   {"cpu_user", "cpu_usage_user", "%"},
-                                                   {"cpu_system", "cpu_usage_system", "%"},
-                                                   {"ib_recv", "rcv_data", "B/s"},
-                                                   {"ib_xmit", "xmit_data", "B/s"},
-                                                   {"rapl_power", "socket_power_w", "W"},
-                                                   {"cpu_power", "socket_power_w", "W"}});
-
-// Finest first.
-constexpr auto kScopes =
-    std::to_array<std::pair<std::string_view, Scope>>({{"hwthread", Scope::cpu},
-                                                       {"core", Scope::cpu},
-                                                       {"accelerator", Scope::gpu},
-                                                       {"memoryDomain", Scope::memory_domain},
-                                                       {"socket", Scope::socket},
-                                                       {"node", Scope::node}});
+constexpr const char* kFormat = "job_archive";
 
 constexpr auto kStates =
     std::to_array<std::pair<std::string_view, JobState>>({{"out_of_memory", JobState::failed},
@@ -64,7 +40,7 @@ std::optional<std::string> text_of(const Json& object, std::string_view key) {
     const std::string number = found->dump();
     return number.substr(0, number.size() - (number.ends_with(".0") ? 2 : 0));
   }
-  if (!found->is_string() || *found == "") return std::nullopt;
+  if (!found->is_string() || found->get<std::string>().empty()) return std::nullopt;
   return found->get<std::string>();
 }
 
@@ -111,14 +87,14 @@ std::string unit_of(const Json& block) {
 
 class MetricReader {
  public:
-  MetricReader(const Catalogue& catalogue, Time start, SampleSet& samples)
-      : catalogue_(catalogue), start_(start), samples_(samples) {}
+  MetricReader(Import& import, Time start)
+      : import_(import), samples_(import.samples), start_(start) {}
 
   void read_all(const Json& data) {
     if (!data.is_object()) throw Failure("expected an object of metrics");
     for (const auto& [name, scopes] : data.items()) {
       try {
-        read(name, scopes, mapping_for(name, data));
+        read(name, scopes, is_outranked(name, data));
       } catch (const Failure& failure) {
         throw Failure("{}: {}", name, failure.what());
       }
@@ -126,59 +102,38 @@ class MetricReader {
   }
 
  private:
-  /// A metric that already has one of our names is ours too.
-  std::optional<Mapping> mapping_for(const std::string& name, const Json& data) const {
-    const auto* own = std::ranges::find(kMappings, name, &Mapping::theirs);
-    const Metric* metric = catalogue_.find(name);
-    if (own == kMappings.end() && metric == nullptr) return std::nullopt;
-    const Mapping mapping = own != kMappings.end() ? *own : Mapping{name, name, metric->unit};
-    const bool taken = std::any_of(kMappings.begin(), own, [&](const Mapping& earlier) {
-      return earlier.ours == mapping.ours && data.contains(earlier.theirs);
-    });
-    return taken ? std::nullopt : std::optional(mapping);
-  }
-
-  static std::pair<const Json*, Scope> choose_scope(const Json& scopes, std::optional<Scope> ours) {
-    std::pair<const Json*, Scope> chosen{nullptr, Scope::node};
-    for (const auto& [key, scope] : kScopes) {
-      const auto block = scopes.find(key);
-      if (block == scopes.end()) continue;
-      if (scope == ours) return {&*block, scope};
-      if (chosen.first == nullptr) chosen = {&*block, scope};
+  /// Of two that give the same metric, one keeps its own name.
+  bool is_outranked(const std::string& name, const Json& data) const {
+    const auto own = import_.catalogue.mapping_for(kFormat, name);
+    for (const Mapping& other : import_.catalogue.mappings(kFormat)) {
+      if (!own || other.from == name) break;
+      if (other.to == own->to && data.contains(other.from)) return true;
     }
-    if (chosen.first == nullptr) throw Failure("expected a scope such as \"node\" or \"core\"");
-    return chosen;
+    return false;
   }
 
-  void read(const std::string& name, const Json& scopes, std::optional<Mapping> mapping) {
+  void read(const std::string& name, const Json& scopes, bool outranked) {
+    const auto mapping = outranked ? std::nullopt : import_.catalogue.mapping_for(kFormat, name);
     // What is mapped but is no metric is the sockets' power, which is added up for each node.
-    const Metric* metric = mapping ? catalogue_.find(mapping->ours) : nullptr;
-    const Scope our_scope = metric != nullptr ? metric->scope : Scope::node;
-    const auto [block, scope] =
-        choose_scope(scopes, mapping ? std::optional(our_scope) : std::nullopt);
-    std::string unit = unit_of(*block);
-    if (mapping) {
-      if (unit.empty()) unit = assume_unit(name, *mapping);
-      if (const auto factor = unit_factor(unit, metric != nullptr ? metric->unit : "W")) {
-        samples_.described[std::string(mapping->ours)] = {unit, scope};
-        add_series(*block, mapping->ours, *factor);
-        return;
-      }
-      samples_.warnings.push_back(fmt::format("{}: its unit, {}, is not like {}, so it is not {}",
-                                              name, unit, mapping->usual_unit, mapping->ours));
+    const Metric* metric = mapping ? import_.catalogue.find(mapping->to.front()) : nullptr;
+    const auto ours =
+        mapping ? std::optional(metric != nullptr ? metric->scope : Scope::node) : std::nullopt;
+    const Json* block = nullptr;
+    Scope scope = Scope::node;
+    for (const auto& [key, candidate] : scopes.items()) {
+      const auto other = foreign_scope(key);
+      // Keys come sorted, so "hwthread" takes the place of "core".
+      if (!other || (block != nullptr && is_better_scope(scope, *other, ours))) continue;
+      block = &candidate;
+      scope = *other;
     }
-    const bool name_is_ours = catalogue_.find(name) != nullptr || catalogue_.is_input(name);
-    const std::string own_name = name_is_ours ? "archive_" + name : name;
-    samples_.described[own_name] = {unit, scope};
-    add_series(*block, own_name, 1);
-  }
-
-  std::string assume_unit(const std::string& name, const Mapping& mapping) {
-    if (mapping.usual_unit != "1") {
-      samples_.warnings.push_back(
-          fmt::format("{}: the archive gives no unit; assumed {}", name, mapping.usual_unit));
-    }
-    return std::string(mapping.usual_unit);
+    if (block == nullptr) throw Failure(R"(expected a scope such as "node" or "core")");
+    const Target target = import_.target_for(kFormat, outranked ? "" : name, name, unit_of(*block));
+    if (target.is_counter)
+      throw Failure("an archive holds rates, so it cannot be mapped to the counter {}",
+                    target.name);
+    samples_.described[target.name] = {target.unit, scope};
+    add_series(*block, target.name, target.factor);
   }
 
   void add_series(const Json& block, std::string_view name, double factor) {
@@ -207,9 +162,9 @@ class MetricReader {
     return value.get<double>() * factor;
   }
 
-  const Catalogue& catalogue_;
-  Time start_;
+  Import& import_;
   SampleSet& samples_;
+  Time start_;
 };
 
 template <class Read>
@@ -257,11 +212,14 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
              text_of(meta, "exclusive").value_or("1") != "1";
   });
   std::error_code ignored;
-  const bool packed = std::filesystem::exists(folder / "data.json.gz", ignored);
-  SampleSet samples;
-  read_json(folder / (packed ? "data.json.gz" : "data.json"), [&](const Json& data) {
-    MetricReader(catalogue, job.span.start, samples).read_all(data);
-  });
+  Path data_file = folder / "data.json";
+  for (const char* packed : {"data.json.gz", "data.json.zst"}) {
+    if (std::filesystem::exists(folder / packed, ignored)) data_file = folder / packed;
+  }
+  Import import(catalogue);
+  SampleSet& samples = import.samples;
+  read_json(data_file,
+            [&](const Json& data) { MetricReader(import, job.span.start).read_all(data); });
   samples.all_within_job = true;
   if (shared) {
     samples.warnings.emplace_back(

@@ -1,10 +1,13 @@
 #include "formats/recordings.hpp"
 
+#include <algorithm>
 #include <memory>
 
 #include "core/text.hpp"
-#include "formats/input.hpp"
 #include "formats/job_archive.hpp"
+#include "formats/likwid.hpp"
+#include "formats/line_protocol.hpp"
+#include "formats/nvidia_smi_log.hpp"
 #include "formats/sample_csv.hpp"
 #include "samples/node_names.hpp"
 #include "store/spool_format.hpp"
@@ -15,66 +18,119 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Opens the input again where that is possible, so that thousands of files need not stay open.
-using InputOpener = std::function<std::shared_ptr<Input>()>;
+/// Those that name their nodes come first.
+enum class Format : std::uint8_t { sample_csv, line_protocol, likwid, nvidia_smi };
 
-InputOpener opener_for(const Path& path, const std::shared_ptr<Input>& opened) {
-  std::error_code ignored;
-  if (path == "-" || !fs::is_regular_file(path, ignored)) return [opened] { return opened; };
-  return [path] { return std::make_shared<Input>(path); };
+struct SampleFile {
+  Path path;
+  Format format;
+  std::function<std::shared_ptr<Input>()> open;
+};
+
+/// By the first line that belongs to one. A sample CSV's reader says best what is wrong otherwise.
+Format detect_format(std::string_view start, const Catalogue& catalogue) {
+  while (!start.empty()) {
+    const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
+    start.remove_prefix(std::min(line.size() + 1, start.size()));
+    if (is_sample_csv_header(line)) break;
+    if (is_likwid_line(line)) return Format::likwid;
+    if (is_nvidia_smi_header(line, catalogue)) return Format::nvidia_smi;
+    if (!line.starts_with('#') && is_protocol_line(line)) return Format::line_protocol;
+  }
+  return Format::sample_csv;
 }
 
-Recording read_tables(const std::vector<InputOpener>& tables, const Catalogue& catalogue) {
-  Recording recording;
-  std::string name;
-  for (const auto& open : tables) {
-    const auto input = open();
-    read_sample_csv(*input, catalogue, recording.samples);
-    name = input->name();
+/// Opens the input again where that is possible, so that thousands of files need not stay open.
+auto opener_for(const Path& path, const std::shared_ptr<Input>& opened,
+                const ReadOptions& options) {
+  std::error_code ignored;
+  const bool reopens = path != "-" && fs::is_regular_file(path, ignored);
+  return [path, kept = reopens ? nullptr : opened, &options] {
+    const auto tell = [path, &options](double share) {
+      if (options.progress) options.progress(path, share);
+    };
+    return kept ? kept : std::make_shared<Input>(path, tell);
+  };
+}
+
+/// The one node that the options or the other files name; else each file is a node of its own.
+std::string node_for(const SampleFile& file, const std::vector<std::string>& named,
+                     std::size_t unnamed_files, const ReadOptions& options) {
+  if (options.node) return *options.node;
+  if (named.size() == 1) return named.front();
+  return unnamed_files == 1 ? "unknown" : file.path.string();
+}
+
+Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) {
+  const auto unnamed = std::ranges::stable_partition(
+      files, [](const SampleFile& file) { return file.format < Format::likwid; });
+  Import import(options.catalogue);
+  import.undated_start = options.start;
+  import.unnamed_node = options.node.value_or("unknown");
+  LineProtocolReader protocol(import);
+  for (const SampleFile& file : std::ranges::subrange(files.begin(), unnamed.begin())) {
+    file.format == Format::sample_csv ? read_sample_csv(*file.open(), import)
+                                      : protocol.read(*file.open());
   }
-  if (recording.samples.nodes.empty()) throw Failure("{} has a header but no samples", name);
-  merge_node_aliases(recording.samples);
-  sort_readings(recording.samples);
-  return recording;
+  protocol.finish();
+  merge_node_aliases(import.samples);
+  std::vector<std::string> named;
+  named.reserve(import.samples.nodes.size());
+  for (const auto& [node, tracks] : import.samples.nodes) named.push_back(node);
+  for (const SampleFile& file : unnamed) {
+    import.unnamed_node = node_for(file, named, unnamed.size(), options);
+    (file.format == Format::likwid ? read_likwid : read_nvidia_smi_log)(*file.open(), import);
+  }
+  if (import.samples.nodes.empty()) {
+    throw Failure("{} has a header but no samples",
+                  files.back().path == "-" ? "standard input" : files.back().path.string());
+  }
+  sort_readings(import.samples);
+  return {std::move(import.samples)};
 }
 
 }  // namespace
 
-FoundRecordings find_recordings(const std::vector<Path>& paths, const Catalogue& catalogue) {
-  std::vector<RecordingReader> readers;
-  std::vector<InputOpener> tables;
-  std::set<Path> archives;
-  bool has_tree = false;
-  const auto add_archive = [&](const Path& folder) {
-    if (!archives.insert(fs::weakly_canonical(fs::absolute(folder))).second) return;
-    readers.emplace_back([folder, &catalogue] { return read_job_archive(folder, catalogue); });
-  };
+FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOptions& options) {
+  FoundRecordings found;
+  std::vector<SampleFile> files;
+  std::vector<Path> archives;
   for (const Path& path : paths) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) {
       const auto folders = find_job_archives(path);
       if (folders.empty()) throw Failure("{} holds no job archive (no meta.json)", path.string());
-      for (const Path& folder : folders) add_archive(folder);
-      has_tree = has_tree || folders.front() != path;
+      archives.insert(archives.end(), folders.begin(), folders.end());
+      found.is_collection = found.is_collection || folders.front() != path;
       continue;
     }
     const auto input = std::make_shared<Input>(path);
+    const auto open = opener_for(path, input, options);
     if (looks_like_spool(input->peek())) {
-      readers.emplace_back(
-          [open = opener_for(path, input)] { return replay_spool(open()->read_rest()); });
+      found.readers.emplace_back([open] { return replay_spool(open()->read_rest()); });
     } else if (!trim(input->peek()).starts_with('{')) {
-      tables.push_back(opener_for(path, input));
+      files.push_back({path, detect_format(input->peek(), options.catalogue), open});
     } else if (path.filename() == "meta.json" ||
                path.filename().native().starts_with("data.json")) {
-      add_archive(path.has_parent_path() ? path.parent_path() : ".");
+      archives.push_back(path.has_parent_path() ? path.parent_path() : ".");
     } else {
       throw Failure("{} is JSON; for a job archive, give its folder", input->name());
     }
   }
-  if (!tables.empty()) {
-    readers.emplace_back([tables, &catalogue] { return read_tables(tables, catalogue); });
+  std::set<Path> seen;
+  for (const Path& folder : archives) {
+    if (!seen.insert(fs::weakly_canonical(fs::absolute(folder))).second) continue;
+    const double share =
+        static_cast<double>(seen.size() - 1) / static_cast<double>(archives.size());
+    found.readers.emplace_back([folder, share, &options] {
+      if (options.progress) options.progress("job archives", share);
+      return read_job_archive(folder, options.catalogue);
+    });
   }
-  return {readers, has_tree || readers.size() > 1};
+  if (!files.empty())
+    found.readers.emplace_back([files, &options] { return read_files(files, options); });
+  found.is_collection = found.is_collection || found.readers.size() > 1;
+  return found;
 }
 
 }  // namespace jobwarden

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "os/files.hpp"
@@ -8,6 +10,14 @@
 #include "samples/sample_set.hpp"
 
 namespace jobwarden {
+
+struct ReadOptions {
+  const Catalogue& catalogue;
+  std::optional<std::string> node;  ///< For files that name none.
+  std::optional<Time> start;        ///< For files that have no times.
+  /// If set, is told which file is being read and how far.
+  std::function<void(const std::string& name, double share)> progress;
+};
 
 /// Reads one job's input, with its readings sorted. Throws Failure.
 using RecordingReader = std::function<Recording()>;
@@ -18,7 +28,7 @@ struct FoundRecordings {
 };
 
 /// Tells the formats apart by content. Each job archive and each spool is a job of its own; all
-/// sample files together are one.
-FoundRecordings find_recordings(const std::vector<Path>& paths, const Catalogue& catalogue);
+/// other files together are one. The readers refer to `options`.
+FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOptions& options);
 
 }  // namespace jobwarden

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "core/text.hpp"
 #include "formats/csv_row.hpp"
+#include "formats/numbers.hpp"
 
 namespace jobwarden {
 namespace {
@@ -13,6 +13,7 @@ namespace {
 enum Field : std::uint8_t { kTime, kNode, kMetric, kId, kValue };
 constexpr auto kFieldNames =
     std::to_array<std::string_view>({"time", "node", "metric", "id", "value"});
+constexpr std::string_view kSeparators = ",\t;|";
 constexpr std::size_t kAbsent = std::string_view::npos;
 constexpr std::size_t kMostLinesBeforeHeader = 50;
 
@@ -54,9 +55,9 @@ Header find_header(Input& input) {
     const auto line = input.next_line();
     if (!line) break;
     if (trim(*line).empty()) continue;
-    for (const char separator : {',', '\t', ';', '|'}) {
+    for (const char separator : kSeparators) {
       Header header = read_as_header(*line, separator);
-      const auto where = fmt::format("{}:{}", input.name(), input.line_number());
+      const auto where = input.where();
       if (header.lacking.empty() && !header.repeated.empty()) {
         throw Failure("{}: the header has two columns named '{}'", where, header.repeated);
       }
@@ -74,27 +75,6 @@ bool is_missing(std::string_view text) {
   if (text.size() > 4) return false;
   const std::string lower = lower_case(text);
   return lower.empty() || lower == "nan" || lower == "-nan";
-}
-
-Result<double> parse_gauge(std::string_view text) {
-  const auto value = parse_number<double>(text);
-  if (!value || !std::isfinite(*value))
-    return because("expected a number, found {}", excerpt(text));
-  return *value;
-}
-
-Result<std::uint64_t> parse_counter(std::string_view text) {
-  // Data frames write whole numbers as "12.0".
-  const auto point = std::min(text.find('.'), text.size());
-  if (text.find_first_not_of('0', point + 1) == std::string_view::npos) {
-    if (const auto value = parse_number<std::uint64_t>(text.substr(0, point))) return *value;
-  }
-  const auto value = parse_number<double>(text);
-  if (value && *value >= 0 && *value <= 0x1p53 && *value == std::floor(*value)) {
-    return static_cast<std::uint64_t>(*value);
-  }
-  return because("expected a counter (a whole number from 0 to 2^64-1, all its digits), found {}",
-                 excerpt(text));
 }
 
 class RowReader {
@@ -122,7 +102,9 @@ class RowReader {
     if (cell(kNode).empty()) return because("expected a node in {}", excerpt(line));
     if (cell(kMetric).empty()) return because("expected a metric in {}", excerpt(line));
     if (catalogue_.is_counter(cell(kMetric))) {
-      return add(&NodeSamples::counters, *time, parse_counter);
+      return add(
+          &NodeSamples::counters, *time,
+          +[](std::string_view text) { return parse_counter(text); });
     }
     return add(&NodeSamples::gauges, *time, parse_gauge);
   }
@@ -145,7 +127,7 @@ class RowReader {
                    Result<Value> (*parse)(std::string_view)) {
     Reading<Value> reading{time, std::nullopt};
     if (!is_missing(cell(kValue))) {
-      const auto value = parse(cell(kValue));
+      const auto value = decimal_mark_.with_point(cell(kValue)).and_then(parse);
       if (!value) return because("{}: {}", cell(kMetric), value.error());
       reading.value = *value;
     }
@@ -162,22 +144,28 @@ class RowReader {
   const Catalogue& catalogue_;
   SampleSet& samples_;
   CsvRow row_;
+  DecimalMark decimal_mark_{header_.separator};
   bool looks_cut_ = false;
 };
 
 }  // namespace
 
-void read_sample_csv(Input& input, const Catalogue& catalogue, SampleSet& samples) {
-  RowReader reader(find_header(input), catalogue, samples);
+bool is_sample_csv_header(std::string_view line) {
+  return std::ranges::any_of(
+      kSeparators, [&](char separator) { return read_as_header(line, separator).lacking.empty(); });
+}
+
+void read_sample_csv(Input& input, Import& import) {
+  RowReader reader(find_header(input), import.catalogue, import.samples);
   while (const auto line = input.next_line()) {
     const auto read = reader.read(*line);
     if (input.line_was_cut() && reader.looks_cut()) {
-      samples.warnings.push_back(fmt::format(
-          "{}:{}: the last line, {}, {}", input.name(), input.line_number(), excerpt(*line),
-          read ? "has no line end and a shorter value than before; it may be cut short"
-               : "is cut short and was left out"));
+      import.warn(read ? fmt::format("{}: the last line, {}, has no line end and a shorter value "
+                                     "than before; it may be cut short",
+                                     input.where(), excerpt(*line))
+                       : input.cut_line_warning(*line));
     } else if (!read) {
-      throw Failure("{}:{}: {}", input.name(), input.line_number(), read.error());
+      throw Failure("{}: {}", input.where(), read.error());
     }
   }
 }

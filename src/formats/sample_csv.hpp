@@ -1,12 +1,13 @@
 #pragma once
 
+#include "formats/import.hpp"
 #include "formats/input.hpp"
-#include "samples/catalogue.hpp"
-#include "samples/sample_set.hpp"
 
 namespace jobwarden {
 
+bool is_sample_csv_header(std::string_view line);
+
 /// Adds the rows of a `time,node,metric,id,value` table, unsorted. Throws Failure with the line.
-void read_sample_csv(Input& input, const Catalogue& catalogue, SampleSet& samples);
+void read_sample_csv(Input& input, Import& import);
 
 }  // namespace jobwarden

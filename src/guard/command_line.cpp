@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
 
 #include "core/text.hpp"
 #include "os/files.hpp"
@@ -62,14 +61,8 @@ bool replace_option(Arguments& command, std::size_t from, const std::string& nam
   return found;
 }
 
-std::string start_of(const Path& file) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(file, ignored)) return "";
-  std::string text(std::size_t{1} << 18U, '\0');
-  std::ifstream stream(file);
-  stream.read(text.data(), std::ssize(text));
-  text.resize(stream.gcount());
-  return text;
+std::string start_of(const Path& script) {
+  return read_start_of_file(script, std::size_t{1} << 18U);
 }
 
 int count_in(const Environment& environment, const std::string& name) {

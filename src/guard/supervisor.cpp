@@ -84,6 +84,8 @@ class Supervisor {
     probe::Setup setup = probe_setup(options_, supervision_.environment, supervision_.sysroot);
     setup.keeper = keeper_.pid();
     setup.overflow = supervision_.spool_overflow;
+    setup.samples = supervision_.start_sampling != nullptr;
+    setup.site_counters = supervision_.site_counters;
     return setup;
   }
 

@@ -21,6 +21,7 @@ struct Supervision {
   /// Called as the job's time starts, to say how to sample it. Without it nothing is sampled.
   std::function<probe::StartSampling(const ClockAnchor& start)> start_sampling;
   int spool_overflow = -1;
+  std::vector<CounterEvents> site_counters;
 
   /// Must not block.
   std::function<void(const policy::Say&)> say;

@@ -44,6 +44,24 @@ Result<std::string> read_file(const Path& path) {
   return bytes;
 }
 
+std::string read_start_of_file(const Path& path, std::size_t most) {
+  std::error_code ignored;
+  if (!fs::is_regular_file(path, ignored)) return "";
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text(most, '\0');
+  text.resize(std::max<ssize_t>(::read(file.get(), text.data(), most), 0));
+  return text;
+}
+
+std::string read_value(const Path& path) { return std::string(trim(read_file(path).value_or(""))); }
+
+Result<std::uint64_t> read_count(const Path& path) {
+  return read_file(path).and_then([&](const std::string& text) -> Result<std::uint64_t> {
+    if (const auto count = parse_number<std::uint64_t>(trim(text))) return *count;
+    return because("{} holds {}", path.string(), excerpt(trim(text)));
+  });
+}
+
 Result<void> write_file_atomically(const Path& path, std::string_view bytes) {
   struct stat old{};
   const bool exists = ::stat(path.c_str(), &old) == 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -12,6 +13,13 @@ namespace jobwarden {
 using Path = std::filesystem::path;
 
 Result<std::string> read_file(const Path& path);
+
+/// At most that many bytes; none if it is no plain file or cannot be read.
+std::string read_start_of_file(const Path& path, std::size_t most);
+
+/// The trimmed text of a file in sysfs; empty if it cannot be read.
+std::string read_value(const Path& path);
+Result<std::uint64_t> read_count(const Path& path);
 
 /// Readers see the old file or the whole new one, also after a crash. Pipes and devices, which
 /// cannot be replaced, are written to.

@@ -27,6 +27,7 @@ class GpuWatch {
 
   void run() {
     if (!setup_.simulation && !find_gpus()) return;
+    await_sources();
     if (setup_.poll_interval) poll_due_ = monotonic_now();
     while (true) {
       const Duration due = std::min(poll_due_, sample_due_);
@@ -38,6 +39,11 @@ class GpuWatch {
   }
 
  private:
+  /// Our first word launches the job, and only processes that start later inherit counters.
+  void await_sources() const {
+    if (setup_.samples && !setup_.job_has_begun) sources_open_.wait_until(sources_due_);
+  }
+
   bool find_gpus() {
     if (setup_.inventory) {
       inventory_ = *setup_.inventory;
@@ -46,6 +52,7 @@ class GpuWatch {
     const auto all = setup_.look_for_gpus ? sensors_.list() : std::vector<Gpu>();
     const auto selection =
         all.and_then([&](const auto& gpus) { return select_gpus(gpus, setup_.request); });
+    await_sources();
     if (!selection || selection->gpus.empty()) {
       const bool none_at_all = all && all->empty();
       state_.tell(
@@ -160,14 +167,7 @@ class GpuWatch {
                  Duration step) const {
     Round round{boot_id_, wall_now(), monotonic_now(), step};
     for (std::size_t at = 0; at < gpus.size(); ++at) {
-      const std::string id = std::to_string(gpus[at].index);
-      const GpuReading& reading = readings[at];
-      round.add_gauge("gpu_temperature", id, reading.core_c);
-      round.add_gauge("gpu_memory_temperature", id, reading.memory_c);
-      round.add_gauge("gpu_utilization", id, reading.utilization_percent);
-      round.add_gauge("gpu_power", id, reading.power_w);
-      round.add_gauge("gpu_memory_used", id, reading.memory_used_bytes);
-      round.add_gauge("gpu_thermal_throttle", id, reading.throttled_percent);
+      add_gpu_reading(round, gpus[at], readings[at]);
     }
     return round;
   }
@@ -175,6 +175,9 @@ class GpuWatch {
   ProbeState& state_;
   const probe::Setup& setup_;
   GpuSensors sensors_;
+  std::future<void> sources_open_ = state_.sources_open.get_future();
+  std::chrono::steady_clock::time_point sources_due_ =
+      std::chrono::steady_clock::now() + setup_.sensors.read_limit;
   std::string boot_id_ = read_boot_id();
   probe::Inventory inventory_;
   std::set<int> unwatched_;

@@ -28,7 +28,10 @@ std::optional<Duration> ProbeLink::deadline() const {
 }
 
 void ProbeLink::send(const probe::Command& command) {
-  if (const auto* start = std::get_if<probe::StartSampling>(&command)) sampling_ = *start;
+  if (const auto* start = std::get_if<probe::StartSampling>(&command)) {
+    sampling_ = *start;
+    setup_.job_has_begun = true;
+  }
   if (std::holds_alternative<probe::StopTemperatures>(command)) setup_.poll_interval.reset();
   if (std::holds_alternative<probe::ReadNow>(command)) reading_owed_ = true;
   if (helper_) helper_->channel.send(to_wire(command));

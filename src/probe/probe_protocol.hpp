@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "os/clock.hpp"
+#include "samples/counter_events.hpp"
 #include "sources/gpu_selection.hpp"
 #include "sources/gpu_sensors.hpp"
 #include "sources/simulation.hpp"
@@ -25,6 +26,9 @@ struct Inventory {
 
 struct Setup {
   pid_t keeper = 0;
+  bool samples = false;
+  bool job_has_begun = false;  ///< Too late to attach counters to its processes.
+  std::vector<CounterEvents> site_counters;
   bool look_for_gpus = true;
   GpuRequest request;
   GpuSensors::Options sensors;
@@ -34,8 +38,8 @@ struct Setup {
   std::optional<Duration> poll_interval;  ///< Without one, temperatures come only on ReadNow.
   int overflow = -1;                      ///< See SpoolWriter.
   void serialize(auto& archive) {
-    archive(keeper, look_for_gpus, request, sensors, inventory, simulation, simulation_start,
-            poll_interval, overflow);
+    archive(keeper, samples, job_has_begun, site_counters, look_for_gpus, request, sensors,
+            inventory, simulation, simulation_start, poll_interval, overflow);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <future>
 #include <variant>
 
 #include "os/mailbox.hpp"
@@ -18,6 +19,7 @@ struct ProbeState {
   Mailbox<probe::Command> gpu_commands{64};
   Mailbox<probe::Command> sampler_commands{64};
   Mailbox<SpoolRecord> gpu_records{4096};
+  std::promise<void> sources_open;
   std::atomic<Duration> step{};  ///< The sample interval in force; 0 while not sampling.
 };
 

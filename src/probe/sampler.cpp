@@ -3,6 +3,7 @@
 
 #include "probe/probe_threads.hpp"
 #include "sources/job_usage.hpp"
+#include "sources/node_sources.hpp"
 #include "sources/proc.hpp"
 #include "store/spool_writer.hpp"
 
@@ -11,19 +12,23 @@ namespace {
 
 class Sampler {
  public:
-  Sampler(ProbeState& state, const probe::StartSampling& start)
-      : state_(state), start_(start), usage_(state.setup.keeper) {}
+  Sampler(ProbeState& state, NodeSources& sources, const probe::StartSampling& start)
+      : state_(state), sources_(sources), start_(start), usage_(state.setup.keeper) {}
 
   void run(bool finished) {
     // Read before the spool is opened, which can take long on a busy file system.
     Round first = read_round(true);
-    explain_what_is_not_sampled(first);
+    if (!start_.no_gpu_reason.empty()) add_no_gpu(first, start_.no_gpu_reason);
     Duration due = first.monotonic + start_.step;
     SpoolWriter spool(start_.spool_path, state_.setup.overflow, start_.spool_header);
     write(spool, std::move(first));
+    write(spool,
+          NodeShare{sources_.topology().job_cpus.size(), sources_.topology().socket_of.size()});
     while (!finished) {
       wait_readable({state_.sampler_commands.descriptor(), state_.gpu_records.descriptor()},
-                    is_sampling() ? std::optional(due - monotonic_now()) : std::nullopt);
+                    is_sampling() ? std::optional(std::min(due, keep_up_due_) - monotonic_now())
+                                  : std::nullopt);
+      if (monotonic_now() >= keep_up_due_) keep_up();
       finished = !state_.sampler_commands.take_all().empty();
       if (!finished && is_sampling() && monotonic_now() >= due) {
         write(spool, read_round(false));
@@ -41,24 +46,17 @@ class Sampler {
  private:
   bool is_sampling() const { return state_.step.load() != Duration::zero(); }
 
-  Round read_round(bool at_an_end) {
-    Round round{boot_id_, wall_now(), monotonic_now(), state_.step};
-    sample_cpu_ticks(state_.setup.sensors.sysroot, round);
-    sample_memory(state_.setup.sensors.sysroot, round);
-    usage_.sample(round, at_an_end);
-    return round;
+  void keep_up() {
+    sources_.keep_up(monotonic_now());
+    const auto pause = sources_.longest_pause();
+    keep_up_due_ = pause ? monotonic_now() + *pause : Duration::max();
   }
 
-  void explain_what_is_not_sampled(Round& round) const {
-    for (const char* counter : {"dram_lines", "l3_accesses", "flop_count", "instructions",
-                                "cache_accesses", "energy_uj", "port_rcv_data", "port_xmit_data"}) {
-      round.missing.emplace_back(counter, "run does not read CPU, RAPL or InfiniBand counters");
-    }
-    if (start_.no_gpu_reason.empty()) return;
-    for (const char* gauge : {"gpu_temperature", "gpu_memory_temperature", "gpu_utilization",
-                              "gpu_power", "gpu_memory_used", "gpu_thermal_throttle"}) {
-      round.missing.emplace_back(gauge, start_.no_gpu_reason);
-    }
+  Round read_round(bool at_an_end) {
+    Round round{boot_id_, wall_now(), monotonic_now(), state_.step};
+    sources_.sample(round);
+    usage_.sample(round, at_an_end);
+    return round;
   }
 
   void write(SpoolWriter& spool, SpoolRecord record) {
@@ -67,6 +65,9 @@ class Sampler {
       // A reason is spooled once, not in every round.
       std::erase_if(round->missing,
                     [&](const auto& pair) { return !explained_.insert(pair).second; });
+      for (const auto& note : round->notes) {
+        if (explained_.emplace("", note).second) spool.append(Note{note});
+      }
     }
     spool.append(record);
     if (const auto problem = spool.take_problem()) {
@@ -79,7 +80,9 @@ class Sampler {
   }
 
   ProbeState& state_;
+  NodeSources& sources_;
   const probe::StartSampling& start_;
+  Duration keep_up_due_{};
   JobUsage usage_;
   std::string boot_id_ = read_boot_id();
   std::set<std::pair<std::string, std::string>> explained_;
@@ -88,10 +91,16 @@ class Sampler {
 }  // namespace
 
 void sample_node(ProbeState& state) {
+  const probe::Setup& setup = state.setup;
+  if (!setup.samples) return;
+  NodeSources sources(
+      setup.sensors.sysroot, setup.site_counters,
+      {.process = setup.job_has_begun ? std::nullopt : std::optional(setup.keeper)});
+  state.sources_open.set_value();
   wait_readable({state.sampler_commands.descriptor()}, std::nullopt);
   // The first command starts the sampling, and the second, if it is there already, finishes it.
   const auto commands = state.sampler_commands.take_all();
-  Sampler(state, std::get<probe::StartSampling>(commands.at(0))).run(commands.size() > 1);
+  Sampler(state, sources, std::get<probe::StartSampling>(commands.at(0))).run(commands.size() > 1);
 }
 
 }  // namespace jobwarden

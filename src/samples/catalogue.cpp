@@ -1,92 +1,47 @@
 #include "samples/catalogue.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 
-#include "core/units.hpp"
-#include "samples/formula.hpp"
-
 namespace jobwarden {
-namespace {
-
-std::vector<std::string> strings(const toml::table& table, std::string_view key) {
-  std::vector<std::string> found;
-  if (const auto* array = table[key].as_array()) {
-    for (const auto& item : *array) found.push_back(item.value_or(std::string()));
-  }
-  return found;
-}
-
-Metric read_metric(const toml::table& entry) {
-  const auto text = [&](std::string_view key) {
-    const auto value = entry[key].value<std::string>();
-    if (!value) throw Failure("a metric needs a {}", key);
-    return *value;
-  };
-  const auto scope = scope_name.parse(text("scope"));
-  if (!scope) throw Failure("'{}' is not a scope", text("scope"));
-  Metric metric{.name = text("name"),
-                .description = entry["description"].value_or(std::string()),
-                .scope = *scope,
-                .formulas = strings(entry, "formulas"),
-                .unit = text("unit"),
-                .json_unit = entry["json_unit"].value_or(text("unit")),
-                .core = entry["core"].value_or(false),
-                .additive = entry["additive"].value_or(false),
-                .min_seconds = entry["min_seconds"].value_or(0.0)};
-  if (!unit_factor(metric.unit, metric.json_unit)) {
-    throw Failure("{} is not a multiple of {}", metric.json_unit, metric.unit);
-  }
-  return metric;
-}
-
-}  // namespace
-
-Catalogue::Catalogue(std::string_view toml_text) {
-  toml::table document;
-  try {
-    document = toml::parse(toml_text);
-  } catch (const toml::parse_error& error) {
-    throw Failure("metric catalogue, line {}: {}", error.source().begin.line, error.description());
-  }
-  for (auto& name : strings(document, "counters")) counters_.insert(std::move(name));
-  for (auto& name : strings(document, "gauges")) gauges_.insert(std::move(name));
-  const auto* entries = document["metric"].as_array();
-  if (entries == nullptr || !entries->is_array_of_tables()) {
-    throw Failure("metric catalogue: expected [[metric]] entries");
-  }
-  for (const auto& entry : *entries) {
-    try {
-      metrics_.push_back(read_metric(*entry.as_table()));
-      for (const auto& formula : metrics_.back().formulas) check_formula(formula);
-    } catch (const Failure& failure) {
-      throw Failure("metric catalogue, line {}: {}", entry.source().begin.line, failure.what());
-    }
-  }
-}
-
-void Catalogue::check_formula(const std::string& text) const {
-  const Formula formula(text, 0);
-  if (formula.inputs().empty()) throw Failure("the formula '{}' has no input", text);
-  for (const auto& input : formula.inputs()) {
-    if (!is_input(input)) throw Failure("'{}' is neither a counter nor a gauge", input);
-    if (is_counter(input) != is_counter(formula.inputs().front())) {
-      throw Failure("the formula '{}' mixes counters and gauges", text);
-    }
-  }
-}
 
 const Catalogue& Catalogue::built_in() {
-  static const Catalogue catalogue(
+  static const Catalogue catalogue = [] {
+    Catalogue made;
+    made.extend(
 #include "samples/catalogue.toml.inc"
-  );
+        , "catalogue.toml");
+    made.extend(
+#include "samples/mappings.toml.inc"
+        , "mappings.toml");
+    return made;
+  }();
   return catalogue;
 }
 
 const Metric* Catalogue::find(std::string_view name) const {
   const auto found = std::ranges::find(metrics_, name, &Metric::name);
   return found == metrics_.end() ? nullptr : &*found;
+}
+
+std::string Catalogue::unit_of(std::string_view name) const {
+  if (const Metric* metric = find(name)) return metric->unit;
+  const auto& inputs = is_counter(name) ? counters_ : gauges_;
+  const auto found = inputs.find(name);
+  return found == inputs.end() ? "" : found->second;
+}
+
+const std::vector<Mapping>& Catalogue::mappings(const std::string& format) const {
+  return mappings_.at(format);
+}
+
+std::optional<Mapping> Catalogue::mapping_for(const std::string& format,
+                                              std::string_view name) const {
+  const auto& listed = mappings(format);
+  if (const auto found = std::ranges::find(listed, name, &Mapping::from); found != listed.end()) {
+    return found->to.empty() ? std::nullopt : std::optional(*found);
+  }
+  if (!knows(name)) return std::nullopt;
+  return Mapping{std::string(name), {std::string(name)}, unit_of(name)};
 }
 
 }  // namespace jobwarden

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <set>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "job/job_report.hpp"
+#include "samples/counter_events.hpp"
 
 namespace jobwarden {
 
@@ -20,26 +21,59 @@ struct Metric {
   std::string json_unit;
   bool core = false;
   bool additive = false;
+  bool needs_whole_node = false;
   double min_seconds = 0;
+};
+
+/// What a name in somebody else's format is to us; mappings.toml explains the fields.
+struct Mapping {
+  std::string from;
+  std::vector<std::string> to;
+  std::string unit;
+  bool unit_is_certain = false;
+  std::vector<std::string> id_tags;
+  std::optional<Scope> scope;
+  double weight = 1;
 };
 
 class Catalogue {
  public:
-  /// Throws Failure, with the line, if an entry is not valid.
-  explicit Catalogue(std::string_view toml_text);
   static const Catalogue& built_in();
+
+  /// Takes the metrics, counters and mappings of a TOML file; one with a known name replaces that.
+  /// Throws Failure, with the line, if an entry is not valid.
+  void extend(std::string_view toml_text, const std::string& file);
+
+  /// Whether a top-level key of a config file is for extend().
+  static bool is_section(std::string_view key);
 
   const std::vector<Metric>& metrics() const { return metrics_; }
   const Metric* find(std::string_view name) const;
   bool is_counter(std::string_view name) const { return counters_.contains(name); }
   bool is_input(std::string_view name) const { return is_counter(name) || gauges_.contains(name); }
+  bool knows(std::string_view name) const { return is_input(name) || find(name) != nullptr; }
+
+  /// Of a metric or an input. Empty for a plain count.
+  std::string unit_of(std::string_view name) const;
+
+  /// The counters whose events a config file gives.
+  const std::vector<CounterEvents>& site_counters() const { return site_counters_; }
+
+  /// A format's mappings, the latest first.
+  const std::vector<Mapping>& mappings(const std::string& format) const;
+
+  /// A name that is already one of ours maps to itself.
+  std::optional<Mapping> mapping_for(const std::string& format, std::string_view name) const;
 
  private:
-  void check_formula(const std::string& text) const;
+  friend class CatalogueReader;
 
   std::vector<Metric> metrics_;
-  std::set<std::string, std::less<>> counters_;
-  std::set<std::string, std::less<>> gauges_;
+  std::map<std::string, std::string, std::less<>> counters_;  // Name to unit.
+  std::map<std::string, std::string, std::less<>> gauges_;
+  std::vector<CounterEvents> site_counters_;
+  std::map<std::string, std::vector<Mapping>> mappings_{
+      {"job_archive", {}}, {"line_protocol", {}}, {"likwid", {}}, {"nvidia_smi", {}}};
 };
 
 }  // namespace jobwarden

@@ -16,16 +16,6 @@ std::vector<std::string> names_with_domain(const SampleSet& samples,
   return found;
 }
 
-template <class Tracks>
-void append_tracks(Tracks& into, const Tracks& from) {
-  for (const auto& [name, by_id] : from) {
-    for (const auto& [id, track] : by_id) {
-      auto& readings = into[name][id].readings;
-      readings.insert(readings.end(), track.readings.begin(), track.readings.end());
-    }
-  }
-}
-
 }  // namespace
 
 void merge_node_aliases(SampleSet& samples) {
@@ -33,8 +23,7 @@ void merge_node_aliases(SampleSet& samples) {
     const auto aliases = names_with_domain(samples, name);
     if (aliases.size() != 1) continue;
     const auto alias = samples.nodes.extract(aliases.front());
-    append_tracks(node.counters, alias.mapped().counters);
-    append_tracks(node.gauges, alias.mapped().gauges);
+    append_tracks(node, alias.mapped());
   }
 }
 

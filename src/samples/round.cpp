@@ -16,6 +16,11 @@ void add(std::vector<Column<Value>>& columns, const std::string& name, const std
 
 }  // namespace
 
+void Round::add_absence(const std::string& name, const Absence& absence) {
+  missing.emplace_back(name, absence.reason);
+  if (!absence.fix.empty()) fixes[name] = absence.fix;
+}
+
 void Round::add_counter(const std::string& name, const std::string& id,
                         const Result<std::uint64_t>& value, std::uint64_t range) {
   if (value) {

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -20,6 +22,14 @@ struct Column {
   bool operator==(const Column&) const = default;
 };
 
+/// The id of a counter that was read for the job's processes rather than for a CPU.
+inline constexpr std::string_view kJobId = "job";
+
+struct Absence {
+  std::string reason;
+  std::string fix;  ///< What would make it readable, if anything.
+};
+
 /// What a node's sources read at one moment.
 struct Round {
   std::string boot_id;
@@ -30,6 +40,12 @@ struct Round {
   std::vector<Column<std::uint64_t>> counters;
   std::vector<Column<double>> gauges;
   std::vector<std::pair<std::string, std::string>> missing;  ///< Name and reason.
+
+  // These two are not part of a spooled round.
+  std::map<std::string, std::string> fixes;
+  std::vector<std::string> notes;  ///< Warnings about readings that are there.
+
+  void add_absence(const std::string& name, const Absence& absence);
 
   /// Each adds a source's value, or the reason it has none.
   void add_counter(const std::string& name, const std::string& id,

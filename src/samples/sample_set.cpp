@@ -38,6 +38,19 @@ class StableHash {
 
 }  // namespace
 
+void append_tracks(NodeSamples& into, const NodeSamples& from) {
+  const auto append = [](auto& to_names, const auto& from_names) {
+    for (const auto& [name, by_id] : from_names) {
+      for (const auto& [id, track] : by_id) {
+        auto& readings = to_names[name][id].readings;
+        readings.insert(readings.end(), track.readings.begin(), track.readings.end());
+      }
+    }
+  };
+  append(into.counters, from.counters);
+  append(into.gauges, from.gauges);
+}
+
 void sort_readings(SampleSet& samples) {
   for_each_track(samples, [](auto&, auto&, auto&, auto& readings) {
     const auto time = [](const auto& reading) { return reading.time; };

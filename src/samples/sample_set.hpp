@@ -42,7 +42,9 @@ using GaugeTrack = Track<double>;
 struct NodeSamples {
   ByName<ByName<CounterTrack>> counters;
   ByName<ByName<GaugeTrack>> gauges;
-  std::vector<Time> reboots;  ///< The first reading after each; no counter runs across one.
+  /// In time order, the first reading after each reboot or other seam. No counter runs across one.
+  std::vector<Time> restarts;
+  double share = 1;  ///< Of the node's CPUs, the job's.
 };
 
 /// What a file says of a gauge that the catalogue does not, or says differently.
@@ -62,6 +64,8 @@ struct SampleSet {
   /// Set if the step was widened on the way: unequal buckets would overweight the dense part.
   std::optional<Duration> widest_step;
 };
+
+void append_tracks(NodeSamples& into, const NodeSamples& from);
 
 /// Puts every track in time order. Of readings with the same time, the one added last stays.
 void sort_readings(SampleSet& samples);

@@ -7,8 +7,6 @@
 namespace jobwarden::amdgpu {
 namespace {
 
-std::string text_in(const Path& file) { return std::string(trim(read_file(file).value_or(""))); }
-
 Result<double> number_in(const Path& file, double divisor = 1) {
   std::error_code ignored;
   if (!std::filesystem::exists(file, ignored)) return not_reported();
@@ -32,7 +30,7 @@ Sensors sensors_of(const Path& device) {
       if (!file.filename().native().starts_with("temp") || !file.native().ends_with("_input"))
         continue;
       const std::string stem = file.native().substr(0, file.native().rfind('_'));
-      const std::string label = text_in(stem + "_label");
+      const std::string label = read_value(stem + "_label");
       sensors.folder = folder;
       // Without an edge sensor, as on the MI300, the junction stands for the core.
       if (label == "mem") {
@@ -60,14 +58,14 @@ std::vector<Gpu> list(const Path& sysroot) {
     if (!index) continue;
     const Path device = card / "device";
     const Sensors sensors = sensors_of(device);
-    const std::string vendor = text_in(device / "vendor");
-    const std::string driver = text_in(sensors.folder / "name");
+    const std::string vendor = read_value(device / "vendor");
+    const std::string driver = read_value(sensors.folder / "name");
     if (sensors.core.empty() || (!vendor.empty() && vendor != "0x1002") ||
         (!driver.empty() && driver != "amdgpu")) {
       continue;
     }
-    const std::string product = text_in(device / "product_name");
-    const std::string unique_id = text_in(device / "unique_id");
+    const std::string product = read_value(device / "product_name");
+    const std::string unique_id = read_value(device / "unique_id");
     gpus.push_back({.index = *index,
                     .uuid = unique_id.empty() ? "" : "GPU-" + unique_id,
                     .name = product.empty() ? "AMD GPU" : product,

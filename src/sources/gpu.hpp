@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/result.hpp"
+#include "samples/round.hpp"
 
 namespace jobwarden {
 
@@ -32,6 +33,9 @@ struct GpuReading {
   Result<double> memory_used_bytes = not_reported();
   Result<double> throttled_percent = not_reported();
 };
+
+void add_gpu_reading(Round& round, const Gpu& gpu, const GpuReading& reading);
+void add_no_gpu(Round& round, const std::string& reason);
 
 /// Failed sensors have reported 0, -256 and 511.
 inline Result<double> plausible_temperature(double celsius) {

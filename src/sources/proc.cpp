@@ -53,7 +53,7 @@ void sample_memory(const Path& sysroot, Round& round) {
 
 std::string read_boot_id() {
   // Not under the sysroot: it names the boot that our monotonic clock belongs to.
-  return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or("")));
+  return read_value("/proc/sys/kernel/random/boot_id");
 }
 
 }  // namespace jobwarden

@@ -125,8 +125,12 @@ void fields(Codec& codec, Record& record) {
   } else if constexpr (std::is_same_v<Kind, Round>) {
     codec(record.boot_id, record.wall, record.monotonic, record.step, record.last, record.counters,
           record.gauges, record.missing);
-  } else {
+  } else if constexpr (std::is_same_v<Kind, JobGpus>) {
     codec(record.ids);
+  } else if constexpr (std::is_same_v<Kind, NodeShare>) {
+    codec(record.job_cpus, record.node_cpus);
+  } else {
+    codec(record.text);
   }
 }
 
@@ -138,6 +142,8 @@ std::optional<SpoolRecord> blank_record(std::uint64_t kind) {
   if (kind == 0) return RunHeader{};
   if (kind == 1) return Round{};
   if (kind == 2) return JobGpus{};
+  if (kind == 3) return NodeShare{};
+  if (kind == 4) return Note{};
   return std::nullopt;
 }
 

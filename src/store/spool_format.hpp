@@ -32,7 +32,22 @@ struct JobGpus {
   bool operator==(const JobGpus&) const = default;
 };
 
-using SpoolRecord = std::variant<RunHeader, Round, JobGpus>;
+/// The job may use only some of the node's CPUs.
+struct NodeShare {
+  std::uint64_t job_cpus = 0;
+  std::uint64_t node_cpus = 0;
+
+  bool operator==(const NodeShare&) const = default;
+};
+
+/// A warning for the report.
+struct Note {
+  std::string text;
+
+  bool operator==(const Note&) const = default;
+};
+
+using SpoolRecord = std::variant<RunHeader, Round, JobGpus, NodeShare, Note>;
 
 std::string encode(const SpoolRecord& record);
 

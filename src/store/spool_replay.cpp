@@ -12,6 +12,8 @@ namespace {
 class Replay {
  public:
   void add(RunHeader header) {
+    // Another header is another probe, whose counters start anew.
+    counters_restart_ = job_.has_value();
     if (job_) return;
     if (!anchor_) {
       anchor_ = header.anchor();
@@ -22,13 +24,30 @@ class Replay {
 
   void add(const JobGpus& gpus) { job_gpus_.insert(gpus.ids.begin(), gpus.ids.end()); }
 
+  void add(const NodeShare& share) {
+    if (share.job_cpus == 0 || share.job_cpus >= share.node_cpus) return;
+    node_.share = static_cast<double>(share.job_cpus) / static_cast<double>(share.node_cpus);
+    add(
+        Note{fmt::format("the job has {} of the node's {} CPUs: figures of scope node or socket "
+                         "are node-wide and include "
+                         "other jobs, and cpu_j and base_j are its share by CPUs",
+                         share.job_cpus, share.node_cpus)});
+  }
+
+  void add(const Note& note) {
+    if (std::ranges::count(samples_.warnings, note.text) == 0)
+      samples_.warnings.push_back(note.text);
+  }
+
   void add(const Round& round) {
     if (!anchor_ || round.boot_id != boot_id_) {
-      if (anchor_) node_.reboots.push_back(round.wall);
+      counters_restart_ = anchor_.has_value();
       anchor_ = {round.wall, round.monotonic};
       boot_id_ = round.boot_id;
     }
     const Time time = anchor_->date(round.monotonic);
+    if (!round.counters.empty() && std::exchange(counters_restart_, false))
+      node_.restarts.push_back(time);
     for (const auto& column : round.counters) {
       for (const auto& [id, value] : column.values) {
         CounterTrack& track = node_.counters[column.name][id];
@@ -83,6 +102,7 @@ class Replay {
   std::optional<Job> job_;
   std::optional<ClockAnchor> anchor_;
   std::string boot_id_;
+  bool counters_restart_ = false;
   std::set<std::string> job_gpus_;
   NodeSamples node_;
   SampleSet samples_;

@@ -12,25 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import await_gone, replace_file, strict_json, wait_for
-
-CORE_METRICS = {
-    *("mem_bandwidth", "l3_bandwidth", "l3_miss_rate", "flops", "ipc", "cache_miss_rate"),
-    *("cache_miss_ratio", "energy_sum", "mem_free", "mem_dirty", "cpu_usage_user"),
-    *("cpu_usage_system", "rcv_data", "xmit_data"),
-}
-OFTEN = ("--sample-interval-seconds", 0.02)
-
-
-def spools(jobwarden):
-    return sorted(jobwarden.store.parent.glob("jobs.db.raw/*.spool"))
-
-
-def await_samples(jobwarden, size=3000):
-    """Waits until the spool has grown by this many bytes: some ten rounds."""
-    (spool,) = wait_for(lambda: spools(jobwarden), "the spool")
-    goal = spool.stat().st_size + size
-    wait_for(lambda: spool.stat().st_size >= goal, "samples")
-    return spool
+from sampling import CORE_METRICS, OFTEN, await_samples, spools
 
 
 def test_the_node_and_the_gpu_are_sampled_stored_and_replayable(jobwarden, gpu, trainer, tmp_path):

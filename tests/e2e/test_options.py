@@ -6,7 +6,7 @@ import pytest
 from harness import TESTS, one_line_error
 
 CASE = TESTS / "cases/two-sockets-plus-base.csv"
-COMMANDS = ["run", "aggregate", "import", "report", "jobs"]
+COMMANDS = ["run", "aggregate", "import", "report", "jobs", "doctor"]
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ TEST_F(Aggregate, ACounterWithAKnownRangeWraps) {
 
 TEST_F(Aggregate, ARebootIsNoWrap) {
   counter("energy_uj", "0", {9'000'000'000, 500'000'000, 600'000'000}).range = 10'000'000'000;
-  samples.nodes["n1"].reboots = {at(10)};
+  samples.nodes["n1"].restarts = {at(10)};
   EXPECT_EQ(metric("energy_sum", 0, 20).statistics.max_p90, 10 + 220);
 }
 
@@ -191,19 +191,6 @@ TEST_F(Aggregate, AGapInPowerIsFilledOrElseGivesNoTotal) {
   EXPECT_EQ(report(0, 40).energy.gpu_j, 4000);
   EXPECT_THAT(report(0, 40).warnings, Contains(HasSubstr("cover 75.0 %")));
   EXPECT_EQ(report(0, 400).energy.gpu_j, std::nullopt);
-}
-
-TEST(Catalogue, RefusesABadEntryWithItsLine) {
-  const auto load = [](const std::string& formula) {
-    return [formula] {
-      const Catalogue catalogue(
-          "counters = ['a']\n[[metric]]\nname = 'm'\nscope = 'cpu'\nunit = '1'\nformulas = ['" +
-          formula + "']");
-    };
-  };
-  EXPECT_NO_THROW(load("a / t")());
-  EXPECT_THAT(load("a / / t"), testing::ThrowsMessage<Failure>(HasSubstr("line 2: bad formula")));
-  EXPECT_THAT(load("b / t"), testing::ThrowsMessage<Failure>(HasSubstr("'b' is neither")));
 }
 
 }  // namespace

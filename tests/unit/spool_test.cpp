@@ -82,7 +82,7 @@ TEST(Spool, AnotherBootIsMarked) {
   later.boot_id = "another";
   later.monotonic = 3s;
   const auto recording = replay_spool(bytes_of({header(), round_at(0s, 9), later}));
-  EXPECT_EQ(recording.samples.nodes.at("n1").reboots, std::vector{kStart + 60s});
+  EXPECT_EQ(recording.samples.nodes.at("n1").restarts, std::vector{kStart + 60s});
 }
 
 TEST(Spool, ASliverAtTheEndJoinsTheLastInterval) {

@@ -1,0 +1,120 @@
+#include "doctor/examine.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "core/on_exit.hpp"
+#include "core/text.hpp"
+#include "guard/heat.hpp"
+#include "samples/formula.hpp"
+#include "sources/gpu_sensors.hpp"
+#include "sources/job_usage.hpp"
+#include "sources/node_sources.hpp"
+#include "store/sqlite_store.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::string gpu_fix(const std::string& reason) {
+  const auto says = [&](const char* words) { return reason.find(words) != std::string::npos; };
+  if (says("version") || says("mismatch"))
+    return "reboot, so that the kernel loads the installed driver";
+  if (says("reset")) return "sudo nvidia-smi --gpu-reset";
+  if (says("blocks") || says("permission")) return "ask the scheduler or the container for a GPU";
+  return "see `dmesg | grep -iE 'xid|amdgpu'`; a lost GPU needs a reboot";
+}
+
+Checks examine_gpus(const Path& sysroot, Round& round) {
+  // NVIDIA's stub library prints a banner.
+  const Descriptor output(::dup(STDOUT_FILENO));
+  ::dup2(Descriptor(::open("/dev/null", O_WRONLY | O_CLOEXEC)).get(), STDOUT_FILENO);
+  const OnExit restore([&] {
+    std::fflush(stdout);
+    ::dup2(output.get(), STDOUT_FILENO);
+  });
+  GpuSensors sensors({.sysroot = sysroot});
+  const auto gpus = sensors.list();
+  if (!gpus || gpus->empty()) {
+    const std::string reason = gpus ? "no GPU found" : gpus.error();
+    add_no_gpu(round, reason);
+    return {{"sensor", "GPU", false, reason,
+             gpus ? "if there is one, install its driver; `nvidia-smi -L` must list it"
+                  : gpu_fix(reason)}};
+  }
+  Checks checks;
+  const auto readings = sensors.read(*gpus, true);
+  for (std::size_t at = 0; at < gpus->size(); ++at) {
+    const Gpu& gpu = gpus->at(at);
+    const auto& core = readings[at].core_c;
+    add_gpu_reading(round, gpu, readings[at]);
+    checks.push_back({"sensor", fmt::format("GPU {}", gpu.index), core.has_value(),
+                      core ? fmt::format("{} at {:g} °C; by default it pauses at {:g} °C", gpu.name,
+                                         *core, limits_for({}, gpu).pause_c)
+                           : core.error(),
+                      core ? "" : gpu_fix(core.error())});
+  }
+  return checks;
+}
+
+Check examine_metric(const Metric& metric, const Round& round) {
+  const auto inputs = metric.formulas.empty() ? std::vector{metric.name}
+                                              : Formula(metric.formulas.front(), 0).inputs();
+  Check check{"metric", metric.name, true};
+  for (const std::string& input : inputs) {
+    const auto counter = std::ranges::find(round.counters, input, &Column<std::uint64_t>::name);
+    if (counter != round.counters.end() && counter->values.front().first == kJobId) {
+      check.detail = "only for the job as a whole, not for each CPU";
+      check.fix = "sudo sysctl kernel.perf_event_paranoid=0";
+    }
+    if (counter != round.counters.end() ||
+        std::ranges::count(round.gauges, input, &Column<double>::name) > 0)
+      continue;
+    const auto reason =
+        std::ranges::find(round.missing, input, &std::pair<std::string, std::string>::first);
+    const auto fix = round.fixes.find(input);
+    return {"metric", metric.name, false,
+            reason == round.missing.end() ? "this node has none" : reason->second,
+            fix == round.fixes.end() ? "" : fix->second};
+  }
+  return check;
+}
+
+}  // namespace
+
+Checks examine_node(const Path& sysroot, const Catalogue& catalogue) {
+  Round round;
+  Checks checks = examine_gpus(sysroot, round);
+  NodeSources sources(sysroot, catalogue.site_counters(), {.process = 0});
+  // Counters that take turns need a moment before each has run.
+  ::usleep(100'000);
+  sources.sample(round);
+  JobUsage(::getpid()).sample(round, false);
+  for (const Metric& metric : catalogue.metrics()) checks.push_back(examine_metric(metric, round));
+  for (const auto& note : round.notes) {
+    if (note.starts_with("InfiniBand")) checks.push_back({"metric", "a port", false, note});
+  }
+  return checks;
+}
+
+Check examine_store(const Result<StoreLocation>& location) {
+  const std::string elsewhere = "give --store a file that you can write";
+  if (!location) return {"store", "store", false, location.error(), elsewhere};
+  const Path& database = location->database();
+  try {
+    const bool exists = open_existing_sqlite_store(database) != nullptr;
+    Path folder = database.parent_path();
+    while (!std::filesystem::exists(folder)) folder = folder.parent_path();
+    if (!std::filesystem::is_directory(folder) || ::access(folder.c_str(), W_OK) != 0 ||
+        (exists && ::access(database.c_str(), W_OK) != 0)) {
+      return {"store", database, false, "it cannot be written", elsewhere};
+    }
+    return {"store", database, true, exists ? "" : "the first job creates it"};
+  } catch (const std::exception& error) {
+    return {"store", database, false, error.what(), elsewhere};
+  }
+}
+
+}  // namespace jobwarden

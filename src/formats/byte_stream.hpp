@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "os/files.hpp"
+
+namespace jobwarden {
+
+/// Gives the next piece; an empty one at the end. Throws Failure.
+using ByteStream = std::function<std::string()>;
+
+/// Takes the share of a file that has been read, from 0 to 1.
+using ReadProgress = std::function<void(double)>;
+
+/// A file or standard input ("-"), unpacked from gzip or zstd and turned from UTF-16 into UTF-8
+/// where its content asks for that. `name` is for messages.
+ByteStream open_byte_stream(const Path& path, const std::string& name,
+                            const ReadProgress& progress);
+
+}  // namespace jobwarden

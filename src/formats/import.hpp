@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "samples/catalogue.hpp"
+#include "samples/sample_set.hpp"
+
+namespace jobwarden {
+
+/// Where a name of somebody else's format goes.
+struct Target {
+  std::string name;
+  std::string unit;  ///< After `factor`.
+  double factor = 1;
+  bool is_counter = false;
+  std::optional<Mapping> mapping;  ///< Nothing if it keeps its own name.
+  std::optional<Scope> scope;      ///< The one that we would like it in.
+};
+
+/// One job's samples, while files are read into them.
+class Import {
+ public:
+  explicit Import(const Catalogue& given) : catalogue(given) {}
+
+  /// By the format's mappings, else under `own_name`. `unit` is the file's, or empty.
+  Target target_for(const std::string& format, const std::string& from, const std::string& own_name,
+                    std::string unit);
+
+  /// Says each thing once, and only so many things.
+  void warn(const std::string& text);
+
+  const Catalogue& catalogue;
+  SampleSet samples;
+  std::string unnamed_node = "unknown";  ///< For a file that names none.
+  std::optional<Time> undated_start;     ///< For a file that has no times.
+  ByName<Time> undated_end;              ///< By node: where its last such file ended.
+
+  /// Where the next readings of a file without times go.
+  Time& undated_cursor(const std::string& file);
+
+ private:
+  std::set<std::string> warned_;
+};
+
+/// By the names that ClusterCockpit's formats use.
+std::optional<Scope> foreign_scope(std::string_view name);
+
+/// Whether `one` is the better to keep of two scopes in which a file has a metric: ours, else the
+/// finer.
+bool is_better_scope(Scope one, Scope other, std::optional<Scope> ours);
+
+}  // namespace jobwarden

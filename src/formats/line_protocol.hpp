@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "formats/import.hpp"
+#include "formats/input.hpp"
+#include "formats/line_protocol_parser.hpp"
+
+namespace jobwarden {
+
+bool is_protocol_line(std::string_view line);
+
+/// InfluxDB line protocol, as Telegraf and cc-metric-collector write it. Which scope of a metric
+/// to keep, and which readings are one round, is known only after the last file.
+class LineProtocolReader {
+ public:
+  explicit LineProtocolReader(Import& import) : import_(import) {}
+
+  /// Throws Failure with the line.
+  void read(Input& input);
+  void finish();
+
+ private:
+  struct Gathered {
+    Target target;
+    SampleSet samples;
+  };
+
+  Result<void> add_line(std::string_view text, const Input& input);
+  Result<void> add_field(const ProtocolLine& line, const std::string& field, std::string_view value,
+                         Time time, const std::string& node);
+
+  Import& import_;
+  std::map<std::pair<std::string, std::string>, Target> targets_;  // By name and unit.
+  std::map<std::string, std::map<Scope, Gathered>> gathered_;
+  std::size_t time_digits_ = 0;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "samples/catalogue.hpp"
+#include "samples/sample_set.hpp"
+
+namespace jobwarden {
+
+/// Collectors stamp each reading on its own. Gives those that a formula combines one time, if they
+/// lie within a quarter step and 5 s of each other. Needs sorted readings.
+void align_rounds(NodeSamples& node, const Catalogue& catalogue);
+
+}  // namespace jobwarden

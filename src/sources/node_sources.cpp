@@ -1,0 +1,48 @@
+#include "sources/node_sources.hpp"
+
+#include <algorithm>
+
+#include "sources/infiniband.hpp"
+#include "sources/proc.hpp"
+#include "sources/traffic.hpp"
+
+namespace jobwarden {
+namespace {
+
+bool has_counter(const std::vector<CounterEvents>& counters, const std::string& name) {
+  return std::ranges::count(counters, name, &CounterEvents::counter) > 0;
+}
+
+EventTable with_site_counters(EventTable table, const std::vector<CounterEvents>& site) {
+  std::erase_if(table.counters, [&](const auto& ours) { return has_counter(site, ours.counter); });
+  table.counters.insert(table.counters.end(), site.begin(), site.end());
+  return table;
+}
+
+}  // namespace
+
+NodeSources::NodeSources(const Path& sysroot, const std::vector<CounterEvents>& site_counters,
+                         PerfTarget target)
+    : sysroot_(sysroot),
+      topology_(read_topology(sysroot)),
+      table_(with_site_counters(event_table_for(topology_), site_counters)),
+      perf_(sysroot, topology_, table_.counters, target),
+      rapl_(sysroot) {}
+
+void NodeSources::sample(Round& round) {
+  perf_.sample(round);
+  for (const char* counter : {"flop_count", "l3_accesses", "l3_misses", "dram_lines"}) {
+    if (has_counter(table_.counters, counter)) continue;
+    round.add_absence(counter, {"no event table for this processor",
+                                "give its events in the config file; see docs/hardware.md"});
+  }
+  rapl_.sample(round);
+  sample_cpu_ticks(sysroot_, round);
+  sample_memory(sysroot_, round);
+  sample_infiniband(sysroot_, round);
+  sample_lustre(sysroot_, round);
+  sample_disks(sysroot_, round);
+  sample_ethernet(sysroot_, round);
+}
+
+}  // namespace jobwarden

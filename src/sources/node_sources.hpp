@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sources/event_tables.hpp"
+#include "sources/perf.hpp"
+#include "sources/rapl.hpp"
+
+namespace jobwarden {
+
+/// Every source of a node but its GPUs. One that fails costs only its own readings.
+class NodeSources {
+ public:
+  NodeSources(const Path& sysroot, const std::vector<CounterEvents>& site_counters,
+              PerfTarget target);
+
+  const Topology& topology() const { return topology_; }
+  const EventTable& event_table() const { return table_; }
+
+  /// `round` has its times already.
+  void sample(Round& round);
+
+  /// Between samples that are further apart than this, call keep_up().
+  std::optional<Duration> longest_pause() const { return rapl_.longest_pause(); }
+  void keep_up(Duration now) { rapl_.keep_up(now); }
+
+ private:
+  Path sysroot_;
+  Topology topology_;
+  EventTable table_;
+  PerfCounters perf_;
+  Rapl rapl_;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,101 @@
+#include "sources/pmu.hpp"
+
+#include <linux/perf_event.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "sources/topology.hpp"
+
+namespace jobwarden {
+namespace {
+
+struct GenericEvent {
+  std::string_view pmu;
+  std::string_view name;
+  std::uint32_t type;
+  std::uint64_t config;
+};
+
+constexpr auto kGenericEvents = std::to_array<GenericEvent>({
+    {"hardware", "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+    {"hardware", "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
+    {"hardware", "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES},
+    {"hardware", "cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
+    {"hardware", "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
+    {"hardware", "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
+    {"hardware", "L1-dcache-loads", PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D},
+    {"hardware", "L1-dcache-load-misses", PERF_TYPE_HW_CACHE,
+     PERF_COUNT_HW_CACHE_L1D | (PERF_COUNT_HW_CACHE_RESULT_MISS << 16U)},
+    {"software", "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK},
+    {"software", "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK},
+    {"software", "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
+    {"software", "context-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES},
+    {"software", "cpu-migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS},
+});
+
+/// A format such as "config:0-7,32-35" takes the value's bits from the lowest up.
+Result<void> encode_term(const Path& unit, const std::string& term, std::uint64_t value,
+                         PmuEvent& event) {
+  const std::string format =
+      term.starts_with("config") ? term + ":0-63" : read_value(unit / "format" / term);
+  const auto sides = split(format, ':');
+  constexpr auto kWords = std::to_array<std::string_view>({"config", "config1", "config2"});
+  const auto* word = std::ranges::find(kWords, sides.front());
+  if (word == kWords.end()) return because("the PMU {} has no term '{}'", event.pmu, term);
+  for (const int bit : parse_cpu_list(sides.back())) {
+    event.config.at(word - kWords.begin()) |= (value & 1U) << (bit % 64);
+    value >>= 1U;
+  }
+  if (value != 0) return because("the value of '{}' is too wide for the PMU {}", term, event.pmu);
+  return {};
+}
+
+Result<PmuEvent> encode(const Path& unit, const EventSpec& spec) {
+  PmuEvent event{unit.filename(),
+                 parse_number<std::uint32_t>(read_value(unit / "type")).value_or(0),
+                 {},
+                 parse_cpu_list(read_value(unit / "cpumask"))};
+  auto terms = spec.terms;
+  if (!spec.name.empty()) {
+    const auto named =
+        EventSpec::parse(fmt::format("{}/{}/", event.pmu, read_value(unit / "events" / spec.name)));
+    if (!named || named->terms.empty())
+      return because("the PMU {} has no event '{}'", event.pmu, spec.name);
+    terms = named->terms;
+  }
+  for (const auto& [term, value] : terms) {
+    if (const auto encoded = encode_term(unit, term, value, event); !encoded)
+      return tl::unexpected(encoded.error());
+  }
+  return event;
+}
+
+bool is_named(std::string_view unit, std::string_view pmu) {
+  if (!pmu.ends_with("_N")) return unit == pmu;
+  pmu.remove_suffix(1);
+  return unit.starts_with(pmu) && parse_number<unsigned>(unit.substr(pmu.size()));
+}
+
+}  // namespace
+
+Result<std::vector<PmuEvent>> resolve_event(const Path& sysroot, const EventSpec& spec) {
+  for (const auto& generic : kGenericEvents) {
+    if (generic.pmu == spec.pmu && generic.name == spec.name) {
+      return std::vector<PmuEvent>{{spec.pmu, generic.type, {generic.config}}};
+    }
+  }
+  if (spec.pmu == "hardware" || spec.pmu == "software")
+    return because("there is no {} event '{}'", spec.pmu, spec.name);
+  std::vector<PmuEvent> events;
+  for (const Path& unit : entries_of(sysroot / "sys/bus/event_source/devices")) {
+    if (!is_named(unit.filename().native(), spec.pmu)) continue;
+    auto event = encode(unit, spec);
+    if (!event) return tl::unexpected(event.error());
+    events.push_back(*std::move(event));
+  }
+  if (events.empty()) return because("the kernel offers no PMU {}", spec.pmu);
+  return events;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,232 @@
+"""Counters, RAPL and InfiniBand on the shipped program; doctor; a site's own metrics."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import PROGRAM, TESTS, one_line_error, replace_file, shared_data, strict_json
+from sampling import CORE_METRICS, OFTEN, await_samples
+
+SITE_METRIC = """
+[[metric]]
+name = "busy_cores"
+events = { busy_ns = "software/task-clock/", faults = "software/page-faults/" }
+formula = "busy_ns / 1e9 / t"
+scope = "cpu"
+unit = "1"
+"""
+BURN = [sys.executable, "-c", "import time\nwhile time.process_time() < 0.5: pass"]
+
+
+def write(root, files):
+    for name, value in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        replace_file(root / name, f"{value}\n")
+
+
+def doctor(jobwarden, *options):
+    return {check["name"]: check for check in jobwarden.json("doctor", *options)}
+
+
+def total_of(report, metric):
+    """Needs one bucket for the whole job."""
+    figures = report["metrics"][metric]
+    return figures["mean"] * figures["coverage"] * report["job"]["duration_s"]
+
+
+@pytest.mark.parametrize("job_cpus", [4, 1])
+def test_rapl_and_infiniband_through_a_moving_sysroot(jobwarden, trainer, tmp_path, job_cpus):
+    root = tmp_path / "root"
+    zone, port = "sys/class/powercap/intel-rapl:0", "sys/class/infiniband/mlx5_0/ports/1"
+    write(
+        root,
+        {
+            "sys/devices/system/cpu/online": "0-3",
+            "proc/self/status": f"Cpus_allowed_list:\t0-{job_cpus - 1}",
+            f"{zone}/name": "package-0",
+            f"{zone}/max_energy_range_uj": 65532610987,
+            f"{zone}/energy_uj": 65532000000,
+            f"{port}/rate": "400 Gb/sec (8X NDR)",
+            f"{port}/counters/port_rcv_data": 5,
+            "sys/class/infiniband/i40iw0/ports/1/counters/port_rcv_data": "N/A (no PMA)",
+        },
+    )
+    run = jobwarden.start(*OFTEN, "--sysroot", root, "--bucket-seconds", 3600)
+    await_samples(jobwarden)
+    write(root, {f"{zone}/energy_uj": 224389013, f"{port}/counters/port_rcv_data": 1005})
+    await_samples(jobwarden)
+    trainer.finish()
+    assert run.wait() == 0
+    report, share = run.report, job_cpus / 4
+    assert total_of(report, "rcv_data") * 1e9 == pytest.approx(4000)
+    assert report["energy"]["cpu_j"] * report["metrics"]["energy_sum"]["coverage"] == pytest.approx(
+        225 * share
+    )
+    assert report["energy"]["base_j"] == pytest.approx(220 * report["job"]["duration_s"] * share)
+    assert any("1 of the node's 4 CPUs" in text for text in report["warnings"]) == (share < 1)
+
+
+def test_a_public_sysroot(jobwarden, trainer):
+    root = shared_data("sysfs/node_exporter")
+    run = jobwarden.start(*OFTEN, "--sysroot", root)
+    await_samples(jobwarden, 8000)
+    trainer.finish()
+    assert run.wait() == 0
+    free = int(re.search(r"MemFree: +(\d+)", (root / "proc/meminfo").read_text())[1])
+    means = {name: figures["mean"] for name, figures in run.report["metrics"].items()}
+    assert means["mem_free"] == pytest.approx(free * 1024 / 1e9)
+    assert (means["energy_sum"], means["rcv_data"], means["xmit_data"]) == (220, 0, 0)
+
+
+@pytest.fixture
+def perf(jobwarden, tmp_path):
+    (tmp_path / "site.toml").write_text(SITE_METRIC)
+    check = doctor(jobwarden, "--config", "site.toml")["busy_cores"]
+    if not check["ok"]:
+        pytest.skip(f"perf_event_open: {check['detail']}")
+    return check
+
+
+def test_the_real_system_call_on_whole_cpus(jobwarden, perf):
+    if perf["fix"]:
+        pytest.skip("counting on whole CPUs is not allowed")
+    run = jobwarden.start("--config", "site.toml", command=BURN)
+    assert run.wait() == 0
+    busy = run.report["metrics"]["busy_cores"]
+    # On a whole CPU this clock runs all the time.
+    assert (busy["scope"], busy["series"]) == ("cpu", len(os.sched_getaffinity(0)))
+    assert busy["mean"] == pytest.approx(1, abs=0.1)
+
+
+def test_the_real_system_call_without_root(jobwarden, perf):
+    if Path("/proc/sys/kernel/perf_event_paranoid").read_text().strip() not in ("1", "2"):
+        pytest.skip("the kernel treats users as it does root, or allows them nothing")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chmod(folder, 0o777)
+        Path(folder, "site.toml").write_text(SITE_METRIC)
+        argv = [shutil.copy(PROGRAM, folder), "run", "--device", "cpu", "--bucket-seconds", 3600]
+        argv += ["--config", f"{folder}/site.toml", "--store", f"{folder}/db", "--json", "-"]
+        # Through a shell, so that the work is a grandchild's.
+        argv += ["--", "sh", "-c", '"$@"; "$@"', "sh", *BURN]
+        run = jobwarden.launch(argv, **({"user": "nobody"} if os.geteuid() == 0 else {}))
+        assert run.wait() == 0
+    report = strict_json(run.stdout)
+    assert report["metrics"]["busy_cores"]["scope"] == "job"
+    assert total_of(report, "busy_cores") == pytest.approx(1, abs=0.25)
+    assert any("the job's processes" in text for text in report["warnings"])
+
+
+def test_a_job_too_short_to_measure_says_so(jobwarden):
+    table = "time,node,metric,id,value\n1,n1,job_cpu_us,,0\n1.02,n1,job_cpu_us,,10000\n"
+    assert (
+        "too short" in jobwarden.json("aggregate", "-", input=table)["unavailable"]["job_cpu_cores"]
+    )
+
+
+def test_a_node_that_lacks_a_metric_costs_only_itself(jobwarden):
+    rows = [f"1,n{node},mem_free,,{'' if node == 7 else 10**9}\n" for node in range(32)]
+    report = jobwarden.json("aggregate", "-", input="time,node,metric,id,value\n" + "".join(rows))
+    assert report["metrics"]["mem_free"]["series"] == 31
+    assert report["warnings"] == ["mem_free: measured on 31 of 32 nodes, not on n7"]
+
+
+def test_a_sites_formula_applies_to_files_too(jobwarden, tmp_path):
+    (tmp_path / "site.toml").write_text(
+        '[[metric]]\nname = "cpi"\nformula = "cycles / instructions"\nscope = "cpu"\nunit = "1"\n'
+    )
+    report = jobwarden.json(
+        "import", TESTS / "cases/sleeping-cpu-and-gap.csv", "--config", "site.toml"
+    )
+    assert report["metrics"]["cpi"]["mean"] == 0.5
+    assert jobwarden.json("report", "last") == report
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("1e9 / t", "/ t", ["site.toml:5", "bad formula"]),
+        ("busy_ns / 1e9", "bussy / 1e9", ["site.toml:5", "'bussy'"]),
+        ("busy_ns / 1e9", "socket_power_w / faults", ["site.toml:5", "mixes"]),
+        ("software/task-clock/", "cpu/event=x/", ["site.toml:4", "expected an event"]),
+        ('"cpu"', '"rack"', ["site.toml:6", "scope"]),
+        ("formula", "formla", ["site.toml:5", "nearest is formula"]),
+        ('unit = "1"', "", ["site.toml:2", "'unit'"]),
+    ],
+)
+def test_a_bad_metric_is_refused_at_load_with_its_line(jobwarden, tmp_path, old, new, words):
+    (tmp_path / "site.toml").write_text(SITE_METRIC.replace(old, new))
+    one_line_error(jobwarden.call("run", "--config", "site.toml", "--", "echo", "launched"), *words)
+
+
+def test_doctor_says_what_can_be_read_and_how_to_fix_the_rest(jobwarden, gpu, tmp_path):
+    gpu.set(slowdown=89, power_mw=1000)
+    gpu.add(status=16)
+    write(
+        tmp_path / "root",
+        {
+            "proc/meminfo": "MemFree: 1 kB",
+            "proc/cpuinfo": "vendor_id: AuthenticAMD\ncpu family: 25\nmodel: 1",
+            "sys/bus/event_source/devices/cpu/type": 4,
+        },
+    )
+    checks = doctor(jobwarden, "--sysroot", "root")
+    assert checks.keys() > CORE_METRICS
+    assert {name for name in CORE_METRICS if checks[name]["ok"]} == {"mem_free"}
+    assert all(checks[name]["detail"] for name in CORE_METRICS - {"mem_free"})
+    assert "pauses at 87" in checks["GPU 0"]["detail"]
+    assert (checks["gpu_power"]["ok"], checks["gpu_utilization"]["ok"]) == (True, False)
+    assert checks["GPU 1"]["fix"] == "sudo nvidia-smi --gpu-reset"
+    assert checks["mem_bandwidth"]["fix"] == "sudo modprobe amd-uncore"
+    assert checks[str(jobwarden.store)]["ok"]
+    assert not jobwarden.store.parent.exists()
+    assert (
+        "to fix    sudo modprobe amd-uncore" in jobwarden.call("doctor", "--sysroot", "root").stdout
+    )
+
+
+@pytest.mark.parametrize("store", ["nvml.state", "nvml.state/jobs.db"])
+def test_doctor_finds_an_unusable_store(jobwarden, tmp_path, store):
+    assert not doctor(jobwarden, "--store", store)[str(tmp_path / store)]["ok"]
+
+
+@pytest.mark.usefixtures("perf")
+def test_the_self_test_fails_on_a_counter_that_counts_something_else(jobwarden, tmp_path):
+    (tmp_path / "wrong.toml").write_text('[events]\nflop_count = "software/page-faults/"\n')
+    done = jobwarden.call("doctor", "--self-test", "--config", "wrong.toml", "--json", "-")
+    trials = {c["name"]: c["ok"] for c in strict_json(done.stdout) if c["kind"] == "self_test"}
+    assert (done.returncode, trials["flops"]) == (1, False)
+    assert trials["CPU time"] is not None
+
+
+def test_every_event_code_is_in_the_kernels_tables():
+    root = os.environ.get("JOBWARDEN_TEST_PMU_EVENTS")
+    if not root:
+        pytest.skip("JOBWARDEN_TEST_PMU_EVENTS does not name tools/perf/pmu-events/arch/x86")
+    tomllib = pytest.importorskip("tomllib")
+    folders = {f"AMD Zen{number}": [f"amdzen{number}"] for number in (2, 3, 4, 5)}
+    units = {"cpu": None, "amd_l3": "L3PMC", "amd_df": "DFPMC", "amd_umc_N": "UMCPMC"}
+    counters, unknown = {}, set()
+    for table in tomllib.loads((TESTS.parent / "src/sources/event_tables.toml").read_text())[
+        "table"
+    ]:
+        counters[table["name"]] = {**counters.get(table.get("like"), {}), **table["counters"]}
+        listed = "".join(event for c in counters[table["name"]].values() for event in c["events"])
+        for folder in folders.get(table["name"], ["skylakex", "icelakex", "sapphirerapids"]):
+            masks = {}
+            for file in Path(root, folder).glob("*.json"):
+                for event in json.loads(file.read_text()):
+                    if "EventName" in event and "," not in event.get("EventCode", ","):
+                        key = (event.get("Unit"), int(event["EventCode"], 16))
+                        mask = event.get("UMask", event.get("RdWrMask", "0")).split(",")[0]
+                        masks[key] = masks.get(key, 0) | int(mask, 16)
+            for pmu, code, mask in re.findall(r"([a-z]\w+)/event=(\w+)(?:,\w+=(\w+))?", listed):
+                known = masks.get((units[pmu], int(code, 16)))
+                if known is None or int(mask or "0", 16) & ~known:
+                    unknown.add((folder, code))
+    # docs/hardware.md says why.
+    assert unknown == {("amdzen3", "0x43"), ("amdzen4", "0x40"), ("amdzen5", "0x40")}

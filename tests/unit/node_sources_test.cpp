@@ -1,0 +1,124 @@
+#include <gmock/gmock.h>
+
+#include "sources/infiniband.hpp"
+#include "sources/proc.hpp"
+#include "sources/rapl.hpp"
+#include "sources/traffic.hpp"
+#include "sysroot.hpp"
+
+namespace jobwarden {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Pair;
+
+class NodeSource : public SysrootTest {
+ protected:
+  void zone(const std::string& folder, const std::string& name, std::uint64_t microjoules) const {
+    const Path path = Path("sys/class/powercap") / folder;
+    write(path / "name", name);
+    write(path / "max_energy_range_uj", "65532610987");
+    write(path / "energy_uj", std::to_string(microjoules));
+  }
+
+  static auto energy_at(Rapl& rapl, Duration time) {
+    Round round{.monotonic = time};
+    rapl.sample(round);
+    return counts_of(round, "energy_uj");
+  }
+
+  Round read(void (*source)(const Path&, Round&)) const {
+    Round round;
+    source(root, round);
+    return round;
+  }
+};
+
+TEST_F(NodeSource, RaplWraps) {
+  zone("intel-rapl:0", "package-0", 65'532'000'000);
+  Rapl rapl(root);
+  energy_at(rapl, 0s);
+  zone("intel-rapl:0", "package-0", 224'389'013);
+  EXPECT_THAT(energy_at(rapl, 1s), ElementsAre(Pair("0", 225'000'000)));
+  EXPECT_EQ(rapl.longest_pause(), 30s);
+}
+
+TEST_F(NodeSource, RaplCountsEveryWrapBetweenTwoSamples) {
+  zone("intel-rapl:0", "package-0", 0);
+  Rapl rapl(root);
+  constexpr std::uint64_t kEvery30Seconds = 6'750'000'000;
+  for (std::uint64_t poll = 0; poll <= 40; ++poll) {
+    zone("intel-rapl:0", "package-0", poll * kEvery30Seconds % 65'532'610'987);
+    rapl.keep_up(30s * poll);
+  }
+  EXPECT_THAT(energy_at(rapl, 1200s), ElementsAre(Pair("0", 40 * kEvery30Seconds)));
+}
+
+TEST_F(NodeSource, ARaplResetIsNoWrap) {
+  zone("intel-rapl:0", "package-0", 5'000'000);
+  Rapl rapl(root);
+  energy_at(rapl, 0s);
+  zone("intel-rapl:0", "package-0", 1000);
+  EXPECT_THAT(energy_at(rapl, 1s), ElementsAre(Pair("0", 0)));
+}
+
+TEST_F(NodeSource, RaplAddsOnlyPackages) {
+  const auto set = [&](std::uint64_t seconds) {
+    zone("intel-rapl:0", "psys", seconds * 9'610'000);
+    zone("intel-rapl:1", "package-0", seconds * 3'780'000);
+    zone("intel-rapl:1:0", "core", seconds * 840'000);
+    zone("intel-rapl-mmio:0", "package-0", seconds * 3'780'000);
+  };
+  set(0);
+  Rapl rapl(root);
+  energy_at(rapl, 0s);
+  set(1);
+  Round round{.monotonic = 1s};
+  rapl.sample(round);
+  EXPECT_THAT(round.counters.at(0).values, ElementsAre(Pair("0", 3'780'000)));
+}
+
+TEST_F(NodeSource, ABadInfinibandPortCostsOnlyItself) {
+  write("sys/class/infiniband/a/ports/1/counters/port_rcv_data", "N/A (no PMA)");
+  write("sys/class/infiniband/b/ports/1/state", "4: ACTIVE");
+  write("sys/class/infiniband/c/ports/1/counters/port_rcv_data", "4294967295");
+  write("sys/class/infiniband/c/ports/2/counters/port_rcv_data", "4294967295");
+  write("sys/class/infiniband/c/ports/2/counters_ext/port_rcv_data_64", "5000000000");
+  const Round round = read(sample_infiniband);
+  EXPECT_THAT(counts_of(round, "port_rcv_data"), ElementsAre(Pair("c/2", 5'000'000'000)));
+  EXPECT_THAT(round.notes, ElementsAre(HasSubstr("c/1 has a full 32-bit counter")));
+  EXPECT_EQ(reason_for(round, "port_xmit_data"), "no InfiniBand port has data counters");
+}
+
+TEST_F(NodeSource, GuestTimeCountsOnceAndIowaitMayFall) {
+  write("proc/stat", "cpu  0 0 0 0 100 0 0 0 0 0");
+  const auto before = counts_of(read(sample_cpu_ticks), "cpu_ticks_total").at("");
+  write("proc/stat", "cpu  100 0 0 101 99 0 0 0 100 0");
+  EXPECT_EQ(counts_of(read(sample_cpu_ticks), "cpu_ticks_total").at("") - before, 200);
+  EXPECT_EQ(counts_of(read(sample_cpu_ticks), "cpu_ticks_user").at(""), 100);
+}
+
+TEST_F(NodeSource, TrafficIsCountedOnceAtTheHardware) {
+  for (const char* disk : {"sda", "dm-0"})
+    write(Path("sys/block") / disk / "stat", "1 0 10 0 1 0 20 0 0 0 0");
+  write("sys/block/sda/device/model", "disk");
+  for (const char* card : {"eth0", "bond0", "ib0"}) {
+    write(Path("sys/class/net") / card / "statistics/rx_bytes", "700");
+    write(Path("sys/class/net") / card / "type", card[0] == 'i' ? "32" : "1");
+    if (card[0] != 'b') write(Path("sys/class/net") / card / "device/vendor", "1");
+  }
+  write("proc/fs/lustre/llite/scratch-ff/stats",
+        "snapshot_time 1.5 secs.nsecs\nread_bytes 3 samples [bytes] 1 4096 8193 99");
+  EXPECT_THAT(counts_of(read(sample_disks), "disk_read_bytes"), ElementsAre(Pair("sda", 5120)));
+  EXPECT_THAT(counts_of(read(sample_disks), "disk_write_bytes"), ElementsAre(Pair("sda", 10240)));
+  EXPECT_THAT(counts_of(read(sample_ethernet), "eth_rcv_bytes"), ElementsAre(Pair("eth0", 700)));
+  EXPECT_THAT(counts_of(read(sample_lustre), "lustre_read_bytes"),
+              ElementsAre(Pair("scratch-ff", 8193)));
+  EXPECT_THAT(counts_of(read(sample_lustre), "lustre_write_bytes"),
+              ElementsAre(Pair("scratch-ff", 0)));
+}
+
+}  // namespace
+}  // namespace jobwarden
