@@ -55,12 +55,12 @@ SAME_FIELD(Process, pid, nvmlProcessInfo_v2_t, pid);
 
 template <class Ours, class Theirs>
 constexpr bool passed_alike() {
-  if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs> &&
-                !std::is_same_v<Ours, Device>) {
+  if constexpr (std::is_same_v<Ours, Device> || std::is_same_v<Theirs, nvmlDevice_t>) {
+    return std::is_same_v<Ours, Device> && std::is_same_v<Theirs, nvmlDevice_t>;
+  } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
     return passed_alike<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
   } else {
-    return sizeof(Ours) == sizeof(Theirs) &&
-           std::is_same_v<Ours, Device> == std::is_same_v<Theirs, nvmlDevice_t>;
+    return sizeof(Ours) == sizeof(Theirs);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <ranges>
 
 #include "os/files.hpp"
 #include "process/process_tree.hpp"
@@ -67,10 +68,10 @@ std::vector<const JobProcess*> ancestors(const std::vector<JobProcess>& job,
                                          const JobProcess& process) {
   std::vector<const JobProcess*> found;
   pid_t parent = process.info.parent;
-  for (auto at = job.rbegin(); at != job.rend(); ++at) {
-    if (at->info.id.pid != parent) continue;
-    found.push_back(&*at);
-    parent = at->info.parent;
+  for (const JobProcess& other : job | std::views::reverse) {
+    if (other.info.id.pid != parent) continue;
+    found.push_back(&other);
+    parent = other.info.parent;
   }
   return found;
 }

@@ -34,12 +34,14 @@ void read_the_rest(const std::vector<Gpu>& gpus, std::vector<GpuReading>& readin
 }  // namespace
 
 template <class Work>
-auto GpuSensors::ask_nvml(Work work, Duration limit) -> Result<std::invoke_result_t<Work, Nvml&>> {
+auto GpuSensors::ask_nvml(const Work& work, Duration limit)
+    -> Result<std::invoke_result_t<Work, Nvml&>> {
   // A call that hangs keeps the library to itself until it returns.
   if (!nvml_call_.valid() || ready_within(nvml_call_, Duration::zero())) {
-    auto answer = std::make_shared<std::optional<std::invoke_result_t<Work, Nvml&>>>();
+    auto answer =
+        std::make_shared<Result<std::invoke_result_t<Work, Nvml&>>>(because("NVML failed"));
     nvml_call_ = in_background([nvml = nvml_, work, answer] { *answer = work(*nvml); });
-    if (ready_within(nvml_call_, limit) && *answer) return *std::move(*answer);
+    if (ready_within(nvml_call_, limit)) return std::move(*answer);
   }
   return because("NVML does not answer");
 }

@@ -38,7 +38,7 @@ class GpuSensors {
 
  private:
   template <class Work>
-  auto ask_nvml(Work work, Duration limit) -> Result<std::invoke_result_t<Work, Nvml&>>;
+  auto ask_nvml(const Work& work, Duration limit) -> Result<std::invoke_result_t<Work, Nvml&>>;
   std::vector<GpuReading> read_through_nvml(const std::vector<Gpu>& gpus, bool all_figures);
   bool distrusts_nvml() const;
 

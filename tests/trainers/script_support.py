@@ -9,6 +9,8 @@ import stat
 import time
 from pathlib import Path
 
+from jobwarden.checkpoint._supervisor import SupervisorLink
+
 ATTEMPT = int(os.environ.get("JOBWARDEN_ATTEMPT", "0"))
 
 
@@ -35,10 +37,25 @@ def request_is_unread():
     return bool(select.select(control_sockets(), [], [], 0)[0])
 
 
+def stand_still_once_acknowledged():
+    """These steps take no time, so a script could finish between its answer and the kill."""
+    acknowledge = SupervisorLink.acknowledge
+
+    def acknowledge_and_wait(link):
+        # A signal that the supervisor only forwards is followed by no kill.
+        is_pause = link.asked() and (link._request is not None or not link.connected)
+        acknowledge(link)
+        if is_pause:
+            time.sleep(600)
+
+    SupervisorLink.acknowledge = acknowledge_and_wait
+
+
 def hold(step, until=request_is_unread):
     """Waits at this attempt's step in TEST_HOLD_AT, so that a test knows where a pause falls."""
     if os.environ.get("TEST_HOLD_AT", "").split(",")[ATTEMPT : ATTEMPT + 1] != [str(step)]:
         return
+    stand_still_once_acknowledged()
     log("holding", step=step)
     while not until() and not Path("release").exists():
         time.sleep(0.01)
