@@ -28,6 +28,7 @@ find_package(tl-expected REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(libpq REQUIRED libpq)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 add_subdirectory(src)

@@ -1,6 +1,9 @@
 jobwarden_embed(samples/catalogue.toml)
 jobwarden_embed(samples/mappings.toml)
 jobwarden_embed(sources/event_tables.toml)
+jobwarden_embed(store/postgres_cluster_1.sql)
+jobwarden_embed(store/postgres_grants.sql)
+jobwarden_embed(store/postgres_schema_1.sql)
 jobwarden_embed(store/sqlite_schema_1.sql)
 
 jobwarden_module(core PUBLIC fmt::fmt tl::expected)
@@ -9,6 +12,7 @@ jobwarden_module(job USES core)
 jobwarden_module(samples USES job PRIVATE muparser::muparser tomlplusplus::tomlplusplus)
 jobwarden_module(aggregate USES samples)
 jobwarden_module(store USES os samples PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+target_include_directories(jobwarden_store SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 jobwarden_module(formats USES os samples store
                  PRIVATE nlohmann_json::nlohmann_json PkgConfig::zstd ZLIB::ZLIB)
 jobwarden_module(report USES samples PRIVATE nlohmann_json::nlohmann_json)

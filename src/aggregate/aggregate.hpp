@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "job/job_report.hpp"
@@ -12,6 +13,22 @@ struct AggregateOptions {
   std::optional<Duration> bucket;
   double base_power_w = 220;
   const Catalogue* catalogue = &Catalogue::built_in();
+};
+
+/// Takes a job's nodes one at a time, and keeps only a few numbers for each series.
+class Aggregator {
+ public:
+  /// `input` has to outlive this, and may gain warnings and reasons until finish().
+  Aggregator(const InputFacts& input, const Job& job, const AggregateOptions& options);
+  ~Aggregator();
+
+  /// Each of the job's nodes that has samples, once. Needs sorted readings.
+  void add(const std::string& name, const NodeSamples& node);
+  JobReport finish() &&;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
 };
 
 /// The metrics and energy of the job's nodes during its span. Needs sorted readings.

@@ -1,7 +1,8 @@
 #include "aggregate/energy.hpp"
 
+#include <fmt/format.h>
+
 #include "aggregate/derive.hpp"
-#include "aggregate/series_finder.hpp"
 
 namespace jobwarden {
 namespace {
@@ -10,89 +11,71 @@ namespace {
 constexpr double kLeastCoverage = 0.5;
 constexpr double kCoverageWorthAWarning = 0.99;
 
-/// Adds up the energy of several series. A gap is not zero power: it counts at its series' mean,
-/// and a series with no readings at the mean of the others.
-class EnergyTally {
- public:
-  explicit EnergyTally(Duration job_length) : job_seconds_(to_seconds(job_length)) {}
-
-  void add(const Integral& integral) {
-    ++series_;
-    if (integral.covered == Duration::zero()) return;
-    const double coverage = to_seconds(integral.covered) / job_seconds_;
-    ++measured_series_;
-    joules_ += integral.value / coverage;
-    coverage_sum_ += coverage;
-  }
-
-  std::optional<double> total(std::string_view field, std::vector<std::string>& warnings) const {
-    if (measured_series_ == 0) return std::nullopt;
-    const double coverage = coverage_sum_ / series_;
-    if (coverage < kCoverageWorthAWarning) {
-      warnings.push_back(fmt::format(
-          "{}: power readings cover {:.1f} % of the job; {}", field, 100 * coverage,
-          coverage < kLeastCoverage ? "too little for a total" : "the rest counts at their mean"));
-    }
-    if (coverage < kLeastCoverage) return std::nullopt;
-    return joules_ * (static_cast<double>(series_) / measured_series_);
-  }
-
- private:
-  double job_seconds_;
-  int series_ = 0;
-  int measured_series_ = 0;
-  double joules_ = 0;
-  double coverage_sum_ = 0;
-};
-
 }  // namespace
 
-Energy job_energy(const SampleSet& samples, const Job& job, const Catalogue& catalogue,
-                  double base_power_w, std::vector<std::string>& warnings) {
-  const auto share_of = [&](const std::string& name) {
-    const auto node = samples.nodes.find(name);
-    return node == samples.nodes.end() ? 1 : node->second.share;
-  };
-  const auto tally = [&](std::string_view name, bool on_every_node) {
-    EnergyTally sum(job.span.length());
-    const Metric* metric = catalogue.find(name);
-    if (metric == nullptr) return sum;
-    SeriesFinder finder(*metric, samples, catalogue, base_power_w);
-    double share = 1;
-    const auto add = [&](const Slices& series, Formula& formula) {
-      Integral integral = integrate(series, formula, job.span);
-      integral.value *= share;
-      sum.add(integral);
-    };
-    std::size_t most_series = 1;
-    std::size_t nodes_lacking = 0;
-    for (const auto& node_name : job.nodes) {
-      const auto node = samples.nodes.find(node_name);
-      const bool silent = node == samples.nodes.end();
-      // A GPU is all the job's; of the node it has its share.
-      if (on_every_node) share = share_of(node_name);
-      const std::size_t found = silent ? 0 : finder.for_each_series(node->second, job.span, add);
-      most_series = std::max(most_series, found);
-      if (found == 0 && (silent || on_every_node)) ++nodes_lacking;
-    }
-    for (std::size_t lacking = nodes_lacking * most_series; lacking > 0; --lacking) sum.add({});
-    return sum;
-  };
+PowerTally::PowerTally(std::string_view metric, const InputFacts& input, Span job,
+                       const AggregateOptions& options)
+    : job_(job),
+      finder_(*options.catalogue->find(metric), input, *options.catalogue, options.base_power_w) {}
 
+bool PowerTally::add(const NodeSamples& node, double share) {
+  // Whole nodes among finer series then count as series with no readings.
+  if (finder_.settle_scope(node)) sums_ = {.series = sums_.series};
+  const auto add_series = [&](const Slices& series, Formula& formula) {
+    const Integral integral = integrate(series, formula, job_);
+    if (integral.covered == Duration::zero()) return;
+    const double coverage = to_seconds(integral.covered) / to_seconds(job_.length());
+    ++sums_.measured_series;
+    sums_.joules += integral.value * share / coverage;
+    sums_.coverage += coverage;
+  };
+  const std::size_t found = finder_.for_each_series(node, job_, add_series);
+  sums_.series += found;
+  sums_.most_on_a_node = std::max(sums_.most_on_a_node, found);
+  return found > 0;
+}
+
+std::optional<double> PowerTally::total(std::size_t nodes_lacking, std::string_view field,
+                                        std::vector<std::string>& warnings) const {
+  if (sums_.measured_series == 0) return std::nullopt;
+  const auto series = static_cast<double>(sums_.series + nodes_lacking * sums_.most_on_a_node);
+  const double coverage = sums_.coverage / series;
+  if (coverage < kCoverageWorthAWarning) {
+    warnings.push_back(fmt::format(
+        "{}: power readings cover {:.1f} % of the job; {}", field, 100 * coverage,
+        coverage < kLeastCoverage ? "too little for a total" : "the rest counts at their mean"));
+  }
+  if (coverage < kLeastCoverage) return std::nullopt;
+  return sums_.joules * (series / static_cast<double>(sums_.measured_series));
+}
+
+JobEnergy::JobEnergy(const InputFacts& input, Span job, const AggregateOptions& options)
+    : job_(job),
+      base_power_w_(options.base_power_w),
+      nodes_("energy_sum", input, job, options),
+      gpus_("gpu_power", input, job, options) {}
+
+void JobEnergy::add(const NodeSamples& node) {
+  shares_ += node.share;
+  // A GPU is all the job's; of the node it has its share.
+  if (!nodes_.add(node, node.share)) ++nodes_without_power_;
+  gpus_.add(node, 1);
+}
+
+Energy JobEnergy::finish(std::size_t silent_nodes, std::vector<std::string>& warnings) const {
   Energy energy;
-  double nodes = 0;
-  for (const auto& name : job.nodes) nodes += share_of(name);
-  energy.base_j = base_power_w * to_seconds(job.span.length()) * nodes;
-  if (const auto with_base = tally("energy_sum", true).total("cpu_j", warnings)) {
+  energy.base_j =
+      base_power_w_ * to_seconds(job_.length()) * (shares_ + static_cast<double>(silent_nodes));
+  if (const auto with_base = nodes_.total(nodes_without_power_ + silent_nodes, "cpu_j", warnings)) {
     if (*with_base >= energy.base_j * (1 - 1e-9)) {
       energy.cpu_j = std::max(0.0, *with_base - energy.base_j);
     } else {
       warnings.push_back(fmt::format(
           "cpu_j: energy_sum is below the base power of {} W that it includes; set --base-power-w",
-          base_power_w));
+          base_power_w_));
     }
   }
-  energy.gpu_j = tally("gpu_power", false).total("gpu_j", warnings);
+  energy.gpu_j = gpus_.total(silent_nodes, "gpu_j", warnings);
   return energy;
 }
 

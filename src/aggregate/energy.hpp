@@ -1,15 +1,52 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "samples/catalogue.hpp"
-#include "samples/sample_set.hpp"
+#include "aggregate/aggregate.hpp"
+#include "aggregate/series_finder.hpp"
 
 namespace jobwarden {
 
-/// Integrates CPU and GPU power over the job. Says in `warnings` where gaps had to be filled.
-Energy job_energy(const SampleSet& samples, const Job& job, const Catalogue& catalogue,
-                  double base_power_w, std::vector<std::string>& warnings);
+/// Adds up the energy of a power metric's series. A gap is not zero power: it counts at its
+/// series' mean, and a series with no readings at the mean of the others.
+class PowerTally {
+ public:
+  PowerTally(std::string_view metric, const InputFacts& input, Span job,
+             const AggregateOptions& options);
+
+  /// Returns whether the node has the metric.
+  bool add(const NodeSamples& node, double share);
+  std::optional<double> total(std::size_t nodes_lacking, std::string_view field,
+                              std::vector<std::string>& warnings) const;
+
+ private:
+  struct Sums {
+    std::size_t series = 0;
+    std::size_t measured_series = 0;
+    std::size_t most_on_a_node = 1;
+    double joules = 0;
+    double coverage = 0;
+  };
+
+  Span job_;
+  SeriesFinder finder_;
+  Sums sums_;
+};
+
+/// Integrates CPU and GPU power over the job, a node at a time.
+class JobEnergy {
+ public:
+  JobEnergy(const InputFacts& input, Span job, const AggregateOptions& options);
+
+  void add(const NodeSamples& node);
+  /// Says in `warnings` where gaps had to be filled.
+  Energy finish(std::size_t silent_nodes, std::vector<std::string>& warnings) const;
+
+ private:
+  Span job_;
+  double base_power_w_;
+  PowerTally nodes_;
+  PowerTally gpus_;
+  double shares_ = 0;
+  std::size_t nodes_without_power_ = 0;
+};
 
 }  // namespace jobwarden

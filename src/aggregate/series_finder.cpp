@@ -17,12 +17,18 @@ bool has_ids(const Tracks& tracks, const std::string& name) {
 
 }  // namespace
 
-SeriesFinder::SeriesFinder(const Metric& metric, const SampleSet& samples,
+SeriesFinder::SeriesFinder(const Metric& metric, const InputFacts& input,
                            const Catalogue& catalogue, double base_power_w)
-    : metric_(metric), catalogue_(catalogue), step_(samples.step) {
+    : metric_(metric), catalogue_(catalogue), input_(input) {
   for (const auto& text : metric.formulas) formulas_.emplace_back(text, base_power_w);
   formulas_.push_back(Formula::identity(metric.name));
-  scope_ = find_scope(samples);
+  if (const auto described = input.described.find(metric.name);
+      described != input.described.end()) {
+    scope_ = described->second.scope;
+    scope_is_settled_ = true;
+  } else if (metric.scope == Scope::job || metric.scope == Scope::gpu) {
+    scope_ = metric.scope;
+  }
 }
 
 Formula* SeriesFinder::formula_for(const NodeSamples& node) {
@@ -37,24 +43,22 @@ Formula* SeriesFinder::formula_for(const NodeSamples& node) {
   return nullptr;
 }
 
-Scope SeriesFinder::find_scope(const SampleSet& samples) {
-  if (const auto described = samples.described.find(metric_.name);
-      described != samples.described.end()) {
-    return described->second.scope;
+bool SeriesFinder::settle_scope(const NodeSamples& node) {
+  const Formula* formula = scope_is_settled_ ? nullptr : formula_for(node);
+  if (formula == nullptr) return false;
+  const std::string& input = formula->inputs().front();
+  if (!has_ids(node.counters, input) && !has_ids(node.gauges, input)) return false;
+  scope_is_settled_ = true;
+  const auto counted = node.counters.find(input);
+  const bool adds_up = formula != &formulas_.back() || metric_.additive;
+  if (counted != node.counters.end() && counted->second.contains(kJobId)) {
+    scope_ = Scope::job;
+  } else {
+    scope_ = adds_up || !is_whole_node(metric_.scope) ? metric_.scope : Scope::part;
   }
-  for (const auto& [name, node] : samples.nodes) {
-    const Formula* formula = formula_for(node);
-    if (formula == nullptr) continue;
-    const std::string& input = formula->inputs().front();
-    if (!has_ids(node.counters, input) && !has_ids(node.gauges, input)) continue;
-    if (const auto counted = node.counters.find(input);
-        counted != node.counters.end() && counted->second.contains(kJobId))
-      return Scope::job;
-    const bool adds_up = formula != &formulas_.back() || metric_.additive;
-    return adds_up || !is_whole_node(metric_.scope) ? metric_.scope : Scope::part;
-  }
-  const bool one_for_each_node = metric_.scope == Scope::job || metric_.scope == Scope::gpu;
-  return one_for_each_node ? metric_.scope : Scope::node;
+  const bool voids_earlier = has_visited_ && !is_whole_node(scope_) && scope_ != Scope::gpu;
+  skipped_other_scope_ = skipped_other_scope_ || voids_earlier;
+  return voids_earlier;
 }
 
 std::string_view SeriesFinder::series_of(std::string_view id, const Formula& formula) const {
@@ -88,6 +92,7 @@ SeriesFinder::Groups<Value> SeriesFinder::group(const ByName<ByName<Track<Value>
 std::size_t SeriesFinder::for_each_series(const NodeSamples& node, Span job, const Visit& visit) {
   Formula* formula = formula_for(node);
   if (formula == nullptr) return 0;
+  has_visited_ = true;
   const std::size_t inputs = formula->inputs().size();
   const auto visit_all = [&](const auto& groups, const auto& slice) {
     for (const auto& [series, parts] : groups) {
@@ -103,8 +108,9 @@ std::size_t SeriesFinder::for_each_series(const NodeSamples& node, Span job, con
       return slice_counters(parts, inputs, node.restarts);
     });
   }
-  return visit_all(group(node.gauges, *formula),
-                   [&](const auto& parts) { return slice_gauges(parts, inputs, job, step_); });
+  return visit_all(group(node.gauges, *formula), [&](const auto& parts) {
+    return slice_gauges(parts, inputs, job, input_.step);
+  });
 }
 
 }  // namespace jobwarden

@@ -16,8 +16,12 @@ class SeriesFinder {
  public:
   using Visit = std::function<void(const Slices&, Formula&)>;
 
-  SeriesFinder(const Metric& metric, const SampleSet& samples, const Catalogue& catalogue,
+  SeriesFinder(const Metric& metric, const InputFacts& input, const Catalogue& catalogue,
                double base_power_w);
+
+  /// Call before visiting a node: the first whose readings have ids decides the scope. True if the
+  /// series visited so far were whole nodes, and so are no peers of those to come.
+  bool settle_scope(const NodeSamples& node);
 
   /// Visits each series of the node, also those that turn out empty. Returns their number.
   std::size_t for_each_series(const NodeSamples& node, Span job, const Visit& visit);
@@ -36,16 +40,18 @@ class SeriesFinder {
   using Groups = std::map<std::string, std::vector<Part<Value>>, std::less<>>;
 
   Formula* formula_for(const NodeSamples& node);
-  Scope find_scope(const SampleSet& samples);
+
   std::string_view series_of(std::string_view id, const Formula& formula) const;
   template <class Value>
   Groups<Value> group(const ByName<ByName<Track<Value>>>& tracks, const Formula& formula);
 
   const Metric& metric_;
   const Catalogue& catalogue_;
-  Duration step_;
+  const InputFacts& input_;
   std::vector<Formula> formulas_;  // The last is the metric's own readings.
   Scope scope_ = Scope::node;
+  bool scope_is_settled_ = false;
+  bool has_visited_ = false;
   bool skipped_other_scope_ = false;
 };
 

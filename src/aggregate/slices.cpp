@@ -117,7 +117,11 @@ class Reach {
 }  // namespace
 
 Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
-                      std::span<const Time> restarts) {
+                      std::span<const Time> node_restarts) {
+  std::vector<Time> restarts(node_restarts.begin(), node_restarts.end());
+  for (const auto& part : parts)
+    restarts.insert(restarts.end(), part.track->restarts.begin(), part.track->restarts.end());
+  std::ranges::sort(restarts);
   Slices series{.of_counters = true, .inputs = inputs};
   std::vector<Differencer> differencers(parts.size());
   std::vector<double> increases(inputs);

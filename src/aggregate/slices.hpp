@@ -35,7 +35,7 @@ struct Slices {
 };
 
 Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
-                      std::span<const Time> restarts);
+                      std::span<const Time> node_restarts);
 
 /// `lone_step` is the time that a series' only reading stands for.
 Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,

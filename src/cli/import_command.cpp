@@ -1,7 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/recorded_jobs.hpp"
-#include "store/sqlite_store.hpp"
 #include "store/store_location.hpp"
 
 namespace jobwarden {
@@ -20,10 +19,10 @@ int import_command(const Settings& settings, const Operands& paths) {
   // Stored before anything is shown: `| head` must not end the import.
   std::string notices;
   try {
-    const auto store = open_sqlite_store(location.database());
+    const auto store = location.open();
     for (const auto& report : reports.jobs) {
       notices += notice(fmt::format("job {} {} {}", report.job.id, phrase(store->save(report)),
-                                    location.database().string()));
+                                    location.database().name()));
     }
   } catch (const Failure&) {
     show_reports(settings, reports);

@@ -14,6 +14,7 @@ constexpr std::string_view kJob = "How to pause the job";
 constexpr std::string_view kMeasure = "Measuring";
 constexpr std::string_view kIdentity = "Which job";
 constexpr std::string_view kFiles = "Files";
+constexpr std::string_view kCluster = "On a cluster";
 
 // clang-format off
 constexpr auto kOptions = std::to_array<Option>({
@@ -39,30 +40,51 @@ constexpr auto kOptions = std::to_array<Option>({
   {"max-restarts", "N", "run", kJob, "Exit 2 rather than restart more often [no limit]"},
   {"max-cooling-seconds", "S", "run", kJob, "Exit 2 if a pause takes longer [no limit]"},
 
-  {"sample-interval-seconds", "S", "run", kMeasure, "Time between samples [1]"},
-  {"bucket-seconds", "S", "run aggregate import", kMeasure, "Width of a time bucket [each sample]"},
-  {"base-power-w", "W", "run aggregate import", kMeasure, "Assumed power of a node beside its sockets [220]"},
-  {"sysroot", "DIR", "run doctor", kMeasure, "Where the node's proc/ and sys/ are [/]"},
+  {"sample-interval-seconds", "S", "run agent", kMeasure, "Time between samples [1; agent: 60]"},
+  {"bucket-seconds", "S", "run aggregate import worker", kMeasure, "Width of a time bucket [each sample]"},
+  {"base-power-w", "W", "run aggregate import worker", kMeasure, "Assumed power of a node beside its sockets [220]"},
+  {"sysroot", "DIR", "run doctor agent", kMeasure, "Where the node's proc/ and sys/ are [/]"},
   {"self-test", "", "doctor", kMeasure, "Also compare the counters with work of known size"},
 
-  {"job-id", "ID", "run aggregate import", kIdentity, "The job's id [the scheduler's or the input's, else generated]"},
-  {"cluster", "NAME", "run aggregate import report jobs", kIdentity, "The job's cluster"},
-  {"user", "NAME", "aggregate import jobs", kIdentity, "The job's owner"},
-  {"project", "NAME", "run aggregate import jobs", kIdentity, "The job's project"},
-  {"state", "STATE", "jobs", kIdentity, "Such as completed, failed or thermal_abort"},
+  {"job-id", "ID", "run aggregate import job-start job-end", kIdentity, "The job's id [the scheduler's or the input's, else generated]"},
+  {"cluster", "NAME", "run aggregate import report jobs agent job-backfill job-recompute job-start job-end", kIdentity, "The job's cluster"},
+  {"user", "NAME", "aggregate import jobs job-start job-end", kIdentity, "The job's owner"},
+  {"project", "NAME", "run aggregate import jobs job-start job-end", kIdentity, "The job's project"},
+  {"state", "STATE", "jobs job-end", kIdentity, "Such as completed, failed or thermal_abort"},
   {"start", "TIME", "aggregate import report jobs", kIdentity, "From this time: epoch seconds or ISO 8601"},
   {"end", "TIME", "aggregate import report jobs", kIdentity, "Up to this time"},
-  {"timezone", "ZONE", "aggregate import report jobs", kIdentity, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
-  {"nodes", "LIST", "aggregate import", kIdentity, "Only these nodes, as a Slurm host list: n[01-16]"},
+  {"timezone", "ZONE", "aggregate import report jobs job-backfill job-start job-end", kIdentity, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
+  {"nodes", "LIST", "aggregate import job-start job-end", kIdentity, "Only these nodes, as a Slurm host list: n[01-16]"},
   {"limit", "N", "jobs", kIdentity, "Only the newest N jobs"},
 
   {"json", "PATH", "run aggregate import report jobs doctor", kFiles, "Write JSON; - is standard output"},
   {"csv", "PATH", "jobs", kFiles, "Write CSV; - is standard output"},
-  {"store", "PATH", "run aggregate import report jobs doctor", kFiles, "SQLite file [~/.local/state/jobwarden/jobs.db]"},
+  {"store", "PATH", "run aggregate import report jobs doctor agent worker db-migrate job-backfill job-recompute job-start job-end", kFiles, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
   {"max-raw-mb", "MB", "run", kFiles, "Cap on this run's raw readings [64]"},
-  {"keep-raw-days", "DAYS", "run", kFiles, "Delete raw readings older than this [30]"},
+  {"keep-raw-days", "DAYS", "run worker", kFiles, "Delete raw readings older than this [30]"},
   {"keep-raw-mb", "MB", "run", kFiles, "And the oldest beyond this total [256]"},
-  {"config", "PATH", "run aggregate import report jobs doctor", kFiles, "Read this file instead of the usual two"},
+  {"store-command", "", "run", kFiles, "Store the command line, which can hold secrets"},
+  {"config", "PATH", "run aggregate import report jobs doctor agent worker db-migrate job-backfill job-recompute job-start job-end", kFiles, "Read this file instead of the usual two"},
+
+  {"spool-dir", "DIR", "run agent worker job-start job-end", kCluster, "This host's spool [/var/spool/jobwarden]"},
+  {"release-counters", "", "run", kCluster, "Leave the CPU counters to the job's own profiler"},
+  {"node", "NAME", "agent job-start job-end", kCluster, "This node's name [the short host name]"},
+  {"flush-interval-seconds", "S", "agent", kCluster, "Time between shipments to the store [60]"},
+  {"max-spool-mb", "MB", "agent", kCluster, "Beyond this the oldest samples are dropped [256]"},
+  {"keep-counters", "", "agent", kCluster, "Refuse to release the CPU counters to a job"},
+  {"time", "TIME", "job-start job-end", kCluster, "When it happened [now]"},
+  {"exit-code", "N", "job-end", kCluster, "The job's [the scheduler's]"},
+  {"job-name", "NAME", "job-start job-end", kCluster, "The job's name [the scheduler's]"},
+  {"node-cpus", "N", "job-start job-end", kCluster, "How many of --node's CPUs the job has"},
+  {"node-gpus", "LIST", "job-start job-end", kCluster, "Which of --node's GPUs it has, or none"},
+  {"sacct-format", "LIST", "job-backfill", kCluster, "The columns of sacct output without a header"},
+  {"accounting", "PATH", "worker db-migrate", kCluster, "SQLite file or URL for job_accounting [the store]"},
+  {"publish-dir", "DIR", "worker", kCluster, "Gets USER/JOB-START.json"},
+  {"publish-metrics", "LIST", "worker", kCluster, "For accounting and that JSON [core and GPU metrics]"},
+  {"admin-comment", "", "worker", kCluster, "Also put a summary in Slurm's AdminComment"},
+  {"settle-seconds", "S", "worker", kCluster, "How long to wait for a job's last samples [180]"},
+  {"max-job-hours", "H", "worker", kCluster, "A job with no end after this has lost it [336]"},
+  {"once", "", "worker", kCluster, "Drain the queue and exit"},
 });
 // clang-format on
 

@@ -104,7 +104,7 @@ void check_operands(const Command& command, const Operands& operands) {
 
 void refuse_overwriting(const Settings& settings, Operands precious) {
   if (const auto store = StoreLocation::resolve(settings.text("store")))
-    precious.push_back(store->database());
+    precious.push_back(store->database().file());
   for (const char* option : {"json", "csv"}) {
     const std::string output = settings.text(option).value_or("-");
     for (const auto& path : precious) {

@@ -7,7 +7,6 @@
 #include "report/json.hpp"
 #include "report/text.hpp"
 #include "store/spool_replay.hpp"
-#include "store/sqlite_store.hpp"
 
 namespace jobwarden {
 namespace {
@@ -54,7 +53,7 @@ std::string write_json(const JobReport& report, const RunDestinations& destinati
 Saved store_job(const JobReport& report, const RunDestinations& destinations) {
   const StoreLocation location = or_throw(destinations.store);
   expire_spools(location.spool_folder(), destinations.retention);
-  return open_sqlite_store(location.database())->save(report);
+  return location.open()->save(report);
 }
 
 }  // namespace
@@ -65,8 +64,8 @@ JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& sp
   try {
     report = aggregate(read_samples(spool, overflow), job, options);
   } catch (const std::exception& error) {
-    report = aggregate({.warnings = {fmt::format("the samples were lost: {}", error.what())}}, job,
-                       options);
+    report = aggregate({}, job, options);
+    report.warnings.push_back(fmt::format("the samples were lost: {}", error.what()));
   }
   report.guard = run.guard;
   report.warnings.insert(report.warnings.begin(), run.warnings.begin(), run.warnings.end());

@@ -1,6 +1,5 @@
 #include "cli/stored_jobs.hpp"
 
-#include "store/sqlite_store.hpp"
 #include "store/store_location.hpp"
 
 namespace jobwarden {
@@ -10,7 +9,7 @@ std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filt
   filter.since = settings.parsed("start", parse_time);
   filter.until = settings.parsed("end", parse_time);
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
-  const auto store = open_existing_sqlite_store(location.database());
+  const auto store = location.open_existing();
   return store ? store->find(filter) : std::vector<JobReport>();
 }
 

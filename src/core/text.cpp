@@ -12,19 +12,38 @@ namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
 
-/// Bytes in the printable character that starts the text, or 0 if there is none.
-std::size_t printable_length(std::string_view text) {
+/// Bytes in the UTF-8 character that starts the text, or 0 if there is none or it is NUL.
+std::size_t character_length(std::string_view text) {
   const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
   const unsigned lead = byte(0);
-  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+  if (lead < 0x80) return lead != 0 ? 1 : 0;
   if (lead < 0xc2 || lead > 0xf4) return 0;
   const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
   if (text.size() < length) return 0;
   for (std::size_t at = 1; at < length; ++at) {
     if ((byte(at) & 0xc0U) != 0x80) return 0;
   }
-  const bool c1_control = lead == 0xc2 && byte(1) < 0xa0;
-  return c1_control ? 0 : length;
+  const bool overlong = (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xf0 && byte(1) < 0x90);
+  const bool no_character = (lead == 0xed && byte(1) >= 0xa0) || (lead == 0xf4 && byte(1) >= 0x90);
+  return overlong || no_character ? 0 : length;
+}
+
+std::size_t printable_length(std::string_view text) {
+  const std::size_t length = character_length(text);
+  const auto last = static_cast<unsigned char>(text[std::max<std::size_t>(length, 1) - 1]);
+  const bool control = last < 0x20 || last == 0x7f || (text[0] == '\xc2' && last < 0xa0);
+  return control ? 0 : length;
+}
+
+/// With "?" for each byte at which `length_of` finds nothing.
+std::string keep_characters(std::string_view text, std::size_t (*length_of)(std::string_view)) {
+  std::string kept;
+  while (!text.empty()) {
+    const std::size_t length = length_of(text);
+    kept += length == 0 ? "?" : text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return kept;
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -112,20 +131,31 @@ Result<std::vector<std::string>> shell_words(std::string_view text) {
   return found;
 }
 
-std::string printable(std::string_view text) {
-  std::string safe;
-  while (!text.empty()) {
-    const std::size_t length = printable_length(text);
-    safe += length == 0 ? "?" : text.substr(0, length);
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+std::string printable(std::string_view text) { return keep_characters(text, printable_length); }
+
+std::string valid_utf8(std::string_view text) { return keep_characters(text, character_length); }
+
+std::string without_passwords(std::string_view text) {
+  std::string safe(text);
+  for (auto at = safe.find("password="); at != std::string::npos; at = safe.find("password=", at)) {
+    at += std::string_view("password=").size();
+    safe.replace(at, std::min(safe.find_first_of("& ", at), safe.size()) - at, "***");
+  }
+  for (auto at = safe.find("://"); at != std::string::npos; at = safe.find("://", at + 1)) {
+    const auto colon = safe.find_first_of(":/@", at + 3);
+    const auto end = safe.rfind('@', safe.find(' ', safe.find('@', at)));
+    if (colon != std::string::npos && safe[colon] == ':' && end != std::string::npos && colon < end)
+      safe.replace(colon + 1, end - colon - 1, "***");
   }
   return safe;
 }
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t kLongest = 60;
-  return fmt::format("'{}{}'", printable(text.substr(0, kLongest)),
-                     text.size() > kLongest ? "..." : "");
+  constexpr std::size_t kLongestUrl = 4096;
+  const std::string safe = without_passwords(text.substr(0, kLongestUrl));
+  return fmt::format("'{}{}'", printable(safe.substr(0, kLongest)),
+                     safe.size() > kLongest ? "..." : "");
 }
 
 std::size_t nearest_name(std::string_view name, const std::vector<std::string_view>& names) {

@@ -29,7 +29,13 @@ Result<std::vector<std::string>> shell_words(std::string_view text);
 /// Valid UTF-8 without control characters, so that foreign text cannot drive a terminal.
 std::string printable(std::string_view text);
 
-/// Printable, shortened and in quotes, for naming bad input in a message.
+/// With "?" for NUL and for what is not UTF-8.
+std::string valid_utf8(std::string_view text);
+
+/// With "***" for those in database URLs.
+std::string without_passwords(std::string_view text);
+
+/// Printable, shortened, in quotes and without passwords, for naming bad input in a message.
 std::string excerpt(std::string_view text);
 
 /// The position of `name` among the names, or else of the one that was most likely meant.

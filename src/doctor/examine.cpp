@@ -13,7 +13,6 @@
 #include "sources/gpu_sensors.hpp"
 #include "sources/job_usage.hpp"
 #include "sources/node_sources.hpp"
-#include "store/sqlite_store.hpp"
 
 namespace jobwarden {
 namespace {
@@ -102,10 +101,13 @@ Checks examine_node(const Path& sysroot, const Catalogue& catalogue) {
 Check examine_store(const Result<StoreLocation>& location) {
   const std::string elsewhere = "give --store a file that you can write";
   if (!location) return {"store", "store", false, location.error(), elsewhere};
-  const Path& database = location->database();
+  const std::string database = location->database().name();
+  const bool on_a_server = location->database().is_postgres();
   try {
-    const bool exists = open_existing_sqlite_store(database) != nullptr;
-    Path folder = database.parent_path();
+    const bool exists = location->open_existing() != nullptr;
+    if (on_a_server && exists) return {"store", database, true};
+    if (on_a_server) return {"store", database, false, "it has no schema", "jobwarden db migrate"};
+    Path folder = Path(database).parent_path();
     while (!std::filesystem::exists(folder)) folder = folder.parent_path();
     if (!std::filesystem::is_directory(folder) || ::access(folder.c_str(), W_OK) != 0 ||
         (exists && ::access(database.c_str(), W_OK) != 0)) {
@@ -113,7 +115,8 @@ Check examine_store(const Result<StoreLocation>& location) {
     }
     return {"store", database, true, exists ? "" : "the first job creates it"};
   } catch (const std::exception& error) {
-    return {"store", database, false, error.what(), elsewhere};
+    return {"store", database, false, error.what(),
+            on_a_server ? "check the server, the URL and ~/.pgpass" : elsewhere};
   }
 }
 

@@ -17,6 +17,7 @@ struct GuardEvent {
   Time time;
   GuardEventKind kind = GuardEventKind::pause;
   std::optional<double> temp_c;
+  std::optional<std::string> node;  ///< Set if the job had several guards.
 
   bool operator==(const GuardEvent&) const = default;
 };

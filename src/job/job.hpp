@@ -34,6 +34,8 @@ struct Job {
   Span span;
   JobState state = JobState::unknown;
   std::optional<int> exit_code;
+  std::optional<std::string> name;     ///< The scheduler's.
+  std::optional<std::string> command;  ///< Only on request: arguments can hold secrets.
 
   bool operator==(const Job&) const = default;
 };

@@ -24,16 +24,19 @@ Json plain(std::optional<double> value) {
 }
 
 Json job_json(const Job& job) {
-  return {{"id", job.id},
-          {"cluster", job.cluster},
-          {"user", or_null(job.user)},
-          {"project", or_null(job.project)},
-          {"nodes", job.nodes},
-          {"start", format_utc(job.span.start)},
-          {"end", format_utc(job.span.end)},
-          {"duration_s", plain(to_seconds(job.span.length()))},
-          {"state", state_name(job.state)},
-          {"exit_code", or_null(job.exit_code)}};
+  Json json = {{"id", job.id},
+               {"cluster", job.cluster},
+               {"user", or_null(job.user)},
+               {"project", or_null(job.project)},
+               {"nodes", job.nodes},
+               {"start", format_utc(job.span.start)},
+               {"end", format_utc(job.span.end)},
+               {"duration_s", plain(to_seconds(job.span.length()))},
+               {"state", state_name(job.state)},
+               {"exit_code", or_null(job.exit_code)}};
+  if (job.name) json["name"] = *job.name;
+  if (job.command) json["command"] = *job.command;
+  return json;
 }
 
 Json metric_json(const MetricSummary& metric) {
@@ -59,6 +62,7 @@ Json guard_json(const GuardHistory& guard, Time job_start) {
                       {"elapsed_s", to_seconds(event.time - job_start)},
                       {"kind", event_name(event.kind)},
                       {"temp_c", plain(event.temp_c)}});
+    if (event.node) events.back()["node"] = *event.node;
   }
   return {{"active", guard.active},
           {"simulated", guard.simulated},

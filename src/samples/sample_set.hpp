@@ -32,7 +32,8 @@ struct Reading {
 template <class Value>
 struct Track {
   std::vector<Reading<Value>> readings;
-  Value range{};  ///< A counter wraps to 0 on reaching this. 0 if unknown.
+  Value range{};               ///< A counter wraps to 0 on reaching this. 0 if unknown.
+  std::vector<Time> restarts;  ///< Like the node's, for this counter alone.
 };
 
 using CounterTrack = Track<std::uint64_t>;
@@ -53,9 +54,8 @@ struct GaugeDescription {
   Scope scope = Scope::node;
 };
 
-/// The raw readings of one job, wherever they came from.
-struct SampleSet {
-  ByName<NodeSamples> nodes;
+/// What holds for the readings of all a job's nodes.
+struct InputFacts {
   ByName<GaugeDescription> described;
   ByName<std::string> missing;  ///< Why a source gave no readings of a counter or gauge.
   std::vector<std::string> warnings;
@@ -63,6 +63,11 @@ struct SampleSet {
   bool all_within_job = false;  ///< Even those stamped after its end, as in a job archive.
   /// Set if the step was widened on the way: unequal buckets would overweight the dense part.
   std::optional<Duration> widest_step;
+};
+
+/// The raw readings of one job, wherever they came from.
+struct SampleSet : InputFacts {
+  ByName<NodeSamples> nodes;
 };
 
 void append_tracks(NodeSamples& into, const NodeSamples& from);

@@ -26,11 +26,30 @@ NodeSources::NodeSources(const Path& sysroot, const std::vector<CounterEvents>& 
     : sysroot_(sysroot),
       topology_(read_topology(sysroot)),
       table_(with_site_counters(event_table_for(topology_), site_counters)),
-      perf_(sysroot, topology_, table_.counters, target),
-      rapl_(sysroot) {}
+      target_(target),
+      rapl_(sysroot) {
+  reopen_counters();
+}
+
+void NodeSources::release_counters(std::string reason) {
+  perf_.reset();
+  why_released_ = std::move(reason);
+}
+
+void NodeSources::reopen_counters() {
+  perf_.emplace(sysroot_, topology_, table_.counters, target_);
+}
+
+void NodeSources::sample_counters(Round& round) {
+  if (perf_) {
+    perf_->sample(round);
+    return;
+  }
+  for (const auto& events : table_.counters) round.add_absence(events.counter, {why_released_, ""});
+}
 
 void NodeSources::sample(Round& round) {
-  perf_.sample(round);
+  sample_counters(round);
   for (const char* counter : {"flop_count", "l3_accesses", "l3_misses", "dram_lines"}) {
     if (has_counter(table_.counters, counter)) continue;
     round.add_absence(counter, {"no event table for this processor",

@@ -20,6 +20,13 @@ class NodeSources {
 
   /// `round` has its times already.
   void sample(Round& round);
+  /// Only those of perf_event_open.
+  void sample_counters(Round& round);
+
+  /// Closes those, for somebody else's profiler. Samples then give this reason.
+  void release_counters(std::string reason);
+  /// Opens them again; they start at zero.
+  void reopen_counters();
 
   /// Between samples that are further apart than this, call keep_up().
   std::optional<Duration> longest_pause() const { return rapl_.longest_pause(); }
@@ -29,7 +36,9 @@ class NodeSources {
   Path sysroot_;
   Topology topology_;
   EventTable table_;
-  PerfCounters perf_;
+  PerfTarget target_;
+  std::optional<PerfCounters> perf_;
+  std::string why_released_;
   Rapl rapl_;
 };
 

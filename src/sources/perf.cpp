@@ -57,6 +57,9 @@ PerfCounters::PerfCounters(Path sysroot, Topology topology,
       target_(target),
       open_(std::move(open)) {
   allow_all_descriptors();
+  if (target.every_cpu) {
+    for (const auto& [cpu, socket] : topology_.socket_of) topology_.job_cpus.insert(cpu);
+  }
   // A group cannot span units, except that generic events run on the CPU's.
   std::map<std::pair<std::string, std::string>, std::vector<Member>> planned;
   for (const CounterEvents& counter : counters) {

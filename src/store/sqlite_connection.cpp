@@ -2,106 +2,102 @@
 
 #include <sqlite3.h>
 
+#include "core/overloaded.hpp"
+#include "core/text.hpp"
+
 namespace jobwarden {
 namespace {
 
 constexpr int kLockWaitMilliseconds = 8000;
 
-[[noreturn]] void fail(sqlite3* database) {
-  throw Failure("store {}: {}", sqlite3_db_filename(database, "main"), sqlite3_errmsg(database));
+int bind_value(sqlite3_stmt* statement, int index, const SqlValue& value) {
+  return std::visit(
+      Overloaded{[&](std::monostate) { return sqlite3_bind_null(statement, index); },
+                 [&](std::int64_t whole) { return sqlite3_bind_int64(statement, index, whole); },
+                 [&](double number) { return sqlite3_bind_double(statement, index, number); },
+                 [&](const std::string& text) {
+                   return sqlite3_bind_text64(statement, index, text.data(), text.size(),
+                                              SQLITE_STATIC, SQLITE_UTF8);
+                 },
+                 [&](const Blob& blob) {
+                   return sqlite3_bind_blob64(statement, index, blob.bytes.data(),
+                                              blob.bytes.size(), SQLITE_STATIC);
+                 },
+                 [](const auto&) -> int { throw Failure("SQLite has no arrays or timestamps"); }},
+      value);
 }
+
+SqlValue column_value(sqlite3_stmt* statement, int column) {
+  const int type = sqlite3_column_type(statement, column);
+  if (type == SQLITE_NULL) return {};
+  if (type == SQLITE_INTEGER) return std::int64_t{sqlite3_column_int64(statement, column)};
+  if (type == SQLITE_FLOAT) return sqlite3_column_double(statement, column);
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement, column));
+  std::string bytes(data == nullptr ? "" : data, sqlite3_column_bytes(statement, column));
+  if (type == SQLITE_BLOB) return Blob{std::move(bytes)};
+  return bytes;
+}
+
+class SqliteConnection final : public SqlConnection {
+ public:
+  SqliteConnection(const Path& path, bool create) : database_(nullptr, sqlite3_close) {
+    sqlite3* database = nullptr;
+    // Readers also ask for write access: after a crash somebody has to roll the journal back.
+    const int flags = SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0);
+    const int status = sqlite3_open_v2(path.c_str(), &database, flags, nullptr);
+    database_.reset(database);
+    if (status != SQLITE_OK) throw Failure("store {}: {}", path.string(), sqlite3_errstr(status));
+    sqlite3_busy_timeout(database, kLockWaitMilliseconds);
+    execute_script("PRAGMA foreign_keys = ON");
+  }
+
+  SqlRows run(const std::string& sql, std::span<const SqlValue> parameters) override {
+    sqlite3_stmt* statement = nullptr;
+    check(sqlite3_prepare_v2(database_.get(), sql.c_str(), -1, &statement, nullptr));
+    const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+    // To SQLite "$2" is a name, and its index depends on where it first appears.
+    for (int index = sqlite3_bind_parameter_count(statement); index > 0; --index) {
+      const auto number = parse_number<int>(sqlite3_bind_parameter_name(statement, index) + 1);
+      check(bind_value(statement, index, parameters[number.value_or(index) - 1]));
+    }
+    const int columns = sqlite3_column_count(statement);
+    std::vector<SqlValue> cells;
+    while (check(sqlite3_step(statement)) == SQLITE_ROW) {
+      for (int column = 0; column < columns; ++column)
+        cells.push_back(column_value(statement, column));
+    }
+    const std::size_t count =
+        columns > 0 ? cells.size() / columns : sqlite3_changes(database_.get());
+    return {std::move(cells), static_cast<std::size_t>(columns), count};
+  }
+
+  void execute_script(const std::string& sql) override {
+    check(sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  }
+
+  void begin(Access access) override {
+    // A reader that turns into a writer fails at once on a lock, where IMMEDIATE waits its turn.
+    execute_script(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN");
+  }
+
+  // A writer has the whole file.
+  void lock(const std::string& /*name*/) override {}
+
+ private:
+  int check(int status) const {
+    if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return status;
+    throw Failure("store {}: {}", sqlite3_db_filename(database_.get(), "main"),
+                  sqlite3_errmsg(database_.get()));
+  }
+
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+};
 
 }  // namespace
 
-SqliteRows::SqliteRows(sqlite3* database, std::string_view sql)
-    : database_(database), statement_(nullptr, sqlite3_finalize) {
-  sqlite3_stmt* statement = nullptr;
-  check(
-      sqlite3_prepare_v2(database, sql.data(), static_cast<int>(sql.size()), &statement, nullptr));
-  statement_.reset(statement);
-}
-
-void SqliteRows::check(int status) const {
-  if (status != SQLITE_OK && status != SQLITE_ROW && status != SQLITE_DONE) fail(database_);
-}
-
-bool SqliteRows::step() {
-  const int status = sqlite3_step(statement_.get());
-  check(status);
-  return status == SQLITE_ROW;
-}
-
-void SqliteRows::bind(std::nullopt_t /*null*/) {
-  check(sqlite3_bind_null(statement_.get(), ++bound_));
-}
-
-void SqliteRows::bind(std::int64_t value) {
-  check(sqlite3_bind_int64(statement_.get(), ++bound_, value));
-}
-
-void SqliteRows::bind(double value) {
-  check(sqlite3_bind_double(statement_.get(), ++bound_, value));
-}
-
-void SqliteRows::bind(std::string_view value) {
-  // A null pointer would bind NULL instead of the empty text.
-  const char* text = value.empty() ? "" : value.data();
-  check(sqlite3_bind_text64(statement_.get(), ++bound_, text, value.size(), SQLITE_TRANSIENT,
-                            SQLITE_UTF8));
-}
-
-bool SqliteRows::is_null(int column) const {
-  return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
-}
-
-std::int64_t SqliteRows::integer(int column) const {
-  return sqlite3_column_int64(statement_.get(), column);
-}
-
-void SqliteRows::read(int column, double& value) const {
-  value = sqlite3_column_double(statement_.get(), column);
-}
-
-void SqliteRows::read(int column, std::string& value) const {
-  const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(statement_.get(), column));
-  value.assign(text == nullptr ? "" : text, sqlite3_column_bytes(statement_.get(), column));
-}
-
-SqliteConnection::SqliteConnection(const Path& path, bool create)
-    : database_(nullptr, sqlite3_close) {
-  sqlite3* database = nullptr;
-  // Readers also ask for write access: after a crash somebody has to roll the journal back.
-  const int flags = SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0);
-  const int status = sqlite3_open_v2(path.c_str(), &database, flags, nullptr);
-  database_.reset(database);
-  if (status != SQLITE_OK) throw Failure("store {}: {}", path.string(), sqlite3_errstr(status));
-  sqlite3_busy_timeout(database, kLockWaitMilliseconds);
-  execute("PRAGMA foreign_keys = ON");
-}
-
-void SqliteConnection::execute_script(const std::string& sql) {
-  if (sqlite3_exec(database_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
-    fail(database_.get());
-  }
-}
-
-SqliteTransaction::SqliteTransaction(SqliteConnection& connection, Mode mode)
-    : connection_(connection) {
-  // A reader that turns into a writer fails at once on a lock, where IMMEDIATE waits its turn.
-  connection.execute(mode == Mode::write ? "BEGIN IMMEDIATE" : "BEGIN");
-}
-
-SqliteTransaction::~SqliteTransaction() {
-  try {
-    if (open_) connection_.execute("ROLLBACK");
-  } catch (const std::exception&) {
-    return;  // After some errors SQLite has rolled back already.
-  }
-}
-
-void SqliteTransaction::commit() {
-  connection_.execute("COMMIT");
-  open_ = false;
+std::unique_ptr<SqlConnection> connect_to_sqlite(const Path& path, bool create) {
+  if (create) or_throw(make_folder(path.parent_path()));
+  return std::make_unique<SqliteConnection>(path, create);
 }
 
 }  // namespace jobwarden

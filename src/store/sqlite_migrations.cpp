@@ -13,7 +13,7 @@ constexpr std::array kSteps = {
 };
 constexpr auto kCurrentVersion = std::ssize(kSteps);
 
-std::int64_t checked_version(SqliteConnection& connection, const Path& path) {
+std::int64_t checked_version(SqlConnection& connection, const Path& path) {
   const auto version = connection.integer("PRAGMA user_version");
   const bool blank = version == 0 && connection.integer("SELECT count(*) FROM sqlite_master") == 0;
   if (version < 0 || (!blank && connection.integer("PRAGMA application_id") != kApplicationId)) {
@@ -28,12 +28,12 @@ std::int64_t checked_version(SqliteConnection& connection, const Path& path) {
 
 }  // namespace
 
-void migrate(SqliteConnection& connection, const Path& path) {
+void migrate_sqlite(SqlConnection& connection, const Path& path) {
   {
-    const SqliteTransaction reading(connection, SqliteTransaction::Mode::read);
+    const SqlTransaction reading(connection, Access::read);
     if (checked_version(connection, path) == kCurrentVersion) return;
   }
-  SqliteTransaction writing(connection, SqliteTransaction::Mode::write);
+  SqlTransaction writing(connection, Access::write);
   // Another process may have migrated while this one waited for the lock.
   for (auto step = checked_version(connection, path); step < kCurrentVersion; ++step) {
     connection.execute_script(kSteps.at(step));

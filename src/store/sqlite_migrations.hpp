@@ -6,6 +6,6 @@ namespace jobwarden {
 
 /// Brings the schema to the current version, in one transaction. A store of a later version, or
 /// another program's database, is refused untouched.
-void migrate(SqliteConnection& connection, const Path& path);
+void migrate_sqlite(SqlConnection& connection, const Path& path);
 
 }  // namespace jobwarden

@@ -15,7 +15,10 @@ CREATE TABLE job (
   guard_active INTEGER NOT NULL,
   guard_simulated INTEGER NOT NULL,
   pause_events INTEGER NOT NULL,
-  paused_ns INTEGER NOT NULL
+  paused_ns INTEGER NOT NULL,
+  job_name TEXT,
+  command TEXT,
+  scheduled_key INTEGER  -- Set if a scheduler gave the job's times.
 );
 CREATE INDEX job_by_id ON job (job_id, start_ns);
 CREATE INDEX job_by_start ON job (start_ns);
@@ -58,6 +61,7 @@ CREATE TABLE guard_event (
   time_ns INTEGER NOT NULL,
   kind TEXT NOT NULL,
   temp_c REAL,
+  node TEXT,
   PRIMARY KEY (job_key, position)
 ) WITHOUT ROWID;
 

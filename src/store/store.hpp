@@ -27,9 +27,9 @@ class Store {
  public:
   virtual ~Store() = default;
 
-  /// Records with the same cluster and id that overlap in time and nodes are one job: this one
-  /// takes their place, and inherits the outcome and guard history if it has none. All of it is
-  /// stored or nothing.
+  /// Records with the same cluster and id that overlap in time and nodes are one job. This one
+  /// takes their place and inherits what it lacks; but a scheduler's record keeps its times, and
+  /// only gains what it lacks. All of it is stored or nothing.
   virtual Saved save(const JobReport& report) = 0;
 
   /// The latest start comes first.

@@ -1,29 +1,40 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "job/job.hpp"
-#include "os/files.hpp"
+#include "store/database_address.hpp"
+#include "store/store.hpp"
 
 namespace jobwarden {
 
-/// Where a local store and the files around it are. Touches no file.
+/// $XDG_STATE_HOME/jobwarden.
+Result<Path> state_folder();
+
+/// Where a store and a user's files around it are.
 class StoreLocation {
  public:
-  /// From the `store` option; by default under $XDG_STATE_HOME.
+  /// From the `store` option; by default in the state folder. Touches no file.
   static Result<StoreLocation> resolve(const std::optional<std::string>& option);
 
-  const Path& database() const { return database_; }
-  Path spool_folder() const { return database_.native() + ".raw"; }
+  const DatabaseAddress& database() const { return database_; }
+  Path spool_folder() const { return beside_.native() + ".raw"; }
   Path spool(const Job& job) const { return spool_folder() / (file_stem(job) + ".spool"); }
-  Path json(const Job& job) const { return database_.parent_path() / (file_stem(job) + ".json"); }
+  Path json(const Job& job) const { return beside_.parent_path() / (file_stem(job) + ".json"); }
+
+  /// Creates the store if need be. Throws Failure.
+  std::unique_ptr<Store> open() const;
+  /// Null if there is no store yet.
+  std::unique_ptr<Store> open_existing() const;
 
  private:
-  explicit StoreLocation(Path database) : database_(std::move(database)) {}
+  StoreLocation(DatabaseAddress database, Path beside)
+      : database_(std::move(database)), beside_(std::move(beside)) {}
 
-  Path database_;
+  DatabaseAddress database_;
+  Path beside_;
 };
 
 }  // namespace jobwarden

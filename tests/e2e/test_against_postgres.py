@@ -1,12 +1,7 @@
 """Seeded random jobs, aggregated by the program and, independently, in SQL on a real server."""
 
 import json
-import os
 import random
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -56,33 +51,10 @@ SELECT coalesce(json_object_agg(result, figures), '{}') FROM (
 """
 
 
-@pytest.fixture(scope="module")
-def psql():
-    """Runs SQL on a throw-away server that listens on a Unix socket only."""
-    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
-    programs = Path(next(path for path in found if path)).parent
-    # The server refuses to run as root.
-    user = {"user": "nobody"} if os.geteuid() == 0 else {}
-    with tempfile.TemporaryDirectory(prefix="jw-pg-") as folder:
-        if user:
-            shutil.chown(folder, **user)
-
-        def run(program, *arguments, **options):
-            argv = [programs / program, *arguments]
-            return subprocess.run(
-                argv, cwd=folder, check=True, stdout=subprocess.PIPE, text=True, **user, **options
-            ).stdout
-
-        run("initdb", "--no-sync", "--auth=trust", "--username=test", "--locale=C", "data")
-        settings = (
-            f"-c listen_addresses= -c unix_socket_directories={folder} -c fsync=off -c jit=off"
-        )
-        run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log", "-o", settings)
-        try:
-            connection = ["-h", folder, "-U", "test", "postgres"]
-            yield lambda sql: run("psql", "-XqAt", "-v", "ON_ERROR_STOP=1", *connection, input=sql)
-        finally:
-            run("pg_ctl", "stop", "--wait", "--pgdata=data", "--mode=immediate")
+@pytest.fixture
+def psql(postgres):
+    options = ["-XqAt", "-v", "ON_ERROR_STOP=1", postgres.url()]
+    return lambda sql: postgres.run("psql", *options, input="SET jit = off;\n" + sql)
 
 
 def counter_readings(rng, count):

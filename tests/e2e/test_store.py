@@ -2,23 +2,27 @@
 
 import contextlib
 import csv
+import datetime
 import io
 import shutil
 import sqlite3
 
 import pytest
 from harness import TESTS, one_line_error, strict_json
+from postgres import sql
 
 ALL_METRICS = TESTS / "cases/all-core-metrics.csv"
 SMALL = TESTS / "cases/three-steps.csv"
 
 
-def query(path, sql):
+def query(path, statement):
+    if str(path).startswith("postgresql://"):
+        return sql(path, statement)
     with contextlib.closing(sqlite3.connect(path)) as database, database:
-        return database.execute(sql).fetchall()
+        return database.execute(statement).fetchall()
 
 
-def test_report_gives_back_exactly_what_was_imported(jobwarden):
+def test_report_gives_back_exactly_what_was_imported(jobwarden, any_store):
     imported = jobwarden.json("import", ALL_METRICS, "--job-id", "12[3].srv", "--user", "alice")
     assert jobwarden.json("report", "12[3].srv") == imported
     assert jobwarden.json("report", "last") == imported
@@ -35,7 +39,7 @@ def test_importing_twice_changes_nothing(jobwarden):
     assert jobwarden.store.read_bytes() == before
 
 
-def test_an_id_is_one_job_only_where_the_times_overlap(jobwarden):
+def test_an_id_is_one_job_only_where_the_times_overlap(jobwarden, any_store):
     jobwarden.json("import", SMALL, "--job-id", 1, "--end", 1767607210)
     jobwarden.json("import", SMALL, "--job-id", 1, "--start", 1767607210)
     assert len(jobwarden.json("jobs")) == 2
@@ -51,7 +55,7 @@ def test_an_id_is_one_job_only_where_the_times_overlap(jobwarden):
     ]
 
 
-def test_records_of_different_nodes_do_not_replace_each_other(jobwarden):
+def test_records_of_different_nodes_do_not_replace_each_other(jobwarden, any_store):
     for node in ("n1", "n2"):
         jobwarden.json("import", SMALL, "--job-id", 1, "--nodes", node)
     assert sorted(report["job"]["nodes"] for report in jobwarden.json("jobs")) == [["n1"], ["n2"]]
@@ -65,17 +69,19 @@ def test_a_result_never_overwrites_the_store_or_an_input(jobwarden, tmp_path):
     assert jobwarden.json("aggregate", samples) == jobwarden.json("report", "last")
 
 
-def test_sites_query_job_metrics_in_stored_units(jobwarden):
+def test_sites_query_job_metrics_in_stored_units(jobwarden, any_store):
     jobwarden.json("import", SMALL, "--job-id", 4711)
     columns = (
         "cluster, job_id, start_time, metric, unit, median_avg, median_stddev, min_p10, max_p90"
     )
-    (row,) = query(jobwarden.store, f"SELECT {columns} FROM job_metrics")
-    assert row[:5] == ("local", "4711", "2026-01-05T10:00:00Z", "mem_free", "B")
+    (row,) = query(any_store, f"SELECT {columns} FROM job_metrics")
+    assert row[:2] + row[3:5] == ("local", "4711", "mem_free", "B")
+    start = "2026-01-05T10:00:00Z"
+    assert row[2] in (start, datetime.datetime.fromisoformat(start))
     assert row[5:] == pytest.approx((5e9, 13**0.5 * 1e9, 1.4e9, 11.4e9))
 
 
-def test_jobs_filters_and_keeps_text_as_text(jobwarden):
+def test_jobs_filters_and_keeps_text_as_text(jobwarden, any_store):
     jobwarden.json("import", SMALL, "--job-id", '=1+"1",\x1b[2J', "--user", "alice")
     jobwarden.json("import", ALL_METRICS, "--job-id", "b", "--project", "p")
 
@@ -114,13 +120,50 @@ def test_a_file_that_is_not_our_store_is_refused_untouched(jobwarden, tmp_path, 
     assert path.read_bytes() == before
 
 
-def test_a_url_is_refused_without_showing_its_password(jobwarden):
-    done = jobwarden.call("jobs", "--store", "postgresql://me:secret@localhost/jobs")
-    one_line_error(done, "SQLite")
-    assert "secret" not in done.stderr
+@pytest.mark.parametrize(
+    "store",
+    [
+        "postgresql://me:secret@/jobs?host=FOLDER",
+        "postgresql://me:sec%ZZret@/jobs?host=FOLDER",
+        "postgresql://me:sec ret@/jobs?host=FOLDER",
+        "postgresql://me:x/secret@/jobs?host=FOLDER",
+        "postgresql://me:x@secret@/jobs?host=FOLDER",
+        "postgresql:///jobs?host=FOLDER&password=secret",
+        "postgresql:///jobs?host=FOLDER&password=secret&typo=1",
+        "mysql://me:secret@/jobs",
+        "host=FOLDER password=secret",
+    ],
+)
+def test_no_message_shows_a_password(jobwarden, tmp_path, store):
+    store = store.replace("FOLDER", str(tmp_path))
+    (tmp_path / "c.toml").write_text(f'store = "{store}')
+    for arguments in (
+        ["jobs", "--store", store],
+        ["jobs", store],
+        ["jobs", "--config", "c.toml"],
+        ["doctor", "--store", store],
+        ["run", "--device", "cpu", "--store", store, "--", "true"],
+    ):
+        done = jobwarden.call(*arguments)
+        assert done.stdout + done.stderr
+        for part in ("secret", "ZZret", "sec ret"):
+            assert part not in done.stdout + done.stderr, arguments
 
 
-def test_runs_that_start_together_on_a_new_store_are_all_recorded(jobwarden):
+def test_a_server_store_of_a_later_version_is_refused(jobwarden, database):
+    assert jobwarden.json("jobs", "--store", database) == []
+    jobwarden.json("import", SMALL, "--store", database)
+    assert "already" in jobwarden.call("import", SMALL, "--store", database).stderr
+    sql(database, "UPDATE jobwarden_schema SET version = 1000")
+    one_line_error(jobwarden.call("jobs", "--store", database), "later jobwarden")
+
+
+def test_text_that_is_not_utf_8_is_stored(jobwarden, any_store):
+    jobwarden.json("import", SMALL, "--user", "\udcffa\udced\udca0\udc80", errors="replace")
+    assert "a" in jobwarden.json("report", "last")["job"]["user"]
+
+
+def test_runs_that_start_together_on_a_new_store_are_all_recorded(jobwarden, any_store):
     runs = [jobwarden.start("--device", "cpu", command=["true"]) for _ in range(20)]
     assert [run.wait() for run in runs] == [0] * 20
     assert len(jobwarden.json("jobs")) == 20

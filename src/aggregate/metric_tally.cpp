@@ -1,0 +1,126 @@
+#include "aggregate/metric_tally.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "core/text.hpp"
+
+namespace jobwarden {
+
+MetricTally::MetricTally(Metric metric, const InputFacts& input, Span job,
+                         const AggregateOptions& options)
+    : metric_(std::move(metric)),
+      input_(input),
+      job_(job),
+      bucket_(options.bucket),
+      finder_(metric_, input, *options.catalogue, options.base_power_w) {}
+
+Window MetricTally::window() const {
+  Window window{job_, bucket_ ? bucket_ : input_.widest_step, input_.all_within_job};
+  // A counter that moves in coarse ticks needs buckets of several, however fast it was sampled.
+  const Duration width = window.bucket.value_or(input_.step);
+  if (width > Duration::zero() && to_seconds(width) < metric_.min_seconds)
+    window.bucket = from_seconds(metric_.min_seconds);
+  return window;
+}
+
+void MetricTally::add(const std::string& name, const NodeSamples& node) {
+  if (finder_.settle_scope(node)) reduced_ = {};
+  has_own_readings_ = has_own_readings_ || node.gauges.contains(metric_.name);
+  const Window buckets = window();
+  const auto reduce = [&](const Slices& slices, Formula& formula) {
+    DerivedSeries derived = derive(slices, formula, buckets);
+    reduced_.dropped += derived.dropped;
+    reduced_.suspect += derived.suspect;
+    if (derived.values.empty()) return;
+    reduced_.series.push_back(reduce_over_time(derived.values));
+    reduced_.coverage_sum += job_.length() == Duration::zero()
+                                 ? 1
+                                 : to_seconds(derived.covered) / to_seconds(job_.length());
+  };
+  const std::size_t with_value = reduced_.series.size();
+  const std::size_t found = finder_.for_each_series(node, job_, reduce);
+  reduced_.all_series += found;
+  if (found > 0) ++reduced_.nodes_with_series;
+  if (reduced_.series.size() > with_value) reduced_.nodes_with_value.push_back(name);
+}
+
+void MetricTally::finish(const HeardNodes& heard, JobReport& report) const {
+  const bool has_series = reduced_.all_series > 0;
+  if (has_series && to_seconds(job_.length()) < metric_.min_seconds && !has_own_readings_) {
+    report.unavailable[metric_.name] = "the job was too short to measure";
+    return;
+  }
+  if (has_series && metric_.needs_whole_node && heard.some_are_shared) {
+    report.unavailable[metric_.name] = "the job shares its node";
+    return;
+  }
+  warn_of_losses(heard, report);
+  if (reduced_.series.empty()) {
+    explain_absence(report);
+    return;
+  }
+  // Not every node has a GPU; any other metric that a node lacks is a gap.
+  const std::size_t nodes = report.job.nodes.size();
+  const std::size_t nodes_with = reduced_.nodes_with_series;
+  const std::size_t nodes_due =
+      metric_.scope == Scope::gpu ? nodes_with + nodes - heard.names.size() : nodes;
+  const double coverage = reduced_.coverage_sum / static_cast<double>(reduced_.all_series) *
+                          static_cast<double>(nodes_with) / static_cast<double>(nodes_due);
+  const auto bucket = window().bucket;
+  report.metrics.push_back(
+      {.name = metric_.name,
+       .unit = metric_.unit,
+       .json_unit = metric_.json_unit,
+       .scope = finder_.scope(),
+       .series = std::ssize(reduced_.series),
+       .statistics = reduce_across_series(reduced_.series),
+       .coverage = std::min(coverage, 1.0),
+       .bucket_s = bucket ? std::optional(to_seconds(*bucket)) : std::nullopt});
+}
+
+void MetricTally::warn_of_losses(const HeardNodes& heard, JobReport& report) const {
+  const auto warn = [&](std::string_view text) {
+    report.warnings.push_back(fmt::format("{}: {}", metric_.name, text));
+  };
+  if (reduced_.dropped > 0)
+    warn(counted(reduced_.dropped, "interval") + " dropped for a counter reset or glitch");
+  if (reduced_.suspect > 0) {
+    warn(
+        "a counter fell, stood still and came back; if that was a glitch, max_p90 and mean are "
+        "too high");
+  }
+  if (finder_.skipped_other_scope()) {
+    warn(fmt::format("the input has both totals and their parts; only one was used, per {}",
+                     scope_name(finder_.scope())));
+  }
+  const auto& with_value = reduced_.nodes_with_value;
+  if (metric_.core && !with_value.empty() && with_value.size() < heard.names.size()) {
+    const std::set<std::string_view> measured(with_value.begin(), with_value.end());
+    std::vector<std::string> others = heard.names;
+    std::erase_if(others, [&](const std::string& node) { return measured.contains(node); });
+    warn(fmt::format("measured on {} of {} nodes, not on {}", with_value.size(),
+                     report.job.nodes.size(), name_some(others)));
+  }
+}
+
+void MetricTally::explain_absence(JobReport& report) const {
+  for (const auto& input : finder_.usual_inputs()) {
+    if (const auto reason = input_.missing.find(input); reason != input_.missing.end()) {
+      report.unavailable[metric_.name] = reason->second;
+      return;
+    }
+  }
+  if (reduced_.all_series > 0) {
+    report.unavailable[metric_.name] =
+        job_.length() < 2 * input_.step
+            ? "the job was too short to measure"
+            : "the readings give no value within the job (too few, reset, a zero divisor, or parts "
+              "with no time in common)";
+  } else if (metric_.core) {
+    report.unavailable[metric_.name] = "no readings in the input";
+  }
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "aggregate/aggregate.hpp"
+#include "aggregate/derive.hpp"
+#include "aggregate/reduce.hpp"
+#include "aggregate/series_finder.hpp"
+
+namespace jobwarden {
+
+/// The job's nodes that have samples.
+struct HeardNodes {
+  std::vector<std::string> names;
+  bool some_are_shared = false;
+};
+
+/// Takes one metric through the three steps, a node at a time.
+class MetricTally {
+ public:
+  MetricTally(Metric metric, const InputFacts& input, Span job, const AggregateOptions& options);
+  MetricTally(const MetricTally&) = delete;
+  MetricTally& operator=(const MetricTally&) = delete;
+
+  void add(const std::string& name, const NodeSamples& node);
+  /// Adds the metric or the reason it has no value, and its warnings.
+  void finish(const HeardNodes& heard, JobReport& report) const;
+
+ private:
+  /// What steps 1 and 2 leave.
+  struct Reduced {
+    std::vector<SeriesStatistics> series;
+    std::size_t all_series = 0;  // Also those with no value.
+    std::size_t dropped = 0;
+    std::size_t suspect = 0;
+    double coverage_sum = 0;
+    std::size_t nodes_with_series = 0;
+    std::vector<std::string> nodes_with_value;
+  };
+
+  Window window() const;
+  void warn_of_losses(const HeardNodes& heard, JobReport& report) const;
+  void explain_absence(JobReport& report) const;
+
+  Metric metric_;
+  const InputFacts& input_;
+  Span job_;
+  std::optional<Duration> bucket_;
+  SeriesFinder finder_;
+  Reduced reduced_;
+  bool has_own_readings_ = false;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,24 @@
+-- Run at every migration. A database of one person's needs none of the roles.
+DO $$
+DECLARE
+  reports text := (SELECT 'job, ' || string_agg(name::text, ', ') FROM report_part);
+  wanted record;
+BEGIN
+  FOR wanted IN VALUES
+    ('{agent, worker, reader, auditor}'::text[], 'USAGE ON SCHEMA ' || quote_ident(current_schema)),
+    ('{agent, worker, reader, auditor}', 'SELECT ON jobwarden_schema'),
+    ('{agent, worker}', 'INSERT ON sample, sample_layout, sample_receipt, sample_arrival, sample_loss'),
+    ('{agent, worker}', 'INSERT (digest, cluster, scheduler_id, record) ON job_notice'),
+    ('{agent}', 'SELECT (layout_key) ON sample_layout'),
+    ('{worker, reader, auditor}', 'SELECT ON job_metrics, job_samples, ' || reports),
+    ('{worker, reader, auditor}', 'EXECUTE ON FUNCTION refresh_running_job'),
+    ('{worker, auditor}', 'SELECT ON sample, sample_layout, sample_loss, work_queue, scheduled_job'),
+    ('{worker}', 'SELECT, INSERT, UPDATE, DELETE ON sample_receipt, sample_arrival, sample_loss,'
+                 ' sample_expiry, job_notice, scheduled_job, job_allocation, job_share, work_queue, '
+                 || reports),
+    ('{worker}', 'EXECUTE ON FUNCTION drop_samples')
+  LOOP
+    EXECUTE (SELECT coalesce(string_agg(format('GRANT %s TO %I;', wanted.column2, rolname), ''), '')
+             FROM pg_roles, unnest(wanted.column1) AS kind WHERE rolname = 'jobwarden_' || kind);
+  END LOOP;
+END $$;

@@ -1,0 +1,110 @@
+-- Times and durations are nanoseconds; times count from 1970 UTC.
+CREATE TABLE jobwarden_schema (version BIGINT NOT NULL);
+INSERT INTO jobwarden_schema VALUES (0);
+
+CREATE TABLE job (
+  job_key BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  cluster TEXT NOT NULL,
+  job_id TEXT NOT NULL,
+  user_name TEXT,
+  project TEXT,
+  start_ns BIGINT NOT NULL,
+  end_ns BIGINT NOT NULL,
+  state TEXT NOT NULL,
+  exit_code BIGINT,
+  cpu_j DOUBLE PRECISION,
+  gpu_j DOUBLE PRECISION,
+  base_j DOUBLE PRECISION NOT NULL,
+  guard_active BIGINT NOT NULL,
+  guard_simulated BIGINT NOT NULL,
+  pause_events BIGINT NOT NULL,
+  paused_ns BIGINT NOT NULL,
+  job_name TEXT,
+  command TEXT,
+  scheduled_key BIGINT  -- Set if a scheduler gave the job's times.
+);
+CREATE INDEX job_by_id ON job (job_id, start_ns);
+CREATE INDEX job_by_start ON job (start_ns);
+CREATE INDEX job_by_user ON job (user_name, start_ns);
+CREATE UNIQUE INDEX job_by_scheduled_key ON job (scheduled_key);
+
+CREATE TABLE job_node (
+  job_key BIGINT NOT NULL REFERENCES job ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  node TEXT NOT NULL,
+  PRIMARY KEY (job_key, position)
+);
+
+CREATE TABLE metric_summary (
+  job_key BIGINT NOT NULL REFERENCES job ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  metric TEXT NOT NULL,
+  unit TEXT NOT NULL,
+  json_unit TEXT NOT NULL,
+  scope TEXT NOT NULL,
+  series BIGINT NOT NULL,
+  median_avg DOUBLE PRECISION NOT NULL,
+  median_stddev DOUBLE PRECISION,
+  min_p10 DOUBLE PRECISION NOT NULL,
+  max_p90 DOUBLE PRECISION NOT NULL,
+  mean DOUBLE PRECISION NOT NULL,
+  coverage DOUBLE PRECISION NOT NULL,
+  bucket_s DOUBLE PRECISION,
+  PRIMARY KEY (job_key, position)
+);
+
+CREATE TABLE unavailable_metric (
+  job_key BIGINT NOT NULL REFERENCES job ON DELETE CASCADE,
+  metric TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  PRIMARY KEY (job_key, metric)
+);
+
+CREATE TABLE guard_event (
+  job_key BIGINT NOT NULL REFERENCES job ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  time_ns BIGINT NOT NULL,
+  kind TEXT NOT NULL,
+  temp_c DOUBLE PRECISION,
+  node TEXT,
+  PRIMARY KEY (job_key, position)
+);
+
+CREATE TABLE job_warning (
+  job_key BIGINT NOT NULL REFERENCES job ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  message TEXT NOT NULL,
+  PRIMARY KEY (job_key, position)
+);
+
+-- The relation that sites query. The tables above may change; this view only gains columns.
+CREATE VIEW job_metrics WITH (security_invoker) AS
+SELECT cluster, job_id,
+       to_timestamp(start_ns / 1000000000) AS start_time,
+       to_timestamp(end_ns / 1000000000) AS end_time,
+       user_name, project, state, metric, unit, scope, series,
+       median_avg, median_stddev, min_p10, max_p90, mean, coverage, bucket_s
+FROM job JOIN metric_summary USING (job_key);
+
+-- Everybody but the tables' owner, workers and auditors sees only the jobs that bear their name.
+CREATE FUNCTION sees_every_job() RETURNS boolean LANGUAGE sql STABLE
+RETURN pg_has_role((SELECT relowner FROM pg_class WHERE oid = 'job'::regclass), 'USAGE')
+    OR EXISTS (SELECT FROM pg_roles WHERE rolname IN ('jobwarden_worker', 'jobwarden_auditor')
+                                      AND pg_has_role(oid, 'USAGE'));
+
+ALTER TABLE job ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own_jobs ON job USING (user_name = current_user OR (SELECT sees_every_job()));
+
+-- The tables that hold parts of a report: those that refer to `job`.
+CREATE VIEW report_part AS
+SELECT conrelid::regclass AS name FROM pg_constraint WHERE confrelid = 'job'::regclass;
+
+DO $$
+DECLARE part regclass;
+BEGIN
+  FOR part IN SELECT name FROM report_part LOOP
+    EXECUTE format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', part);
+    EXECUTE format('CREATE POLICY own_jobs ON %1$s USING ((SELECT sees_every_job())'
+                   ' OR EXISTS (SELECT FROM job WHERE job.job_key = %1$s.job_key))', part);
+  END LOOP;
+END $$;

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "store/sql.hpp"
+#include "store/store.hpp"
+
+namespace jobwarden {
+
+/// Store::save, in the caller's transaction. A worker gives the job's `scheduled_key`.
+Saved save_report(SqlConnection& database, const JobReport& report,
+                  std::optional<std::int64_t> scheduled_key = std::nullopt);
+
+}  // namespace jobwarden
