@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "core/text.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -28,30 +30,35 @@ struct Base {
   bool takes_prefix = true;
 };
 
-constexpr auto kBases = std::to_array<Base>({{"B", "B"},
-                                             {"B/s", "B/s"},
-                                             {"Flop/s", "Flop/s"},
-                                             {"Flops", "Flop/s"},
-                                             {"F/s", "Flop/s"},
-                                             {"Hz", "Hz"},
-                                             {"J", "J"},
-                                             {"W", "W"},
-                                             {"Wh", "Wh"},
-                                             {"Byte", "B"},
-                                             {"Bytes", "B"},
+// In lower case.
+constexpr auto kBases = std::to_array<Base>({{"b", "B"},
+                                             {"byte", "B"},
                                              {"bytes", "B"},
-                                             {"Byte/s", "B/s"},
-                                             {"Bytes/s", "B/s"},
+                                             {"b/s", "B/s"},
+                                             {"b/sec", "B/s"},
+                                             {"byte/s", "B/s"},
+                                             {"byte/sec", "B/s"},
                                              {"bytes/s", "B/s"},
                                              {"bytes/sec", "B/s"},
-                                             {"Flops/s", "Flop/s"},
-                                             {"FLOP/s", "Flop/s"},
-                                             {"Watt", "W"},
+                                             {"f/s", "Flop/s"},
+                                             {"flop/s", "Flop/s"},
+                                             {"flops", "Flop/s"},
+                                             {"flops/s", "Flop/s"},
+                                             {"hz", "Hz"},
+                                             {"j", "J"},
+                                             {"joule", "J"},
+                                             {"joules", "J"},
+                                             {"w", "W"},
+                                             {"watt", "W"},
                                              {"watts", "W"},
-                                             {"Percent", "%", false},
+                                             {"wh", "Wh"},
                                              {"percent", "%", false},
-                                             {"IPC", "1", false},
-                                             {"degC", "°C", false}});
+                                             {"ipc", "1", false},
+                                             {"count", "1", false},
+                                             {"events", "1", false},
+                                             {"c", "°C", false},
+                                             {"°c", "°C", false},
+                                             {"degc", "°C", false}});
 
 struct Unit {
   std::string_view base;
@@ -59,16 +66,33 @@ struct Unit {
   bool takes_prefix = false;
 };
 
+/// Case tells milli from mega, except where there is no milli.
+std::optional<double> prefix_factor(std::string_view symbol, const Base& base) {
+  const bool indivisible = base.name.starts_with('B') || base.name == "Flop/s";
+  const auto is_it = [&](const Prefix& prefix) {
+    if (indivisible && prefix.factor < 1) return false;
+    return indivisible ? lower_case(prefix.symbol) == lower_case(symbol) : prefix.symbol == symbol;
+  };
+  if (!base.takes_prefix && !symbol.empty()) return std::nullopt;
+  for (const auto& prefix : kDecimalPrefixes) {
+    if (is_it(prefix)) return prefix.factor;
+  }
+  for (const auto& prefix : kOtherPrefixes) {
+    if (is_it(prefix)) return prefix.factor;
+  }
+  return std::nullopt;
+}
+
 Unit parse_unit(std::string_view text) {
+  const std::string lower = lower_case(text);
   for (const auto& base : kBases) {
-    if (!text.ends_with(base.spelling)) continue;
-    const auto symbol = text.substr(0, text.size() - base.spelling.size());
-    for (const auto& prefix : kDecimalPrefixes) {
-      if (prefix.symbol == symbol) return {base.name, prefix.factor, base.takes_prefix};
-    }
-    for (const auto& prefix : kOtherPrefixes) {
-      if (prefix.symbol == symbol) return {base.name, prefix.factor, base.takes_prefix};
-    }
+    if (!lower.ends_with(base.spelling)) continue;
+    const std::size_t at = text.size() - base.spelling.size();
+    // "Mb" and "mb/s" may be bits.
+    const bool may_be_bits = text[at] == 'b' && (base.spelling.starts_with("b/") ||
+                                                 (base.spelling == "b" && text != lower));
+    if (const auto factor = prefix_factor(text.substr(0, at), base); factor && !may_be_bits)
+      return {base.name, *factor, base.takes_prefix};
   }
   return {text};
 }
@@ -76,6 +100,7 @@ Unit parse_unit(std::string_view text) {
 }  // namespace
 
 std::optional<double> unit_factor(std::string_view from, std::string_view to) {
+  if (from == to) return 1;
   const Unit source = parse_unit(from);
   const Unit target = parse_unit(to);
   if (source.base != target.base) return std::nullopt;

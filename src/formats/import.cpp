@@ -14,18 +14,29 @@ bool is_mislabelled(const std::string& in_file, const std::string& in_mapping) {
   return ratio > 0.9 && ratio < 1;
 }
 
+/// `ours` is empty for a plain count, which bytes or a rate are not.
+std::optional<double> factor_into(const std::string& ours, const std::string& name,
+                                  const std::string& unit) {
+  if (unit.empty()) return 1;
+  if (!ours.empty()) return unit_factor(unit, ours);
+  return unit == name || unit_factor(unit, "1") ? std::optional(1.0) : std::nullopt;
+}
+
 }  // namespace
 
 Target Import::target_for(const std::string& format, const std::string& from,
                           const std::string& own_name, std::string unit) {
   if (const auto mapping = catalogue.mapping_for(format, from)) {
-    if (unit.empty() && !mapping->unit_is_certain && !mapping->unit.empty()) {
-      warn(fmt::format("{}: the input gives no unit; assumed {}", from, mapping->unit));
+    if (unit.empty() && !mapping->unit_is_certain) {
+      const std::string assumed =
+          mapping->unit.empty() ? catalogue.unit_of(mapping->to.front()) : mapping->unit;
+      if (!assumed.empty() && assumed != "1")
+        warn(fmt::format("{}: the input gives no unit; assumed {}", from, assumed));
     }
     if (unit.empty() || is_mislabelled(unit, mapping->unit)) unit = mapping->unit;
     for (const std::string& name : mapping->to) {
       const std::string ours = catalogue.unit_of(name);
-      const auto factor = ours.empty() || unit.empty() ? 1 : unit_factor(unit, ours);
+      const auto factor = factor_into(ours, name, unit);
       if (!factor) continue;
       const Metric* metric = catalogue.find(name);
       return {name,
@@ -46,11 +57,6 @@ void Import::warn(const std::string& text) {
   if (warned_.size() > kMost || !warned_.insert(text).second) return;
   samples.warnings.push_back(warned_.size() > kMost ? "the input gave more warnings than these"
                                                     : text);
-}
-
-Time& Import::undated_cursor(const std::string& file) {
-  if (!undated_start) warn(fmt::format("{} does not say when it was recorded; --start does", file));
-  return undated_end.try_emplace(unnamed_node, undated_start.value_or(Time())).first->second;
 }
 
 std::optional<Scope> foreign_scope(std::string_view name) {

@@ -4,7 +4,10 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "formats/time_check.hpp"
+#include "formats/undated.hpp"
 #include "samples/catalogue.hpp"
 #include "samples/sample_set.hpp"
 
@@ -35,11 +38,8 @@ class Import {
   const Catalogue& catalogue;
   SampleSet samples;
   std::string unnamed_node = "unknown";  ///< For a file that names none.
-  std::optional<Time> undated_start;     ///< For a file that has no times.
-  ByName<Time> undated_end;              ///< By node: where its last such file ended.
-
-  /// Where the next readings of a file without times go.
-  Time& undated_cursor(const std::string& file);
+  std::vector<Undated> undated;
+  TimeCheck times;
 
  private:
   std::set<std::string> warned_;

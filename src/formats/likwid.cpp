@@ -2,265 +2,307 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/text.hpp"
+#include "samples/formula.hpp"
 
 namespace jobwarden {
 namespace {
 
-using Cells = std::vector<std::string>;
-
-struct EventRow {
-  std::string event;
-  std::vector<std::optional<double>> counts;
+/// What one event counted in one section, on a CPU or on the node.
+struct Tally {
+  double count = 0;  // Not finite if it is unknown.
+  double seconds = 0;
 };
 
-/// One group in one region. Its lists have an entry for each CPU.
-struct Section {
-  std::string where;
-  Cells cpus;
-  Cells runtimes;
-  std::vector<EventRow> events;
-  Cells printed_bandwidth;
+using Tallies = ByName<Tally>;  // By CPU; "" is the node.
+
+/// A section with each event's hardware counters added up.
+struct TalliedSection {
+  const LikwidSection* section;
+  ByName<Tallies> events;
 };
 
-Cells cells_of(std::string_view line) {
-  line = trim(line);
-  const bool drawn = line.starts_with('|');
-  Cells cells;
-  for (const auto cell : split(line.substr(drawn ? 1 : 0), drawn ? '|' : ','))
-    cells.emplace_back(trim(cell));
-  while (!cells.empty() && cells.back().empty()) cells.pop_back();
-  return cells;
+bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
 }
 
-bool names_cpu(std::string_view heading) {
-  return heading.starts_with("HWThread ") || heading.starts_with("Core ");
+/// The unit of a counter that shows a level, where the others count.
+std::optional<std::string> level_unit(std::string_view counter) {
+  if (counter.starts_with("TMP")) return "°C";
+  if (counter.starts_with("VTG")) return "V";
+  return counter.starts_with("TMA") ? std::optional<std::string>("1") : std::nullopt;
 }
 
-std::size_t significant_digits(std::string_view number) {
-  number = number.substr(0, number.find_first_of("eE"));
-  number.remove_prefix(std::min(number.find_first_of("123456789"), number.size()));
-  return number.size() - std::ranges::count(number, '.');
+bool is_in_the_cores(std::string_view counter) {
+  return starts_with_any(counter, {"PMC", "FIXC"}) || level_unit(counter);
 }
 
-/// Reads the tables into sections.
-class TableReader {
+bool counts_all_flops(std::string_view event) {
+  return event.ends_with("FLOPS_ALL") || event.ends_with("FLOPS_ALL_ANY");
+}
+
+Target target_of(const std::string& event, Import& import) {
+  return import.target_for("likwid", event, event, "");
+}
+
+/// LIKWID shows a socket's counts under one of its CPUs, with 0 or '-' under the others. The file
+/// does not say which CPUs share a socket, so this adds them up for the node.
+class NodeTotals {
  public:
-  TableReader(Input& input, Import& import) : input_(input), import_(import) {}
+  explicit NodeTotals(const LikwidSection& section) : section_(section) {}
 
-  std::vector<Section> read() {
-    while (const auto line = input_.next_line()) {
-      if (line->find("CPU type:") != std::string_view::npos)
-        is_zen2 = line->find("Zen2") != std::string_view::npos;
-      if (line->starts_with('+')) continue;
-      const Cells cells = cells_of(*line);
-      if (cells.size() < 2 || cells.front() == "TABLE" || cells.front() == "STRUCT") {
-        table_.clear();
-      } else if (cells.front() == "Event" || cells.front() == "Metric" ||
-                 cells.front() == "Region Info") {
-        start_table(cells);
-      } else if (!table_.empty() && input_.line_was_cut() && !trim(*line).ends_with('|')) {
-        import_.warn(input_.cut_line_warning(*line));
-      } else if (!table_.empty()) {
-        add_row(cells, *line);
-      }
+  /// `kin` are the rows that make up one figure. Only the CPUs that hold a count in them matter.
+  double of(const std::vector<double>& values, const std::vector<const LikwidEvent*>& kin) const {
+    double total = 0;
+    for (std::size_t cpu = 0; cpu < section_.cpus.size(); ++cpu) {
+      const auto holds_a_count = [&](const LikwidEvent* row) { return row->counts[cpu] > 0; };
+      if (!std::isnan(values[cpu]) || std::ranges::any_of(kin, holds_a_count)) total += values[cpu];
     }
-    return std::move(sections_);
+    return is_blank(values) ? NAN : total;
   }
 
-  bool is_zen2 = false;
+  static bool is_blank(const std::vector<double>& values) {
+    return std::ranges::all_of(values, [](double value) { return std::isnan(value); });
+  }
 
  private:
-  void start_table(const Cells& heading) {
-    const std::string before = std::exchange(last_table_, heading.front());
-    const Cells cpus(heading.begin() + (heading.front() == "Event" ? 2 : 1), heading.end());
-    table_.clear();
-    // The others are GPUs, or the STAT tables that repeat the CPUs' sums.
-    if (cpus.empty() || !names_cpu(cpus.front())) {
-      if (!cpus.empty() && cpus.front().starts_with("GPU"))
-        import_.warn(input_.name() + ": LIKWID's GPU tables were left out");
-      return;
-    }
-    table_ = heading.front();
-    if (sections_.empty() || table_ == "Region Info" ||
-        (table_ == "Event" && before != "Region Info")) {
-      sections_.push_back({input_.where(), cpus, Cells(cpus.size())});
-    }
-  }
-
-  void add_row(const Cells& cells, std::string_view line) {
-    Section& section = sections_.back();
-    const std::ptrdiff_t labels = table_ == "Event" ? 2 : 1;
-    if (cells.size() != section.cpus.size() + labels) {
-      throw Failure("{}: expected a value for each of {}, found {}", input_.where(),
-                    counted(section.cpus.size(), "CPU"), excerpt(line));
-    }
-    const Cells values(cells.begin() + labels, cells.end());
-    if (cells.front().find("RDTSC") != std::string::npos) {
-      // It is printed up to three times, each rounded in its own way.
-      for (std::size_t cpu = 0; cpu < values.size(); ++cpu) {
-        if (significant_digits(values[cpu]) > significant_digits(section.runtimes[cpu]))
-          section.runtimes[cpu] = values[cpu];
-      }
-    } else if (table_ == "Event") {
-      section.events.push_back({cells.front(), {}});
-      for (const auto& value : values)
-        section.events.back().counts.push_back(count_in(value, cells.front()));
-    } else if (cells.front() == "Memory bandwidth [MBytes/s]") {
-      section.printed_bandwidth = values;
-    }
-  }
-
-  std::optional<double> count_in(const std::string& text, const std::string& event) {
-    const auto count = text == "-" ? NAN : parse_number<double>(text);
-    if (!count || *count < 0)
-      throw Failure("{}: {}: expected a count, found {}", input_.where(), event, excerpt(text));
-    if (*count < 0x1p62) return count;
-    if (!std::isnan(*count)) {
-      import_.warn(
-          fmt::format("{}: {} is {}, which is a counter that ran backwards; it was left out",
-                      input_.where(), event, text));
-    }
-    return std::nullopt;
-  }
-
-  Input& input_;
-  Import& import_;
-  std::string table_;  // Empty outside a table that we read.
-  std::string last_table_;
-  std::vector<Section> sections_;
+  const LikwidSection& section_;
 };
 
-/// Turns a section into two readings of each counter.
+void explain_gap(const LikwidEvent& row, const Target& target, double count, Import& import) {
+  if (std::isfinite(count)) return;
+  const std::string reason =
+      fmt::format("{}: {} on {} {}", row.where, row.name, row.counter,
+                  std::isnan(count) ? "lacks a count ('-')" : "ran backwards");
+  import.samples.missing.emplace(target.name, reason);
+  if (std::isnan(count) && target.is_counter) import.warn(reason + ", which leaves a gap");
+}
+
+void tally_for_node(const LikwidSection& section, const std::vector<const LikwidEvent*>& kin,
+                    const Target& target, ByName<Tallies>& events, Import& import) {
+  const auto is_blank = [](const LikwidEvent* row) { return NodeTotals::is_blank(row->counts); };
+  for (const LikwidEvent* row : kin) {
+    // A group lists every channel that a processor of its family can have.
+    if (is_blank(row) && !std::ranges::all_of(kin, is_blank)) {
+      import.warn(fmt::format("{}: {} has no count on {}; {} is the sum of the others", row->where,
+                              row->name, row->counter, target.name));
+      continue;
+    }
+    const double count = NodeTotals(section).of(row->counts, kin);
+    explain_gap(*row, target, count, import);
+    Tally& tally = events[row->name][""];
+    tally = {tally.count + count, std::ranges::max(section.seconds)};
+  }
+}
+
+TalliedSection tally_section(const LikwidSection& section, Import& import) {
+  TalliedSection tallied{&section};
+  ByName<std::vector<const LikwidEvent*>> outside_cores;
+  for (const LikwidEvent& row : section.events) {
+    if (row.name == "MERGE") continue;  // It only lends its counter to the flops event.
+    const Target target = target_of(row.name, import);
+    if (!is_in_the_cores(row.counter) || target.name.starts_with("l3_")) {
+      outside_cores[target.name].push_back(&row);
+      continue;
+    }
+    for (std::size_t cpu = 0; cpu < section.cpus.size(); ++cpu) {
+      if (section.seconds[cpu] == 0) continue;
+      explain_gap(row, target, row.counts[cpu], import);
+      Tally& tally = tallied.events[row.name][section.cpus[cpu]];
+      tally = {tally.count + row.counts[cpu], section.seconds[cpu]};
+    }
+  }
+  for (const auto& [name, kin] : outside_cores)
+    tally_for_node(section, kin, target_of(kin.front()->name, import), tallied.events, import);
+  return tallied;
+}
+
+/// FLOPS_DP and FLOPS_SP each count a part of the flops, MEM1 and MEM2 of the memory channels. Each
+/// section gets the parts that it lacks, at the rate that they had in the region's other sections.
+void complete_counter(const std::string& counter, std::vector<TalliedSection>& sections,
+                      Import& import) {
+  const auto is_part = [&](const auto& event) {
+    return target_of(event.first, import).name == counter;
+  };
+  const auto is_total = [&](const auto& event) {
+    return is_part(event) && counts_all_flops(event.first);
+  };
+  std::vector<TalliedSection*> partial;
+  ByName<ByName<Tallies>> by_region;
+  for (TalliedSection& tallied : sections) {
+    if (std::ranges::any_of(tallied.events, is_total)) {
+      std::erase_if(tallied.events, [&](const auto& e) { return is_part(e) && !is_total(e); });
+      continue;
+    }
+    if (std::ranges::any_of(tallied.events, is_part)) partial.push_back(&tallied);
+    for (const auto& event : tallied.events) {
+      if (!is_part(event)) continue;
+      for (const auto& [id, tally] : event.second) {
+        Tally& sum = by_region[tallied.section->region][event.first][id];
+        sum = {sum.count + tally.count, sum.seconds + tally.seconds};
+      }
+    }
+  }
+  for (TalliedSection* tallied : partial) {
+    const Tallies own = std::ranges::find_if(tallied->events, is_part)->second;
+    for (const auto& [event, elsewhere] : by_region[tallied->section->region]) {
+      const auto [added, was_lacking] = tallied->events.try_emplace(event, own);
+      if (!was_lacking) continue;
+      import.warn(counter +
+                  ": LIKWID's groups counted different parts of it; their rates were added");
+      for (auto& [id, tally] : added->second) {
+        const auto other = elsewhere.find(id);
+        tally.count = other == elsewhere.end()
+                          ? NAN
+                          : other->second.count / other->second.seconds * tally.seconds;
+      }
+    }
+  }
+}
+
+/// Whether a site's metric adds up a counter of the cores for each socket.
+bool needs_sockets(const Catalogue& catalogue, const std::string& counter) {
+  return std::ranges::any_of(catalogue.metrics(), [&](const Metric& metric) {
+    return metric.scope == Scope::socket &&
+           std::ranges::any_of(metric.formulas, [&](const std::string& text) {
+             return std::ranges::count(Formula(text, 0).inputs(), counter) > 0;
+           });
+  });
+}
+
+/// Turns a section into two readings of each counter and gauge.
 class SectionWriter {
  public:
-  SectionWriter(const Section& section, Import& import, Time start)
-      : section_(section),
+  SectionWriter(const TalliedSection& tallied, Import& import, NodeSamples& node, Time start)
+      : section_(*tallied.section),
+        events_(tallied.events),
         import_(import),
-        node_(import.samples.nodes[import.unnamed_node]),
-        start_(start) {
-    for (const auto& text : section.runtimes) {
-      const double seconds = parse_number<double>(text).value_or(0);
-      // A thread that never entered the region has none.
-      runtimes_.push_back(seconds > 0 && seconds < kLongestSeconds ? from_seconds(seconds)
-                                                                   : Duration::zero());
-    }
-    longest_ = std::ranges::max(runtimes_);
-    if (longest_ == Duration::zero())
-      throw Failure("{}: expected a runtime (RDTSC) for this table", section.where);
-  }
+        node_(node),
+        span_{start, start + from_seconds(std::ranges::max(section_.seconds))} {}
 
   /// Returns its end.
-  Time write(bool is_zen2) {
-    std::map<std::string, std::vector<std::optional<double>>> sums;
-    std::size_t channels = 0;
-    for (const EventRow& row : section_.events) {
-      const Target target = import_.target_for("likwid", row.event, row.event, "");
-      if (row.event.starts_with("DRAM_CHANNEL_")) ++channels;
+  Time write() {
+    ByName<Tallies> counters;
+    for (const auto& [event, tallies] : events_) {
+      const Target target = target_of(event, import_);
       if (!target.is_counter) {
-        write_rate(row, target.name);
+        write_as_gauge(event, target, tallies);
         continue;
       }
-      auto& sum = sums.try_emplace(target.name, row.counts.size(), 0.0).first->second;
-      std::ranges::transform(sum, row.counts, sum.begin(), [&](auto total, auto count) {
-        return total && count ? std::optional(*total + *count * target.factor) : std::nullopt;
-      });
+      for (const auto& [id, tally] : tallies) {
+        Tally& sum = counters[target.name][id];
+        sum = {sum.count + tally.count * target.factor, tally.seconds};
+      }
     }
-    if (is_zen2 && channels > 0 && channels < kChannels) {
-      sums.erase("dram_lines");
-      write_printed_bandwidth();
-    } else if (channels > 0 && channels < kChannels) {
-      import_.warn(fmt::format("mem_bandwidth: LIKWID counted {} of the {} memory channels",
-                               channels, kChannels));
+    if (write_printed_bandwidth()) counters.erase("dram_lines");
+    node_.restarts.push_back(span_.start);
+    const std::string socket = socket_prefix(counters);
+    for (const auto& [counter, tallies] : counters) {
+      for (const auto& [id, tally] : tallies)
+        write_interval(node_.counters[counter][id.empty() ? id : socket + id], tally);
     }
-    node_.restarts.push_back(start_);
-    for (const auto& [counter, counts] : sums) write_counter(counter, counts);
-    return start_ + longest_;
+    return span_.end;
   }
 
  private:
-  static constexpr std::size_t kChannels = 8;
-
-  std::string id_of(std::size_t cpu) const {
-    return section_.cpus[cpu].substr(section_.cpus[cpu].find(' ') + 1);
+  std::string socket_prefix(const ByName<Tallies>& counters) {
+    const bool needed = std::ranges::any_of(counters, [&](const auto& counter) {
+      return !counter.second.contains("") && needs_sockets(import_.catalogue, counter.first);
+    });
+    if (needed) import_.warn("LIKWID does not name sockets, so all CPUs were taken for one socket");
+    return needed ? "0/" : "";
   }
 
-  void write_interval(const std::string& counter, const std::string& id, Duration length,
-                      std::optional<double> count) {
-    if (length == Duration::zero()) return;
-    auto& readings = node_.counters[counter][id].readings;
-    readings.push_back({start_, 0});
-    readings.push_back({start_ + length, count ? std::optional(static_cast<std::uint64_t>(
-                                                     std::round(std::min(*count, 0x1p63))))
-                                               : std::nullopt});
+  void write_interval(CounterTrack& track, const Tally& tally) const {
+    track.readings.push_back({span_.start, 0});
+    track.readings.push_back({span_.start + from_seconds(tally.seconds), std::nullopt});
+    if (tally.count < 0x1p63)
+      track.readings.back().value = static_cast<std::uint64_t>(std::round(tally.count));
   }
 
-  /// LIKWID shows a socket's counts under one of its CPUs, and the file does not say which CPUs
-  /// share a socket. So these are added up for the node.
-  void write_counter(const std::string& counter, const std::vector<std::optional<double>>& counts) {
-    if (!counter.starts_with("l3_") && counter != "dram_lines") {
-      for (std::size_t cpu = 0; cpu < counts.size(); ++cpu)
-        write_interval(counter, id_of(cpu), runtimes_[cpu], counts[cpu]);
-      return;
-    }
-    std::optional<double> total = 0;
-    for (const auto& count : counts)
-      total = total && count ? std::optional(*total + *count) : std::nullopt;
-    write_interval(counter, "", longest_, total);
-  }
-
-  void write_gauge(const std::string& name, const std::string& id, std::optional<double> value) {
-    auto& readings = node_.gauges[name][id].readings;
-    readings.push_back({start_, value});
-    readings.push_back({start_ + longest_, value});
-  }
-
-  void write_rate(const EventRow& row, const std::string& name) {
-    if (row.event == "MERGE") return;  // It only lends its counter to the flops event.
-    import_.samples.described[name] = {"1/s", Scope::cpu};
-    for (std::size_t cpu = 0; cpu < row.counts.size(); ++cpu) {
-      const auto count = row.counts[cpu];
-      if (count && runtimes_[cpu] > Duration::zero())
-        write_gauge(name, id_of(cpu), *count / to_seconds(runtimes_[cpu]));
+  void write_gauge(const std::string& name, const std::string& id, double value) {
+    for (const Time time : {span_.start, span_.end}) {
+      node_.gauges[name][id].readings.push_back(
+          {time, std::isfinite(value) ? std::optional(value) : std::nullopt});
     }
   }
 
-  /// LIKWID scales two channels by a topology that the file lacks.
-  void write_printed_bandwidth() {
-    if (section_.printed_bandwidth.empty()) return;
-    double megabytes = 0;
-    for (const auto& text : section_.printed_bandwidth)
-      megabytes += parse_number<double>(text).value_or(NAN);
-    write_gauge("mem_bandwidth", "",
-                megabytes < 1e12 ? std::optional(megabytes * 1e6) : std::nullopt);
+  void write_as_gauge(const std::string& event, const Target& target, const Tallies& tallies) {
+    const auto& counter = std::ranges::find(section_.events, event, &LikwidEvent::name)->counter;
+    const auto level = level_unit(counter);
+    const std::string unit = level.value_or(counter.starts_with("PWR") ? "W" : "1/s");
+    import_.samples.described[target.name] = {target.mapping ? target.unit : unit,
+                                              tallies.contains("") ? Scope::node : Scope::cpu};
+    for (const auto& [id, tally] : tallies)
+      write_gauge(target.name, id, tally.count * target.factor / (level ? 1 : tally.seconds));
   }
 
-  const Section& section_;
+  /// On Zen2, LIKWID scales two channels by a topology that the file lacks.
+  bool write_printed_bandwidth() {
+    constexpr std::size_t kChannels = 8;
+    constexpr std::string_view kChannel = "DRAM_CHANNEL_";
+    const std::size_t channels = std::ranges::count_if(
+        events_, [&](const auto& event) { return event.first.starts_with(kChannel); });
+    if (channels == 0 || channels >= kChannels) return false;
+    const std::string lack =
+        fmt::format("LIKWID counted {} of the {} memory channels", channels, kChannels);
+    if (!section_.is_zen2) {
+      import_.warn("mem_bandwidth: " + lack);
+      return false;
+    }
+    if (section_.printed_bandwidth.empty()) {
+      import_.samples.missing.emplace("dram_lines", lack + ", and printed no bandwidth");
+      return true;
+    }
+    std::vector<const LikwidEvent*> rows;
+    for (const LikwidEvent& row : section_.events) {
+      if (row.name.starts_with(kChannel)) rows.push_back(&row);
+    }
+    const double megabytes = NodeTotals(section_).of(section_.printed_bandwidth, rows);
+    const bool known = megabytes < 1e12;
+    if (!known)
+      import_.samples.missing.emplace("dram_lines", "LIKWID's printed bandwidth lacks a value");
+    write_gauge("mem_bandwidth", "", known ? megabytes * 1e6 : NAN);
+    return true;
+  }
+
+  const LikwidSection& section_;
+  const ByName<Tallies>& events_;
   Import& import_;
   NodeSamples& node_;
-  Time start_;
-  std::vector<Duration> runtimes_;
-  Duration longest_{};
+  Span span_;
 };
 
 }  // namespace
 
-bool is_likwid_line(std::string_view line) {
-  const Cells cells = cells_of(line);
-  return line.starts_with("CPU type:") || line.starts_with("STRUCT,Info") ||
-         (cells.size() > 2 && cells[0] == "Event" && cells[1] == "Counter");
-}
-
-void read_likwid(Input& input, Import& import) {
-  TableReader reader(input, import);
-  const auto sections = reader.read();
+void LikwidReader::read(Input& input) {
+  auto sections = read_likwid_tables(input, import_);
   if (sections.empty())
     throw Failure("{} holds no table of CPU events from likwid-perfctr", input.name());
-  Time& cursor = import.undated_cursor(input.name());
-  for (const Section& section : sections) {
-    // A nanosecond apart, so that one's end is not the next one's start.
-    cursor = SectionWriter(section, import, cursor).write(reader.is_zen2) + Duration(1);
+  Run& run = runs_[import_.unnamed_node];
+  run.files.push_back(input.name());
+  std::ranges::move(sections, std::back_inserter(run.sections));
+}
+
+void LikwidReader::finish() {
+  for (const auto& [node, run] : runs_) {
+    std::vector<TalliedSection> sections;
+    sections.reserve(run.sections.size());
+    for (const auto& section : run.sections) sections.push_back(tally_section(section, import_));
+    for (const char* counter : {"flop_count", "dram_lines"})
+      complete_counter(counter, sections, import_);
+    Undated undated{name_some(run.files), "likwid"};
+    for (const TalliedSection& section : sections) {
+      const Time end =
+          SectionWriter(section, import_, undated.nodes[node], Time(undated.length)).write();
+      // A nanosecond apart, so that one's end is not the next one's start.
+      undated.length = end.time_since_epoch() + Duration(1);
+      if (to_seconds(undated.length) > kLongestSeconds)
+        throw Failure("{}: the runtimes are out of range", section.section->where);
+    }
+    import_.undated.push_back(std::move(undated));
   }
 }
 

@@ -1,14 +1,30 @@
 #pragma once
 
-#include "formats/import.hpp"
-#include "formats/input.hpp"
+#include <string>
+#include <vector>
+
+#include "formats/likwid_tables.hpp"
 
 namespace jobwarden {
 
-bool is_likwid_line(std::string_view line);
+/// The output of likwid-perfctr. A group may count only some of a counter's events, and the rest
+/// may be in a later file.
+class LikwidReader {
+ public:
+  explicit LikwidReader(Import& import) : import_(import) {}
 
-/// The tables or the `-O` CSV of likwid-perfctr. Its regions and groups, which have no times, are
-/// laid end to end. Throws Failure with the line.
-void read_likwid(Input& input, Import& import);
+  /// Throws Failure with the line.
+  void read(Input& input);
+  void finish();
+
+ private:
+  struct Run {
+    std::vector<std::string> files;
+    std::vector<LikwidSection> sections;
+  };
+
+  Import& import_;
+  ByName<Run> runs_;  // By node.
+};
 
 }  // namespace jobwarden

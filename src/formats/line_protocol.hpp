@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "formats/import.hpp"
+#include "formats/common_scope.hpp"
 #include "formats/input.hpp"
 #include "formats/line_protocol_parser.hpp"
 
@@ -24,16 +24,18 @@ class LineProtocolReader {
  private:
   struct Gathered {
     Target target;
-    SampleSet samples;
+    ByScope by_scope;
   };
 
   Result<void> add_line(std::string_view text, const Input& input);
+  const Target& target_of(const ProtocolLine& line, const std::string& field);
   Result<void> add_field(const ProtocolLine& line, const std::string& field, std::string_view value,
                          Time time, const std::string& node);
 
   Import& import_;
   std::map<std::pair<std::string, std::string>, Target> targets_;  // By name and unit.
-  std::map<std::string, std::map<Scope, Gathered>> gathered_;
+  ByName<std::string> rate_hints_;  // For the counters that may be rates.
+  ByName<Gathered> gathered_;
   std::size_t time_digits_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include "formats/job_archive.hpp"
 #include "formats/likwid.hpp"
 #include "formats/line_protocol.hpp"
+#include "formats/nvidia_smi_header.hpp"
 #include "formats/nvidia_smi_log.hpp"
 #include "formats/sample_csv.hpp"
 #include "samples/node_names.hpp"
@@ -19,7 +20,13 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Those that name their nodes come first.
-enum class Format : std::uint8_t { sample_csv, line_protocol, likwid, nvidia_smi };
+enum class Format : std::uint8_t {
+  sample_csv,
+  line_protocol,
+  nvidia_smi_of_nodes,
+  likwid,
+  nvidia_smi
+};
 
 struct SampleFile {
   Path path;
@@ -34,7 +41,8 @@ Format detect_format(std::string_view start, const Catalogue& catalogue) {
     start.remove_prefix(std::min(line.size() + 1, start.size()));
     if (is_sample_csv_header(line)) break;
     if (is_likwid_line(line)) return Format::likwid;
-    if (is_nvidia_smi_header(line, catalogue)) return Format::nvidia_smi;
+    if (const auto header = NvidiaSmiHeader::parse(line, catalogue))
+      return header->node_position() ? Format::nvidia_smi_of_nodes : Format::nvidia_smi;
     if (!line.starts_with('#') && is_protocol_line(line)) return Format::line_protocol;
   }
   return Format::sample_csv;
@@ -65,21 +73,39 @@ Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) 
   const auto unnamed = std::ranges::stable_partition(
       files, [](const SampleFile& file) { return file.format < Format::likwid; });
   Import import(options.catalogue);
-  import.undated_start = options.start;
   import.unnamed_node = options.node.value_or("unknown");
   LineProtocolReader protocol(import);
-  for (const SampleFile& file : std::ranges::subrange(files.begin(), unnamed.begin())) {
-    file.format == Format::sample_csv ? read_sample_csv(*file.open(), import)
-                                      : protocol.read(*file.open());
-  }
+  LikwidReader likwid(import);
+  const auto read = [&](const SampleFile& file) {
+    const auto input = file.open();
+    if (file.format == Format::sample_csv) {
+      read_sample_csv(*input, import);
+    } else if (file.format == Format::line_protocol) {
+      protocol.read(*input);
+    } else if (file.format == Format::likwid) {
+      likwid.read(*input);
+    } else {
+      read_nvidia_smi_log(*input, import);
+    }
+  };
+  std::for_each(files.begin(), unnamed.begin(), read);
   protocol.finish();
+  for (const Undated& undated : import.undated) {
+    for (const auto& [node, tracks] : undated.nodes) import.samples.nodes[node];
+  }
   merge_node_aliases(import.samples);
   std::vector<std::string> named;
   named.reserve(import.samples.nodes.size());
   for (const auto& [node, tracks] : import.samples.nodes) named.push_back(node);
   for (const SampleFile& file : unnamed) {
     import.unnamed_node = node_for(file, named, unnamed.size(), options);
-    (file.format == Format::likwid ? read_likwid : read_nvidia_smi_log)(*file.open(), import);
+    read(file);
+  }
+  likwid.finish();
+  import.times.require_plausible();
+  if (!import.undated.empty()) {
+    for (const auto& text : place_undated(std::move(import.undated), options.start, import.samples))
+      import.warn(text);
   }
   if (import.samples.nodes.empty()) {
     throw Failure("{} has a header but no samples",

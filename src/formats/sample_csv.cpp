@@ -68,6 +68,8 @@ Header find_header(Input& input) {
                               where, excerpt(*line), join(header.lacking, ", "));
     }
   }
+  if (fewest_lacking == kFieldNames.size())
+    complaint += ". A log of nvidia-smi needs its header too: record it without noheader";
   throw Failure("{}", complaint);
 }
 
@@ -79,8 +81,8 @@ bool is_missing(std::string_view text) {
 
 class RowReader {
  public:
-  RowReader(Header header, const Catalogue& catalogue, SampleSet& samples)
-      : header_(std::move(header)), catalogue_(catalogue), samples_(samples) {}
+  RowReader(Input& input, Import& import)
+      : header_(find_header(input)), input_(input), import_(import) {}
 
   Result<void> read(std::string_view line) {
     looks_cut_ = false;
@@ -99,9 +101,15 @@ class RowReader {
     }
     const auto time = parse_time(cell(kTime));
     if (!time) return take_as_header(line) ? Result<void>() : tl::unexpected(time.error());
+    // Without its last digits a time is still a time.
+    const std::size_t time_size = std::exchange(time_size_, cell(kTime).size());
+    looks_cut_ = input_.line_was_cut() && header_.position[kTime] + 1 == cells.size() &&
+                 time_size_ < time_size;
+    if (looks_cut_) return because("the time is cut short");
+    import_.times.add(*time, cell(kTime), input_);
     if (cell(kNode).empty()) return because("expected a node in {}", excerpt(line));
     if (cell(kMetric).empty()) return because("expected a metric in {}", excerpt(line));
-    if (catalogue_.is_counter(cell(kMetric))) {
+    if (import_.catalogue.is_counter(cell(kMetric))) {
       return add(
           &NodeSamples::counters, *time,
           +[](std::string_view text) { return parse_counter(text); });
@@ -131,7 +139,7 @@ class RowReader {
       if (!value) return because("{}: {}", cell(kMetric), value.error());
       reading.value = *value;
     }
-    NodeSamples& node = entry(samples_.nodes, cell(kNode));
+    NodeSamples& node = entry(import_.samples.nodes, cell(kNode));
     auto& readings = entry(entry(node.*tracks, cell(kMetric)), cell(kId)).readings;
     // Losing one digit divides by ten.
     looks_cut_ = !readings.empty() && reading.value &&
@@ -141,8 +149,9 @@ class RowReader {
   }
 
   Header header_;
-  const Catalogue& catalogue_;
-  SampleSet& samples_;
+  const Input& input_;
+  Import& import_;
+  std::size_t time_size_ = 0;
   CsvRow row_;
   DecimalMark decimal_mark_{header_.separator};
   bool looks_cut_ = false;
@@ -156,7 +165,7 @@ bool is_sample_csv_header(std::string_view line) {
 }
 
 void read_sample_csv(Input& input, Import& import) {
-  RowReader reader(find_header(input), import.catalogue, import.samples);
+  RowReader reader(input, import);
   while (const auto line = input.next_line()) {
     const auto read = reader.read(*line);
     if (input.line_was_cut() && reader.looks_cut()) {

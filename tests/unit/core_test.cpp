@@ -68,6 +68,17 @@ TEST(Units, ConvertOnlyLikeToLike) {
   EXPECT_EQ(readable_unit("%", 2500).name, "%");
 }
 
+TEST(Units, CaseMattersOnlyWhereItTellsTwoApart) {
+  EXPECT_EQ(unit_factor("MIB", "B"), 1048576);
+  EXPECT_EQ(unit_factor("mib", "B"), 1048576);
+  EXPECT_EQ(unit_factor("Mbyte/s", "B/s"), 1e6);
+  EXPECT_EQ(unit_factor("mflop/s", "MFlop/s"), 1);
+  EXPECT_EQ(unit_factor("mW", "W"), 1e-3);
+  EXPECT_EQ(unit_factor("MW", "W"), 1e6);
+  EXPECT_EQ(unit_factor("Gb/s", "B/s"), std::nullopt);
+  EXPECT_EQ(unit_factor("Mb", "B"), std::nullopt);
+}
+
 TEST(Text, SplitsWordsAsAShellDoes) {
   EXPECT_THAT(*shell_words(R"(--a 'b c' "d\"e" f\ g '')"),
               ElementsAre("--a", "b c", "d\"e", "f g", ""));

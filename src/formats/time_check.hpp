@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/time.hpp"
+#include "formats/input.hpp"
+
+namespace jobwarden {
+
+/// Catches times that parse but cannot be meant: almost any number is some epoch time.
+class TimeCheck {
+ public:
+  /// `text` is the time as the line just read has it.
+  void add(Time time, std::string_view text, const Input& input);
+
+  /// Throws Failure, with the line, unless the times can be those of one job.
+  void require_plausible() const;
+
+ private:
+  struct Seen {
+    Time time;
+    std::string text;
+    std::string file;
+    std::size_t line = 0;
+  };
+
+  Seen earliest_{Time::max()};
+  Seen latest_{Time::min()};
+};
+
+}  // namespace jobwarden
