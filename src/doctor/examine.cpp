@@ -8,6 +8,7 @@
 
 #include "core/on_exit.hpp"
 #include "core/text.hpp"
+#include "doctor/spin.hpp"
 #include "guard/heat.hpp"
 #include "samples/formula.hpp"
 #include "sources/gpu_sensors.hpp"
@@ -58,9 +59,27 @@ Checks examine_gpus(const Path& sysroot, Round& round) {
   return checks;
 }
 
-Check examine_metric(const Metric& metric, const Round& round) {
-  const auto inputs = metric.formulas.empty() ? std::vector{metric.name}
-                                              : Formula(metric.formulas.front(), 0).inputs();
+Check examine_processor(const Path& sysroot, const NodeSources& sources) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(sysroot, ignored)) {
+    return {"node", "sysroot", false, fmt::format("there is no folder {}", sysroot.string()),
+            "correct --sysroot"};
+  }
+  const Topology& topology = sources.topology();
+  const std::string& table = sources.event_table().name;
+  const bool known = table != "generic";
+  return {
+      "node", "processor", known,
+      fmt::format("{}, {}; event table: {}",
+                  topology.vendor.empty() ? "not named in proc/cpuinfo"
+                                          : fmt::format("{} family {} model {}", topology.vendor,
+                                                        topology.family, topology.model),
+                  counted(topology.socket_of.size(), "CPU"), table),
+      known ? "" : "give its events in the config file; see docs/hardware.md"};
+}
+
+Check examine_inputs(const Metric& metric, const std::vector<std::string>& inputs,
+                     const Round& round) {
   Check check{"metric", metric.name, true};
   for (const std::string& input : inputs) {
     const auto counter = std::ranges::find(round.counters, input, &Column<std::uint64_t>::name);
@@ -81,19 +100,30 @@ Check examine_metric(const Metric& metric, const Round& round) {
   return check;
 }
 
+/// Any of its formulas will do. If none does, the first says what is lacking.
+Check examine_metric(const Metric& metric, const Round& round) {
+  Checks checks;
+  for (const auto& formula : metric.formulas)
+    checks.push_back(examine_inputs(metric, Formula(formula, 0).inputs(), round));
+  checks.push_back(examine_inputs(metric, {metric.name}, round));
+  const auto found = std::ranges::find_if(checks, &Check::ok);
+  return found == checks.end() ? checks.front() : *found;
+}
+
 }  // namespace
 
 Checks examine_node(const Path& sysroot, const Catalogue& catalogue) {
   Round round;
   Checks checks = examine_gpus(sysroot, round);
   NodeSources sources(sysroot, catalogue.site_counters(), {.process = 0});
-  // Counters that take turns need a moment before each has run.
-  ::usleep(100'000);
+  checks.insert(checks.begin(), examine_processor(sysroot, sources));
+  spin(kSecondsForAllTurns);
   sources.sample(round);
   JobUsage(::getpid()).sample(round, false);
   for (const Metric& metric : catalogue.metrics()) checks.push_back(examine_metric(metric, round));
   for (const auto& note : round.notes) {
     if (note.starts_with("InfiniBand")) checks.push_back({"metric", "a port", false, note});
+    if (note.starts_with("RoCE")) checks.push_back({"metric", "a port", true, note});
   }
   return checks;
 }

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <ctime>
 #include <numeric>
 #include <thread>
 
+#include "doctor/spin.hpp"
 #include "os/clock.hpp"
 #include "sources/event_tables.hpp"
 
@@ -26,17 +26,7 @@ struct Trial {
 };
 
 Kernel spend_cpu_time() {
-  return [] {
-    const auto used = [] {
-      timespec time{};
-      ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-      return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-    };
-    const double began = used();
-    while (used() - began < 0.2) {
-    }
-    return used() - began;
-  };
+  return [] { return spin(0.2); };
 }
 
 Kernel multiply_and_add() {
@@ -65,12 +55,18 @@ Kernel read_from_memory() {
   };
 }
 
-Result<double> total_of(PerfCounters& counters) {
+struct Total {
+  double count = 0;
+  bool of_the_node = false;  ///< Rather than of this thread.
+};
+
+Result<Total> total_of(PerfCounters& counters) {
   Round round;
   counters.sample(round);
   if (!round.missing.empty()) return tl::unexpected(round.missing.front().second);
-  double total = 0;
-  for (const auto& [id, value] : round.counters.at(0).values) total += static_cast<double>(value);
+  Total total;
+  for (const auto& [id, value] : round.counters.at(0).values)
+    total = {total.count + static_cast<double>(value), id != kJobId};
   return total;
 }
 
@@ -79,19 +75,25 @@ Check run_trial(const Trial& trial, PerfCounters& counters) {
     return Check{"self_test", trial.name, false, reason, "", true};
   };
   // Only a counter that was not opened is missing for good; one that takes turns needs a moment.
-  std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  spin(kSecondsForAllTurns);
   if (const auto first = total_of(counters); !first) return skipped(first.error());
   const Kernel kernel = trial.prepare();
+  // A reading just after another is missing if the counter had no turn between them.
+  spin(kSecondsForAllTurns);
   const auto before = total_of(counters);
   const Duration began = monotonic_now();
   const double expected = kernel();
   const Duration took = monotonic_now() - began;
   const auto after = total_of(counters);
-  // Memory counters see the whole node, so what it does anyway is measured and taken off.
-  std::this_thread::sleep_for(took);
-  const auto after_rest = total_of(counters);
+  auto after_rest = after;
+  if (after && after->of_the_node) {
+    // What the node does anyway is measured and taken off.
+    std::this_thread::sleep_for(took);
+    after_rest = total_of(counters);
+  }
   if (!before || !after || !after_rest) return skipped("the counter did not run throughout");
-  const double counted = ((*after - *before) - (*after_rest - *after)) * trial.per_count;
+  const double counted =
+      ((after->count - before->count) - (after_rest->count - after->count)) * trial.per_count;
   const bool agrees = std::abs(counted / expected - 1) <= trial.tolerance;
   return {
       "self_test", trial.name, agrees,

@@ -1,6 +1,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -12,7 +13,7 @@ namespace jobwarden {
 class CatalogueReader {
  public:
   CatalogueReader(Catalogue& catalogue, const std::string& file)
-      : catalogue_(catalogue), file_(file) {}
+      : catalogue_(catalogue), file_(file), earlier_counters_(catalogue.counters_) {}
 
   void read(const toml::table& document) {
     read_inputs(document.get("counters"), catalogue_.counters_);
@@ -60,9 +61,9 @@ class CatalogueReader {
 
   void allow_only(const toml::table& entry, const std::vector<std::string_view>& keys) const {
     for (const auto& [key, node] : entry) {
-      const auto nearest = keys[nearest_name(key.str(), keys)];
-      if (nearest != key.str())
-        fail(node, fmt::format("{} is not a key here; the nearest is {}", key.str(), nearest));
+      const auto meant = keys[nearest_name(key.str(), keys)];
+      if (meant != key.str())
+        fail(node, fmt::format("{} is not a key here; the nearest is {}", key.str(), meant));
     }
   }
 
@@ -85,16 +86,47 @@ class CatalogueReader {
       inputs[std::string(name)] = value<std::string>(table(*node), name, {});
   }
 
-  void read_events(const toml::table& events, const std::string& group, bool per_socket = false) {
+  std::string nearest(std::string_view name, bool among_metrics) const {
+    std::vector<std::string_view> names;
+    for (const auto* inputs : {&catalogue_.counters_, &catalogue_.gauges_}) {
+      for (const auto& [input, unit] : *inputs) names.push_back(input);
+    }
+    for (const Metric& metric : catalogue_.metrics_) {
+      if (among_metrics) names.push_back(metric.name);
+    }
+    return std::string(names[nearest_name(name, names)]);
+  }
+
+  const CounterEvents* site_counter(std::string_view name) const {
+    const auto found = std::ranges::find(catalogue_.site_counters_, name, &CounterEvents::counter);
+    return found == catalogue_.site_counters_.end() ? nullptr : &*found;
+  }
+
+  /// A metric's events must not change what another metric counts. `metric` is empty for [events].
+  void check_counter_name(const std::string& name, const std::string& metric,
+                          const toml::node& where) const {
+    if (name == "t" || name == "base_power_w" ||
+        (catalogue_.knows(name) && !catalogue_.is_counter(name)))
+      fail(where, fmt::format("'{}' is taken, and cannot name a counter", name));
+    const CounterEvents* old = site_counter(name);
+    if (metric.empty() ||
+        (old != nullptr ? old->group == metric : !earlier_counters_.contains(name)))
+      return;
+    fail(where, fmt::format("the counter '{}' exists already{}; use it in the formula without "
+                            "listing it, or give this one another name",
+                            name, old == nullptr || old->group.empty() ? "" : " in " + old->group));
+  }
+
+  void read_events(const toml::table& events, const std::string& group) {
     for (const auto& [name, listed] : events) {
-      CounterEvents counter{std::string(name), {}, group, per_socket};
+      CounterEvents counter{std::string(name), {}, group};
+      check_counter_name(counter.counter, group, listed);
       for (const auto& text : texts(&listed)) {
         const auto spec = EventSpec::parse(text);
         if (!spec) fail(listed, spec.error());
         counter.events.push_back(*spec);
       }
-      if (counter.events.empty() || catalogue_.find(name) != nullptr)
-        fail(listed, "a counter needs an event, and a name that no metric has");
+      if (counter.events.empty()) fail(listed, "a counter needs an event");
       std::erase_if(catalogue_.site_counters_,
                     [&](const auto& old) { return old.counter == counter.counter; });
       catalogue_.counters_.emplace(name, "");
@@ -102,7 +134,24 @@ class CatalogueReader {
     }
   }
 
-  void check_formula(const std::string& text, const toml::node& where) const {
+  /// Counters are added up to the scope, but cannot be divided or moved to another device.
+  void check_scope(const std::string& input, Scope scope, const toml::node& where) const {
+    const CounterEvents* counter = site_counter(input);
+    const bool of_the_node = counter != nullptr || earlier_counters_.contains(input);
+    const bool outside_cores =
+        counter == nullptr
+            ? of_the_node && input == "dram_lines"
+            : std::ranges::any_of(counter->events, [](const EventSpec& event) {
+                return event.pmu.starts_with("uncore_") || event.pmu.starts_with("amd_");
+              });
+    if ((scope == Scope::gpu && of_the_node) || (scope == Scope::cpu && outside_cores) ||
+        (scope == Scope::job && of_the_node && !input.starts_with("job_"))) {
+      fail(where, fmt::format("'{}' is not counted for each {}; use the scope {}socket or node",
+                              input, scope_name(scope), outside_cores ? "" : "cpu, "));
+    }
+  }
+
+  void check_formula(const std::string& text, Scope scope, const toml::node& where) const {
     std::vector<std::string> inputs;
     try {
       inputs = Formula(text, 0).inputs();
@@ -111,9 +160,12 @@ class CatalogueReader {
     }
     if (inputs.empty()) fail(where, fmt::format("the formula '{}' has no input", text));
     for (const auto& input : inputs) {
-      if (!catalogue_.is_input(input))
-        fail(where,
-             fmt::format("'{}' in the formula '{}' is neither a counter nor a gauge", input, text));
+      if (!catalogue_.is_input(input)) {
+        fail(where, fmt::format("'{}' in the formula '{}' is neither a counter nor a gauge; the "
+                                "nearest is {}",
+                                input, text, nearest(input, false)));
+      }
+      check_scope(input, scope, where);
       if (catalogue_.is_counter(input) != catalogue_.is_counter(inputs.front())) {
         fail(where, fmt::format("the formula '{}' mixes counters and gauges", text));
       }
@@ -135,9 +187,14 @@ class CatalogueReader {
                   .additive = value<bool>(entry, "additive", false),
                   .needs_whole_node = value<bool>(entry, "needs_whole_node", false),
                   .min_seconds = value<double>(entry, "min_seconds", 0)};
-    if (const toml::node* events = entry.get("events"))
-      read_events(table(*events), metric.name, metric.scope == Scope::socket);
-    for (const auto& formula : metric.formulas) check_formula(formula, *entry.get("formula"));
+    if (!metrics_read_.insert(metric.name).second)
+      fail(entry, fmt::format("the metric '{}' is in this file twice", metric.name));
+    if (const toml::node* events = entry.get("events")) {
+      if (metric.formulas.empty()) fail(*events, "a metric with events needs a formula");
+      read_events(table(*events), metric.name);
+    }
+    for (const auto& formula : metric.formulas)
+      check_formula(formula, metric.scope, *entry.get("formula"));
     if (catalogue_.is_input(metric.name))
       fail(entry, fmt::format("'{}' is already a counter or a gauge", metric.name));
     if (!unit_factor(unit, metric.json_unit))
@@ -153,27 +210,61 @@ class CatalogueReader {
     if (listed == catalogue_.mappings_.end())
       fail(entries, "expected the format job_archive, line_protocol, likwid or nvidia_smi");
     for (const auto& [from, node] : table(entries)) {
-      const toml::table& entry = table(node);
-      allow_only(entry, {"to", "unit", "usual_unit", "id", "scope", "weight"});
-      const Mapping mapping{
-          std::string(from),
-          texts(entry.get("to")),
-          value<std::string>(entry, "unit", value<std::string>(entry, "usual_unit", "")),
-          entry.contains("unit"),
-          texts(entry.get("id")),
-          scope(entry),
-          value<double>(entry, "weight", 1)};
-      for (const auto& name : mapping.to) {
-        if (!catalogue_.knows(name))
-          fail(node, fmt::format("'{}' is no metric, counter or gauge", name));
-      }
-      std::erase_if(listed->second, [&](const Mapping& old) { return old.from == mapping.from; });
-      listed->second.insert(listed->second.begin(), mapping);
+      read_mapping(format == "nvidia_smi", std::string(from), node, listed->second);
     }
+  }
+
+  void read_mapping(bool in_any_case, const std::string& from, const toml::node& node,
+                    std::vector<Mapping>& listed) {
+    const toml::table& entry = table(node);
+    // To TOML, a name with a dot and no quotes is a table in a table.
+    bool has_inner = false;
+    for (const auto& [key, inner] : entry) {
+      if (!inner.is_table()) continue;
+      has_inner = true;
+      read_mapping(in_any_case, fmt::format("{}.{}", from, key.str()), inner, listed);
+    }
+    if (has_inner && std::all_of(entry.begin(), entry.end(),
+                                 [](const auto& pair) { return pair.second.is_table(); }))
+      return;
+    allow_only(entry, {"to", "unit", "usual_unit", "id", "scope", "weight"});
+    if (!entry.contains("to")) fail(node, "'to' is missing; to = [] unmaps a name");
+    const Mapping mapping{
+        in_any_case ? lower_case(from) : from,
+        texts(entry.get("to")),
+        value<std::string>(entry, "unit", value<std::string>(entry, "usual_unit", "")),
+        entry.contains("unit"),
+        texts(entry.get("id")),
+        scope(entry),
+        value<double>(entry, "weight", 1)};
+    check_mapping(mapping, node);
+    std::erase_if(listed, [&](const Mapping& old) { return old.from == mapping.from; });
+    listed.insert(listed.begin(), mapping);
+  }
+
+  void check_mapping(const Mapping& mapping, const toml::node& where) const {
+    bool unit_fits = mapping.unit.empty() || mapping.to.empty();
+    for (const auto& name : mapping.to) {
+      if (!catalogue_.knows(name)) {
+        fail(where, fmt::format("'{}' is no metric, counter or gauge; the nearest is {}", name,
+                                nearest(name, true)));
+      }
+      const std::string ours = catalogue_.unit_of(name);
+      unit_fits = unit_fits || unit_factor(mapping.unit, ours.empty() ? "1" : ours);
+    }
+    if (unit_fits) return;
+    const std::string& name = mapping.to.front();
+    const std::string ours = catalogue_.unit_of(name);
+    fail(where,
+         ours.empty()
+             ? fmt::format("{} is a plain count, not in {}; 'weight' scales it", name, mapping.unit)
+             : fmt::format("{} is in {}, and {} is no multiple of that", name, ours, mapping.unit));
   }
 
   Catalogue& catalogue_;
   const std::string& file_;
+  std::map<std::string, std::string, std::less<>> earlier_counters_;  // Not of this file.
+  std::set<std::string> metrics_read_;
 };
 
 bool Catalogue::is_section(std::string_view key) {

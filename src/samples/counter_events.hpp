@@ -10,6 +10,15 @@
 
 namespace jobwarden {
 
+/// An event that the kernel knows by name on any processor.
+struct GenericEvent {
+  std::string_view pmu;
+  std::string_view name;
+  std::uint32_t type;
+  std::uint64_t config;
+  bool only_in_kernel = false;
+};
+
 /// "[weight*]pmu/term=value,.../" or "pmu/name/", much as perf writes an event.
 struct EventSpec {
   std::uint64_t weight = 1;
@@ -18,6 +27,7 @@ struct EventSpec {
   std::vector<std::pair<std::string, std::uint64_t>> terms;
 
   static Result<EventSpec> parse(std::string_view text);
+  const GenericEvent* generic() const;
   void serialize(auto& archive) { archive(weight, pmu, name, terms); }
 };
 
@@ -26,9 +36,8 @@ struct CounterEvents {
   std::string counter;
   std::vector<EventSpec> events;
   std::string group;
-  bool per_socket = false;
 
-  void serialize(auto& archive) { archive(counter, events, group, per_socket); }
+  void serialize(auto& archive) { archive(counter, events, group); }
 };
 
 }  // namespace jobwarden

@@ -8,6 +8,19 @@
 #include "core/result.hpp"
 
 namespace jobwarden {
+namespace {
+
+/// muparser would overwrite the input.
+bool assigns(std::string_view text) {
+  for (std::size_t at = 1; at + 1 < text.size(); ++at) {
+    if (text[at] == '=' && text[at + 1] != '=' &&
+        std::string_view("=<>!").find(text[at - 1]) == std::string_view::npos)
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 struct Formula::Compiled {
   mu::Parser parser;
@@ -35,6 +48,9 @@ Formula::Formula(const std::string& text, double base_power_w)
       parser.DefineVar(inputs_[input], &compiled_->amounts[input]);
     }
     parser.Eval();
+    if (parser.GetNumResults() != 1)
+      throw Failure("bad formula '{}': a comma makes it several; write 0.5, not 0,5", text);
+    if (assigns(text)) throw Failure("bad formula '{}': leave out the '=' and its left side", text);
   } catch (const mu::ParserError& error) {
     throw Failure("bad formula '{}': {}", text, error.GetMsg());
   }

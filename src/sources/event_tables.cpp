@@ -35,8 +35,7 @@ EventTable event_table_for(const Topology& topology) {
     auto& counters = read[name] = read[table["like"].value_or("")];
     for (const auto& [key, value] : *table["counters"].as_table()) {
       const Entry entry(value);
-      CounterEvents counter{
-          std::string(key), {}, entry["group"].value_or(""), entry["per_socket"].value_or(false)};
+      CounterEvents counter{std::string(key), {}, entry["group"].value_or("")};
       for (const toml::node& event : *entry["events"].as_array()) {
         counter.events.push_back(or_throw(EventSpec::parse(event.value_or(std::string_view()))));
       }

@@ -1,8 +1,21 @@
 #include "sources/infiniband.hpp"
 
+#include <algorithm>
 #include <optional>
 
 namespace jobwarden {
+namespace {
+
+void note_roce(const Path& port, const std::string& id, Round& round) {
+  if (read_value(port / "link_layer") != "Ethernet") return;
+  const std::string note = fmt::format(
+      "RoCE port {} counts in rcv_data and xmit_data, and its card in eth_rcv and eth_xmit; they "
+      "may hold the same bytes",
+      id);
+  if (std::ranges::count(round.notes, note) == 0) round.notes.push_back(note);
+}
+
+}  // namespace
 
 void sample_infiniband(const Path& sysroot, Round& round) {
   constexpr std::uint64_t kSaturated = 0xffff'ffff;
@@ -24,6 +37,7 @@ void sample_infiniband(const Path& sysroot, Round& round) {
         } else if (value) {
           round.add_counter(counter, id, value);
           absence.reset();
+          note_roce(port, id, round);
         } else if (absence && absence->fix.empty()) {
           absence->reason = "no InfiniBand port has data counters";
         }

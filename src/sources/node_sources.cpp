@@ -62,6 +62,7 @@ void NodeSources::sample(Round& round) {
   sample_lustre(sysroot_, round);
   sample_disks(sysroot_, round);
   sample_ethernet(sysroot_, round);
+  for (PartSum& sum : sums_) sum.add_up(round);
 }
 
 }  // namespace jobwarden

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sources/event_tables.hpp"
+#include "sources/part_sum.hpp"
 #include "sources/perf.hpp"
 #include "sources/rapl.hpp"
 
@@ -40,6 +41,11 @@ class NodeSources {
   std::optional<PerfCounters> perf_;
   std::string why_released_;
   Rapl rapl_;
+  std::vector<PartSum> sums_{
+      {"port_rcv_data", "InfiniBand port"},  {"port_xmit_data", "InfiniBand port"},
+      {"lustre_read_bytes", "Lustre mount"}, {"lustre_write_bytes", "Lustre mount"},
+      {"disk_read_bytes", "disk"},           {"disk_write_bytes", "disk"},
+      {"eth_rcv_bytes", "Ethernet card"},    {"eth_xmit_bytes", "Ethernet card"}};
 };
 
 }  // namespace jobwarden

@@ -28,6 +28,11 @@ Absence no_cpu_counters() {
   return {"the machine offers no CPU counters", "in a virtual machine, turn on its virtual PMU"};
 }
 
+Absence kernel_is_hidden() {
+  return {"it happens in the kernel, where this user may not count",
+          "sudo sysctl kernel.perf_event_paranoid=0"};
+}
+
 Absence explain_unresolved(const EventSpec& spec, const std::string& reason, const Path& sysroot) {
   if (!reason.starts_with("the kernel offers no"))
     return {reason, "correct the event, or use a later kernel"};
@@ -73,7 +78,7 @@ PerfCounters::PerfCounters(Path sysroot, Topology topology,
           counter.group.empty() ? fmt::format("{} {}", counter.counter, position++) : counter.group;
       for (const PmuEvent& event : *events) {
         planned[{group, event.pmu == "hardware" ? "cpu" : event.pmu}].push_back(
-            {counter.counter, spec.weight, counter.per_socket, event});
+            {counter.counter, spec.weight, event});
       }
     }
   }
@@ -105,6 +110,10 @@ void PerfCounters::open_everywhere(const std::vector<Member>& members) {
     error = open_on({kAnyCpu}, false);
     const bool user_only = is_refusal(error);
     if (user_only) error = open_on({kAnyCpu}, true);
+    for (const Member& member : members) {
+      if (error == 0 && user_only && member.event.only_in_kernel)
+        absent_.emplace(member.counter, kernel_is_hidden());
+    }
     if (error == 0) {
       note_ = fmt::format(
           "counting on whole CPUs is not allowed, so figures of scope job are the job's processes "
@@ -152,7 +161,8 @@ std::string PerfCounters::id_of(const Member& member, int cpu) const {
   const auto found = topology_.socket_of.find(cpu);
   const int socket = found == topology_.socket_of.end() ? 0 : found->second;
   if (!member.event.only_on.empty()) return fmt::format("{}/{}@{}", socket, member.event.pmu, cpu);
-  return member.per_socket ? fmt::format("{}/{}", socket, cpu) : std::to_string(cpu);
+  // With its socket, so that any metric can add the CPUs up to that.
+  return fmt::format("{}/{}", socket, cpu);
 }
 
 Absence PerfCounters::explain(int error, bool outside_cores) const {

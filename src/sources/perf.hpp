@@ -39,7 +39,6 @@ class PerfCounters {
   struct Member {
     std::string counter;
     std::uint64_t weight = 1;
-    bool per_socket = false;
     PmuEvent event;
   };
   struct OpenMember {

@@ -1,7 +1,5 @@
 #include "sources/pmu.hpp"
 
-#include <linux/perf_event.h>
-
 #include <algorithm>
 
 #include "core/text.hpp"
@@ -9,30 +7,6 @@
 
 namespace jobwarden {
 namespace {
-
-struct GenericEvent {
-  std::string_view pmu;
-  std::string_view name;
-  std::uint32_t type;
-  std::uint64_t config;
-};
-
-constexpr auto kGenericEvents = std::to_array<GenericEvent>({
-    {"hardware", "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
-    {"hardware", "instructions", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS},
-    {"hardware", "cache-references", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES},
-    {"hardware", "cache-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES},
-    {"hardware", "branches", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
-    {"hardware", "branch-misses", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES},
-    {"hardware", "L1-dcache-loads", PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D},
-    {"hardware", "L1-dcache-load-misses", PERF_TYPE_HW_CACHE,
-     PERF_COUNT_HW_CACHE_L1D | (PERF_COUNT_HW_CACHE_RESULT_MISS << 16U)},
-    {"software", "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK},
-    {"software", "task-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK},
-    {"software", "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
-    {"software", "context-switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES},
-    {"software", "cpu-migrations", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_MIGRATIONS},
-});
 
 /// A format such as "config:0-7,32-35" takes the value's bits from the lowest up.
 Result<void> encode_term(const Path& unit, const std::string& term, std::uint64_t value,
@@ -80,13 +54,10 @@ bool is_named(std::string_view unit, std::string_view pmu) {
 }  // namespace
 
 Result<std::vector<PmuEvent>> resolve_event(const Path& sysroot, const EventSpec& spec) {
-  for (const auto& generic : kGenericEvents) {
-    if (generic.pmu == spec.pmu && generic.name == spec.name) {
-      return std::vector<PmuEvent>{{spec.pmu, generic.type, {generic.config}}};
-    }
+  if (const GenericEvent* generic = spec.generic()) {
+    return std::vector<PmuEvent>{
+        {spec.pmu, generic->type, {generic->config}, {}, generic->only_in_kernel}};
   }
-  if (spec.pmu == "hardware" || spec.pmu == "software")
-    return because("there is no {} event '{}'", spec.pmu, spec.name);
   std::vector<PmuEvent> events;
   for (const Path& unit : entries_of(sysroot / "sys/bus/event_source/devices")) {
     if (!is_named(unit.filename().native(), spec.pmu)) continue;

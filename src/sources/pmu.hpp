@@ -18,6 +18,7 @@ struct PmuEvent {
   std::array<std::uint64_t, 3> config{};
   /// For a unit outside the cores. On any other CPU the kernel would count the same unit again.
   std::set<int> only_on;
+  bool only_in_kernel = false;
 };
 
 /// Encodes the event for each unit that it names, by the type and format files in sysfs.

@@ -30,7 +30,8 @@ class Replay {
     add(
         Note{fmt::format("the job has {} of the node's {} CPUs: figures of scope node or socket "
                          "are node-wide and include "
-                         "other jobs, and cpu_j and base_j are its share by CPUs",
+                         "other jobs, unless their events are counted in the cores (as L3 on "
+                         "Intel); cpu_j and base_j are its share by CPUs",
                          share.job_cpus, share.node_cpus)});
   }
 

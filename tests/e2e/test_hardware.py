@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import resource
 import shutil
 import sys
 import tempfile
@@ -71,6 +72,38 @@ def test_rapl_and_infiniband_through_a_moving_sysroot(jobwarden, trainer, tmp_pa
     assert any("1 of the node's 4 CPUs" in text for text in report["warnings"]) == (share < 1)
 
 
+def test_parts_that_come_and_go_cost_the_others_nothing(jobwarden, trainer, tmp_path):
+    root = tmp_path / "root"
+
+    def port(name, count):
+        write(root, {f"sys/class/infiniband/{name}/ports/1/counters/port_rcv_data": count})
+
+    def mount(count):
+        write(root, {"proc/fs/lustre/llite/work/stats": f"read_bytes 1 samples [b] 1 1 {count}"})
+
+    port("stays", 0)
+    port("goes", 0)
+    run = jobwarden.start(*OFTEN, "--sysroot", root, "--bucket-seconds", 3600)
+    await_samples(jobwarden, 1500)
+    port("stays", 1)
+    port("goes", 10)
+    await_samples(jobwarden, 1500)
+    shutil.rmtree(root / "sys/class/infiniband/goes")
+    port("comes", 10**9)
+    mount(5000)
+    await_samples(jobwarden, 1500)
+    port("stays", 101)
+    port("comes", 10**9 + 1000)
+    mount(5700)
+    await_samples(jobwarden, 1500)
+    trainer.finish()
+    assert run.wait() == 0
+    assert total_of(run.report, "rcv_data") * 1e9 == pytest.approx(4 * 1111)
+    assert total_of(run.report, "lustre_read") * 1e9 == pytest.approx(700)
+    for words in ("port goes/1 could no longer", "port comes/1 appeared", "mount work appeared"):
+        assert sum(words in text for text in run.report["warnings"]) == 1
+
+
 def test_a_public_sysroot(jobwarden, trainer):
     root = shared_data("sysfs/node_exporter")
     run = jobwarden.start(*OFTEN, "--sysroot", root)
@@ -101,6 +134,25 @@ def test_the_real_system_call_on_whole_cpus(jobwarden, perf):
     # On a whole CPU this clock runs all the time.
     assert (busy["scope"], busy["series"]) == ("cpu", len(os.sched_getaffinity(0)))
     assert busy["mean"] == pytest.approx(1, abs=0.1)
+
+
+def test_counters_of_the_cores_add_up_to_their_socket(jobwarden, perf, tmp_path):
+    if perf["fix"]:
+        pytest.skip("counting on whole CPUs is not allowed")
+    cpus = sorted(os.sched_getaffinity(0))
+    write(tmp_path, {"root/sys/devices/system/cpu/online": ",".join(map(str, cpus))})
+    by_socket = (
+        '[[metric]]\nname = "busy"\nformula = "busy_ns / 1e9 / t"\nscope = "socket"\nunit = "1"\n'
+    )
+    (tmp_path / "site.toml").write_text(
+        '[events]\nl3_accesses = "software/cpu-clock/"\n' + SITE_METRIC + by_socket
+    )
+    run = jobwarden.start("--config", "site.toml", "--sysroot", "root", command=BURN)
+    assert run.wait() == 0
+    metrics = run.report["metrics"]
+    series = [metrics[name]["series"] for name in ("busy", "l3_bandwidth", "busy_cores")]
+    assert series == [1, 1, len(cpus)]
+    assert metrics["busy"]["mean"] == pytest.approx(len(cpus), rel=0.1)
 
 
 def test_the_real_system_call_without_root(jobwarden, perf):
@@ -155,6 +207,19 @@ def test_a_sites_formula_applies_to_files_too(jobwarden, tmp_path):
         ("software/task-clock/", "cpu/event=x/", ["site.toml:4", "expected an event"]),
         ('"cpu"', '"rack"', ["site.toml:6", "scope"]),
         ("formula", "formla", ["site.toml:5", "nearest is formula"]),
+        ('"cpu"', '"gpu"', ["site.toml:5", "not counted for each gpu"]),
+        ("software/task-clock/", "uncore_imc_N/x/", ["site.toml:5", "not counted for each cpu"]),
+        ("busy_ns / 1e9", "0,5 * busy_ns", ["site.toml:5", "write 0.5"]),
+        ("busy_ns / 1e9", "faults = busy_ns", ["site.toml:5", "'='"]),
+        ("software/task-clock/", "hardware/cycels/", ["site.toml:4", "nearest is cycles"]),
+        ("formula =", "#", ["site.toml:4", "needs a formula"]),
+        ("faults =", "cycles =", ["site.toml:4", "'cycles' exists already"]),
+        ('unit = "1"', 'unit = "1"' + SITE_METRIC, ["site.toml:8", "twice"]),
+        (
+            'unit = "1"',
+            'unit = "1"' + SITE_METRIC.replace("busy_cores", "other"),
+            ["site.toml:10", "'busy_ns' exists already in busy_cores"],
+        ),
         ('unit = "1"', "", ["site.toml:2", "'unit'"]),
     ],
 )
@@ -178,6 +243,7 @@ def test_doctor_says_what_can_be_read_and_how_to_fix_the_rest(jobwarden, gpu, tm
     assert checks.keys() > CORE_METRICS
     assert {name for name in CORE_METRICS if checks[name]["ok"]} == {"mem_free"}
     assert all(checks[name]["detail"] for name in CORE_METRICS - {"mem_free"})
+    assert checks["processor"]["detail"].endswith("model 1, 0 CPUs; event table: AMD Zen3")
     assert "pauses at 87" in checks["GPU 0"]["detail"]
     assert (checks["gpu_power"]["ok"], checks["gpu_utilization"]["ok"]) == (True, False)
     assert checks["GPU 1"]["fix"] == "sudo nvidia-smi --gpu-reset"
@@ -187,6 +253,32 @@ def test_doctor_says_what_can_be_read_and_how_to_fix_the_rest(jobwarden, gpu, tm
     assert (
         "to fix    sudo modprobe amd-uncore" in jobwarden.call("doctor", "--sysroot", "root").stdout
     )
+
+
+def test_doctor_says_that_a_sysroot_is_missing(jobwarden):
+    check = doctor(jobwarden, "--sysroot", "nowhere")["sysroot"]
+    assert (check["ok"], check["detail"]) == (False, "there is no folder nowhere")
+
+
+def test_doctor_tries_every_formula_and_names_a_roce_port(jobwarden, tmp_path):
+    port = "root/sys/class/infiniband/mlx5_0/ports/1"
+    write(tmp_path, {f"{port}/counters/port_rcv_data": 1, f"{port}/link_layer": "Ethernet"})
+    (tmp_path / "site.toml").write_text(
+        '[[metric]]\nname = "network"\nformula = ["eth_rcv_bytes / t", "port_rcv_data * 4 / t"]\n'
+        'scope = "node"\nunit = "B/s"\n'
+    )
+    checks = doctor(jobwarden, "--sysroot", "root", "--config", "site.toml")
+    assert checks["network"]["ok"]
+    assert checks["a port"]["detail"].startswith("RoCE port mlx5_0/1")
+
+
+def test_doctor_runs_while_its_events_take_turns(jobwarden):
+    def used():
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    before = used()
+    doctor(jobwarden)
+    assert used() - before >= 0.19
 
 
 @pytest.mark.parametrize("store", ["nvml.state", "nvml.state/jobs.db"])

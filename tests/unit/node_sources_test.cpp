@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "sources/infiniband.hpp"
+#include "sources/part_sum.hpp"
 #include "sources/proc.hpp"
 #include "sources/rapl.hpp"
 #include "sources/traffic.hpp"
@@ -118,6 +119,40 @@ TEST_F(NodeSource, TrafficIsCountedOnceAtTheHardware) {
               ElementsAre(Pair("scratch-ff", 8193)));
   EXPECT_THAT(counts_of(read(sample_lustre), "lustre_write_bytes"),
               ElementsAre(Pair("scratch-ff", 0)));
+}
+
+/// The total for each round's parts, or -1 if it has none.
+std::vector<std::int64_t> totals_of(
+    const std::vector<std::map<std::string, std::uint64_t>>& rounds) {
+  PartSum sum("bytes", "disk");
+  std::vector<std::int64_t> totals;
+  for (const auto& parts : rounds) {
+    Round round;
+    for (const auto& [part, count] : parts) round.add_counter("bytes", part, count);
+    sum.add_up(round);
+    const auto total = counts_of(round, "bytes");
+    totals.push_back(total.empty() ? -1 : static_cast<std::int64_t>(total.at("")));
+  }
+  return totals;
+}
+
+TEST(PartSum, APartCountsWhileItIsThere) {
+  EXPECT_THAT(
+      totals_of({{{"a", 10}}, {{"a", 11}, {"b", 500}}, {{"a", 12}, {"b", 520}}, {{"b", 530}}}),
+      ElementsAre(10, 11, 32, 42));
+  EXPECT_THAT(totals_of({{}, {{"a", 70}}, {{"a", 75}}}), ElementsAre(-1, 0, 5));
+}
+
+TEST(PartSum, AGlitchCostsNothing) {
+  EXPECT_THAT(totals_of({{{"a", 100}, {"b", 0}}, {{"a", 0}, {"b", 1}}, {{"a", 102}, {"b", 2}}}),
+              ElementsAre(100, -1, 104));
+}
+
+TEST(PartSum, AnUnknownRiseIsNotIdleTime) {
+  EXPECT_THAT(totals_of({{{"a", 100}}, {{"a", 1}}, {{"a", 2}}, {{"a", 5}}}),
+              ElementsAre(100, -1, 0, 3));
+  EXPECT_THAT(totals_of({{{"a", 100}}, {}, {{"a", 900}}, {{"a", 901}}}),
+              ElementsAre(100, -1, 0, 1));
 }
 
 }  // namespace

@@ -172,7 +172,7 @@ TEST_F(Perf, XeonWeighsItsFlopsByWidth) {
                                    "4:80c7<80c7", "4:83d0<83d0", "4:151<83d0", "4:4f2e<4f2e",
                                    "4:412e<4f2e", "30:f04<f04", "30:3004<3004"));
   const Round round = sample(counters);
-  EXPECT_EQ(counts_of(round, "flop_count").at("3"),
+  EXPECT_EQ(counts_of(round, "flop_count").at("1/3"),
             1 + 2 + 2 * 4 + 4 * 8 + 4 * 16 + 8 * 32 + 8 * 64 + 16 * 128);
   EXPECT_EQ(counts_of(round, "l3_accesses").count("1/3"), 1);
 }
@@ -192,10 +192,10 @@ TEST_F(Perf, MultiplexedIncreasesAreScaledAndTimeNotRunIsMissing) {
                  125, 1100, 1,   400,  175, 1200, 1,   500,  275, 1199};
   };
   PerfCounters counters = open_table();
-  EXPECT_EQ(counts_of(sample(counters), "flop_count").at("0"), 1000);
-  EXPECT_EQ(counts_of(sample(counters), "flop_count").at("0"), 1400);
+  EXPECT_EQ(counts_of(sample(counters), "flop_count").at("0/0"), 1000);
+  EXPECT_EQ(counts_of(sample(counters), "flop_count").at("0/0"), 1400);
   EXPECT_THAT(counts_of(sample(counters), "flop_count"), ElementsAre());
-  EXPECT_EQ(counts_of(sample(counters), "flop_count").at("0"), 1800);
+  EXPECT_EQ(counts_of(sample(counters), "flop_count").at("0/0"), 1800);
   EXPECT_THAT(counts_of(sample(counters), "flop_count"), ElementsAre()) << "a rise of 1.844674e+19";
 }
 
@@ -215,6 +215,33 @@ TEST_F(Perf, WithoutPrivilegesTheJobsOwnUserTimeIsCounted) {
   EXPECT_THAT(round.notes, ElementsAre(HasSubstr("without their time in the kernel")));
   EXPECT_THAT(reason_for(round, "l3_misses"), HasSubstr("perf_event_paranoid is 2"));
   EXPECT_EQ(round.fixes.at("dram_lines"), "sudo modprobe amd-uncore");
+}
+
+TEST_F(Perf, WhatHappensOnlyInTheKernelIsNotCountedAsZero) {
+  make_node("AuthenticAMD", 23, 0x31, 4);
+  refuse = [](const perf_event_attr& set, pid_t) { return set.exclude_kernel ? 0 : EACCES; };
+  const auto counter = [](const std::string& name) {
+    return CounterEvents{name, {*EventSpec::parse("software/" + name + "/")}};
+  };
+  PerfCounters counters(
+      root, read_topology(root),
+      {counter("context-switches"), counter("cpu-migrations"), counter("page-faults")},
+      {.process = 77}, opener());
+  const Round round = sample(counters);
+  EXPECT_THAT(round.counters,
+              ElementsAre(testing::Field(&Column<std::uint64_t>::name, "page-faults")));
+  EXPECT_THAT(reason_for(round, "context-switches"), HasSubstr("in the kernel"));
+  EXPECT_THAT(reason_for(round, "cpu-migrations"), HasSubstr("in the kernel"));
+}
+
+TEST_F(Perf, TheSelfTestRunsWhileAThreadsEventsTakeTurnsAndNeverRests) {
+  make_node("AuthenticAMD", 25, 0x11, 4);
+  // A fourth reading, after a sleep, would find that the event had no turn.
+  readings = [](const auto&) {
+    return Words{1, 1, 1, 0, 1, 2, 2, 0, 1, 3, 3, 200'000'000, 1, 4, 3, 0};
+  };
+  const Checks checks = self_test(root, Catalogue::built_in(), opener());
+  EXPECT_TRUE(checks.at(1).ok) << checks.at(1).detail;
 }
 
 TEST_F(Perf, PartOfASumIsNoValue) {
