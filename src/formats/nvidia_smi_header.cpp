@@ -56,6 +56,10 @@ std::optional<NvidiaSmiHeader> NvidiaSmiHeader::parse(std::string_view line,
     };
     if (std::ranges::any_of(header.headings, is_known) && (!of_dmon || header.position({"gpu"}))) {
       while (header.headings.back().name.empty()) header.headings.pop_back();
+      for (auto& [name, unit] : header.headings) {
+        std::ranges::replace(name, ' ', '_');
+        std::erase(unit, ' ');
+      }
       return header;
     }
   }

@@ -76,7 +76,7 @@ Header find_header(Input& input) {
 bool is_missing(std::string_view text) {
   if (text.size() > 4) return false;
   const std::string lower = lower_case(text);
-  return lower.empty() || lower == "nan" || lower == "-nan";
+  return lower.empty() || lower == "nan" || lower == "-nan" || lower == "n/a" || lower == "na";
 }
 
 class RowReader {
@@ -109,6 +109,11 @@ class RowReader {
     import_.times.add(*time, cell(kTime), input_);
     if (cell(kNode).empty()) return because("expected a node in {}", excerpt(line));
     if (cell(kMetric).empty()) return because("expected a metric in {}", excerpt(line));
+    // Unseen in the file, such a character would silently make another series.
+    for (const Field field : {kNode, kMetric, kId}) {
+      if (std::ranges::any_of(cell(field), [](unsigned char c) { return c < ' '; }))
+        return because("{} holds a control character", excerpt(cell(field)));
+    }
     if (import_.catalogue.is_counter(cell(kMetric))) {
       return add(
           &NodeSamples::counters, *time,

@@ -142,6 +142,19 @@ def test_implausible_times_are_refused(read, text, words):
     read(text, fails=words)
 
 
+def test_a_control_character_makes_no_second_metric(read):
+    read(CSV + "1,n,load,,1\n2,n,load\0,,1\n", fails=["f0:3", "'load?'"])
+
+
+def test_what_data_frames_write_for_a_missing_value(read):
+    assert read(CSV + "1,n,load,,NA\n2,n,load,,n/a\n3,n,load,,5\n")["means"] == {"load": 5}
+
+
+def test_headings_that_were_retyped_as_words(read):
+    log = "Memory.Used [Mi B],Clocks Event Reasons.Hw Thermal Slowdown\n1 MiB,Active\n"
+    assert read(log)["means"] == {"gpu_memory_used": 2**20 / 1e9, "gpu_thermal_throttle": 100}
+
+
 def test_a_time_cut_short_at_the_end_is_left_out(read):
     report = read(f"node,metric,id,value,time\nn,load,,1,{T}\nn,load,,9,{T // 100}")
     assert report["means"] == {"load": 1}
