@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/text.hpp"
 #include "samples/formula.hpp"
@@ -119,6 +118,24 @@ TalliedSection tally_section(const LikwidSection& section, Import& import) {
   return tallied;
 }
 
+/// A section's `own` CPUs and runtimes, with what an event would have counted in them.
+Tallies at_the_rates_of(const Tallies& elsewhere, Tallies own) {
+  for (auto& [id, tally] : own) {
+    const auto other = elsewhere.find(id);
+    tally.count = other == elsewhere.end()
+                      ? NAN
+                      : other->second.count / other->second.seconds * tally.seconds;
+  }
+  return own;
+}
+
+void add_tallies(Tallies& sums, const Tallies& more) {
+  for (const auto& [id, tally] : more) {
+    Tally& sum = sums[id];
+    sum = {sum.count + tally.count, sum.seconds + tally.seconds};
+  }
+}
+
 /// FLOPS_DP and FLOPS_SP each count a part of the flops, MEM1 and MEM2 of the memory channels. Each
 /// section gets the parts that it lacks, at the rate that they had in the region's other sections.
 void complete_counter(const std::string& counter, std::vector<TalliedSection>& sections,
@@ -138,26 +155,16 @@ void complete_counter(const std::string& counter, std::vector<TalliedSection>& s
     }
     if (std::ranges::any_of(tallied.events, is_part)) partial.push_back(&tallied);
     for (const auto& event : tallied.events) {
-      if (!is_part(event)) continue;
-      for (const auto& [id, tally] : event.second) {
-        Tally& sum = by_region[tallied.section->region][event.first][id];
-        sum = {sum.count + tally.count, sum.seconds + tally.seconds};
-      }
+      if (is_part(event))
+        add_tallies(by_region[tallied.section->region][event.first], event.second);
     }
   }
   for (TalliedSection* tallied : partial) {
     const Tallies own = std::ranges::find_if(tallied->events, is_part)->second;
     for (const auto& [event, elsewhere] : by_region[tallied->section->region]) {
-      const auto [added, was_lacking] = tallied->events.try_emplace(event, own);
-      if (!was_lacking) continue;
+      if (!tallied->events.try_emplace(event, at_the_rates_of(elsewhere, own)).second) continue;
       import.warn(counter +
                   ": LIKWID's groups counted different parts of it; their rates were added");
-      for (auto& [id, tally] : added->second) {
-        const auto other = elsewhere.find(id);
-        tally.count = other == elsewhere.end()
-                          ? NAN
-                          : other->second.count / other->second.seconds * tally.seconds;
-      }
     }
   }
 }
