@@ -1,5 +1,8 @@
 # A front for the presets in CMakePresets.json, which also installs what they need.
 
+# Each module as one file: much faster from nothing. JOBWARDEN_UNITY=OFF is faster after an edit.
+export JOBWARDEN_UNITY ?= ON
+
 .PHONY: build demo test clean
 
 build:

@@ -9,6 +9,9 @@ endif()
 add_compile_options(-ffp-contract=off)
 add_link_options(LINKER:--as-needed)
 
+# In a unity build each target is one file, so file-local names must be unique in their folder.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 if(JOBWARDEN_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -28,11 +28,12 @@ set(test_environment
     PYTHONDONTWRITEBYTECODE=1)
 
 function(jobwarden_pytest folder)
-  add_test(NAME ${folder} COMMAND ${Python_EXECUTABLE} -m pytest -q tests/${folder}
+  add_test(NAME ${folder} COMMAND ${Python_EXECUTABLE} -m pytest -q ${ARGN} tests/${folder}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1500)
 endfunction()
-jobwarden_pytest(e2e)
+# These mostly wait.
+jobwarden_pytest(e2e --numprocesses=3)
 jobwarden_pytest(library)
 jobwarden_pytest(trainers)
 jobwarden_pytest(frameworks)

@@ -16,7 +16,7 @@ namespace jobwarden {
 namespace {
 
 // inotify does not see what other nodes write to a shared file system.
-constexpr Duration kLookAgain = std::chrono::milliseconds(50);
+constexpr Duration kSentinelPoll = std::chrono::milliseconds(50);
 
 using FileVersion = std::optional<std::array<std::int64_t, 3>>;
 
@@ -31,7 +31,7 @@ Result<void> take_turn(const Descriptor& folder, Duration patience, const Channe
   const Duration deadline = monotonic_now() + patience;
   while (patience > Duration::zero() && ::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 &&
          errno == EWOULDBLOCK) {
-    if (wait_readable({owner.descriptor()}, kLookAgain) || monotonic_now() >= deadline) {
+    if (wait_readable({owner.descriptor()}, kSentinelPoll) || monotonic_now() >= deadline) {
       return because(
           "another job is saving into the same folder and may acknowledge for this one; give each "
           "its own --checkpoint-dir");
@@ -56,7 +56,7 @@ void watch(const Path& sentinel, Duration patience, Channel& owner) {
       owner.send("");
       return;
     }
-    wait_readable({changes.get(), owner.descriptor()}, kLookAgain);
+    wait_readable({changes.get(), owner.descriptor()}, kSentinelPoll);
     read_all(changes.get());
     owner.receive();
   }

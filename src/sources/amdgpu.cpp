@@ -7,7 +7,7 @@
 namespace jobwarden::amdgpu {
 namespace {
 
-Result<double> number_in(const Path& file, double divisor = 1) {
+Result<double> number_in_file(const Path& file, double divisor = 1) {
   std::error_code ignored;
   if (!std::filesystem::exists(file, ignored)) return not_reported();
   return read_file(file).and_then([&](const std::string& text) -> Result<double> {
@@ -45,7 +45,7 @@ Sensors sensors_of(const Path& device) {
 
 Result<double> celsius(const std::string& sensor, const char* ending) {
   if (sensor.empty()) return not_reported();
-  return number_in(sensor + ending, 1000).and_then(plausible_temperature);
+  return number_in_file(sensor + ending, 1000).and_then(plausible_temperature);
 }
 
 }  // namespace
@@ -81,13 +81,13 @@ GpuReading read(const Gpu& gpu) {
   const Path device = gpu.amd_device;
   const Sensors sensors = sensors_of(device);
   if (sensors.core.empty()) return {.core_c = because("{} has no sensor any more", gpu.amd_device)};
-  const auto average_power = number_in(sensors.folder / "power1_average", 1e6);
-  return {
-      .core_c = celsius(sensors.core, "_input"),
-      .memory_c = celsius(sensors.memory, "_input"),
-      .utilization_percent = number_in(device / "gpu_busy_percent"),
-      .power_w = average_power ? average_power : number_in(sensors.folder / "power1_input", 1e6),
-      .memory_used_bytes = number_in(device / "mem_info_vram_used")};
+  const auto average_power = number_in_file(sensors.folder / "power1_average", 1e6);
+  return {.core_c = celsius(sensors.core, "_input"),
+          .memory_c = celsius(sensors.memory, "_input"),
+          .utilization_percent = number_in_file(device / "gpu_busy_percent"),
+          .power_w =
+              average_power ? average_power : number_in_file(sensors.folder / "power1_input", 1e6),
+          .memory_used_bytes = number_in_file(device / "mem_info_vram_used")};
 }
 
 }  // namespace jobwarden::amdgpu
