@@ -41,7 +41,7 @@ class CatalogueReader {
 
   template <class Value>
   Value value(const toml::table& entry, std::string_view key,
-              std::optional<Value> otherwise) const {
+              const std::optional<Value>& otherwise) const {
     const toml::node* node = entry.get(key);
     const auto found = node == nullptr ? otherwise : node->value<Value>();
     if (found) return *found;

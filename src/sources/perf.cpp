@@ -110,16 +110,7 @@ void PerfCounters::open_everywhere(const std::vector<Member>& members) {
     error = open_on({kAnyCpu}, false);
     const bool user_only = is_refusal(error);
     if (user_only) error = open_on({kAnyCpu}, true);
-    for (const Member& member : members) {
-      if (error == 0 && user_only && member.event.only_in_kernel)
-        absent_.emplace(member.counter, kernel_is_hidden());
-    }
-    if (error == 0) {
-      note_ = fmt::format(
-          "counting on whole CPUs is not allowed, so figures of scope job are the job's processes "
-          "together{}",
-          user_only ? ", without their time in the kernel" : "");
-    }
+    if (error == 0) note_counting_the_job(members, user_only);
   }
   if (error == 0) {
     std::ranges::move(opened, std::back_inserter(groups_));
@@ -127,6 +118,17 @@ void PerfCounters::open_everywhere(const std::vector<Member>& members) {
   }
   for (const Member& member : members)
     absent_.emplace(member.counter, explain(error, outside_cores));
+}
+
+void PerfCounters::note_counting_the_job(const std::vector<Member>& members, bool user_only) {
+  note_ = fmt::format(
+      "counting on whole CPUs is not allowed, so figures of scope job are the job's processes "
+      "together{}",
+      user_only ? ", without their time in the kernel" : "");
+  for (const Member& member : members) {
+    if (user_only && member.event.only_in_kernel)
+      absent_.emplace(member.counter, kernel_is_hidden());
+  }
 }
 
 tl::expected<PerfCounters::Group, int> PerfCounters::open_group(const std::vector<Member>& members,

@@ -57,6 +57,7 @@ class PerfCounters {
   };
 
   void open_everywhere(const std::vector<Member>& members);
+  void note_counting_the_job(const std::vector<Member>& members, bool user_only);
   tl::expected<Group, int> open_group(const std::vector<Member>& members, int cpu, bool user_only);
   std::string id_of(const Member& member, int cpu) const;
   Absence explain(int error, bool outside_cores) const;
