@@ -204,7 +204,6 @@ class SectionWriter {
       }
     }
     if (write_printed_bandwidth()) counters.erase("dram_lines");
-    node_.restarts.push_back(span_.start);
     const std::string socket = socket_prefix(counters);
     for (const auto& [counter, tallies] : counters) {
       for (const auto& [id, tally] : tallies)
@@ -223,6 +222,7 @@ class SectionWriter {
   }
 
   void write_interval(CounterTrack& track, const Tally& tally) const {
+    track.restarts.push_back(span_.start);
     track.readings.push_back({span_.start, 0});
     track.readings.push_back({span_.start + from_seconds(tally.seconds), std::nullopt});
     if (tally.count < 0x1p63)

@@ -104,7 +104,7 @@ Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) 
   likwid.finish();
   import.times.require_plausible();
   if (!import.undated.empty()) {
-    for (const auto& text : place_undated(std::move(import.undated), options.start, import.samples))
+    for (const auto& text : place_undated(import.undated, options.start, import.samples))
       import.warn(text);
   }
   if (import.samples.nodes.empty()) {

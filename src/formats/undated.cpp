@@ -1,25 +1,23 @@
 #include "formats/undated.hpp"
 
-#include <algorithm>
+#include <map>
+#include <utility>
 
 #include "samples/node_names.hpp"
 
 namespace jobwarden {
 namespace {
 
-void add_shifted(NodeSamples& into, NodeSamples& from, Duration shift) {
-  const auto shift_all = [&](auto& by_name) {
-    for (auto& [name, by_id] : by_name) {
-      for (auto& [id, track] : by_id) {
-        for (auto& reading : track.readings) reading.time += shift;
-      }
+template <class Tracks>
+void add_shifted(Tracks& into, const Tracks& from, Duration shift) {
+  for (const auto& [name, by_id] : from) {
+    for (const auto& [id, track] : by_id) {
+      auto& added = into[name][id];
+      for (const auto& [time, value] : track.readings)
+        added.readings.push_back({time + shift, value});
+      for (const Time restart : track.restarts) added.restarts.push_back(restart + shift);
     }
-  };
-  shift_all(from.counters);
-  shift_all(from.gauges);
-  append_tracks(into, from);
-  for (const Time restart : from.restarts) into.restarts.push_back(restart + shift);
-  std::ranges::sort(into.restarts);
+  }
 }
 
 /// On the day of `start`; else as near to the other files' start as it can be.
@@ -34,7 +32,7 @@ Time date_of(const Undated& undated, std::optional<Time> start, std::optional<Ti
 
 }  // namespace
 
-std::vector<std::string> place_undated(std::vector<Undated> all, std::optional<Time> start,
+std::vector<std::string> place_undated(const std::vector<Undated>& all, std::optional<Time> start,
                                        SampleSet& samples) {
   std::vector<std::string> warnings;
   const auto first_time = [&] {
@@ -43,10 +41,12 @@ std::vector<std::string> place_undated(std::vector<Undated> all, std::optional<T
     return span ? std::optional(span->start) : std::nullopt;
   };
   const bool beside_others = first_time().has_value();
-  const auto place = [&](Undated& undated, const auto& start_on) {
-    for (auto& [name, tracks] : undated.nodes) {
+  const auto place = [&](const Undated& undated, const auto& start_on) {
+    for (const auto& [name, tracks] : undated.nodes) {
       const std::string node = find_node(samples, name).value_or(name);
-      add_shifted(samples.nodes[node], tracks, start_on(node).time_since_epoch());
+      const Duration shift = start_on(node).time_since_epoch();
+      add_shifted(samples.nodes[node].counters, tracks.counters, shift);
+      add_shifted(samples.nodes[node].gauges, tracks.gauges, shift);
     }
     if (start) return;
     warnings.push_back(fmt::format("{} does not say {} it was recorded{}; --start does",
@@ -55,13 +55,13 @@ std::vector<std::string> place_undated(std::vector<Undated> all, std::optional<T
                                    beside_others ? ", so it was put with the other files" : ""));
   };
   const auto others = first_time();
-  for (Undated& undated : all) {
+  for (const Undated& undated : all) {
     if (!undated.time_of_day.empty())
       place(undated, [&](const auto&) { return date_of(undated, start, others); });
   }
   const Time origin = start.value_or(first_time().value_or(Time()));
   std::map<std::pair<std::string, std::string>, Duration> taken;
-  for (Undated& undated : all) {
+  for (const Undated& undated : all) {
     if (!undated.time_of_day.empty()) continue;
     place(undated, [&](const std::string& node) {
       Duration& offset = taken[{node, undated.format}];

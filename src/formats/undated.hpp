@@ -19,7 +19,7 @@ struct Undated {
 
 /// Adds them to the samples, from `start` on or else from where the samples start. Those of one
 /// format and node follow each other. Returns a warning for each that `start` did not date.
-std::vector<std::string> place_undated(std::vector<Undated> all, std::optional<Time> start,
+std::vector<std::string> place_undated(const std::vector<Undated>& all, std::optional<Time> start,
                                        SampleSet& samples);
 
 }  // namespace jobwarden

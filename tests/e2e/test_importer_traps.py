@@ -237,6 +237,11 @@ def test_undated_files_start_where_the_others_do(read):
     assert report["means"]["flops"] == 3
 
 
+def test_likwids_regions_cost_the_counters_of_other_files_nothing(read):
+    report = read(likwid(2, DOUBLE) + likwid(2, DOUBLE, region="other"), ports(0))
+    assert (report["metrics"]["rcv_data"]["coverage"], report["means"]["flops"]) == (1, 3)
+
+
 def test_groups_that_each_count_a_part_add_up(read):
     double, single = likwid(2, DOUBLE), likwid(4, SINGLE)
     assert read(double + single)["means"] == {"flops": 3 + 1}
