@@ -16,6 +16,7 @@ option(JOBWARDEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSani
 
 include(cmake/Toolchain.cmake)
 include(cmake/Modules.cmake)
+include(cmake/UPlot.cmake)
 
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -1,3 +1,8 @@
+jobwarden_embed(findings/rules.toml)
+foreach(part style.css plot.js timeline.js heat_map.js roofline.js main.js)
+  jobwarden_embed(report/page/${part})
+endforeach()
+jobwarden_embed_uplot()
 jobwarden_embed(samples/catalogue.toml)
 jobwarden_embed(samples/mappings.toml)
 jobwarden_embed(sources/event_tables.toml)
@@ -16,12 +21,13 @@ target_include_directories(jobwarden_store SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 jobwarden_module(formats USES os samples store
                  PRIVATE nlohmann_json::nlohmann_json PkgConfig::zstd ZLIB::ZLIB)
 jobwarden_module(report USES samples PRIVATE nlohmann_json::nlohmann_json)
+jobwarden_module(findings USES report PRIVATE tomlplusplus::tomlplusplus)
 jobwarden_module(process USES os)
 jobwarden_module(sources USES os process samples PRIVATE tomlplusplus::tomlplusplus)
 jobwarden_module(probe USES sources store)
 jobwarden_module(guard USES job probe process)
 jobwarden_module(doctor USES guard report PRIVATE nlohmann_json::nlohmann_json)
-jobwarden_module(cli USES aggregate doctor formats guard report store
+jobwarden_module(cli USES aggregate doctor findings formats guard report store
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(api USES guard)
 target_include_directories(jobwarden_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

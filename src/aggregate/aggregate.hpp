@@ -15,7 +15,8 @@ struct AggregateOptions {
   const Catalogue* catalogue = &Catalogue::built_in();
 };
 
-/// Takes a job's nodes one at a time, and keeps only a few numbers for each series.
+/// Takes a job's nodes one at a time, and keeps only a few numbers for each series and a row of
+/// the profile for each node or GPU.
 class Aggregator {
  public:
   /// `input` has to outlive this, and may gain warnings and reasons until finish().

@@ -23,7 +23,8 @@ class Bucket {
     const auto amounts = series_.amounts_of(slice);
     std::ranges::transform(sums_, amounts, sums_.begin(), std::plus{});
     duration_ += series_.slices[slice].span.overlap(job);
-    ++slices_;
+    if (slices_++ == 0) span_.start = series_.slices[slice].span.start;
+    span_.end = series_.slices[slice].span.end;
   }
 
   void empty_into(DerivedSeries& derived) {
@@ -33,6 +34,7 @@ class Bucket {
     }
     if (const auto value = formula_.evaluate(sums_, to_seconds(duration_))) {
       derived.values.push_back(*value);
+      derived.spans.push_back(span_);
       derived.covered += duration_;
     }
     std::ranges::fill(sums_, 0.0);
@@ -45,6 +47,7 @@ class Bucket {
   Formula& formula_;
   std::vector<double> sums_;
   Duration duration_{};
+  Span span_;
   int slices_ = 0;
 };
 
@@ -52,6 +55,8 @@ class Bucket {
 
 DerivedSeries derive(const Slices& series, Formula& formula, const Window& window) {
   DerivedSeries derived;
+  derived.values.reserve(series.slices.size());
+  derived.spans.reserve(series.slices.size());
   Bucket bucket(series, formula);
   std::int64_t open_index = -1;
   for (std::size_t at = 0; at < series.slices.size(); ++at) {

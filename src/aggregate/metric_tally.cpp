@@ -8,13 +8,15 @@
 
 namespace jobwarden {
 
-MetricTally::MetricTally(Metric metric, const InputFacts& input, Span job,
+MetricTally::MetricTally(Metric metric, const InputFacts& input, const Job& job,
                          const AggregateOptions& options)
     : metric_(std::move(metric)),
       input_(input),
-      job_(job),
+      job_(job.span),
       bucket_(options.bucket),
-      finder_(metric_, input, *options.catalogue, options.base_power_w) {}
+      finder_(metric_, input, *options.catalogue, options.base_power_w),
+      row_(job.span, profile_cells(job.nodes.size())),
+      one_node_(job.nodes.size() == 1) {}
 
 Window MetricTally::window() const {
   Window window{job_, bucket_ ? bucket_ : input_.widest_step, input_.all_within_job};
@@ -25,7 +27,13 @@ Window MetricTally::window() const {
   return window;
 }
 
-void MetricTally::add(const std::string& name, const NodeSamples& node) {
+bool MetricTally::includes_others(const NodeSamples& node) const {
+  if (scope() == Scope::gpu) return node.gpus_may_be_others;
+  return scope() != Scope::cpu && scope() != Scope::job &&
+         (node.share < 1 || input_.shares_unknown);
+}
+
+std::size_t MetricTally::add(const std::string& name, const NodeSamples& node) {
   if (finder_.settle_scope(node)) reduced_ = {};
   has_own_readings_ = has_own_readings_ || node.gauges.contains(metric_.name);
   const Window buckets = window();
@@ -34,6 +42,11 @@ void MetricTally::add(const std::string& name, const NodeSamples& node) {
     reduced_.dropped += derived.dropped;
     reduced_.suspect += derived.suspect;
     if (derived.values.empty()) return;
+    row_.add(derived);
+    if (scope() == Scope::gpu) {
+      const std::string gpu = fmt::format("{} GPU {}", one_node_ ? "" : name, slices.id);
+      row_.finish(reduced_.profile, name, std::string(trim(gpu)), includes_others(node));
+    }
     reduced_.series.push_back(reduce_over_time(derived.values));
     reduced_.coverage_sum += job_.length() == Duration::zero()
                                  ? 1
@@ -41,12 +54,14 @@ void MetricTally::add(const std::string& name, const NodeSamples& node) {
   };
   const std::size_t with_value = reduced_.series.size();
   const std::size_t found = finder_.for_each_series(node, job_, reduce);
+  row_.finish(reduced_.profile, name, name, includes_others(node));
   reduced_.all_series += found;
   if (found > 0) ++reduced_.nodes_with_series;
   if (reduced_.series.size() > with_value) reduced_.nodes_with_value.push_back(name);
+  return reduced_.series.size() - with_value;
 }
 
-void MetricTally::finish(const HeardNodes& heard, JobReport& report) const {
+void MetricTally::finish(const HeardNodes& heard, JobReport& report) {
   const bool has_series = reduced_.all_series > 0;
   if (has_series && to_seconds(job_.length()) < metric_.min_seconds && !has_own_readings_) {
     report.unavailable[metric_.name] = "the job was too short to measure";
@@ -78,6 +93,8 @@ void MetricTally::finish(const HeardNodes& heard, JobReport& report) const {
        .statistics = reduce_across_series(reduced_.series),
        .coverage = std::min(coverage, 1.0),
        .bucket_s = bucket ? std::optional(to_seconds(*bucket)) : std::nullopt});
+  if (!reduced_.profile.rows.empty())
+    report.profile.metrics[metric_.name] = std::move(reduced_.profile);
 }
 
 void MetricTally::warn_of_losses(const HeardNodes& heard, JobReport& report) const {

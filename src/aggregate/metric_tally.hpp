@@ -2,6 +2,7 @@
 
 #include "aggregate/aggregate.hpp"
 #include "aggregate/derive.hpp"
+#include "aggregate/profiler.hpp"
 #include "aggregate/reduce.hpp"
 #include "aggregate/series_finder.hpp"
 
@@ -16,13 +17,16 @@ struct HeardNodes {
 /// Takes one metric through the three steps, a node at a time.
 class MetricTally {
  public:
-  MetricTally(Metric metric, const InputFacts& input, Span job, const AggregateOptions& options);
+  MetricTally(Metric metric, const InputFacts& input, const Job& job,
+              const AggregateOptions& options);
   MetricTally(const MetricTally&) = delete;
   MetricTally& operator=(const MetricTally&) = delete;
 
-  void add(const std::string& name, const NodeSamples& node);
-  /// Adds the metric or the reason it has no value, and its warnings.
-  void finish(const HeardNodes& heard, JobReport& report) const;
+  /// Returns the number of the node's series that have a value.
+  std::size_t add(const std::string& name, const NodeSamples& node);
+  Scope scope() const { return finder_.scope(); }
+  /// Adds the metric and its profile or the reason it has no value, and its warnings.
+  void finish(const HeardNodes& heard, JobReport& report);
 
  private:
   /// What steps 1 and 2 leave.
@@ -34,9 +38,11 @@ class MetricTally {
     double coverage_sum = 0;
     std::size_t nodes_with_series = 0;
     std::vector<std::string> nodes_with_value;
+    MetricProfile profile;
   };
 
   Window window() const;
+  bool includes_others(const NodeSamples& node) const;
   void warn_of_losses(const HeardNodes& heard, JobReport& report) const;
   void explain_absence(JobReport& report) const;
 
@@ -45,6 +51,8 @@ class MetricTally {
   Span job_;
   std::optional<Duration> bucket_;
   SeriesFinder finder_;
+  RowBuilder row_;
+  bool one_node_;
   Reduced reduced_;
   bool has_own_readings_ = false;
 };

@@ -99,7 +99,9 @@ std::size_t SeriesFinder::for_each_series(const NodeSamples& node, Span job, con
       std::vector<bool> fed(inputs);
       for (const auto& part : parts) fed[part.input] = true;
       const bool complete = std::find(fed.begin(), fed.end(), false) == fed.end();
-      visit(complete ? slice(parts) : Slices{.inputs = inputs}, *formula);
+      Slices slices = complete ? slice(parts) : Slices{.inputs = inputs};
+      slices.id = series;
+      visit(slices, *formula);
     }
     return groups.size();
   };

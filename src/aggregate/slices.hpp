@@ -24,6 +24,7 @@ struct Slice {
 struct Slices {
   bool of_counters = false;
   std::size_t inputs = 0;
+  std::string_view id;  ///< Of its CPU, socket or GPU.
   std::vector<Slice> slices;
   std::vector<double> amounts;  ///< For each slice, each input's increase or gauge value.
   std::vector<Span> dropped;    ///< Intervals lost to a reset or a glitch.

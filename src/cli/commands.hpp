@@ -16,5 +16,7 @@ int import_command(const Settings& settings, const Operands& paths);
 int report_command(const Settings& settings, const Operands& job);
 int doctor_command(const Settings& settings, const Operands& none);
 int jobs_command(const Settings& settings, const Operands& none);
+int usage_command(const Settings& settings, const Operands& none);
+int compare_command(const Settings& settings, const Operands& jobs);
 
 }  // namespace jobwarden

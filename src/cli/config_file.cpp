@@ -52,7 +52,7 @@ std::optional<std::string> value_text(const toml::node& node, const Option& opti
 
 }  // namespace
 
-SettingsByName read_config_file(const Path& path, Catalogue& catalogue) {
+SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& rules) {
   // Through Input, for whatever encoding and line ends an editor gave it.
   Input input(path);
   std::string text;
@@ -67,9 +67,10 @@ SettingsByName read_config_file(const Path& path, Catalogue& catalogue) {
                   error.description());
   }
   catalogue.extend(text, path);
+  rules.extend(text, path, catalogue);
   SettingsByName settings;
   for (const auto& [key, node] : document) {
-    if (Catalogue::is_section(key)) continue;
+    if (Catalogue::is_section(key) || Rules::is_section(key)) continue;
     const std::string origin =
         fmt::format("{}:{}: {}", path.string(), key.source().begin.line, key.str());
     const std::string name = replaced(lower_case(key.str()), '_', '-');

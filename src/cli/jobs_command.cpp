@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include "cli/commands.hpp"
+#include "cli/job_choice.hpp"
 #include "cli/output.hpp"
 #include "cli/stored_jobs.hpp"
 #include "core/text.hpp"
@@ -8,26 +11,80 @@
 namespace jobwarden {
 namespace {
 
-Result<JobState> parse_state(std::string_view text) {
-  if (const auto state = state_name.parse(text)) return *state;
-  return because("expected one of {}, found {}",
-                 join({state_name.names.begin(), state_name.names.end()}, ", "), excerpt(text));
+constexpr std::int64_t kMostJobsAsText = 100;
+
+/// What the jobs are chosen or sorted by, unless every list has it.
+std::vector<JobFigure> figures_to_show(const JobFilter& filter,
+                                       std::initializer_list<JobField> listed) {
+  std::vector<JobFigure> figures;
+  const auto add = [&](const JobFigure& figure) {
+    if (figure.is_number() && std::ranges::count(figures, figure) == 0 &&
+        (!figure.field || std::ranges::count(listed, *figure.field) == 0)) {
+      figures.push_back(figure);
+    }
+  };
+  add(filter.order);
+  for (const JobCondition& condition : filter.conditions) add(condition.figure);
+  return figures;
+}
+
+std::string jobs_as_csv(const StoredJobs& stored) {
+  using enum JobField;
+  const auto figures = figures_to_show(
+      stored.filter, {duration_s, nodes, cpu_percent, gpu_percent, pauses, findings});
+  std::vector<std::string> headings;
+  std::ranges::transform(figures, std::back_inserter(headings), figure_name);
+  return job_list_csv(
+      stored.store ? stored.store->list(stored.filter, figures) : std::vector<JobRow>(), headings);
+}
+
+/// A mistyped name would otherwise pass for a metric that no job has.
+void note_unknown_names(const Settings& settings, std::span<const JobFigure> figures,
+                        const JobFilter& filter, std::span<const JobRow> rows) {
+  for (std::size_t at = 0; at < figures.size(); ++at) {
+    if (!figures[at].field && settings.catalogue().find(figures[at].metric) == nullptr &&
+        std::ranges::none_of(rows,
+                             [&](const JobRow& row) { return row.figures[at].has_value(); })) {
+      print_error(notice(excerpt(figures[at].metric) +
+                         " is neither a field nor a metric of the catalogue"));
+    }
+  }
+  if (rows.empty() && filter.finding &&
+      std::ranges::count(settings.rules().list, *filter.finding, &Rule::name) == 0)
+    print_error(notice(excerpt(*filter.finding) + " is not a rule"));
+}
+
+std::string jobs_as_text(const Settings& settings, const StoredJobs& stored) {
+  using enum JobField;
+  JobFilter filter = stored.filter;
+  filter.limit = filter.limit.value_or(kMostJobsAsText + 1);
+  const auto figures = figures_to_show(filter, {duration_s, nodes, pauses, findings});
+  auto rows = stored.store ? stored.store->list(filter, figures) : std::vector<JobRow>();
+  note_unknown_names(settings, figures, filter, rows);
+  if (rows.empty()) return "No jobs.\n";
+  const bool cut = !stored.filter.limit && std::ssize(rows) > kMostJobsAsText;
+  if (cut) rows.pop_back();
+  std::vector<std::string> headings;
+  for (const JobFigure& figure : figures) {
+    const std::string unit = figure_unit(figure, settings.catalogue());
+    headings.push_back(figure_name(figure) + (unit.empty() ? "" : " (" + unit + ")"));
+  }
+  return job_list_text(rows, headings) +
+         (cut ? fmt::format("These are the first {}; --limit or --csv gives more.\n", rows.size())
+              : "");
 }
 
 }  // namespace
 
 int jobs_command(const Settings& settings, const Operands& /*none*/) {
-  const auto jobs = find_stored_jobs(settings, {.user = settings.text_for_this_call("user"),
-                                                .project = settings.text_for_this_call("project"),
-                                                .state = settings.parsed("state", parse_state),
-                                                .limit = settings.count("limit")});
-  const auto json = settings.text("json");
-  const auto csv = settings.text("csv");
-  if (json) or_throw(write_output(*json, to_json(jobs)));
-  if (csv) or_throw(write_output(*csv, job_list_csv(jobs)));
-  if (json != "-" && csv != "-") {
-    or_throw(write_output("-", jobs.empty() ? "No jobs.\n" : job_list_text(jobs)));
-  }
+  const StoredJobs stored = open_stored_jobs(settings, job_filter_from(settings));
+  const auto as_json = [&] {
+    return to_json(stored.store ? stored.store->find(stored.filter, Detail::without_plots)
+                                : std::vector<JobReport>());
+  };
+  write_tables(settings, {.json = as_json,
+                          .csv = [&] { return jobs_as_csv(stored); },
+                          .text = [&] { return jobs_as_text(settings, stored); }});
   return 0;
 }
 

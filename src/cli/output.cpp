@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "os/descriptor.hpp"
+#include "os/environment.hpp"
 #include "os/files.hpp"
 
 namespace jobwarden {
@@ -13,6 +14,10 @@ std::string notice(std::string_view text) {
 }
 
 void print_error(std::string_view text) { write_all(STDERR_FILENO, text); }
+
+bool wants_colour(int descriptor) {
+  return ::isatty(descriptor) != 0 && !variable("NO_COLOR") && variable("TERM") != "dumb";
+}
 
 Result<void> write_output(const std::string& path, std::string_view text) {
   if (path != "-") return write_file_atomically(path, text);

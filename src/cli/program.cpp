@@ -37,9 +37,13 @@ constexpr auto kCommands = std::to_array<Command>({
     {"import", import_command, "PATH", -1, "Files, archive folders, or - for standard input",
      "The same, and store the result", "import samples.csv --job-id 4711"},
     {"report", report_command, "JOB", 1, "The job's id, or last for the newest",
-     "Show a stored job", "report last --json job.json"},
+     "Show a stored job", "report last --html job.html"},
     {"jobs", jobs_command, nullptr, 0, "", "List the stored jobs, newest first",
-     "jobs --state failed --limit 10"},
+     "jobs --where 'gpu_utilization<30' --sort kwh --limit 10"},
+    {"usage", usage_command, nullptr, 0, "", "Total node-hours, GPU-hours, energy and efficiency",
+     "usage --by project --start 2026-01-01"},
+    {"compare", compare_command, "JOB", 2, "Two jobs' ids, or last for the newest",
+     "Show what changed between two stored jobs", "compare 4711 last"},
     {"doctor", doctor_command, nullptr, 0, "",
      "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
 });
@@ -105,7 +109,7 @@ void check_operands(const Command& command, const Operands& operands) {
 void refuse_overwriting(const Settings& settings, Operands precious) {
   if (const auto store = StoreLocation::resolve(settings.text("store")))
     precious.push_back(store->database().file());
-  for (const char* option : {"json", "csv"}) {
+  for (const char* option : {"json", "csv", "html"}) {
     const std::string output = settings.text(option).value_or("-");
     for (const auto& path : precious) {
       std::error_code ignored;

@@ -1,5 +1,7 @@
 #include "cli/recorded_jobs.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <set>
 
@@ -8,6 +10,7 @@
 #include "core/host_list.hpp"
 #include "core/text.hpp"
 #include "formats/recordings.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 #include "samples/node_names.hpp"
@@ -72,7 +75,11 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
   job.cluster = label("cluster").value_or(job.cluster);
   if (const auto user = label("user")) job.user = user;
   if (const auto project = label("project")) job.project = project;
-  return aggregate(samples, job, aggregate_options_from(settings));
+  JobReport report = aggregate(samples, job, aggregate_options_from(settings));
+  FindingOptions options = finding_options_from(settings);
+  options.pauses_unknown = recording.may_hide_pauses;
+  complete_report(report, options);
+  return report;
 }
 
 }  // namespace
@@ -82,6 +89,11 @@ AggregateOptions aggregate_options_from(const Settings& settings) {
                            .catalogue = &settings.catalogue()};
   options.base_power_w = settings.non_negative("base-power-w").value_or(options.base_power_w);
   return options;
+}
+
+FindingOptions finding_options_from(const Settings& settings) {
+  return {&settings.rules(),
+          {settings.positive("peak-gflops"), settings.positive("peak-memory-gb-s")}};
 }
 
 Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
@@ -95,6 +107,9 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
   const auto [readers, is_collection] = find_recordings({paths.begin(), paths.end()}, options);
   if (readers.size() > 1 && settings.has("job-id")) {
     throw Failure("--job-id names one job, but the input holds {}", readers.size());
+  }
+  if (readers.size() > 1 && settings.has("html")) {
+    throw Failure("--html shows one job, but the input holds {}", readers.size());
   }
   Reports reports{.as_list = is_collection};
   std::string why_none;
@@ -111,9 +126,15 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
 
 void show_reports(const Settings& settings, const Reports& reports) {
   const auto json = settings.text("json");
-  if (json != "-") {
+  const auto html = settings.text("html");
+  if (html) {
+    or_throw(write_output(*html, to_html(reports.jobs.front(), settings.catalogue())));
+    if (!html_has_charts()) print_error(notice("the page has no charts: this build lacks uPlot"));
+  }
+  if (json != "-" && html != "-") {
     for (const auto& report : reports.jobs) {
-      or_throw(write_output("-", (&report == reports.jobs.data() ? "" : "\n") + to_text(report)));
+      or_throw(write_output("-", (&report == reports.jobs.data() ? "" : "\n") +
+                                     to_text(report, wants_colour(STDOUT_FILENO))));
     }
   }
   if (json)

@@ -1,22 +1,23 @@
 #include "cli/commands.hpp"
-#include "cli/output.hpp"
 #include "cli/recorded_jobs.hpp"
 #include "cli/stored_jobs.hpp"
-#include "core/text.hpp"
 
 namespace jobwarden {
+namespace {
+
+/// A config file describes the machine of today, so it does not overrule what a job was stored
+/// with.
+void choose_peak(const Settings& settings, std::string_view option, std::optional<double>& peak) {
+  if (!peak || settings.text_for_this_call(option)) peak = settings.positive(option);
+}
+
+}  // namespace
 
 int report_command(const Settings& settings, const Operands& job) {
-  const std::string& id = job.front();
-  const auto found = find_stored_jobs(
-      settings, id == "last" ? JobFilter{.limit = 1} : JobFilter{.id = id, .limit = 2});
-  if (found.empty() && id == "last") throw Failure("no job is stored yet");
-  if (found.empty()) throw Failure("no job {} is stored; `jobwarden jobs` lists them", excerpt(id));
-  show_reports(settings, {{found.front()}});
-  if (found.size() > 1) {
-    print_error(
-        notice("this is the newest job with that id; --end TIME or --cluster picks another"));
-  }
+  JobReport report = find_stored_job(settings, job.front());
+  choose_peak(settings, "peak-gflops", report.plots.peaks.gflops);
+  choose_peak(settings, "peak-memory-gb-s", report.plots.peaks.memory_gb_s);
+  show_reports(settings, {{std::move(report)}});
   return 0;
 }
 

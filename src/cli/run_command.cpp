@@ -50,6 +50,7 @@ int run_command(const Settings& settings, const Operands& command) {
   // Every option is checked here, before the launch: a typo must not cost the report of a night.
   Job job = identify_job(settings);
   const AggregateOptions aggregate_options = aggregate_options_from(settings);
+  const FindingOptions finding_options = finding_options_from(settings);
   const RunDestinations destinations = destinations_from(settings);
   probe::StartSampling sampling{
       .step = settings.seconds("sample-interval-seconds").value_or(std::chrono::seconds(1)),
@@ -86,8 +87,10 @@ int run_command(const Settings& settings, const Operands& command) {
   job.state = run.outcome.state;
   job.exit_code = run.outcome.exit_code;
   try {
-    deliver(report_on_run(job, run, sampling.spool_path, overflow.get(), aggregate_options),
-            destinations, console);
+    JobReport report =
+        report_on_run(job, run, sampling.spool_path, overflow.get(), aggregate_options);
+    complete_report(report, finding_options);
+    deliver(report, destinations, console);
   } catch (const std::exception& error) {
     console.print(notice(fmt::format("no report: {}", error.what())));
   }

@@ -74,7 +74,7 @@ JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& sp
 
 void deliver(const JobReport& report, const RunDestinations& destinations, Console& console) {
   const Duration deadline = monotonic_now() + kFilePatience;
-  console.print("\n" + to_text(report) + "\n");
+  console.print("\n" + to_text(report, wants_colour(STDERR_FILENO)) + "\n");
   auto storing = in_background([=] { return store_job(report, destinations); });
   auto writing = in_background([=] { return write_json(report, destinations); });
   if (const auto path = result_by(writing, deadline); !path) {

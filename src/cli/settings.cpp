@@ -52,7 +52,7 @@ Settings::Settings(SettingsByName flags) : values_(std::move(flags)) {
   std::ranges::reverse(files);
   SettingsByName from_files;
   for (const Path& file : files) {
-    for (auto& [name, setting] : read_config_file(file, catalogue_))
+    for (auto& [name, setting] : read_config_file(file, catalogue_, rules_))
       from_files[name] = std::move(setting);
   }
   values_.merge(from_files);

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "core/time.hpp"
+#include "findings/rules.hpp"
 #include "samples/catalogue.hpp"
 
 namespace jobwarden {
@@ -27,6 +28,7 @@ class Settings {
 
   /// The built-in one, with what the config files add.
   const Catalogue& catalogue() const { return catalogue_; }
+  const Rules& rules() const { return rules_; }
 
   bool has(std::string_view name) const { return values_.contains(name); }
 
@@ -54,6 +56,7 @@ class Settings {
  private:
   SettingsByName values_;
   Catalogue catalogue_ = Catalogue::built_in();
+  Rules rules_ = Rules::built_in();
 };
 
 }  // namespace jobwarden

@@ -1,16 +1,45 @@
 #include "cli/stored_jobs.hpp"
 
+#include "cli/output.hpp"
+#include "core/text.hpp"
 #include "store/store_location.hpp"
 
 namespace jobwarden {
 
-std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter) {
+StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter) {
   filter.cluster = settings.text_for_this_call("cluster");
   filter.since = settings.parsed("start", parse_time);
   filter.until = settings.parsed("end", parse_time);
+  if (filter.since && filter.until && filter.since > filter.until)
+    throw Failure("--start is after --end");
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
-  const auto store = location.open_existing();
-  return store ? store->find(filter) : std::vector<JobReport>();
+  return {location.open_existing(), std::move(filter)};
+}
+
+std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter) {
+  const StoredJobs stored = open_stored_jobs(settings, std::move(filter));
+  return stored.store ? stored.store->find(stored.filter) : std::vector<JobReport>();
+}
+
+JobReport find_stored_job(const Settings& settings, const std::string& id) {
+  auto found = find_stored_jobs(
+      settings, id == "last" ? JobFilter{.limit = 1} : JobFilter{.id = id, .limit = 2});
+  if (found.empty() && id == "last") throw Failure("no job is stored yet");
+  if (found.empty()) throw Failure("no job {} is stored; `jobwarden jobs` lists them", excerpt(id));
+  if (found.size() > 1) {
+    print_error(notice(
+        fmt::format("this is the newest job with the id {}; --end TIME or --cluster picks another",
+                    excerpt(id))));
+  }
+  return std::move(found.front());
+}
+
+void write_tables(const Settings& settings, const Tables& tables) {
+  const auto json = settings.text("json");
+  const auto csv = settings.text("csv");
+  if (json) or_throw(write_output(*json, tables.json()));
+  if (csv) or_throw(write_output(*csv, tables.csv()));
+  if (json != "-" && csv != "-") or_throw(write_output("-", tables.text()));
 }
 
 }  // namespace jobwarden

@@ -1,14 +1,34 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <vector>
 
 #include "cli/settings.hpp"
 #include "store/store.hpp"
 
+/// What the commands that read the store share. None creates a store.
 namespace jobwarden {
 
-/// The stored jobs that pass `filter` and the options --cluster, --start and --end. Creates no
-/// store.
+struct StoredJobs {
+  std::unique_ptr<Store> store;  ///< Null if there is none yet.
+  JobFilter filter;              ///< With the options --cluster, --start and --end added.
+};
+
+StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter);
+
 std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter);
+
+/// The newest with that id, or of all for "last". Throws Failure if there is none.
+JobReport find_stored_job(const Settings& settings, const std::string& id);
+
+struct Tables {
+  std::function<std::string()> json;
+  std::function<std::string()> csv;
+  std::function<std::string()> text;
+};
+
+/// Writes --json and --csv, and prints the text unless one of them goes to standard output.
+void write_tables(const Settings& settings, const Tables& tables);
 
 }  // namespace jobwarden

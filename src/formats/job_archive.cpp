@@ -221,6 +221,7 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
   read_json(data_file,
             [&](const Json& data) { MetricReader(import, job.span.start).read_all(data); });
   samples.all_within_job = true;
+  samples.shares_unknown = shared;
   if (shared) {
     samples.warnings.emplace_back(
         "the job shared its nodes, and the archive does not say how many CPUs they have: energy "

@@ -10,7 +10,7 @@
 namespace jobwarden {
 namespace {
 
-using Cells = std::vector<std::string>;
+using TableCells = std::vector<std::string>;
 
 char separator_of(std::string_view line) {
   if (trim(line).starts_with('|')) return '|';
@@ -18,12 +18,12 @@ char separator_of(std::string_view line) {
   return at == std::string_view::npos ? ',' : line[at];
 }
 
-Cells cells_of(std::string_view line) {
+TableCells cells_of(std::string_view line) {
   const char separator = separator_of(line);
   if (separator == '|') line = trim(line).substr(1);
   CsvRow row;
   if (!row.split(line, separator)) return {std::string(line)};
-  Cells cells(row.cells().begin(), row.cells().end());
+  TableCells cells(row.cells().begin(), row.cells().end());
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
   return cells;
 }
@@ -54,7 +54,7 @@ class TableReader {
 
  private:
   void read_line(std::string_view line) {
-    const Cells cells = cells_of(line);
+    const TableCells cells = cells_of(line);
     if (cells.empty() || trim(line).starts_with('+')) return;
     const std::string label = lower_case(cells.front());
     const char separator = separator_of(line);
@@ -79,9 +79,9 @@ class TableReader {
     }
   }
 
-  void start_table(const std::string& kind, const Cells& heading, char separator) {
+  void start_table(const std::string& kind, const TableCells& heading, char separator) {
     const std::string before = std::exchange(last_table_, kind);
-    const Cells cpus(
+    const TableCells cpus(
         heading.begin() + std::min<std::ptrdiff_t>(kind == "event" ? 2 : 1, std::ssize(heading)),
         heading.end());
     table_.clear();
@@ -102,7 +102,7 @@ class TableReader {
     }
   }
 
-  void add_row(const Cells& cells, std::string_view line) {
+  void add_row(const TableCells& cells, std::string_view line) {
     LikwidSection& section = sections_.back();
     const std::ptrdiff_t labels = table_ == "event" ? 2 : 1;
     if (cells.size() != section.cpus.size() + labels) {
@@ -110,7 +110,7 @@ class TableReader {
                     counted(section.cpus.size(), "CPU"), excerpt(line));
     }
     const std::string& name = cells.front();
-    const Cells values(cells.begin() + labels, cells.end());
+    const TableCells values(cells.begin() + labels, cells.end());
     if (name.find("RDTSC") != std::string::npos) {
       take_runtimes(section, name, values);
     } else if (table_ == "event") {
@@ -121,7 +121,7 @@ class TableReader {
   }
 
   /// It is printed up to three times, each rounded in its own way.
-  void take_runtimes(LikwidSection& section, const std::string& name, const Cells& values) {
+  void take_runtimes(LikwidSection& section, const std::string& name, const TableCells& values) {
     const auto seconds = counts_in(values, name);
     for (std::size_t cpu = 0; cpu < values.size(); ++cpu) {
       const std::size_t digits = significant_digits(values[cpu]);
@@ -132,7 +132,7 @@ class TableReader {
     }
   }
 
-  std::vector<double> counts_in(const Cells& values, const std::string& name) {
+  std::vector<double> counts_in(const TableCells& values, const std::string& name) {
     std::vector<double> counts;
     for (const auto& text : values) {
       const auto number = decimal_mark_.with_point(text);
@@ -165,7 +165,7 @@ class TableReader {
 }  // namespace
 
 bool is_likwid_line(std::string_view line) {
-  const Cells cells = cells_of(lower_case(line));
+  const TableCells cells = cells_of(lower_case(line));
   if (cells.empty()) return false;
   return cells[0].starts_with("cpu type:") ||
          (cells.size() > 1 && cells[0] == "struct" && cells[1] == "info") ||

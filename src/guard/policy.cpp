@@ -244,6 +244,7 @@ void Policy::kill() {
 
 void Policy::warn_if_unacknowledged() {
   if (phase_ != Phase::checkpointing || !std::exchange(answer_owed_, false)) return;
+  ++unacknowledged_kills_;
   if (phase_deadline_ && now_ < *phase_deadline_) {
     warn(
         "the job ended with no checkpoint acknowledged, before --checkpoint-grace-seconds ran out; "

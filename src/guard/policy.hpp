@@ -32,6 +32,7 @@ class Policy {
   std::optional<Outcome> outcome() const;
 
   int pause_events() const { return pause_events_; }
+  int unacknowledged_kills() const { return unacknowledged_kills_; }
   Duration paused() const { return paused_; }
 
  private:
@@ -112,6 +113,7 @@ class Policy {
   Duration thawed_at_{};
   int launches_ = 0;
   int pause_events_ = 0;
+  int unacknowledged_kills_ = 0;
   Duration paused_{};
   Duration said_cooling_at_{};
 };

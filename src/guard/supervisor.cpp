@@ -23,13 +23,18 @@ using namespace std::chrono_literals;
 constexpr Duration kOldestUsefulReading = 2s;
 constexpr Duration kLastSamplePatience = 2s;
 
+Limits lowest_limits(const std::vector<Gpu>& gpus, const GuardOptions& options) {
+  Limits lowest = limits_for(options.thresholds, gpus.front());
+  for (const Gpu& gpu : gpus)
+    lowest = std::ranges::min(lowest, limits_for(options.thresholds, gpu), {}, &Limits::pause_c);
+  return lowest;
+}
+
 std::string describe_guard(const std::vector<Gpu>& gpus, const GuardOptions& options) {
   std::vector<std::string> indices;
-  Limits lowest = limits_for(options.thresholds, gpus.front());
-  for (const Gpu& gpu : gpus) {
-    indices.push_back(std::to_string(gpu.index));
-    lowest = std::ranges::min(lowest, limits_for(options.thresholds, gpu), {}, &Limits::pause_c);
-  }
+  indices.reserve(gpus.size());
+  for (const Gpu& gpu : gpus) indices.push_back(std::to_string(gpu.index));
+  const Limits lowest = lowest_limits(gpus, options);
   return fmt::format(
       "guarding {}: pause at {:g} °C, resume below {:g} °C{}",
       options.simulation ? "with SIMULATED temperatures" : "GPU " + join(indices, ","),
@@ -76,6 +81,7 @@ class Supervisor {
     run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
     run_.guard.total_pause_events = policy_.pause_events();
     run_.guard.total_paused = policy_.paused();
+    run_.guard.unacknowledged_kills = policy_.unacknowledged_kills();
     return std::move(run_);
   }
 
@@ -188,6 +194,10 @@ class Supervisor {
     if (std::string guarded = describe_guard(gpus, options_); guarded != guarded_) {
       guarded_ = std::move(guarded);
       say({guarded_});
+      const Limits limits = lowest_limits(gpus, options_);
+      run_.guard.pause_c = limits.pause_c;
+      run_.guard.resume_c = limits.resume_c;
+      run_.guard.critical_c = limits.critical_c;
       for (const auto& warning : threshold_warnings(options_.thresholds, gpus)) warn_once(warning);
     }
     has_gpu_ = run_.guard.active = true;

@@ -29,6 +29,11 @@ struct GuardHistory {
   int total_pause_events = 0;
   Duration total_paused{};
   std::vector<GuardEvent> events;
+  int unacknowledged_kills = 0;  ///< Times that the job was ended with its work perhaps unsaved.
+  /// The thresholds of the card that pauses first.
+  std::optional<double> pause_c;
+  std::optional<double> resume_c;
+  std::optional<double> critical_c;
 
   bool operator==(const GuardHistory&) const = default;
 };

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "job/finding.hpp"
 #include "job/guard_history.hpp"
 #include "job/job.hpp"
+#include "job/plots.hpp"
 
 namespace jobwarden {
 
@@ -39,6 +42,8 @@ struct MetricSummary {
   bool operator==(const MetricSummary&) const = default;
 };
 
+constexpr double kJoulesPerKwh = 3.6e6;
+
 struct Energy {
   std::optional<double> cpu_j;
   std::optional<double> gpu_j;
@@ -51,6 +56,23 @@ struct Energy {
   bool operator==(const Energy&) const = default;
 };
 
+/// What the job held, and is charged for.
+struct Allocation {
+  std::optional<double> nodes;  ///< Its shares of them, added up. Nothing if those are unknown.
+  std::optional<std::int64_t> gpus;  ///< Nothing if none is known to be the job's.
+  bool shared = false;               ///< Figures of whole nodes include other jobs.
+
+  bool operator==(const Allocation&) const = default;
+};
+
+/// The share of the job's time, pauses included, for which what it held was busy.
+struct Efficiency {
+  std::optional<double> cpu_percent;
+  std::optional<double> gpu_percent;
+
+  bool operator==(const Efficiency&) const = default;
+};
+
 /// All that is stored and shown about one job.
 struct JobReport {
   Job job;
@@ -59,7 +81,17 @@ struct JobReport {
   Energy energy;
   GuardHistory guard;
   std::vector<std::string> warnings;
+  Allocation allocation;
+  Plots plots;
+  Profile profile;  ///< Only from the aggregator to complete_report(), which sets what follows.
+  Efficiency efficiency;
+  std::vector<Finding> findings;  ///< The most severe first.
+  int rules_checked = 0;          ///< Those that had the data they need.
 
+  const MetricSummary* metric(std::string_view name) const {
+    const auto found = std::ranges::find(metrics, name, &MetricSummary::name);
+    return found == metrics.end() ? nullptr : &*found;
+  }
   bool operator==(const JobReport&) const = default;
 };
 

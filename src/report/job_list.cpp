@@ -6,47 +6,47 @@
 namespace jobwarden {
 namespace {
 
-std::string csv_text(std::string_view text) {
-  std::string cell = printable(text);
-  // A spreadsheet would run it as a formula.
-  if (cell.find_first_of("=+-@") == 0) cell.insert(0, "'");
-  if (cell.find_first_of(",\"") == std::string::npos) return cell;
-  std::string quoted = "\"";
-  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + "\"";
-}
-
-template <class Number>
-std::string csv_number(const std::optional<Number>& number) {
-  return number ? fmt::format("{}", *number) : "";
+std::string findings_in_brief(const std::vector<std::string>& rules) {
+  if (rules.size() < 2) return rules.empty() ? "-" : rules.front();
+  return fmt::format("{} +{}", rules.front(), rules.size() - 1);
 }
 
 }  // namespace
 
-std::string job_list_text(std::span<const JobReport> reports) {
+std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::string>& figures) {
   std::vector<TableRow> rows{{"Job", "User", "Started", "Duration", "Nodes", "State", "Pauses"}};
-  for (const auto& report : reports) {
-    const Job& job = report.job;
+  rows.back().insert(rows.back().end(), figures.begin(), figures.end());
+  rows.back().emplace_back("Findings");
+  for (const JobRow& row : jobs) {
+    const Job& job = row.job;
     rows.push_back({job.id, job.user.value_or("-"), format_local(job.span.start, "%Y-%m-%d %H:%M"),
-                    format_duration(job.span.length()), std::to_string(job.nodes.size()),
+                    format_duration(job.span.length()), std::to_string(row.nodes),
                     std::string(state_name(job.state)),
-                    report.guard.active ? std::to_string(report.guard.total_pause_events) : "-"});
+                    row.guarded ? std::to_string(row.pause_events) : "-"});
+    for (const auto& figure : row.figures) rows.back().push_back(format_figure(figure));
+    rows.back().push_back(findings_in_brief(row.findings));
   }
-  return format_table(rows, "lllrrlr");
+  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "l");
 }
 
-std::string job_list_csv(std::span<const JobReport> reports) {
+std::string job_list_csv(std::span<const JobRow> jobs, const std::vector<std::string>& figures) {
   std::string text =
       "id,cluster,user,project,start,end,duration_s,nodes,state,exit_code,total_j,"
-      "total_pause_events\n";
-  for (const auto& report : reports) {
-    const Job& job = report.job;
-    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{}\n", csv_text(job.id),
+      "total_pause_events,name,cpu_percent,gpu_percent,findings";
+  for (const auto& heading : figures) text += "," + csv_text(heading);
+  text += '\n';
+  for (const JobRow& row : jobs) {
+    const Job& job = row.job;
+    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_text(job.id),
                         csv_text(job.cluster), csv_text(job.user.value_or("")),
                         csv_text(job.project.value_or("")), format_utc(job.span.start),
-                        format_utc(job.span.end), to_seconds(job.span.length()), job.nodes.size(),
+                        format_utc(job.span.end), to_seconds(job.span.length()), row.nodes,
                         state_name(job.state), csv_number(job.exit_code),
-                        csv_number(report.energy.total_j()), report.guard.total_pause_events);
+                        csv_number(row.energy.total_j()), row.pause_events,
+                        csv_text(job.name.value_or("")), csv_number(row.efficiency.cpu_percent),
+                        csv_number(row.efficiency.gpu_percent), csv_text(join(row.findings, " ")));
+    for (const auto& figure : row.figures) text += "," + csv_number(figure);
+    text += '\n';
   }
   return text;
 }

@@ -3,11 +3,12 @@
 #include <span>
 #include <string>
 
-#include "job/job_report.hpp"
+#include "job/job_totals.hpp"
 
 namespace jobwarden {
 
-std::string job_list_text(std::span<const JobReport> reports);
-std::string job_list_csv(std::span<const JobReport> reports);
+/// `figures` has a heading for each of the rows' figures.
+std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::string>& figures);
+std::string job_list_csv(std::span<const JobRow> jobs, const std::vector<std::string>& figures);
 
 }  // namespace jobwarden

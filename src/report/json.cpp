@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/units.hpp"
+#include "report/usage_table.hpp"
 
 namespace jobwarden {
 namespace {
@@ -68,7 +69,36 @@ Json guard_json(const GuardHistory& guard, Time job_start) {
           {"simulated", guard.simulated},
           {"total_pause_events", guard.total_pause_events},
           {"total_paused_seconds", to_seconds(guard.total_paused)},
+          {"unacknowledged_kills", guard.unacknowledged_kills},
+          {"pause_threshold_c", plain(guard.pause_c)},
+          {"resume_threshold_c", plain(guard.resume_c)},
+          {"critical_threshold_c", plain(guard.critical_c)},
           {"events", events}};
+}
+
+Json findings_json(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) {
+    Json evidence = Json::object();
+    for (const auto& [name, value] : finding.evidence) evidence[name] = plain(value);
+    list.push_back({{"rule", finding.rule},
+                    {"severity", severity_name(finding.severity)},
+                    {"message", finding.message},
+                    {"action", finding.action},
+                    {"evidence", evidence},
+                    {"where", finding.where}});
+  }
+  return list;
+}
+
+Json job_usage_json(const JobReport& report) {
+  const double hours = to_seconds(report.job.span.length()) / 3600;
+  const auto& [nodes, gpus, shared] = report.allocation;
+  return {{"node_hours", nodes ? Json(*nodes * hours) : Json()},
+          {"gpu_hours", gpus ? Json(static_cast<double>(*gpus) * hours) : Json()},
+          {"shared_nodes", shared},
+          {"cpu_percent", or_null(report.efficiency.cpu_percent)},
+          {"gpu_percent", or_null(report.efficiency.gpu_percent)}};
 }
 
 Json report_json(const JobReport& report) {
@@ -84,7 +114,9 @@ Json report_json(const JobReport& report) {
             {"base_j", plain(report.energy.base_j)},
             {"gpu_j", plain(report.energy.gpu_j)}}},
           {"guard", guard_json(report.guard, report.job.span.start)},
-          {"findings", Json::array()},
+          {"usage", job_usage_json(report)},
+          {"findings", findings_json(report.findings)},
+          {"rules_checked", report.rules_checked},
           {"warnings", report.warnings}};
 }
 
@@ -101,6 +133,38 @@ std::string to_json(std::span<const JobReport> reports) {
   Json list = Json::array();
   for (const auto& report : reports) list.push_back(report_json(report));
   return text_of(list);
+}
+
+std::string to_json(const Usage& usage) {
+  Json list = Json::array();
+  for (const UsageRow& row : usage.rows) {
+    Json& fields = list.emplace_back(Json::object());
+    fields[std::string(usage_key_name(usage.by))] = or_null(row.key);
+    for (const auto& [name, value] : usage_fields(row)) fields[std::string(name)] = plain(value);
+  }
+  return text_of(list);
+}
+
+std::string to_json(const Comparison& comparison) {
+  Json json = {{"schema", 1},
+               {"a", job_json(comparison.a)},
+               {"b", job_json(comparison.b)},
+               {"totals", Json::object()},
+               {"metrics", Json::object()},
+               {"findings",
+                {{"only_a", comparison.findings_only_a},
+                 {"only_b", comparison.findings_only_b},
+                 {"both", comparison.findings_both}}}};
+  for (const Difference& figure : comparison.figures) {
+    Json& entry = figure.statistic.empty() ? json["totals"][figure.name]
+                                           : json["metrics"][figure.name][figure.statistic];
+    entry = {{"unit", figure.unit},
+             {"a", plain(figure.a)},
+             {"b", plain(figure.b)},
+             {"change_percent", plain(figure.change_percent())}};
+    if (!figure.obstacle.empty()) entry["not_comparable"] = figure.obstacle;
+  }
+  return text_of(json);
 }
 
 }  // namespace jobwarden

@@ -1,5 +1,7 @@
 #include "report/layout.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,15 +10,33 @@
 namespace jobwarden {
 namespace {
 
-constexpr std::size_t kLineWidth = 80;
-constexpr std::size_t kMargin = 14;
-
-std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(
-      text, [](char c) { return (static_cast<unsigned char>(c) & 0xc0U) != 0x80; });
+/// The longest start of printable text that fits, and at least one character.
+std::string_view start_that_fits(std::string_view text, std::size_t width) {
+  std::size_t end = 0;
+  for (std::size_t used = 0; end < text.size();) {
+    std::size_t next = end + 1;
+    while (next < text.size() && (static_cast<unsigned char>(text[next]) & 0xc0U) == 0x80) ++next;
+    used += width_of(text.substr(end, next - end));
+    if (used > width && end > 0) break;
+    end = next;
+  }
+  return text.substr(0, end);
 }
 
 }  // namespace
+
+std::size_t width_of(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; }))
+    return text.size();
+  // fmt knows which characters are wide, and tells by the padding that it adds.
+  const std::size_t field = 2 * text.size();
+  return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
+}
+
+std::string clip(std::string_view text, std::size_t width) {
+  const std::string safe = printable(text);
+  return width_of(safe) <= width ? safe : std::string(start_that_fits(safe, width - 1)) + "…";
+}
 
 std::string format_table(const std::vector<TableRow>& rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
@@ -39,17 +59,22 @@ std::string format_table(const std::vector<TableRow>& rows, std::string_view ali
   return text;
 }
 
-std::string format_paragraph(std::string_view label, std::string_view text) {
-  std::string lines = fmt::format("{:{}}", label, kMargin - 1);
-  std::size_t column = kMargin - 1;
+std::string format_paragraph(std::string_view label, std::string_view text, std::size_t margin) {
+  std::string lines = fmt::format("{:{}}", label, margin);
+  std::size_t column = margin;
   const std::string safe = printable(text);
-  for (const auto word : words(safe)) {
-    if (column >= kMargin && column + 1 + width_of(word) > kLineWidth) {
-      lines += fmt::format("\n{:{}}", "", kMargin - 1);
-      column = kMargin - 1;
+  for (auto word : words(safe)) {
+    while (!word.empty()) {
+      const std::string_view piece = start_that_fits(word, kLineWidth - margin);
+      word.remove_prefix(piece.size());
+      if (column > margin && column + 1 + width_of(piece) > kLineWidth) {
+        lines += fmt::format("\n{:{}}", "", margin);
+        column = margin;
+      }
+      const std::size_t space = column > margin ? 1 : 0;
+      lines.append(space, ' ').append(piece);
+      column += space + width_of(piece);
     }
-    lines.append(" ").append(word);
-    column += 1 + width_of(word);
   }
   return lines + "\n";
 }
@@ -62,6 +87,24 @@ std::string format_figure(double value) {
   if (size >= 9.995) return fmt::format("{:.1f}", value);
   if (size >= 0.0995) return fmt::format("{:.2f}", value);
   return fmt::format("{:.2g}", value);
+}
+
+std::string format_figure(std::optional<double> value) {
+  return value ? format_figure(*value) : "-";
+}
+
+std::string csv_text(std::string_view text) {
+  std::string cell = printable(text);
+  // A spreadsheet would run it as a formula.
+  if (trim(cell).find_first_of("=+-@") == 0) cell.insert(0, "'");
+  if (cell.find_first_of(",;\"") == std::string::npos) return cell;
+  std::string quoted = "\"";
+  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + "\"";
+}
+
+std::string csv_number(std::optional<double> number) {
+  return number ? fmt::format("{}", *number) : "";
 }
 
 }  // namespace jobwarden

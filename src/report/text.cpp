@@ -1,141 +1,175 @@
 #include "report/text.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <span>
 
 #include "core/text.hpp"
-#include "core/units.hpp"
 #include "report/layout.hpp"
+#include "report/phrases.hpp"
+#include "report/sparkline.hpp"
 
 namespace jobwarden {
 namespace {
 
-std::string_view outcome_phrase(JobState state) {
-  switch (state) {
-    case JobState::running:
-      return "has been running for";
-    case JobState::completed:
-      return "completed in";
-    case JobState::failed:
-      return "failed after";
-    case JobState::cancelled:
-      return "was cancelled after";
-    case JobState::timeout:
-      return "ran out of time after";
-    case JobState::thermal_abort:
-      return "was stopped for heat after";
-    case JobState::telemetry_lost:
-      return "was stopped for lack of a temperature after";
-    case JobState::interrupted:
-      return "was interrupted after";
-    case JobState::unknown:
-      break;
-  }
-  return "has samples over";
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kGreen = "32";
+
+std::string_view colour_of(Severity severity) {
+  if (severity == Severity::info) return "1;36";
+  return severity == Severity::warning ? "1;33" : "1;31";
 }
 
-std::string heading(const Job& job) {
-  std::string text = fmt::format("Job {} {} {}", printable(job.id), outcome_phrase(job.state),
-                                 format_duration(job.span.length()));
-  if (job.exit_code.value_or(0) != 0) text += fmt::format(" (exit {})", job.exit_code.value_or(0));
-  std::string origin = format_local(job.span.start, "%Y-%m-%d %H:%M:%S %Z");
-  if (job.user) origin += " by " + *job.user;
-  if (job.project) origin += fmt::format(" ({})", *job.project);
-  origin +=
-      " on " + (job.nodes.size() > 4 ? counted(job.nodes.size(), "node") : name_some(job.nodes));
-  if (job.cluster != "local") origin += " of " + job.cluster;
-  return text + "\n" + format_paragraph("Started", origin);
+/// Colours the first `length` bytes of finished lines, since escapes would upset their layout.
+struct Painter {
+  bool enabled = false;
+
+  std::string operator()(std::string_view colour, const std::string& lines,
+                         std::size_t length = std::string::npos) const {
+    if (!enabled) return lines;
+    length = std::min(length, lines.size() - 1);
+    return fmt::format("\x1b[{}m{}\x1b[0m{}", colour, lines.substr(0, length),
+                       lines.substr(length));
+  }
+};
+
+std::string verdict_lines(const JobReport& report, Painter paint) {
+  const Job& job = report.job;
+  std::string text = paint(
+      kBold, format_paragraph("", fmt::format("Job {} {}", job.id, outcome_in_words(job)), 0));
+  const std::string verdict = format_paragraph("Verdict", verdict_in_words(report));
+  text += report.findings.empty() && report.rules_checked > 0 ? paint(kGreen, verdict) : verdict;
+  for (const Finding& finding : report.findings) {
+    text += paint(colour_of(finding.severity),
+                  format_paragraph(fmt::format("  {}", severity_name(finding.severity)),
+                                   fmt::format("{} [{}]", finding.message, finding.rule)),
+                  kLabelWidth);
+    text += format_paragraph("    to do", finding.action);
+  }
+  return report.findings.empty() ? text : text + "\n";
+}
+
+std::string use_paragraph(const JobReport& report) {
+  std::vector<std::string> parts;
+  if (const auto cpu = report.efficiency.cpu_percent)
+    parts.push_back(fmt::format("CPUs {:.0f} % of the time", *cpu));
+  if (const auto gpu = report.efficiency.gpu_percent)
+    parts.push_back(fmt::format("GPUs {:.0f} % of the time", *gpu));
+  return parts.empty() ? "" : format_paragraph("Busy", join(parts, ", "));
 }
 
 TableRow metric_row(const MetricSummary& metric) {
+  constexpr std::size_t kWidestUnit = 9;
   const Statistics& figures = metric.statistics;
-  const ScaledUnit unit =
-      readable_unit(metric.unit, std::max({std::abs(figures.median_avg), std::abs(figures.mean),
-                                           std::abs(figures.max_p90) / 10}));
+  const ScaledUnit unit = unit_for_people(metric);
   const auto figure = [&](double value) { return format_figure(value / unit.divisor); };
-  // Rounded down, so that 100 % means no gap worth a thought.
-  const double covered = std::floor(100 * metric.coverage + 0.1);
   return {metric.name,
-          unit.name == "1" ? "" : unit.name,
+          clip(unit.name, kWidestUnit),
+          metric.scope == Scope::memory_domain ? "domain" : std::string(scope_name(metric.scope)),
           figure(figures.median_avg),
           figures.median_stddev ? figure(*figures.median_stddev) : "-",
           figure(figures.min_p10),
-          figure(figures.max_p90),
-          fmt::format("{} {}", metric.series, scope_name(metric.scope)),
-          fmt::format("{:.0f}%", covered)};
+          figure(figures.max_p90)};
 }
 
-std::string metric_table(const std::vector<MetricSummary>& metrics) {
-  if (metrics.empty()) return "";
-  std::vector<TableRow> rows{{"Metric", "Unit", "Median", "±", "Low", "High", "Series", "Seen"}};
-  for (const auto& metric : metrics) {
-    constexpr std::size_t kWidestName = 22;
-    TableRow row = metric_row(metric);
-    if (metric.name.size() > kWidestName) rows.push_back({std::exchange(row.front(), "")});
-    rows.push_back(std::move(row));
+std::size_t widest_line(std::string_view lines) {
+  std::size_t widest = 0;
+  for (const auto line : split(lines, '\n')) widest = std::max(widest, width_of(line));
+  return widest;
+}
+
+std::string metric_table(const JobReport& report, Painter paint) {
+  constexpr std::size_t kWidestName = 22;
+  constexpr std::size_t kNarrowestSparkline = 6;
+  constexpr std::size_t kWidestSparkline = 20;
+  if (report.metrics.empty()) return "";
+  std::vector<TableRow> rows{{"Metric", "Unit", "Per", "Median", "±", "Low", "High"}};
+  for (const auto& metric : report.metrics) rows.push_back(metric_row(metric));
+  // A name that is too long for its column gets a line of its own.
+  for (TableRow& row : rows)
+    row.front() = width_of(printable(row.front())) > kWidestName ? "" : row.front();
+  if (widest_line(format_table(rows, "lllrrrr")) > kLineWidth) {
+    for (TableRow& row : std::span(rows).subspan(1)) row.front().clear();
   }
-  return format_table(rows, "llrrrrrr") + "\n";
+  const std::size_t used = std::min(kLineWidth, widest_line(format_table(rows, "lllrrrr")) + 2);
+  const std::size_t width = std::min(kLineWidth - used, kWidestSparkline);
+  const bool sparklines = width >= kNarrowestSparkline && !report.plots.timelines.empty();
+
+  std::vector<TableRow> lines{rows.front()};
+  if (sparklines) lines.front().emplace_back(width < 9 ? "Course" : "Over time");
+  for (std::size_t at = 0; at < report.metrics.size(); ++at) {
+    const std::string& name = report.metrics[at].name;
+    if (rows[at + 1].front().empty()) lines.push_back({clip(name, kLineWidth)});
+    lines.push_back(rows[at + 1]);
+    const auto timeline = std::ranges::find(report.plots.timelines, name, &Timeline::metric);
+    if (sparklines && timeline != report.plots.timelines.end())
+      lines.back().push_back(sparkline(timeline->median, width));
+  }
+  const std::string table = format_table(lines, "lllrrrrl");
+  return "\n" + paint(kBold, table, table.find('\n')) + "\n";
 }
 
-std::string watt_hours(double joules) {
-  const ScaledUnit unit = readable_unit("Wh", joules / 3600);
-  return fmt::format("{} {}", format_figure(joules / 3600 / unit.divisor), unit.name);
+std::string gaps_paragraph(const std::vector<MetricSummary>& metrics) {
+  std::map<std::string, std::vector<std::string>> by_coverage;
+  for (const auto& metric : metrics) {
+    if (metric.coverage < 0.95)
+      by_coverage[coverage_in_words(metric.coverage)].push_back(metric.name);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(by_coverage.size());
+  for (const auto& [coverage, names] : by_coverage)
+    parts.push_back(fmt::format("{} of the time: {}", coverage, name_some(names)));
+  return parts.empty() ? "" : format_paragraph("Seen only", join(parts, "; "));
 }
 
 std::string energy_paragraph(const Energy& energy) {
-  std::vector<std::string> measured;
-  if (energy.cpu_j) measured.push_back("CPU " + watt_hours(*energy.cpu_j));
-  if (energy.gpu_j) measured.push_back("GPU " + watt_hours(*energy.gpu_j));
-  if (measured.empty()) return "";
+  const std::string parts = energy_parts_in_words(energy);
+  if (parts.empty()) return "";
   const auto total = energy.total_j();
-  if (!total) return format_paragraph("Energy", measured.front() + " measured; CPU unknown");
-  return format_paragraph("Energy",
-                          fmt::format("{}: {} measured, base {} assumed", watt_hours(*total),
-                                      join(measured, " and "), watt_hours(energy.base_j)));
+  return format_paragraph("Energy", total ? kilowatt_hours(*total) + ": " + parts : parts);
 }
 
-std::string guard_paragraph(const GuardHistory& guard, Time job_start) {
+std::string guard_paragraph(const GuardHistory& guard, const Job& job) {
   constexpr std::size_t kMostEvents = 6;
   if (!guard.active) return "";
-  std::string summary =
-      guard.total_pause_events == 0
-          ? "no pause"
-          : fmt::format("{}, {} cooling", counted(guard.total_pause_events, "pause"),
-                        format_duration(guard.total_paused));
-  if (guard.simulated) summary += " (SIMULATED temperatures)";
-  std::string text = format_paragraph("Guard", summary);
+  std::string text = format_paragraph("Guard", pauses_in_words(guard));
   const std::size_t skipped = guard.events.size() - std::min(guard.events.size(), kMostEvents);
   if (skipped > 0) text += format_paragraph("", counted(skipped, "earlier event") + " in the JSON");
-  for (const auto& event : std::span(guard.events).subspan(skipped)) {
-    text += format_paragraph(
-        "", fmt::format("{}{} after {}", event_name(event.kind),
-                        event.temp_c ? fmt::format(" at {:g} °C", *event.temp_c) : "",
-                        format_duration(event.time - job_start)));
-  }
+  for (const auto& event : std::span(guard.events).subspan(skipped))
+    text += format_paragraph("", event_in_words(event, job));
   return text;
 }
 
-std::string unavailable_paragraph(const std::map<std::string, std::string>& unavailable) {
-  std::map<std::string, std::vector<std::string>> by_reason;
-  for (const auto& [metric, reason] : unavailable) by_reason[reason].push_back(metric);
+/// One line, with as much of the names and the reason as fits.
+std::string unavailable_line(const JobReport& report) {
+  if (report.unavailable.empty()) return "";
+  std::vector<std::string> names;
+  for (const auto& [metric, reason] : report.unavailable) names.push_back(clip(metric, 24));
   // The short names are the familiar ones: flops, ipc.
-  for (auto& [reason, metrics] : by_reason)
-    std::ranges::stable_sort(metrics, {}, &std::string::size);
-  std::string text;
-  for (const auto& [reason, metrics] : by_reason) {
-    text += format_paragraph(text.empty() ? "Not measured" : "",
-                             fmt::format("{}: {}", name_some(metrics), reason));
+  std::ranges::stable_sort(names, {}, &std::string::size);
+  const std::string& reason = report.unavailable.begin()->second;
+  const bool one_short_reason = unavailable_by_reason(report).size() == 1 && reason.size() <= 30;
+  const std::string ending = one_short_reason ? ": " + printable(reason) : "; the JSON says why";
+  std::string line;
+  for (auto shown = std::min<std::ptrdiff_t>(std::ssize(names), 12); shown > 0; --shown) {
+    line = join({names.begin(), names.begin() + shown}, ", ");
+    if (shown < std::ssize(names)) line += fmt::format(" and {} more", std::ssize(names) - shown);
+    if (width_of(line + ending) <= kLineWidth - kLabelWidth) break;
   }
-  return text;
+  return format_paragraph("Not measured", line + ending);
 }
 
 }  // namespace
 
-std::string to_text(const JobReport& report) {
-  std::string text = heading(report.job) + guard_paragraph(report.guard, report.job.span.start) +
-                     energy_paragraph(report.energy) + "\n" + metric_table(report.metrics) +
-                     unavailable_paragraph(report.unavailable);
+std::string to_text(const JobReport& report, bool in_colour) {
+  const Painter paint{in_colour};
+  std::string text = verdict_lines(report, paint);
+  if (report.job.name) text += format_paragraph("Name", *report.job.name);
+  if (report.job.command)
+    text += format_paragraph("Command", clip(*report.job.command, 2 * kLineWidth));
+  text += format_paragraph("Started", origin_in_words(report.job)) + use_paragraph(report) +
+          metric_table(report, paint) + energy_paragraph(report.energy) +
+          guard_paragraph(report.guard, report.job) + gaps_paragraph(report.metrics) +
+          unavailable_line(report);
   for (const auto& warning : report.warnings) text += format_paragraph("Warning", warning);
   return text;
 }

@@ -6,7 +6,7 @@
 
 namespace jobwarden {
 
-/// The terminal summary of one job.
-std::string to_text(const JobReport& report);
+/// The terminal summary of one job, within 80 columns.
+std::string to_text(const JobReport& report, bool in_colour = false);
 
 }  // namespace jobwarden

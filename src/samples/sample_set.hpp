@@ -45,7 +45,9 @@ struct NodeSamples {
   ByName<ByName<GaugeTrack>> gauges;
   /// In time order, the first reading after each reboot or other seam. No counter runs across one.
   std::vector<Time> restarts;
-  double share = 1;  ///< Of the node's CPUs, the job's.
+  double share = 1;                 ///< Of the node's CPUs, the job's.
+  int cpus = 0;                     ///< The number of the job's; 0 if unknown.
+  bool gpus_may_be_others = false;  ///< In use before the job, which was never seen on them.
 };
 
 /// What a file says of a gauge that the catalogue does not, or says differently.
@@ -60,6 +62,7 @@ struct InputFacts {
   ByName<std::string> missing;  ///< Why a source gave no readings of a counter or gauge.
   std::vector<std::string> warnings;
   Duration step{};              ///< The intended time between readings; 0 if unknown.
+  bool shares_unknown = false;  ///< The job shared its nodes, and the input does not say how.
   bool all_within_job = false;  ///< Even those stamped after its end, as in a job archive.
   /// Set if the step was widened on the way: unequal buckets would overweight the dense part.
   std::optional<Duration> widest_step;
@@ -85,6 +88,7 @@ std::uint64_t fingerprint(const SampleSet& samples);
 struct Recording {
   SampleSet samples;
   std::optional<Job> job;
+  bool may_hide_pauses = false;  ///< It is of a run that may have had a guard.
 };
 
 }  // namespace jobwarden

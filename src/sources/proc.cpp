@@ -49,6 +49,8 @@ void sample_memory(const Path& sysroot, Round& round) {
   };
   round.add_gauge("mem_free", "", bytes("MemFree:"));
   round.add_gauge("mem_dirty", "", bytes("Dirty:"));
+  round.add_gauge("mem_available", "", bytes("MemAvailable:"));
+  round.add_gauge("mem_total", "", bytes("MemTotal:"));
 }
 
 std::string read_boot_id() {

@@ -21,6 +21,20 @@ CREATE TABLE job (
   paused_ns BIGINT NOT NULL,
   job_name TEXT,
   command TEXT,
+  unacknowledged_kills BIGINT NOT NULL,
+  pause_c DOUBLE PRECISION,
+  resume_c DOUBLE PRECISION,
+  critical_c DOUBLE PRECISION,
+  nodes_held DOUBLE PRECISION,  -- Its shares of its nodes, added up.
+  gpu_count BIGINT,
+  shared BIGINT NOT NULL,
+  cpu_percent DOUBLE PRECISION,
+  gpu_percent DOUBLE PRECISION,
+  rules_checked BIGINT NOT NULL,
+  -- These three repeat other tables, so that lists and totals read only this one.
+  node_count BIGINT NOT NULL,
+  finding_count BIGINT NOT NULL,
+  finding_rules TEXT NOT NULL,
   scheduled_key BIGINT  -- Set if a scheduler gave the job's times.
 );
 CREATE INDEX job_by_id ON job (job_id, start_ns);
@@ -75,6 +89,23 @@ CREATE TABLE job_warning (
   position BIGINT NOT NULL,
   message TEXT NOT NULL,
   PRIMARY KEY (job_key, position)
+);
+
+CREATE TABLE job_finding (
+  job_key BIGINT NOT NULL REFERENCES job ON DELETE CASCADE,
+  position BIGINT NOT NULL,
+  rule TEXT NOT NULL,
+  severity TEXT NOT NULL,
+  message TEXT NOT NULL,
+  action TEXT NOT NULL,
+  evidence TEXT NOT NULL,   -- Lines of a number and its name.
+  concerned TEXT NOT NULL,  -- Lines of a node or GPU.
+  PRIMARY KEY (job_key, position)
+);
+
+CREATE TABLE job_plots (
+  job_key BIGINT PRIMARY KEY REFERENCES job ON DELETE CASCADE,
+  plots BYTEA NOT NULL
 );
 
 -- The relation that sites query. The tables above may change; this view only gains columns.

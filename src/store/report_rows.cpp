@@ -1,13 +1,16 @@
 #include "store/report_rows.hpp"
 
-#include "core/result.hpp"
+#include "core/text.hpp"
+#include "store/plot_encoding.hpp"
 
 namespace jobwarden {
 namespace {
 
 constexpr std::string_view kJobColumns =
     "cluster, job_id, user_name, project, start_ns, end_ns, state, exit_code, cpu_j, gpu_j, base_j,"
-    " guard_active, guard_simulated, pause_events, paused_ns, job_name, command";
+    " guard_active, guard_simulated, pause_events, paused_ns, job_name, command,"
+    " unacknowledged_kills, pause_c, resume_c, critical_c, nodes_held, gpu_count, shared,"
+    " cpu_percent, gpu_percent, rules_checked";
 
 template <class Enum, std::size_t Count>
 Enum known(const EnumNames<Enum, Count>& names, const std::string& name) {
@@ -62,52 +65,130 @@ std::vector<GuardEvent> load_events(SqlConnection& database, std::int64_t key) {
   return events;
 }
 
+SqlRow finding_cells(const Finding& finding) {
+  std::string evidence;
+  for (const auto& [name, value] : finding.evidence)
+    evidence += fmt::format("{} {}\n", value, name);
+  std::string where;
+  for (const auto& name : finding.where) where += name + "\n";
+  return sql_row(finding.rule, severity_name(finding.severity), finding.message, finding.action,
+                 evidence, where);
+}
+
+std::vector<std::string_view> ended_lines(std::string_view text) {
+  auto lines = split(text, '\n');
+  lines.pop_back();
+  return lines;
+}
+
+std::vector<Finding> load_findings(SqlConnection& database, std::int64_t key) {
+  auto rows = select_list(database, "job_finding", key,
+                          "rule, severity, message, action, evidence, concerned");
+  std::vector<Finding> findings(rows.count());
+  for (Finding& finding : findings) {
+    std::string severity;
+    std::string evidence;
+    std::string where;
+    rows.next(finding.rule, severity, finding.message, finding.action, evidence, where);
+    finding.severity = known(severity_name, severity);
+    for (const auto line : ended_lines(evidence)) {
+      const std::size_t space = line.find(' ');
+      if (const auto value = parse_number<double>(line.substr(0, space)))
+        finding.evidence.emplace(line.substr(space + 1), *value);
+    }
+    for (const auto name : ended_lines(where)) finding.where.emplace_back(name);
+  }
+  return findings;
+}
+
+void load_plots(SqlConnection& database, std::int64_t key, JobReport& report) {
+  Blob blob;
+  if (!database.query("SELECT plots FROM job_plots WHERE job_key = $1", key).next(blob)) return;
+  if (auto plots = decode_plots(blob.bytes)) {
+    report.plots = *std::move(plots);
+  } else {
+    report.warnings.push_back("the stored plots cannot be shown: " + plots.error());
+  }
+}
+
+std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
+                            std::optional<std::int64_t> scheduled_key) {
+  const Job& job = report.job;
+  const GuardHistory& guard = report.guard;
+  const auto& [cpu_j, gpu_j, base_j] = report.energy;
+  const auto& [nodes_held, gpus, shared] = report.allocation;
+  std::string rules;
+  for (const Finding& finding : report.findings) rules += finding.rule + " ";
+  const SqlRow row = sql_row(
+      job.cluster, job.id, job.user, job.project, job.span.start, job.span.end,
+      state_name(job.state), job.exit_code, cpu_j, gpu_j, base_j, guard.active, guard.simulated,
+      guard.total_pause_events, guard.total_paused, job.name, job.command,
+      guard.unacknowledged_kills, guard.pause_c, guard.resume_c, guard.critical_c, nodes_held, gpus,
+      shared, report.efficiency.cpu_percent, report.efficiency.gpu_percent, report.rules_checked,
+      scheduled_key, job.nodes.size(), report.findings.size(), trim(rules));
+  std::string values = "$1";
+  for (std::size_t number = 2; number <= row.size(); ++number)
+    values += fmt::format(", ${}", number);
+  std::int64_t key = 0;
+  database
+      .run(fmt::format("INSERT INTO job ({}, scheduled_key, node_count, finding_count,"
+                       " finding_rules) VALUES ({}) RETURNING job_key",
+                       kJobColumns, values),
+           row)
+      .next(key);
+  return key;
+}
+
 }  // namespace
 
 void insert_report(SqlConnection& database, const JobReport& report,
                    std::optional<std::int64_t> scheduled_key) {
-  const auto& [job, metrics, unavailable, energy, guard, warnings] = report;
-  const std::int64_t key = database.integer(
-      fmt::format("INSERT INTO job ({}, scheduled_key) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9,"
-                  " $10, $11, $12, $13, $14, $15, $16, $17, $18) RETURNING job_key",
-                  kJobColumns),
-      job.cluster, job.id, job.user, job.project, job.span.start, job.span.end,
-      state_name(job.state), job.exit_code, energy.cpu_j, energy.gpu_j, energy.base_j, guard.active,
-      guard.simulated, guard.total_pause_events, guard.total_paused, job.name, job.command,
-      scheduled_key);
-  insert_list(database, "job_node", key, job.nodes, sql_row<std::string>);
-  insert_list(database, "job_warning", key, warnings, sql_row<std::string>);
-  insert_list(database, "metric_summary", key, metrics, [](const MetricSummary& metric) {
+  const std::int64_t key = insert_job_row(database, report, scheduled_key);
+  insert_list(database, "job_node", key, report.job.nodes, sql_row<std::string>);
+  insert_list(database, "job_warning", key, report.warnings, sql_row<std::string>);
+  insert_list(database, "metric_summary", key, report.metrics, [](const MetricSummary& metric) {
     const Statistics& figures = metric.statistics;
     return sql_row(metric.name, metric.unit, metric.json_unit, scope_name(metric.scope),
                    metric.series, figures.median_avg, figures.median_stddev, figures.min_p10,
                    figures.max_p90, figures.mean, metric.coverage, metric.bucket_s);
   });
-  insert_list(database, "guard_event", key, guard.events, [](const GuardEvent& event) {
+  insert_list(database, "guard_event", key, report.guard.events, [](const GuardEvent& event) {
     return sql_row(event.time, event_name(event.kind), event.temp_c, event.node);
   });
   std::vector<SqlRow> reasons;
-  reasons.reserve(unavailable.size());
-  for (const auto& [metric, reason] : unavailable) reasons.push_back(sql_row(key, metric, reason));
+  reasons.reserve(report.unavailable.size());
+  for (const auto& [metric, reason] : report.unavailable)
+    reasons.push_back(sql_row(key, metric, reason));
   database.insert("unavailable_metric", reasons);
+  insert_list(database, "job_finding", key, report.findings, finding_cells);
+  if (report.plots != Plots())
+    database.insert("job_plots", {sql_row(key, Blob{encode_plots(report.plots)})});
 }
 
-JobReport load_report(SqlConnection& database, std::int64_t job_key) {
+JobReport load_report(SqlConnection& database, std::int64_t job_key, Detail detail) {
   JobReport report;
-  auto& [job, metrics, unavailable, energy, guard, warnings] = report;
+  Job& job = report.job;
+  GuardHistory& guard = report.guard;
+  Energy& energy = report.energy;
+  auto& [nodes_held, gpus, shared] = report.allocation;
   std::string state;
   database.query(fmt::format("SELECT {} FROM job WHERE job_key = $1", kJobColumns), job_key)
       .next(job.cluster, job.id, job.user, job.project, job.span.start, job.span.end, state,
             job.exit_code, energy.cpu_j, energy.gpu_j, energy.base_j, guard.active, guard.simulated,
-            guard.total_pause_events, guard.total_paused, job.name, job.command);
+            guard.total_pause_events, guard.total_paused, job.name, job.command,
+            guard.unacknowledged_kills, guard.pause_c, guard.resume_c, guard.critical_c, nodes_held,
+            gpus, shared, report.efficiency.cpu_percent, report.efficiency.gpu_percent,
+            report.rules_checked);
   job.state = known(state_name, state);
   job.nodes = select_list(database, "job_node", job_key, "node").column<std::string>();
-  warnings = select_list(database, "job_warning", job_key, "message").column<std::string>();
-  metrics = load_metrics(database, job_key);
+  report.warnings = select_list(database, "job_warning", job_key, "message").column<std::string>();
+  report.metrics = load_metrics(database, job_key);
   guard.events = load_events(database, job_key);
   auto rows =
       database.query("SELECT metric, reason FROM unavailable_metric WHERE job_key = $1", job_key);
-  for (std::string metric, reason; rows.next(metric, reason);) unavailable[metric] = reason;
+  for (std::string metric, reason; rows.next(metric, reason);) report.unavailable[metric] = reason;
+  report.findings = load_findings(database, job_key);
+  if (detail == Detail::with_plots) load_plots(database, job_key, report);
   return report;
 }
 

@@ -2,6 +2,7 @@
 
 #include "job/job_report.hpp"
 #include "store/sql.hpp"
+#include "store/store.hpp"
 
 /// A report as rows of the store's tables. The caller holds the transaction.
 namespace jobwarden {
@@ -10,6 +11,7 @@ namespace jobwarden {
 void insert_report(SqlConnection& database, const JobReport& report,
                    std::optional<std::int64_t> scheduled_key);
 
-JobReport load_report(SqlConnection& database, std::int64_t job_key);
+JobReport load_report(SqlConnection& database, std::int64_t job_key,
+                      Detail detail = Detail::with_plots);
 
 }  // namespace jobwarden

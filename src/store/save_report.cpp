@@ -29,7 +29,14 @@ Job completed_by(Job known, const Job& other) {
 JobReport combine(const JobReport& first, const JobReport& second) {
   JobReport report = first.metrics.empty() && !second.metrics.empty() ? second : first;
   report.job = completed_by(first.job, second.job);
-  report.guard = first.guard.active ? first.guard : second.guard;
+  const JobReport& guarded = first.guard.active ? first : second;
+  // Findings that were made without the guard's history may take its pauses for idleness.
+  if (guarded.guard.active && !report.guard.active &&
+      (!guarded.guard.events.empty() || report.rules_checked == 0)) {
+    report.findings = guarded.findings;
+    report.rules_checked = guarded.rules_checked;
+  }
+  report.guard = guarded.guard;
   return report;
 }
 
@@ -50,6 +57,7 @@ Saved save_report(SqlConnection& database, const JobReport& report,
       job.cluster, job.id, job.span.start, job.span.end, scheduled_key.value_or(0));
   const bool from_scheduler = scheduled_key.has_value();
   JobReport merged = report;
+  merged.profile = {};
   Saved saved = Saved::added;
   std::int64_t key = 0;
   for (std::optional<std::int64_t> stored_key; same_id.next(key, stored_key);) {

@@ -25,6 +25,7 @@ class Replay {
   void add(const JobGpus& gpus) { job_gpus_.insert(gpus.ids.begin(), gpus.ids.end()); }
 
   void add(const NodeShare& share) {
+    node_.cpus = static_cast<int>(share.job_cpus);
     if (share.job_cpus == 0 || share.job_cpus >= share.node_cpus) return;
     node_.share = static_cast<double>(share.job_cpus) / static_cast<double>(share.node_cpus);
     add(
@@ -74,6 +75,8 @@ class Replay {
 
   Recording finish(std::size_t damaged) && {
     drop_other_gpus();
+    node_.gpus_may_be_others = job_gpus_.empty() && a_gpu_began_in_use();
+    const bool had_gpu = node_.gauges.contains("gpu_temperature");
     if (damaged > 0) {
       samples_.warnings.push_back(
           fmt::format("the spool has {} that are damaged or cut short; the rest was read",
@@ -87,10 +90,19 @@ class Replay {
     if (job_) {
       job_->span.end = std::max(job_->span.start, time_span(samples_).value_or(job_->span).end);
     }
-    return {std::move(samples_), std::move(job_)};
+    return {std::move(samples_), std::move(job_), had_gpu};
   }
 
  private:
+  bool a_gpu_began_in_use() const {
+    constexpr double kMoreThanTheDriverTakes = 1e9;
+    const auto memory = node_.gauges.find("gpu_memory_used");
+    return memory != node_.gauges.end() &&
+           std::ranges::any_of(memory->second, [&](const auto& gpu) {
+             return gpu.second.readings.front().value > kMoreThanTheDriverTakes;
+           });
+  }
+
   void drop_other_gpus() {
     if (job_gpus_.empty()) return;
     for (auto& [name, by_id] : node_.gauges) {

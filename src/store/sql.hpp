@@ -72,6 +72,13 @@ class SqlRows {
     return true;
   }
 
+  /// Reads the last columns of the row that next() moved to.
+  template <class Value>
+  void last_columns(std::span<Value> values) {
+    std::size_t cell = at_ - values.size();
+    for (Value& value : values) read(cells_.at(cell++), value);
+  }
+
   /// The first column of the remaining rows.
   template <class Value>
   std::vector<Value> column() {

@@ -1,9 +1,9 @@
 #include "store/sql_store.hpp"
 
-#include <fmt/format.h>
-
+#include "store/job_query.hpp"
 #include "store/report_rows.hpp"
 #include "store/save_report.hpp"
+#include "store/usage_query.hpp"
 
 namespace jobwarden {
 namespace {
@@ -19,29 +19,22 @@ class SqlStore final : public Store {
     return saved;
   }
 
-  std::vector<JobReport> find(const JobFilter& filter) override {
-    std::string sql = "SELECT job_key FROM job WHERE true";
-    SqlRow parameters;
-    const auto add = [&](std::string_view clause, const auto& value) {
-      if (!value) return;
-      parameters.push_back(sql_value(value));
-      sql += fmt::format(" {} ${}", clause, parameters.size());
-    };
-    add("AND job_id =", filter.id);
-    add("AND cluster =", filter.cluster);
-    add("AND user_name =", filter.user);
-    add("AND project =", filter.project);
-    add("AND state =", filter.state ? std::optional(state_name(*filter.state)) : std::nullopt);
-    add("AND end_ns >=", filter.since);
-    add("AND start_ns <=", filter.until);
-    sql += " ORDER BY start_ns DESC, job_key DESC";
-    add("LIMIT", filter.limit);
-
+  std::vector<JobReport> find(const JobFilter& filter, Detail detail) override {
     const SqlTransaction transaction(*database_, Access::read);
     std::vector<JobReport> reports;
-    for (const auto key : database_->run(sql, parameters).column<std::int64_t>())
-      reports.push_back(load_report(*database_, key));
+    for (const auto key : find_job_keys(*database_, filter))
+      reports.push_back(load_report(*database_, key, detail));
     return reports;
+  }
+
+  std::vector<JobRow> list(const JobFilter& filter, std::span<const JobFigure> figures) override {
+    const SqlTransaction transaction(*database_, Access::read);
+    return list_jobs(*database_, filter, figures);
+  }
+
+  Usage usage(const JobFilter& filter, UsageKey by) override {
+    const SqlTransaction transaction(*database_, Access::read);
+    return total_usage(*database_, filter, by);
   }
 
  private:

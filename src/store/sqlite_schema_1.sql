@@ -18,6 +18,20 @@ CREATE TABLE job (
   paused_ns INTEGER NOT NULL,
   job_name TEXT,
   command TEXT,
+  unacknowledged_kills INTEGER NOT NULL,
+  pause_c REAL,
+  resume_c REAL,
+  critical_c REAL,
+  nodes_held REAL,  -- Its shares of its nodes, added up.
+  gpu_count INTEGER,
+  shared INTEGER NOT NULL,
+  cpu_percent REAL,
+  gpu_percent REAL,
+  rules_checked INTEGER NOT NULL,
+  -- These three repeat other tables, so that lists and totals read only this one.
+  node_count INTEGER NOT NULL,
+  finding_count INTEGER NOT NULL,
+  finding_rules TEXT NOT NULL,
   scheduled_key INTEGER  -- Set if a scheduler gave the job's times.
 );
 CREATE INDEX job_by_id ON job (job_id, start_ns);
@@ -71,6 +85,23 @@ CREATE TABLE job_warning (
   message TEXT NOT NULL,
   PRIMARY KEY (job_key, position)
 ) WITHOUT ROWID;
+
+CREATE TABLE job_finding (
+  job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
+  position INTEGER NOT NULL,
+  rule TEXT NOT NULL,
+  severity TEXT NOT NULL,
+  message TEXT NOT NULL,
+  action TEXT NOT NULL,
+  evidence TEXT NOT NULL,   -- Lines of a number and its name.
+  concerned TEXT NOT NULL,  -- Lines of a node or GPU.
+  PRIMARY KEY (job_key, position)
+) WITHOUT ROWID;
+
+CREATE TABLE job_plots (
+  job_key INTEGER PRIMARY KEY REFERENCES job ON DELETE CASCADE,
+  plots BLOB NOT NULL
+);
 
 -- The relation that sites query. The tables above may change; this view only gains columns.
 CREATE VIEW job_metrics AS

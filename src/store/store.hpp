@@ -1,26 +1,16 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <string>
+#include <span>
 #include <vector>
 
-#include "job/job_report.hpp"
+#include "job/job_totals.hpp"
+#include "store/job_filter.hpp"
 
 namespace jobwarden {
 
-struct JobFilter {
-  std::optional<std::string> id;
-  std::optional<std::string> cluster;
-  std::optional<std::string> user;
-  std::optional<std::string> project;
-  std::optional<JobState> state;
-  std::optional<Time> since;  ///< Jobs that ended at or after this.
-  std::optional<Time> until;  ///< Jobs that started at or before this.
-  std::optional<std::int64_t> limit;
-};
-
 enum class Saved : std::uint8_t { added, unchanged, replaced };
+enum class Detail : std::uint8_t { without_plots, with_plots };
 
 /// Where job reports are kept. Every method throws Failure.
 class Store {
@@ -32,8 +22,14 @@ class Store {
   /// only gains what it lacks. All of it is stored or nothing.
   virtual Saved save(const JobReport& report) = 0;
 
-  /// The latest start comes first.
-  virtual std::vector<JobReport> find(const JobFilter& filter) = 0;
+  virtual std::vector<JobReport> find(const JobFilter& filter,
+                                      Detail detail = Detail::with_plots) = 0;
+
+  /// The same jobs in brief, each with these figures.
+  virtual std::vector<JobRow> list(const JobFilter& filter, std::span<const JobFigure> figures) = 0;
+
+  /// Of a job that reaches beyond the filter's period or a month, the part inside counts.
+  virtual Usage usage(const JobFilter& filter, UsageKey by) = 0;
 };
 
 }  // namespace jobwarden

@@ -1,0 +1,63 @@
+#include "aggregate/profiler.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace jobwarden {
+
+std::size_t profile_cells(std::size_t nodes) { return nodes <= 512 ? 180 : 90; }
+
+RowBuilder::RowBuilder(Span job, std::size_t cells) : job_(job), sums_(cells), weights_(cells) {}
+
+void RowBuilder::add(const DerivedSeries& series) {
+  if (series.values.empty() || job_.length() <= Duration::zero()) return;
+  const auto cells = static_cast<double>(sums_.size());
+  const double cells_per_tick = cells / static_cast<double>(job_.length().count());
+  const auto position = [&](Time time) {
+    return std::clamp(static_cast<double>((time - job_.start).count()) * cells_per_tick, 0.0,
+                      cells);
+  };
+  double least = row_.series == 0 ? series.values.front() : row_.least;
+  for (std::size_t at = 0; at < series.values.size(); ++at) {
+    const Span span = series.spans[at];
+    const double end = position(span.end);
+    for (double from = position(span.start); from < end;) {
+      const auto cell = static_cast<std::size_t>(from);
+      const double to = std::min(end, static_cast<double>(cell + 1));
+      sums_[cell] += series.values[at] * (to - from);
+      weights_[cell] += to - from;
+      from = to;
+    }
+    least = std::min(least, series.values[at]);
+    widest_value_ = std::max(widest_value_, span.length());
+  }
+  row_.least = least;
+  row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
+  row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
+  ++row_.series;
+}
+
+void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::string name,
+                        bool includes_others) {
+  // Rounding leaves slivers at a cell's edge; and sums of plotted values must stay finite.
+  constexpr double kLeastWeight = 1e-6;
+  constexpr double kLargest = 1e33;
+  if (row_.series == 0) return;
+  ProfileRow row = std::exchange(row_, {});
+  row.node = node;
+  row.name = std::move(name);
+  row.includes_others = includes_others;
+  row.coverage /= row.series;
+  row.cells.assign(sums_.size(), std::nanf(""));
+  for (std::size_t cell = 0; cell < sums_.size(); ++cell) {
+    if (weights_[cell] > kLeastWeight && std::abs(sums_[cell]) < kLargest * weights_[cell])
+      row.cells[cell] = static_cast<float>(sums_[cell] / weights_[cell]);
+  }
+  std::ranges::fill(sums_, 0.0);
+  std::ranges::fill(weights_, 0.0);
+  profile.widest_value = std::max(profile.widest_value, widest_value_);
+  profile.rows.push_back(std::move(row));
+}
+
+}  // namespace jobwarden

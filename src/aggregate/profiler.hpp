@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "aggregate/derive.hpp"
+#include "job/profile.hpp"
+
+namespace jobwarden {
+
+/// Fewer for a large job, to bound the memory that its profile takes.
+std::size_t profile_cells(std::size_t nodes);
+
+/// Averages series into the cells of one row. A value counts in each cell for as long as they
+/// overlap.
+class RowBuilder {
+ public:
+  RowBuilder(Span job, std::size_t cells);
+
+  void add(const DerivedSeries& series);
+
+  /// Appends the row, unless it has no value, and starts the next.
+  void finish(MetricProfile& profile, const std::string& node, std::string name,
+              bool includes_others);
+
+ private:
+  Span job_;
+  std::vector<double> sums_;
+  std::vector<double> weights_;
+  ProfileRow row_;
+  Duration widest_value_{};
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,118 @@
+#include "report/phrases.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "report/layout.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::string_view outcome_phrase(JobState state) {
+  switch (state) {
+    case JobState::running:
+      return "has been running for";
+    case JobState::completed:
+      return "completed in";
+    case JobState::failed:
+      return "failed after";
+    case JobState::cancelled:
+      return "was cancelled after";
+    case JobState::timeout:
+      return "ran out of time after";
+    case JobState::thermal_abort:
+      return "was stopped for heat after";
+    case JobState::telemetry_lost:
+      return "was stopped for lack of a temperature after";
+    case JobState::interrupted:
+      return "was interrupted after";
+    case JobState::unknown:
+      break;
+  }
+  return "has samples over";
+}
+
+}  // namespace
+
+std::string outcome_in_words(const Job& job) {
+  std::string text =
+      fmt::format("{} {}", outcome_phrase(job.state), format_duration(job.span.length()));
+  if (job.exit_code.value_or(0) != 0) text += fmt::format(" (exit {})", job.exit_code.value_or(0));
+  return text;
+}
+
+std::string origin_in_words(const Job& job) {
+  std::string origin = format_local(job.span.start, "%Y-%m-%d %H:%M:%S %Z");
+  if (job.user) origin += " by " + *job.user;
+  if (job.project) origin += fmt::format(" ({})", *job.project);
+  origin +=
+      " on " + (job.nodes.size() > 4 ? counted(job.nodes.size(), "node") : name_some(job.nodes));
+  if (job.cluster != "local") origin += " of " + job.cluster;
+  return origin;
+}
+
+std::string verdict_in_words(const JobReport& report) {
+  const std::string_view so_far = report.job.state == JobState::running ? " so far" : "";
+  if (!report.findings.empty())
+    return fmt::format("{}{}", counted(report.findings.size(), "finding"), so_far);
+  if (report.rules_checked == 0)
+    return fmt::format("Too short, or too little data, to judge{}", so_far);
+  return fmt::format(
+      "No findings{} in the {} that its length and data allow", so_far,
+      report.rules_checked == 1 ? "one check" : counted(report.rules_checked, "check"));
+}
+
+std::string kilowatt_hours(double joules) {
+  const double kwh = joules / kJoulesPerKwh;
+  return (kwh > 0 && kwh < 1e-4 ? "< 0.0001" : format_figure(kwh)) + " kWh";
+}
+
+std::string energy_parts_in_words(const Energy& energy) {
+  std::vector<std::string> measured;
+  if (energy.cpu_j) measured.push_back("CPU " + kilowatt_hours(*energy.cpu_j));
+  if (energy.gpu_j) measured.push_back("GPU " + kilowatt_hours(*energy.gpu_j));
+  if (measured.empty()) return "";
+  if (!energy.cpu_j) return measured.front() + " measured; CPU unknown";
+  return fmt::format("{} measured, base {} assumed", join(measured, " and "),
+                     kilowatt_hours(energy.base_j));
+}
+
+std::string pauses_in_words(const GuardHistory& guard) {
+  const std::string summary =
+      guard.total_pause_events == 0
+          ? "no pause"
+          : fmt::format("{}, {} cooling", counted(guard.total_pause_events, "pause"),
+                        format_duration(guard.total_paused));
+  return guard.simulated ? summary + " (SIMULATED temperatures)" : summary;
+}
+
+std::string event_in_words(const GuardEvent& event, const Job& job) {
+  const bool name_node = job.nodes.size() > 1 && event.node;
+  return fmt::format("{}{}{} after {}", event_name(event.kind),
+                     name_node ? " on " + event.node.value_or("") : "",
+                     event.temp_c ? fmt::format(" at {:g} °C", *event.temp_c) : "",
+                     format_duration(event.time - job.span.start));
+}
+
+ScaledUnit unit_for_people(const MetricSummary& metric) {
+  const Statistics& figures = metric.statistics;
+  ScaledUnit unit =
+      readable_unit(metric.unit, std::max({std::abs(figures.median_avg), std::abs(figures.mean),
+                                           std::abs(figures.max_p90) / 10}));
+  if (unit.name == "1") unit.name.clear();
+  return unit;
+}
+
+std::string coverage_in_words(double coverage) {
+  // Rounded down, so that 100 % means no gap worth a thought.
+  return fmt::format("{:.0f}%", std::floor(100 * coverage + 0.1));
+}
+
+std::map<std::string, std::vector<std::string>> unavailable_by_reason(const JobReport& report) {
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const auto& [metric, reason] : report.unavailable) by_reason[reason].push_back(metric);
+  return by_reason;
+}
+
+}  // namespace jobwarden
