@@ -27,7 +27,10 @@ jobwarden_module(sources USES os process samples PRIVATE tomlplusplus::tomlplusp
 jobwarden_module(probe USES sources store)
 jobwarden_module(guard USES job probe process)
 jobwarden_module(doctor USES guard report PRIVATE nlohmann_json::nlohmann_json)
-jobwarden_module(cli USES aggregate doctor findings formats guard report store
+jobwarden_module(scheduler USES formats job os)
+jobwarden_module(agent USES sources store)
+jobwarden_module(cluster USES agent aggregate findings report scheduler)
+jobwarden_module(cli USES cluster doctor formats guard report store
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(api USES guard)
 target_include_directories(jobwarden_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -18,5 +18,12 @@ int doctor_command(const Settings& settings, const Operands& none);
 int jobs_command(const Settings& settings, const Operands& none);
 int usage_command(const Settings& settings, const Operands& none);
 int compare_command(const Settings& settings, const Operands& jobs);
+int agent_command(const Settings& settings, const Operands& none);
+int worker_command(const Settings& settings, const Operands& none);
+int db_migrate_command(const Settings& settings, const Operands& none);
+int job_start_command(const Settings& settings, const Operands& none);
+int job_end_command(const Settings& settings, const Operands& none);
+int job_backfill_command(const Settings& settings, const Operands& paths);
+int job_recompute_command(const Settings& settings, const Operands& jobs);
 
 }  // namespace jobwarden

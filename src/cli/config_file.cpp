@@ -69,11 +69,11 @@ SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& r
   catalogue.extend(text, path);
   rules.extend(text, path, catalogue);
   SettingsByName settings;
-  for (const auto& [key, node] : document) {
-    if (Catalogue::is_section(key) || Rules::is_section(key)) continue;
+  const auto take = [&](const std::string& prefix, const toml::key& key, const toml::node& node) {
+    const std::string whole = prefix + std::string(key.str());
     const std::string origin =
-        fmt::format("{}:{}: {}", path.string(), key.source().begin.line, key.str());
-    const std::string name = replaced(lower_case(key.str()), '_', '-');
+        fmt::format("{}:{}: {}", path.string(), key.source().begin.line, whole);
+    const std::string name = replaced(replaced(lower_case(whole), '_', '-'), '.', '-');
     const Option& option = nearest_option(name);
     if (option.name != name) {
       throw Failure("{} is not an option; the nearest is {}", origin,
@@ -82,6 +82,14 @@ SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& r
     const auto value = value_text(node, option);
     if (!value) throw Failure("{}: expected a single value", origin);
     settings[name] = {*value, origin, true};
+  };
+  for (const auto& [key, node] : document) {
+    if (Catalogue::is_section(key) || Rules::is_section(key)) continue;
+    if (const auto* table = node.as_table(); table != nullptr && key == "publish") {
+      for (const auto& [inner, value] : *table) take("publish.", inner, value);
+    } else {
+      take("", key, node);
+    }
   }
   return settings;
 }

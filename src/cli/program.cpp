@@ -46,14 +46,52 @@ constexpr auto kCommands = std::to_array<Command>({
      "Show what changed between two stored jobs", "compare 4711 last"},
     {"doctor", doctor_command, nullptr, 0, "",
      "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
+    {"agent", agent_command, nullptr, 0, "", "Sample this node and ship the samples to the store",
+     "agent --store postgresql://db/jobwarden"},
+    {"worker", worker_command, nullptr, 0, "",
+     "Aggregate the cluster's ended jobs and publish them",
+     "worker --store postgresql://db/jobwarden --publish-dir /shared/jobwarden"},
+    {"job start", job_start_command, nullptr, 0, "", "Note that a job starts: for a prolog",
+     "job start --job-id 4711 --user ada --nodes 'n[1-4]'"},
+    {"job end", job_end_command, nullptr, 0, "", "Note that a job has ended: for an epilog",
+     "job end --job-id 4711 --exit-code 0"},
+    {"job backfill", job_backfill_command, "PATH", -1, "Files, or - for standard input",
+     "Add and correct jobs from sacct output or PBS accounting logs", "job backfill sacct.txt"},
+    {"job recompute", job_recompute_command, "JOB", -1, "The jobs' ids",
+     "Have the workers aggregate a job's samples again", "job recompute 4711"},
+    {"db migrate", db_migrate_command, nullptr, 0, "", "Create or upgrade the store's schema",
+     "db migrate --store postgresql://db/jobwarden"},
+});
+
+/// The first words of commands that have two, and what they are for.
+constexpr auto kCommandGroups = std::to_array<std::pair<std::string_view, const char*>>({
+    {"job", "Tell the cluster's store of jobs: start, end, backfill, recompute"},
+    {"db", "Look after the store: migrate"},
 });
 
 bool takes(const Command& command, const Option& option) {
-  return std::ranges::count(words(option.commands), command.name) > 0;
+  std::string word = command.name;
+  std::ranges::replace(word, ' ', '-');
+  return std::ranges::count(words(option.commands), word) > 0;
 }
 
-void declare(CLI::App& app, const Command& command, Operands& operands) {
-  CLI::App* parser = app.add_subcommand(command.name, command.description);
+CLI::App& parent_of(CLI::App& app, const Command& command) {
+  const std::string first(words(command.name).front());
+  const auto* group =
+      std::ranges::find(kCommandGroups, first, &decltype(kCommandGroups)::value_type::first);
+  if (group == kCommandGroups.end()) return app;
+  const auto declared =
+      app.get_subcommands([&](const CLI::App* other) { return other->get_name() == first; });
+  if (!declared.empty()) return *declared.front();
+  return *app.add_subcommand(first, group->second)
+              ->footer(fmt::format("Example: jobwarden {}", command.example))
+              ->require_subcommand(0, 1);
+}
+
+const CLI::App* declare(CLI::App& app, const Command& command, Operands& operands) {
+  CLI::App* parser =
+      parent_of(app, command)
+          .add_subcommand(std::string(words(command.name).back()), command.description);
   parser->footer(fmt::format("Example: jobwarden {}", command.example));
   parser->allow_extras();
   if (command.operand != nullptr) {
@@ -71,6 +109,7 @@ void declare(CLI::App& app, const Command& command, Operands& operands) {
     declared->group(std::string(option.group))
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   }
+  return parser;
 }
 
 SettingsByName flags_of(const CLI::App& parser) {
@@ -163,15 +202,16 @@ int run_program(std::vector<std::string> arguments) {
   app.require_subcommand(0, 1);
   app.allow_extras();
   Operands operands;
-  for (const Command& command : kCommands) declare(app, command, operands);
+  std::map<const Command*, const CLI::App*> parsers;
+  for (const Command& command : kCommands) parsers[&command] = declare(app, command, operands);
 
   try {
     app.parse(in_parsing_order(arguments));
     for (const Command& command : kCommands) {
-      if (!app.got_subcommand(command.name)) continue;
-      const CLI::App& parser = *app.get_subcommand(command.name);
+      const CLI::App& parser = *parsers[&command];
+      if (!parser.parsed()) continue;
       refuse_unknown_options(command, parser);
-      if (!app.remaining().empty())
+      if (!app.remaining().empty() || !parser.get_parent()->remaining().empty())
         throw Failure("options go after the command's name, {}", command.name);
       if (command.function == run_command && !operands.empty()) {
         throw Failure("put -- between the options and the command, before {}",
@@ -181,6 +221,8 @@ int run_program(std::vector<std::string> arguments) {
       check_operands(command, operands);
       return execute(command, parser, operands);
     }
+    for (const CLI::App* group : app.get_subcommands())
+      throw Failure("{0} needs one of its commands; see jobwarden {0} --help", group->get_name());
     if (!arguments.empty())
       throw Failure("{} is not a command; see --help", excerpt(arguments.front()));
     print_error(app.help());

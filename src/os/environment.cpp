@@ -11,13 +11,15 @@
 namespace jobwarden {
 namespace {
 
-std::optional<std::string> account_field(char* passwd::* field) {
-  passwd account{};
+template <class Key>
+std::optional<Account> look_up(int (*function)(Key, passwd*, char*, std::size_t, passwd**),
+                               Key key) {
+  passwd entry{};
   passwd* found = nullptr;
   std::array<char, 16384> buffer{};
-  ::getpwuid_r(::getuid(), &account, buffer.data(), buffer.size(), &found);
+  function(key, &entry, buffer.data(), buffer.size(), &found);
   if (found == nullptr) return std::nullopt;
-  return account.*field;
+  return Account{entry.pw_name, entry.pw_uid, entry.pw_gid, entry.pw_dir};
 }
 
 }  // namespace
@@ -48,13 +50,20 @@ std::string short_host_name() {
 }
 
 std::string user_name() {
-  if (const auto name = account_field(&passwd::pw_name)) return *name;
+  if (const auto account = find_account(::getuid())) return account->name;
   return variable("USER").value_or(std::to_string(::getuid()));
 }
 
 std::optional<std::string> home_folder() {
   if (auto home = variable("HOME")) return home;
-  return account_field(&passwd::pw_dir);
+  const auto account = find_account(::getuid());
+  return account ? std::optional(account->home) : std::nullopt;
+}
+
+std::optional<Account> find_account(uid_t user) { return look_up(::getpwuid_r, user); }
+
+std::optional<Account> find_account(const std::string& name) {
+  return look_up(::getpwnam_r, name.c_str());
 }
 
 }  // namespace jobwarden

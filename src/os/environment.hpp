@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <map>
 #include <optional>
 #include <string>
@@ -18,5 +20,15 @@ std::string short_host_name();
 
 std::string user_name();
 std::optional<std::string> home_folder();
+
+struct Account {
+  std::string name;
+  uid_t user = 0;
+  gid_t group = 0;
+  std::string home;
+};
+
+std::optional<Account> find_account(uid_t user);
+std::optional<Account> find_account(const std::string& name);
 
 }  // namespace jobwarden

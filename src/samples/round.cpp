@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -15,6 +17,13 @@ void add(std::vector<Column<Value>>& columns, const std::string& name, const std
 }
 
 }  // namespace
+
+std::optional<std::string_view> cpu_of_id(std::string_view id) {
+  const auto parts = split(id, '/');
+  if (parts.size() != 2 || !parse_number<unsigned>(parts[0]) || !parse_number<unsigned>(parts[1]))
+    return std::nullopt;
+  return parts[1];
+}
 
 void Round::add_absence(const std::string& name, const Absence& absence) {
   missing.emplace_back(name, absence.reason);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,6 +25,9 @@ struct Column {
 
 /// The id of a counter that was read for the job's processes rather than for a CPU.
 inline constexpr std::string_view kJobId = "job";
+
+/// The CPU in a live counter's id, "socket/cpu". Nothing for any other id.
+std::optional<std::string_view> cpu_of_id(std::string_view id);
 
 struct Absence {
   std::string reason;

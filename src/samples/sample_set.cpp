@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/stable_hash.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -18,23 +20,16 @@ void for_each_track(Samples& samples, Visit visit) {
   }
 }
 
-/// FNV-1a. It names stored jobs, so it must never change, which std::hash does not promise.
-class StableHash {
- public:
-  void add(std::string_view text) {
-    for (const char c : text) add_byte(static_cast<unsigned char>(c));
-    add_byte(0);
-  }
-  void add(std::uint64_t number) {
-    for (unsigned shift = 0; shift < 64; shift += 8) add_byte((number >> shift) & 0xffU);
-  }
-  std::uint64_t value() const { return hash_; }
-
- private:
-  void add_byte(std::uint64_t byte) { hash_ = (hash_ ^ byte) * 0x100000001b3; }
-
-  std::uint64_t hash_ = 0xcbf29ce484222325;
-};
+template <class Value>
+void sort_track(std::vector<Reading<Value>>& readings) {
+  const auto out_of_order = [](const auto& a, const auto& b) { return a.time >= b.time; };
+  if (std::ranges::adjacent_find(readings, out_of_order) == readings.end()) return;
+  std::ranges::stable_sort(readings, {}, &Reading<Value>::time);
+  // Backwards, because unique() keeps the first of each run.
+  const auto kept = std::unique(readings.rbegin(), readings.rend(),
+                                [](const auto& a, const auto& b) { return a.time == b.time; });
+  readings.erase(readings.begin(), kept.base());
+}
 
 }  // namespace
 
@@ -51,15 +46,18 @@ void append_tracks(NodeSamples& into, const NodeSamples& from) {
   append(into.gauges, from.gauges);
 }
 
+void sort_readings(NodeSamples& node) {
+  const auto sort_all = [](auto& by_name) {
+    for (auto& [name, by_id] : by_name) {
+      for (auto& [id, track] : by_id) sort_track(track.readings);
+    }
+  };
+  sort_all(node.counters);
+  sort_all(node.gauges);
+}
+
 void sort_readings(SampleSet& samples) {
-  for_each_track(samples, [](auto&, auto&, auto&, auto& readings) {
-    const auto time = [](const auto& reading) { return reading.time; };
-    if (!std::ranges::is_sorted(readings, {}, time)) std::ranges::stable_sort(readings, {}, time);
-    // Backwards, because unique() keeps the first of each run.
-    const auto kept = std::unique(readings.rbegin(), readings.rend(),
-                                  [](const auto& a, const auto& b) { return a.time == b.time; });
-    readings.erase(readings.begin(), kept.base());
-  });
+  for (auto& [name, node] : samples.nodes) sort_readings(node);
 }
 
 std::optional<Span> time_span(const SampleSet& samples) {

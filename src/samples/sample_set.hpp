@@ -77,6 +77,7 @@ void append_tracks(NodeSamples& into, const NodeSamples& from);
 
 /// Puts every track in time order. Of readings with the same time, the one added last stays.
 void sort_readings(SampleSet& samples);
+void sort_readings(NodeSamples& node);
 
 /// From the first reading to the last. Needs sorted readings.
 std::optional<Span> time_span(const SampleSet& samples);

@@ -70,15 +70,15 @@ CREATE TABLE scheduled_job (
   job_id TEXT NOT NULL,
   start_ns BIGINT NOT NULL,
   end_ns BIGINT,
-  record BYTEA,  -- NULL once it has turned out to be part of another row.
-  published_user TEXT,
-  published_file TEXT
+  record BYTEA  -- NULL once it has turned out to be part of another row.
 );
+CREATE INDEX scheduled_job_by_name ON scheduled_job (job_id);
 CREATE INDEX scheduled_job_by_id ON scheduled_job (cluster, scheduler_id);
 CREATE INDEX scheduled_job_open ON scheduled_job (start_ns) WHERE end_ns IS NULL;
 
 CREATE TABLE job_allocation (
   scheduled_key BIGINT NOT NULL REFERENCES scheduled_job ON DELETE CASCADE,
+  position BIGINT NOT NULL,
   node TEXT NOT NULL,
   start_ns BIGINT NOT NULL,
   end_ns BIGINT NOT NULL,  -- The largest number while the job runs.
@@ -97,6 +97,13 @@ CREATE TABLE job_share (
   PRIMARY KEY (scheduled_key, node)
 );
 
+-- So that a file can be removed when a correction gives the job another name.
+CREATE TABLE published_file (
+  scheduled_key BIGINT PRIMARY KEY REFERENCES scheduled_job ON DELETE CASCADE,
+  user_name TEXT NOT NULL,
+  name TEXT NOT NULL
+);
+
 CREATE TABLE work_queue (
   work_key BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
   task TEXT NOT NULL,
@@ -110,8 +117,11 @@ CREATE TABLE work_queue (
 CREATE INDEX work_queue_in_order ON work_queue (task, attempts, work_key);
 CREATE INDEX work_queue_by_job ON work_queue (scheduled_key);
 
-CREATE TABLE sample_expiry (gone_before TIMESTAMPTZ NOT NULL, last_run TIMESTAMPTZ NOT NULL);
-INSERT INTO sample_expiry VALUES ('epoch', 'epoch');
+CREATE FUNCTION retry_time(failures BIGINT) RETURNS TIMESTAMPTZ LANGUAGE sql STABLE
+RETURN now() + make_interval(secs => least(5 * failures * failures, 3600));
+
+CREATE TABLE sample_expiry (gone_before TIMESTAMPTZ NOT NULL);
+INSERT INTO sample_expiry VALUES ('epoch');
 
 -- Readers' only way to the samples, in the columns of the sample CSV.
 CREATE VIEW job_samples WITH (security_barrier) AS
@@ -132,7 +142,7 @@ LATERAL (
 ) AS reading
 WHERE (job.user_name = current_user OR (SELECT sees_every_job()))
   AND CASE WHEN reading.metric LIKE 'gpu\_%' THEN gpus IS NULL OR reading.id = ANY (gpus)
-           WHEN reading.id ~ '^(\d+/)?\d+$' AND reading.metric <> 'energy_uj'
+           WHEN reading.id ~ '^\d+/\d+$'
              THEN cpus IS NULL OR substring(reading.id FROM '\d+$') = ANY (cpus)
            ELSE true END;
 

@@ -20,12 +20,12 @@ struct Spool {
   std::uint64_t size;
 };
 
-bool is_held(const Path& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+}  // namespace
+
+bool is_held(const Path& spool) {
+  const Descriptor file(::open(spool.c_str(), O_RDONLY | O_CLOEXEC));
   return ::flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
-
-}  // namespace
 
 void hold_spool(int descriptor) { ::flock(descriptor, LOCK_EX | LOCK_NB); }
 

@@ -18,4 +18,6 @@ void expire_spools(const Path& folder, const SpoolRetention& retention);
 /// Marks a spool as in use until the descriptor is closed.
 void hold_spool(int descriptor);
 
+bool is_held(const Path& spool);
+
 }  // namespace jobwarden

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "job/job.hpp"
+#include "job/job_notice.hpp"
 #include "os/clock.hpp"
 #include "samples/round.hpp"
 
@@ -47,7 +48,38 @@ struct Note {
   bool operator==(const Note&) const = default;
 };
 
-using SpoolRecord = std::variant<RunHeader, Round, JobGpus, NodeShare, Note>;
+/// What tells one task's readings from those of another on its node.
+struct TaskResources {
+  std::vector<std::string> cpus;
+  std::vector<std::pair<std::string, std::string>> gpus;  ///< Id and UUID.
+
+  bool operator==(const TaskResources&) const = default;
+};
+
+/// An agent's round. Its wall time runs with the monotonic clock, until the wall clock is stepped.
+struct NodeRound {
+  std::string node;
+  std::optional<std::string> cluster;
+  std::uint64_t opening = 0;  ///< Changes when the agent's own counters start anew.
+  std::uint64_t node_cpus = 0;
+  std::optional<std::string> scheduler_id;  ///< Set if these are the readings of one job's cgroup.
+  std::optional<std::string> job_cpus;
+  Round round;
+
+  bool operator==(const NodeRound&) const = default;
+};
+
+/// Samples that an agent's spool had no room for.
+struct SampleLoss {
+  std::string node;
+  Span span;
+  std::uint64_t samples = 0;
+
+  bool operator==(const SampleLoss&) const = default;
+};
+
+using SpoolRecord = std::variant<RunHeader, Round, JobGpus, NodeShare, Note, JobNotice,
+                                 TaskResources, NodeRound, SampleLoss>;
 
 std::string encode(const SpoolRecord& record);
 
@@ -56,5 +88,15 @@ bool looks_like_spool(std::string_view first_bytes);
 /// Visits every intact record and returns the number of bytes that belong to none. Throws Failure
 /// on a record of a later format version.
 std::size_t decode_spool(std::string_view bytes, const std::function<void(SpoolRecord)>& visit);
+
+/// The intact records of one kind.
+template <class Kind>
+std::vector<Kind> decode_all(std::string_view bytes) {
+  std::vector<Kind> found;
+  decode_spool(bytes, [&](SpoolRecord record) {
+    if (auto* wanted = std::get_if<Kind>(&record)) found.push_back(std::move(*wanted));
+  });
+  return found;
+}
 
 }  // namespace jobwarden

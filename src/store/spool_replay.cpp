@@ -73,6 +73,11 @@ class Replay {
       samples_.widest_step = round.step;
   }
 
+  void add(const JobNotice& /*record*/) {}
+  void add(const TaskResources& /*record*/) {}
+  void add(const NodeRound& /*record*/) {}
+  void add(const SampleLoss& /*record*/) {}
+
   Recording finish(std::size_t damaged) && {
     drop_other_gpus();
     node_.gpus_may_be_others = job_gpus_.empty() && a_gpu_began_in_use();

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "agent/host_spool.hpp"
+#include "agent/node_sampler.hpp"
+#include "store/database_address.hpp"
+
+namespace jobwarden {
+
+struct AgentOptions {
+  NodeSampling sampling;
+  DatabaseAddress store;
+  HostSpool spool;
+  Duration flush_interval{};
+  std::uint64_t spool_cap = 0;
+  bool lends_counters = true;
+  Log log;  ///< Is called from two threads.
+};
+
+/// Samples, spools and ships until SIGTERM or SIGINT. Throws Failure only at the start.
+void run_agent(const AgentOptions& options);
+
+}  // namespace jobwarden

@@ -1,0 +1,62 @@
+#include "agent/host_spool.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <random>
+
+#include "core/text.hpp"
+#include "os/clock.hpp"
+#include "os/descriptor.hpp"
+#include "store/spool_format.hpp"
+#include "store/store_location.hpp"
+
+namespace jobwarden {
+
+HostSpool::HostSpool(const std::optional<std::string>& option)
+    : folder_(option.value_or("/var/spool/jobwarden")) {
+  if (option || ::geteuid() == 0 || ::access(folder_.c_str(), F_OK) == 0) return;
+  if (const auto state = state_folder()) folder_ = *state / "spool";
+}
+
+Result<void> HostSpool::leave(const JobNotice& notice) const {
+  if (auto made = make_folder(folder_); !made) return made;
+  // Whoever can write here can invent jobs.
+  ::mkdir(notices().c_str(), 0700);
+  const std::string path = notices() / new_spool_file_name();
+  const Descriptor file(
+      ::open((path + ".draft").c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (!file || !write_all(file.get(), encode(notice)) ||
+      ::rename((path + ".draft").c_str(), (path + ".notice").c_str()) != 0) {
+    const std::string reason = error_text();
+    ::unlink((path + ".draft").c_str());
+    return because("cannot write in {}: {}", notices().string(), reason);
+  }
+  return {};
+}
+
+std::vector<Path> HostSpool::waiting_notices() const { return files_ending(notices(), ".notice"); }
+
+void HostSpool::bound_notices(const Log& log) const {
+  constexpr std::size_t kMost = 200'000;
+  const auto files = waiting_notices();
+  if (files.size() <= kMost) return;
+  for (const Path& file : std::span(files).first(files.size() - kMost)) ::unlink(file.c_str());
+  log(fmt::format("dropped {}; `job backfill` restores the jobs",
+                  counted(files.size() - kMost, "hook record")));
+}
+
+std::string new_spool_file_name() {
+  std::random_device random;
+  return fmt::format("{:019}-{:08x}{:08x}", wall_now().time_since_epoch().count(), random(),
+                     random());
+}
+
+std::vector<Path> files_ending(const Path& folder, std::string_view extension) {
+  std::vector<Path> files = entries_of(folder);
+  std::erase_if(files, [&](const Path& file) { return !file.native().ends_with(extension); });
+  return files;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include "job/job_notice.hpp"
+#include "os/files.hpp"
+
+namespace jobwarden {
+
+/// Takes a line for the service's log.
+using Log = std::function<void(const std::string&)>;
+
+/// The folder in which a host keeps what the store has not confirmed.
+class HostSpool {
+ public:
+  /// By default /var/spool/jobwarden, or one in the state folder for a user who lacks that.
+  explicit HostSpool(const std::optional<std::string>& option);
+
+  const Path& folder() const { return folder_; }
+  Path samples() const { return folder_ / "samples"; }
+  Path notices() const { return folder_ / "jobs"; }
+
+  /// For a hook: waits for neither the store nor the disk.
+  Result<void> leave(const JobNotice& notice) const;
+  /// Oldest first.
+  std::vector<Path> waiting_notices() const;
+  /// Drops the oldest beyond a limit that takes weeks to reach.
+  void bound_notices(const Log& log) const;
+
+ private:
+  Path folder_;
+};
+
+/// Unique, and sorts by age.
+std::string new_spool_file_name();
+
+/// The folder's files with this extension, in name order.
+std::vector<Path> files_ending(const Path& folder, std::string_view extension);
+
+}  // namespace jobwarden

@@ -1,0 +1,77 @@
+#include "agent/job_cgroups.hpp"
+
+#include <map>
+
+#include "core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+/// By scheduler's id.
+std::map<std::string, Path> job_folders(const Path& hierarchy, const std::string& node) {
+  std::map<std::string, Path> folders;
+  const auto add_named = [&](const Path& parent, std::string_view prefix) {
+    for (const Path& entry : entries_of(parent)) {
+      const std::string name = entry.filename();
+      std::error_code ignored;
+      if (name.starts_with(prefix) && std::filesystem::is_directory(entry, ignored))
+        folders[name.substr(prefix.size())] = entry;
+    }
+  };
+  // A slurmd that was built to share its host with others adds its node's name.
+  for (const std::string& scope : {node + "_slurmstepd.scope", std::string("slurmstepd.scope")})
+    add_named(hierarchy / "system.slice" / scope, "job_");
+  for (const std::string& top : {"slurm_" + node, std::string("slurm")}) {
+    for (const Path& user : entries_of(hierarchy / top)) {
+      if (user.filename().native().starts_with("uid_")) add_named(user, "job_");
+    }
+  }
+  add_named(hierarchy / "pbs_jobs.service/jobid", "");
+  return folders;
+}
+
+/// The sum of these keys in a file of "key value" lines, if it has the first.
+std::optional<std::uint64_t> stat_sum(const Path& file,
+                                      std::initializer_list<std::string_view> keys) {
+  const std::string text = read_file(file).value_or("");
+  const auto all = words(text);
+  std::uint64_t sum = 0;
+  for (const auto& key : keys) {
+    const auto found = std::ranges::find(all, key);
+    const auto value = all.end() - found > 1 ? parse_number<std::uint64_t>(found[1]) : std::nullopt;
+    if (!value && &key == keys.begin()) return std::nullopt;
+    sum += value.value_or(0);
+  }
+  return sum;
+}
+
+/// Each controller's files say which version it is. Memory is what processes hold, without the
+/// cache.
+void read_cgroup(const Path& folder, CgroupSample& sample) {
+  for (const char* file : {"cpuset.cpus.effective", "cpuset.effective_cpus"}) {
+    if (sample.cpus.empty()) sample.cpus = read_value(folder / file);
+  }
+  auto cpu_us = stat_sum(folder / "cpu.stat", {"usage_usec"});
+  if (const auto nanos = read_count(folder / "cpuacct.usage")) cpu_us = *nanos / 1000;
+  if (cpu_us && sample.round.counters.empty()) sample.round.add_counter("job_cpu_us", "", *cpu_us);
+  auto memory = stat_sum(folder / "memory.stat", {"anon", "shmem"});
+  if (!memory) memory = stat_sum(folder / "memory.stat", {"total_rss", "total_shmem"});
+  if (memory && sample.round.gauges.empty())
+    sample.round.add_gauge("job_memory", "", static_cast<double>(*memory));
+}
+
+}  // namespace
+
+std::vector<CgroupSample> sample_job_cgroups(const Path& sysroot, const std::string& node) {
+  std::map<std::string, CgroupSample> by_job;
+  for (const char* controller : {"", "cpuset", "cpuacct", "memory"}) {
+    for (const auto& [id, folder] : job_folders(sysroot / "sys/fs/cgroup" / controller, node))
+      read_cgroup(folder, by_job.try_emplace(id, CgroupSample{id}).first->second);
+  }
+  std::vector<CgroupSample> samples;
+  samples.reserve(by_job.size());
+  for (auto& [id, sample] : by_job) samples.push_back(std::move(sample));
+  return samples;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "os/clock.hpp"
+#include "sources/gpu_sensors.hpp"
+#include "sources/node_sources.hpp"
+#include "store/spool_format.hpp"
+
+namespace jobwarden {
+
+struct NodeSampling {
+  std::string node;
+  std::optional<std::string> cluster;
+  Path sysroot;
+  std::vector<CounterEvents> site_counters;
+  Duration step{};
+};
+
+/// Reads a whole node for its agent: the sources of `run`, every GPU, and each job's cgroup.
+class NodeSampler {
+ public:
+  explicit NodeSampler(NodeSampling options);
+
+  /// The node's round, then one for each job.
+  std::vector<NodeRound> sample();
+  /// Reads what would wrap between samples. Returns when to call it again, on the monotonic clock.
+  Duration keep_up();
+
+  void release_counters(const std::string& user);
+  /// Unless they are open.
+  void reopen_counters();
+
+ private:
+  Time date_now(Duration monotonic);
+  void sample_gpus(Round& round);
+
+  NodeSampling options_;
+  NodeSources sources_;
+  GpuSensors sensors_;
+  Result<std::vector<Gpu>> gpus_;
+  Duration list_gpus_at_{};
+  ClockAnchor anchor_ = ClockAnchor::now();
+  std::string boot_id_;
+  Duration opened_at_ = monotonic_now();
+  bool released_ = false;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,25 @@
+#include "agent/agent.hpp"
+#include "cli/cluster_settings.hpp"
+#include "cli/commands.hpp"
+#include "os/environment.hpp"
+
+namespace jobwarden {
+
+int agent_command(const Settings& settings, const Operands& /*none*/) {
+  using namespace std::chrono_literals;
+  run_agent({.sampling = {.node = settings.text("node").value_or(short_host_name()),
+                          .cluster = settings.text("cluster"),
+                          .sysroot = settings.text("sysroot").value_or("/"),
+                          .site_counters = settings.catalogue().site_counters(),
+                          .step = settings.seconds("sample-interval-seconds").value_or(60s)},
+             .store = cluster_store_from(settings),
+             .spool = HostSpool(settings.text("spool-dir")),
+             .flush_interval = settings.seconds("flush-interval-seconds").value_or(60s),
+             .spool_cap =
+                 static_cast<std::uint64_t>(settings.positive("max-spool-mb").value_or(256) * 1e6),
+             .lends_counters = !settings.boolean("keep-counters").value_or(false),
+             .log = log_line});
+  return 0;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,60 @@
+#include "cluster/admin_comment.hpp"
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "os/spawn.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::string ask_slurm(const std::vector<std::string>& command) {
+  const CommandOutput output = or_throw(capture(command, std::chrono::seconds(30)));
+  if (output.exit_code != 0)
+    throw Failure("{} failed: {}", command.front(), excerpt(trim(output.text)));
+  return output.text;
+}
+
+/// In lower case, which sacctmgr would make it anyway, and without what it takes for syntax.
+std::string summary_line(const JobReport& report) {
+  std::string line = "jobwarden:";
+  for (const MetricSummary& metric : report.metrics) {
+    const double divisor = unit_factor(metric.json_unit, metric.unit).value_or(1);
+    line += fmt::format(" {}={:.4g}{}", metric.name, metric.statistics.median_avg / divisor,
+                        metric.json_unit == "1" ? "" : metric.json_unit);
+  }
+  if (const auto joules = report.energy.total_j())
+    line += fmt::format(" energy={:.4g}kwh", *joules / kJoulesPerKwh);
+  if (report.metrics.empty()) line += " no samples";
+  if (report.guard.total_pause_events > 0)
+    line += fmt::format(" thermal_pauses={}", report.guard.total_pause_events);
+  std::erase_if(line, [](char c) {
+    return c < ' ' || c > '~' || c == '"' || c == '\'' || c == '\\' || c == '|';
+  });
+  return lower_case(line);
+}
+
+}  // namespace
+
+Result<void> write_admin_comment(const JobReport& report, const std::string& scheduler_id) {
+  const Job& job = report.job;
+  if (!parse_number<std::uint32_t>(scheduler_id)) return {};
+  // Only the latest job with an id can be changed, and an array's own id would change every task.
+  const std::string listed =
+      ask_slurm({"env", "SLURM_TIME_FORMAT=%s", "sacct", "--allusers", "--allocations",
+                 "--noheader", "--parsable2", "--clusters=" + job.cluster, "--jobs=" + scheduler_id,
+                 "--format=JobIDRaw,JobID,Start,End"});
+  for (const auto line : split(listed, '\n')) {
+    const auto cells = split(line, '|');
+    if (cells.size() < 4 || cells[0] != scheduler_id) continue;
+    const auto start = parse_time(cells[2]);
+    if (start && *start >= job.span.end && *start > job.span.start) return {};
+    if (!start || !parse_time(cells[3])) break;
+    ask_slurm({"sacctmgr", "--immediate", "modify", "job", "where",
+               fmt::format("jobid={}", cells[1]), "cluster=" + job.cluster, "set",
+               "AdminComment=" + summary_line(report)});
+    return {};
+  }
+  return because("no AdminComment: Slurm's accounting does not have the job's end yet");
+}
+
+}  // namespace jobwarden

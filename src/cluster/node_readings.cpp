@@ -1,0 +1,149 @@
+#include "cluster/node_readings.hpp"
+
+#include <set>
+
+#include "samples/round.hpp"
+#include "sources/topology.hpp"
+
+namespace jobwarden {
+namespace {
+
+/// The rows that can say something about the job: those of its time, and the one on either side.
+std::vector<const SampleRow*> rows_near(const std::vector<SampleRow>& rows, Span job) {
+  std::vector<const SampleRow*> near;
+  for (const SampleRow& row : rows) {
+    // Outside the job, its cgroup is that of another attempt.
+    if (row.job_cpus && !job.contains(row.time)) continue;
+    if (row.time < job.start) near.clear();
+    near.push_back(&row);
+    if (row.time > job.end) break;
+  }
+  return near;
+}
+
+bool clock_has_jumped(const SampleRow& before, const SampleRow& row) {
+  return row.boot != before.boot ||
+         std::chrono::abs((row.time - before.time) - (row.monotonic - before.monotonic)) >
+             std::chrono::milliseconds(1);
+}
+
+class TrackBuilder {
+ public:
+  TrackBuilder(const JobShare& share, std::size_t rows, InputFacts& facts)
+      : share_(share), rows_(rows), facts_(facts) {
+    if (share.cpus) cpus_.insert(share.cpus->begin(), share.cpus->end());
+  }
+
+  void add(const SampleRow& row) {
+    const Tracks& tracks = tracks_of(*row.layout);
+    if (!row.job_cpus) note_seams(row);
+    for (std::size_t at = 0; at < row.counts.size(); ++at) {
+      if (CounterTrack* track = tracks.counters[at])
+        track->readings.push_back({row.time, static_cast<std::uint64_t>(row.counts[at])});
+    }
+    for (std::size_t at = 0; at < row.levels.size(); ++at) {
+      if (GaugeTrack* track = tracks.gauges[at])
+        track->readings.push_back({row.time, row.levels[at]});
+    }
+  }
+
+  NodeSamples finish() && {
+    for (auto& [name, by_id] : node_.counters) {
+      // The kernel keeps these, whatever the agent does.
+      if (name.starts_with("cpu_ticks_") || name == "job_cpu_us") continue;
+      for (auto& [id, track] : by_id) track.restarts = reopenings_;
+    }
+    node_.share = share_.fraction;
+    node_.cpus = share_.cpu_count;
+    return std::move(node_);
+  }
+
+ private:
+  /// For each value of a layout; null for one that is not the job's.
+  struct Tracks {
+    std::vector<CounterTrack*> counters;
+    std::vector<GaugeTrack*> gauges;
+  };
+
+  void note_seams(const SampleRow& row) {
+    const SampleRow* before = std::exchange(previous_, &row);
+    if (before == nullptr) return;
+    if (clock_has_jumped(*before, row)) node_.restarts.push_back(row.time);
+    if (before->opening != row.opening) reopenings_.push_back(row.time);
+  }
+
+  const Tracks& tracks_of(const SampleLayout& layout) {
+    const auto [found, is_new] = by_layout_.try_emplace(&layout);
+    Tracks& tracks = found->second;
+    if (!is_new) return tracks;
+    const auto track_at = [&](auto& by_name, std::size_t at) {
+      const auto& name = layout.names[at];
+      auto* track = is_the_jobs(name, layout.ids[at]) ? &by_name[name][layout.ids[at]] : nullptr;
+      if (track != nullptr) track->readings.reserve(rows_);
+      return track;
+    };
+    for (std::size_t at = 0; at < layout.names.size(); ++at) {
+      if (at >= layout.ranges.size()) {
+        tracks.gauges.push_back(track_at(node_.gauges, at));
+      } else if (CounterTrack* track = tracks.counters.emplace_back(track_at(node_.counters, at))) {
+        track->range = static_cast<std::uint64_t>(layout.ranges[at]);
+      }
+    }
+    for (std::size_t at = 0; at < layout.missing.size(); ++at)
+      facts_.missing.emplace(layout.missing[at], layout.reasons[at]);
+    for (const auto& note : layout.notes) {
+      if (std::ranges::count(facts_.warnings, note) == 0) facts_.warnings.push_back(note);
+    }
+    return tracks;
+  }
+
+  bool is_the_jobs(const std::string& name, std::string_view id) {
+    if (name.starts_with("gpu_")) {
+      if (!share_.gpus || std::ranges::count(*share_.gpus, id) > 0) return true;
+      facts_.missing[name] = share_.gpus_unknown
+                                 ? "the node is shared, and the scheduler named no GPU as the job's"
+                                 : "the job has no GPU";
+      return false;
+    }
+    const auto cpu = cpu_of_id(id);
+    if (!cpu || !share_.cpus || cpus_.contains(*cpu)) return true;
+    if (cpus_.empty())
+      facts_.missing[name] = "the node is shared, and no cgroup says which CPUs were the job's";
+    return false;
+  }
+
+  const JobShare& share_;
+  std::size_t rows_;
+  InputFacts& facts_;
+  std::set<std::string_view> cpus_;
+  std::map<const SampleLayout*, Tracks> by_layout_;
+  const SampleRow* previous_ = nullptr;
+  std::vector<Time> reopenings_;
+  NodeSamples node_;
+};
+
+}  // namespace
+
+void add_evidence(const std::vector<SampleRow>& rows, Span job, NodeEvidence& evidence) {
+  std::set<std::string_view> lists;
+  for (const SampleRow& row : rows) {
+    evidence.node_cpus = static_cast<int>(row.layout->node_cpus);
+    if (row.job_cpus && job.contains(row.time)) lists.insert(*row.job_cpus);
+  }
+  for (const auto list : lists) evidence.cgroup_cpus.merge(parse_cpu_list(list));
+}
+
+NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const JobShare& share,
+                            InputFacts& facts) {
+  const auto near = rows_near(rows, job);
+  TrackBuilder builder(share, near.size(), facts);
+  for (const SampleRow* row : near) {
+    if (facts.step == Duration::zero()) facts.step = row->step;
+    builder.add(*row);
+  }
+  NodeSamples node = std::move(builder).finish();
+  sort_readings(node);
+  return node;
+}
+
+}  // namespace jobwarden

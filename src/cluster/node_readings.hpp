@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cluster/node_share.hpp"
+#include "samples/sample_set.hpp"
+#include "store/sample_rows.hpp"
+
+namespace jobwarden {
+
+/// A job also uses the sample before its start and that after its end, if they are this near.
+constexpr Duration kSampleMargin = std::chrono::minutes(10);
+
+/// Adds what an agent's rows say of the node's CPUs and the job's.
+void add_evidence(const std::vector<SampleRow>& rows, Span job, NodeEvidence& evidence);
+
+/// The tracks of the job's share of the node. The reasons for what is missing go to `facts`.
+NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const JobShare& share,
+                            InputFacts& facts);
+
+}  // namespace jobwarden

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "agent/host_spool.hpp"
+#include "store/postgres_connection.hpp"
+
+namespace jobwarden {
+
+/// Guesses an end for each job that has been open for longer than this. A real one replaces it.
+void end_forgotten_jobs(PostgresConnection& store, Duration longest_job, const Log& log);
+
+/// Drops the samples and notices that are older than this, but none that a job still waits for.
+void expire_samples(PostgresConnection& store, Duration kept);
+
+/// Samples before this may be gone.
+Time samples_gone_before(PostgresConnection& store);
+
+}  // namespace jobwarden

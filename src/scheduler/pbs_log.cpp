@@ -1,0 +1,110 @@
+#include <map>
+
+#include "scheduler/logs.hpp"
+#include "scheduler/outcome.hpp"
+
+namespace jobwarden {
+namespace {
+
+using Attributes = std::map<std::string, std::string, std::less<>>;
+
+/// "date time;kind;id;message".
+bool is_pbs_record(const std::vector<std::string_view>& fields) {
+  return fields.size() >= 4 && fields[0].size() >= 19 && fields[0][2] == '/' &&
+         fields[1].size() == 1;
+}
+
+/// The first of each name, since later text can be the user's.
+Attributes attributes_of(std::string_view message) {
+  Attributes attributes;
+  for (auto equals = message.find('='); equals != std::string_view::npos;
+       equals = message.find('=')) {
+    const std::string_view name = trim(message.substr(0, equals));
+    message.remove_prefix(equals + 1);
+    const bool quoted = message.starts_with('"');
+    if (quoted) message.remove_prefix(1);
+    const auto end = std::min(message.find(quoted ? '"' : ' '), message.size());
+    attributes.emplace(name.substr(name.rfind(' ') + 1), message.substr(0, end));
+    message.remove_prefix(std::min(end + 1, message.size()));
+  }
+  return attributes;
+}
+
+/// From "b141/0*16+b141/1*16+b142/0".
+void take_hosts(std::string_view exec_host, JobNotice& notice) {
+  std::vector<std::string> hosts;
+  std::map<std::string, int> cpus;
+  for (const auto chunk : split(exec_host, '+')) {
+    const std::string host(chunk.substr(0, chunk.find('/')));
+    if (!cpus.contains(host)) hosts.push_back(host);
+    const auto star = chunk.find('*');
+    cpus[host] += star == std::string_view::npos
+                      ? 1
+                      : parse_number<std::uint16_t>(chunk.substr(star + 1)).value_or(1);
+  }
+  std::vector<std::string> counts;
+  counts.reserve(hosts.size());
+  for (const auto& host : hosts) counts.push_back(std::to_string(cpus[host]));
+  notice.nodes = join(hosts, ",");
+  notice.cpus_per_node = join(counts, ",");
+}
+
+std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attributes& attributes) {
+  const auto text = [&](std::string_view name) -> std::optional<std::string> {
+    const auto found = attributes.find(name);
+    return found == attributes.end() ? std::nullopt : std::optional(found->second);
+  };
+  // An array as a whole has no host, and a job that never started no start.
+  const auto hosts = text("exec_host");
+  const std::string start = text("start").value_or("0");
+  if (!hosts || start == "0") return std::nullopt;
+  JobNotice notice{.witness = Witness::scheduler_log,
+                   .scheduler_id = std::string(id),
+                   .user = text("user"),
+                   .project = text("account"),
+                   .name = text("jobname"),
+                   .start = or_throw(parse_time(start))};
+  if (!notice.project && text("project") != "_pbs_project_default")
+    notice.project = text("project");
+  take_hosts(*hosts, notice);
+  if (kind != 'S') notice.end = or_throw(parse_time(text("end").value_or("")));
+  if (const auto status = parse_number<int>(text("Exit_status").value_or(""));
+      status && kind == 'E')
+    set_outcome(*status, notice);
+  if (kind == 'R') notice.state = JobState::interrupted;
+  or_throw(check_notice(notice));
+  return notice;
+}
+
+}  // namespace
+
+bool looks_like_pbs_log(std::string_view start) {
+  start = trim(start);
+  return is_pbs_record(split(start.substr(0, start.find('\n')), ';'));
+}
+
+SchedulerLog read_pbs_log(Input& input) {
+  SchedulerLog log;
+  while (const auto line = input.next_line()) {
+    const auto fields = split(*line, ';');
+    if (trim(*line).empty()) continue;
+    // The server may be writing it just now.
+    if (input.line_was_cut() && line->find(" run_count=") == std::string_view::npos) {
+      log.warnings.push_back(input.cut_line_warning(*line));
+      continue;
+    }
+    try {
+      if (!is_pbs_record(fields))
+        throw Failure("expected a PBS accounting record, found {}", excerpt(*line));
+      if (fields[1].find_first_of("SRE") != 0) continue;
+      const auto attributes = attributes_of({fields[3].begin(), line->end()});
+      if (auto notice = pbs_notice(fields[1].front(), fields[2], attributes))
+        log.notices.push_back(*std::move(notice));
+    } catch (const Failure& failure) {
+      throw Failure("{}: {}", input.where(), failure.what());
+    }
+  }
+  return log;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,81 @@
+#include "scheduler/sightings.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace jobwarden {
+namespace {
+
+struct HookCalls {
+  std::multimap<Time, JobNotice> starts;
+  std::multimap<Time, JobNotice> ends;
+};
+
+void close_with(JobNotice& sighting, JobNotice end) {
+  // A requeue has raised the count by the time the epilog runs. The exit code is then a leftover.
+  if (sighting.restarts && end.restarts > sighting.restarts) {
+    end.state = JobState::interrupted;
+    end.exit_code.reset();
+  }
+  fill_in(sighting, end);
+  sighting.end = end.end;
+}
+
+void pair_up(HookCalls calls, std::vector<JobNotice>& sightings) {
+  for (auto start = calls.starts.begin(); start != calls.starts.end();) {
+    auto& [time, sighting] = *start++;
+    const auto end = calls.ends.lower_bound(time);
+    const auto ends_before = [&](auto next) {
+      return end != calls.ends.end() && (next == calls.starts.end() || end->first <= next->first);
+    };
+    // A hook that was called again.
+    while (start != calls.starts.end() && (!ends_before(start) || start->first == time) &&
+           start->first - time < kHookDelay && start->second.restarts == sighting.restarts) {
+      fill_in(sighting, start++->second);
+    }
+    if (ends_before(start)) close_with(sighting, calls.ends.extract(end).mapped());
+    sightings.push_back(sighting);
+  }
+  for (const auto& [time, end] : calls.ends) sightings.push_back(end);
+}
+
+}  // namespace
+
+void fill_in(JobNotice& known, const JobNotice& other) {
+  for (const auto field : {&JobNotice::user, &JobNotice::project, &JobNotice::name}) {
+    if (!(known.*field)) known.*field = other.*field;
+  }
+  if (known.id.empty()) known.id = other.id;
+  if (known.nodes.empty()) known.nodes = other.nodes;
+  if (known.cpus_per_node.empty() && known.nodes == other.nodes)
+    known.cpus_per_node = other.cpus_per_node;
+  if (known.state == JobState::unknown && other.end) {
+    known.state = other.state;
+    known.exit_code = other.exit_code;
+  }
+}
+
+std::vector<JobNotice> find_sightings(const std::vector<JobNotice>& notices) {
+  std::vector<JobNotice> sightings;
+  std::map<std::pair<Witness, std::string>, HookCalls> hooks;
+  // Newest first, so that a log's correction beats what it said before.
+  for (auto notice = notices.rbegin(); notice != notices.rend(); ++notice) {
+    const Witness witness = notice->witness;
+    if (witness == Witness::scheduler_log || witness == Witness::guess) {
+      sightings.push_back(*notice);
+    } else if (witness != Witness::run) {
+      HookCalls& calls = hooks[{witness, notice->node}];
+      (notice->end ? calls.ends : calls.starts)
+          .emplace(notice->end.value_or(notice->start.value_or(Time())), *notice);
+    }
+  }
+  for (auto& [source, calls] : hooks) pair_up(std::move(calls), sightings);
+  // Ends without a start come last: they need an attempt to join.
+  std::ranges::stable_sort(sightings, std::greater{}, [](const JobNotice& sighting) {
+    const bool only_joins = !sighting.start || sighting.witness == Witness::guess;
+    return std::tuple(!only_joins, sighting.witness, sighting.end.has_value());
+  });
+  return sightings;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <bit>
+#include <type_traits>
+
+#include "store/spool_format.hpp"
+
+/// How the fields of a spool record become bytes, and back.
+namespace jobwarden::spool {
+
+template <class Record, class Kind>
+concept Is = std::is_same_v<std::remove_const_t<Record>, Kind>;
+
+// The order of these fields is the format. Add only new kinds of record.
+
+void fields(auto& codec, Is<RunHeader> auto& header) {
+  auto& job = header.job;
+  codec(job.id, job.cluster, job.user, job.project, job.nodes, header.boot_id, job.span.start,
+        header.monotonic_start);
+}
+void fields(auto& codec, Is<Round> auto& round) {
+  codec(round.boot_id, round.wall, round.monotonic, round.step, round.last, round.counters,
+        round.gauges, round.missing);
+}
+void fields(auto& codec, Is<JobGpus> auto& gpus) { codec(gpus.ids); }
+void fields(auto& codec, Is<NodeShare> auto& share) { codec(share.job_cpus, share.node_cpus); }
+void fields(auto& codec, Is<Note> auto& note) { codec(note.text); }
+void fields(auto& codec, Is<JobNotice> auto& job) {
+  codec(job.witness, job.cluster, job.scheduler_id, job.id, job.user, job.project, job.name,
+        job.command, job.nodes, job.cpus_per_node, job.start, job.end, job.restarts, job.state,
+        job.exit_code, job.node, job.node_cpus, job.node_gpus, job.guard);
+}
+void fields(auto& codec, Is<GuardHistory> auto& guard) {
+  codec(guard.active, guard.simulated, guard.total_pause_events, guard.total_paused, guard.events,
+        guard.unacknowledged_kills, guard.pause_c, guard.resume_c, guard.critical_c);
+}
+void fields(auto& codec, Is<GuardEvent> auto& event) {
+  codec(event.time, event.kind, event.temp_c, event.node);
+}
+void fields(auto& codec, Is<TaskResources> auto& task) { codec(task.cpus, task.gpus); }
+void fields(auto& codec, Is<NodeRound> auto& taken) {
+  codec(taken.node, taken.cluster, taken.opening, taken.node_cpus, taken.scheduler_id,
+        taken.job_cpus, taken.round, taken.round.notes);
+}
+void fields(auto& codec, Is<SampleLoss> auto& loss) {
+  codec(loss.node, loss.span.start, loss.span.end, loss.samples);
+}
+template <class Record>
+  requires Is<Record, Column<std::uint64_t>> || Is<Record, Column<double>>
+void fields(auto& codec, Record& column) {
+  codec(column.name, column.range, column.values);
+}
+template <class Pair>
+  requires requires(Pair pair) { pair.second; }
+void fields(auto& codec, Pair& pair) {
+  codec(pair.first, pair.second);
+}
+
+constexpr Witness last_of(Witness /*any*/) { return Witness::scheduler_log; }
+constexpr JobState last_of(JobState /*any*/) { return JobState::unknown; }
+constexpr GuardEventKind last_of(GuardEventKind /*any*/) { return GuardEventKind::telemetry_lost; }
+
+class Writer {
+ public:
+  template <class... Values>
+  void operator()(const Values&... values) {
+    (put(values), ...);
+  }
+
+  void fixed(std::uint64_t value, std::size_t size) {
+    for (; size > 0; --size, value >>= 8U) bytes += static_cast<char>(value & 0xffU);
+  }
+
+  std::string bytes;
+
+ private:
+  template <class Value>
+  void put(const Value& value) {
+    if constexpr (std::is_class_v<Value>) {
+      fields(*this, value);
+    } else {
+      put(static_cast<std::uint64_t>(value));
+    }
+  }
+  void put(std::uint64_t value) {
+    for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
+    bytes += static_cast<char>(value);
+  }
+  void put(double value) { fixed(std::bit_cast<std::uint64_t>(value), sizeof value); }
+  void put(Duration value) { put(value.count()); }
+  void put(Time value) { put(value.time_since_epoch()); }
+  void put(const std::string& text) {
+    put(text.size());
+    bytes += text;
+  }
+  void put(const std::optional<std::string>& text) { put(text.value_or("")); }
+  template <class Value>
+  void put(const std::optional<Value>& value) {
+    put(value.has_value());
+    if (value) put(*value);
+  }
+  template <class Item>
+  void put(const std::vector<Item>& items) {
+    put(items.size());
+    for (const auto& item : items) put(item);
+  }
+};
+
+class Reader {
+ public:
+  explicit Reader(std::string_view bytes) : rest_(bytes) {}
+
+  template <class... Values>
+  void operator()(Values&... values) {
+    (get(values), ...);
+  }
+
+  std::uint64_t fixed(std::size_t size) {
+    std::uint64_t value = 0;
+    unsigned shift = 0;
+    for (const char byte : take(size))
+      value |= std::uint64_t{static_cast<unsigned char>(byte)} << std::exchange(shift, shift + 8);
+    return value;
+  }
+
+  /// Whether the bytes ran out, or held a value that its type lacks.
+  bool failed() const { return failed_; }
+
+ private:
+  std::string_view take(std::size_t size) {
+    failed_ = failed_ || size > rest_.size();
+    const auto taken = rest_.substr(0, size);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+  std::uint64_t number() {
+    std::uint64_t value = 0;
+    for (unsigned shift = 0; shift < 64; shift += 7) {
+      const std::uint64_t byte = fixed(1);
+      value |= (byte & 0x7fU) << shift;
+      if (byte < 0x80) break;
+    }
+    return value;
+  }
+
+  template <class Value>
+  void get(Value& value) {
+    if constexpr (std::is_class_v<Value>) {
+      fields(*this, value);
+    } else {
+      value = static_cast<Value>(number());
+      if constexpr (std::is_enum_v<Value>) failed_ = failed_ || value > last_of(value);
+    }
+  }
+  void get(double& value) { value = std::bit_cast<double>(fixed(sizeof value)); }
+  void get(Duration& value) { value = Duration(static_cast<std::int64_t>(number())); }
+  void get(Time& value) { value = Time(Duration(static_cast<std::int64_t>(number()))); }
+  void get(std::string& text) { text = take(number()); }
+  void get(std::optional<std::string>& text) {
+    if (const auto found = take(number()); !found.empty()) text = found;
+  }
+  template <class Value>
+  void get(std::optional<Value>& value) {
+    if (number() != 0) get(value.emplace());
+  }
+  template <class Item>
+  void get(std::vector<Item>& items) {
+    for (auto count = number(); count > 0 && !failed_; --count) get(items.emplace_back());
+  }
+
+  std::string_view rest_;
+  bool failed_ = false;
+};
+
+}  // namespace jobwarden::spool

@@ -1,0 +1,234 @@
+"""Real agents, through failures of the database, the agent and the worker."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import psycopg2
+import pytest
+from cluster_site import Site, write_files
+from harness import one_line_error, wait_for
+from postgres import SERVER_USER, Postgres
+
+
+@pytest.fixture
+def server():
+    """One that a test may kill."""
+    with contextlib.closing(Postgres()) as own:
+        yield own
+
+
+@pytest.fixture
+def frail_site(jobwarden, server):
+    with contextlib.closing(Site(jobwarden, server.new_database())) as site:
+        yield site
+
+
+def segments(site, node):
+    return sorted(site.spool(node).glob("samples/*.segment"))
+
+
+def await_backlog(site, node, more=3):
+    goal = len(segments(site, node)) + more
+    wait_for(lambda: len(segments(site, node)) >= goal, "a backlog")
+
+
+def spooled_rounds(site, node):
+    """Counts records by their marker, format version and kind."""
+    files = site.spool(node).glob("samples/*-*")
+    return sum(path.read_bytes().count(b"\x89JWS\x01\x07") for path in files)
+
+
+def stored_rounds(site, node):
+    ((rows, distinct),) = site.sql(
+        "SELECT count(*), count(DISTINCT time) FROM sample WHERE node = %s", node
+    )
+    assert rows == distinct
+    return rows
+
+
+def kill(run):
+    run.process.kill()
+    run.wait()
+
+
+def test_after_every_kind_of_crash_the_result_is_that_of_aggregate(frail_site, server):
+    site = frail_site
+    agents = {node: site.agent(node) for node in ("n1", "n2")}
+    site.await_samples("n1", "n2")
+    site.call("job", "start", "--job-id", 7, "--user", "root", "--nodes", "n[1-2]")
+    site.await_samples("n1", "n2")
+    server.crash()
+    await_backlog(site, "n1")
+    kill(agents["n1"])
+    site.agent("n1")
+    await_backlog(site, "n1")
+    site.call("job", "end", "--job-id", 7)
+    server.start()
+    site.await_samples("n1", "n2")
+
+    with contextlib.closing(psycopg2.connect(site.url)) as blocker:
+        blocker.cursor().execute("LOCK metric_summary IN SHARE MODE")
+        worker = site.worker()
+        waiting = (
+            "SELECT 1 FROM pg_locks WHERE relation = 'metric_summary'::regclass AND NOT granted"
+        )
+        wait_for(lambda: site.sql(waiting), "the worker to be in the middle of its write")
+        kill(worker)
+    site.worker()
+    wait_for(site.files, "the file")
+
+    expected, report = site.aggregate_stored_readings("7"), site.report("7")
+    assert len(site.jobs()) == 1
+    for metric in ("cpu_usage_user", "cpu_usage_system", "mem_free", "gpu_temperature"):
+        for figure in ("series", "median_avg", "median_stddev", "min_p10", "max_p90", "mean"):
+            assert report["metrics"][metric][figure] == pytest.approx(
+                expected["metrics"][metric][figure], abs=1e-9
+            )
+    assert report["metrics"]["cpu_usage_user"]["coverage"] == pytest.approx(1)
+    assert report["metrics"]["mem_free"]["median_avg"] == 1.5 * 2**30 / 1e9
+    assert stored_rounds(site, "n1") > 0
+
+
+def test_each_reading_is_stored_once_though_its_confirmation_was_lost(site, tmp_path):
+    agent = site.agent("n1", "--store", "postgresql:///none?host=/dev/null")
+    await_backlog(site, "n1")
+    kill(agent)
+    spooled = spooled_rounds(site, "n1")
+    copy = shutil.copytree(site.spool("n1") / "samples", tmp_path / "copy")
+    killed_at = time.time()
+    for _ in range(2):
+        agent = site.agent("n1")
+        site.await_samples("n1")
+        agent.process.terminate()
+        assert agent.wait() == 0
+        assert spooled_rounds(site, "n1") == 0
+        assert (
+            site.value("SELECT count(*) FROM sample WHERE time < to_timestamp(%s)", killed_at)
+            == spooled
+        )
+        shutil.copytree(copy, site.spool("n1") / "samples", dirs_exist_ok=True)
+
+
+def test_a_full_spool_drops_the_oldest_and_counts_it(frail_site, server):
+    site = frail_site
+    site.agent("n1", "--max-spool-mb", 0.03, "--sample-interval-seconds", 0.05)
+    site.call("job", "start", "--job-id", 7, "--user", "root", "--nodes", "n1")
+    site.await_samples("n1")
+    server.crash()
+    site.jobwarden.runs[0].await_message("the spool is full", 3)
+    assert len(segments(site, "n1")) <= 8
+    server.start()
+    site.await_samples("n1")
+    site.call("job", "end", "--job-id", 7)
+    site.drain()
+    assert site.value("SELECT sum(samples) FROM sample_loss") >= 3
+    within = "SELECT count(*) FROM sample, sample_loss WHERE time BETWEEN first_time AND last_time"
+    assert site.value(within) == 0
+    assert "a full spool dropped samples of n1" in site.report("7")["warnings"]
+
+
+def test_a_hung_store_stops_neither_sampling_nor_the_exit(site):
+    agent = site.agent("n1")
+    site.await_samples("n1")
+    with contextlib.closing(psycopg2.connect(site.url)) as blocker:
+        blocker.cursor().execute("LOCK sample_receipt")
+        wait_for(lambda: spooled_rounds(site, "n1") >= 10, "samples in the spool")
+        agent.process.send_signal(signal.SIGTERM)
+        assert agent.wait() == 0
+    assert "stay in the spool" in agent.stderr
+
+
+def test_late_samples_redo_the_job(site):
+    agent = site.agent("n1", "--flush-interval-seconds", 3600)
+    site.call(
+        "job",
+        "start",
+        "--job-id",
+        7,
+        "--user",
+        "root",
+        "--nodes",
+        "n1",
+        "--spool-dir",
+        site.spool("n1"),
+    )
+    goal = spooled_rounds(site, "n1") + 4
+    wait_for(lambda: spooled_rounds(site, "n1") >= goal, "samples")
+    site.call("job", "end", "--job-id", 7, "--spool-dir", site.spool("n1"))
+    site.drain("--spool-dir", site.spool("n1"))
+    assert site.files()[0]["metrics"] == {}
+    agent.process.terminate()
+    assert agent.wait() == 0
+    site.drain()
+    assert site.files()[0]["metrics"]["cpu_usage_user"]["median_avg"] == 25
+
+
+@pytest.mark.parametrize(
+    "cgroup",
+    [
+        {
+            "system.slice/slurmstepd.scope/job_7/cpuset.cpus.effective": "1",
+            "system.slice/slurmstepd.scope/job_7/memory.stat": "anon 1500000000\nfile 9\nshmem 500000000",
+        },
+        {
+            "cpuset/slurm/uid_0/job_7/cpuset.effective_cpus": "1",
+            "memory/slurm/uid_0/job_7/memory.stat": "total_cache 9\ntotal_rss 2000000000",
+        },
+    ],
+    ids=["v2", "v1"],
+)
+def test_a_jobs_cgroup_gives_its_cpus_and_memory(site, cgroup):
+    site.agent("n1")
+    site.call("job", "start", "--job-id", 7, "--user", "root", "--nodes", "n1")
+    write_files(site.nodes["n1"].root / "sys/fs/cgroup", cgroup)
+    site.await_samples("n1")
+    site.call("job", "end", "--job-id", 7)
+    site.drain()
+    assert site.report("7")["metrics"]["job_memory"]["median_avg"] == 2
+    assert site.sql("SELECT cpus FROM job_share") == [(["1"],)]
+
+
+def test_one_agent_to_a_spool(site):
+    site.agent("n1")
+    one_line_error(site.jobwarden.call("agent", "--spool-dir", site.spool("n1")), "another agent")
+
+
+def test_through_pgbouncer_with_a_password_file(frail_site, server, tmp_path):
+    if not os.access("/usr/sbin/pgbouncer", os.X_OK):
+        assert not os.environ.get("JOBWARDEN_REQUIRE_CLUSTER")
+        pytest.skip("PgBouncer is not installed")
+    site = frail_site
+    site.url_of("an_agent", "agent")
+    site.url_of("a_worker", "worker")
+    settings = f"""[databases]\n* = host={server.folder}\n[pgbouncer]\npool_mode = transaction
+default_pool_size = 1\nlisten_port = 6432\nunix_socket_dir = {server.folder}
+auth_type = scram-sha-256\nauth_file = users"""
+    write_files(
+        server.folder, {"pool.ini": settings, "users": '"an_agent" "hunter2"\n"a_worker" "hunter2"'}
+    )
+    write_files(tmp_path, {"pgpass": "*:6432:*:*:hunter2"})
+    (tmp_path / "pgpass").chmod(0o600)
+    site.jobwarden.env["PGPASSFILE"] = str(tmp_path / "pgpass")
+    pooled = f"{site.url}&port=6432&user="
+    with subprocess.Popen(
+        ["/usr/sbin/pgbouncer", "-q", "pool.ini"], cwd=server.folder, **SERVER_USER
+    ) as pool:
+        try:
+            for node in ("n1", "n2"):
+                site.agent(node, "--store", pooled + "an_agent")
+                site.worker("--store", pooled + "a_worker")
+            site.call("job", "start", "--job-id", 7, "--user", "root", "--nodes", "n1,n2")
+            site.await_samples("n1", "n2")
+            site.call("job", "end", "--job-id", 7)
+            assert wait_for(site.files, "the file")[0]["metrics"]["mem_free"]["series"] == 2
+            wrong = site.jobwarden.call(
+                "worker", "--once", "--store", pooled + "a_worker&password=hunter3"
+            )
+            one_line_error(wrong, "authentication failed")
+            assert "hunter3" not in wrong.stderr
+        finally:
+            pool.kill()

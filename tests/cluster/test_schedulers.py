@@ -1,0 +1,197 @@
+"""Hooks and logs, whole and with parts missing, become the right jobs."""
+
+import runpy
+import socket
+import sys
+import time
+import types
+
+import pytest
+from harness import PROGRAM, TESTS, one_line_error, shared_data
+
+SACCT_COLUMNS = (
+    "JobID,JobIDRaw,User,Account,State,Start,End,AveCPU,AveDiskRead,AveDiskWrite,AveRSS,AveVMSize,"
+    "ElapsedRaw,ExitCode,Layout,MaxRSS,MaxVMSize,MinCPU,ReqCPUS,ReqMem,ReqNodes,Reservation,Submit,"
+    "Suspended,SystemCPU,TimelimitRaw,UserCPU,NodeList,Partition,AllocTRES,Priority,JobName"
+)
+FOR_GOOD = ("--max-job-hours", 10**5)
+
+
+def slurm_hook(site, event, job, minute, node=None, **variables):
+    env = {"JOB_ID": job, "JOB_USER": "root", "CLUSTER_NAME": "hpc", "JOB_RESTART_COUNT": 0}
+    env |= {"NODELIST" if node else "JOB_NODELIST": "n[1-2]", "JOB_EXIT_CODE2": "0:0", **variables}
+    env = {f"SLURM_{name}": str(value) for name, value in env.items()}
+    site.hook(event, None, minute, env={**env, **({"SLURMD_NODENAME": node} if node else {})})
+
+
+def sacct(site, *rows):
+    lines = ["Cluster|JobID|JobIDRaw|User|State|ExitCode|Start|End|NodeList"]
+    for job, raw, state, first, last in rows:
+        start, end = (site.base + round(60 * minute) for minute in (first, last))
+        lines.append(f"hpc|{job}|{raw}|root|{state}|0:0|{start}|{end}|n[1-2]")
+    return site.call("job", "backfill", "-", input="\n".join(lines) + "\n")
+
+
+def everywhere(site):
+    """The stored jobs, once it is checked that each has its one file and no other has any."""
+    site.drain()
+    stored = site.jobs()
+    published = sorted(file["job"]["id"] for file in site.files())
+    assert published == sorted(job for job, *_, state in stored if state != "running")
+    return stored
+
+
+def test_hooks_never_wait_for_the_store(site):
+    with socket.socket(socket.AF_UNIX) as hung:
+        hung.bind(str(site.folder / ".s.PGSQL.5432"))
+        hung.listen()
+        hung.setblocking(False)
+        site.job("7", 0, 10, "--store", f"postgresql:///none?host={site.folder}")
+        with pytest.raises(BlockingIOError):
+            hung.accept()
+    assert everywhere(site) == [("7", 0, 10, "completed")]
+
+
+def test_a_hook_that_cannot_write_says_so_and_succeeds(jobwarden):
+    done = jobwarden.call("job", "start", "--job-id", 7, "--spool-dir", "/dev/null/spool")
+    assert done.returncode == 0
+    assert "was not recorded" in done.stderr
+    one_line_error(jobwarden.call("job", "end"), "--job-id")
+    one_line_error(jobwarden.call("job"), "needs one of its commands")
+    one_line_error(jobwarden.call("worker", "--once"), "postgresql://")
+
+
+def test_array_tasks_and_heterogeneous_parts_have_the_names_that_people_use(site):
+    parts = {5: {"ARRAY_JOB_ID": 5, "ARRAY_TASK_ID": 2}, 6: {"ARRAY_JOB_ID": 5, "ARRAY_TASK_ID": 1}}
+    parts |= {8: {"HET_JOB_ID": 8, "HET_JOB_OFFSET": 0}, 9: {"HET_JOB_ID": 8, "HET_JOB_OFFSET": 1}}
+    for job in parts:
+        slurm_hook(site, "start", job, 1, "n1")
+        slurm_hook(site, "end", job, 11, "n1")
+    assert [job[0] for job in everywhere(site)] == ["5", "6", "8", "9"]
+    for job, variables in parts.items():
+        slurm_hook(site, "start", job, 0, **variables)
+        slurm_hook(site, "end", job, 10, **variables)
+    assert everywhere(site) == [(job, 0, 10, "completed") for job in ("5_1", "5_2", "8+0", "8+1")]
+
+
+def test_a_requeued_job_is_two_jobs_whatever_the_order_of_arrival(site):
+    slurm_hook(site, "end", 7, 20, JOB_RESTART_COUNT=1, JOB_EXIT_CODE2="3:0")
+    site.drain()
+    slurm_hook(site, "start", 7, 0)
+    site.drain()
+    slurm_hook(site, "start", 7, 12, JOB_RESTART_COUNT=1)
+    site.drain()
+    slurm_hook(site, "end", 7, 10, JOB_RESTART_COUNT=1)
+    assert everywhere(site) == [("7", 0, 10, "interrupted"), ("7", 12, 20, "failed")]
+    assert site.report("7")["job"]["exit_code"] == 3
+
+
+def test_a_reused_id_and_the_same_id_on_another_cluster(site):
+    site.job("7", -5000, -4990)
+    site.job("7", 0, 10)
+    site.job("7", 1, 11, "--cluster", "other")
+    assert [job[1:3] for job in everywhere(site)] == [(-5000, -4990), (0, 10), (1, 11)]
+
+
+def test_the_schedulers_times_and_state_win(site):
+    site.add_samples("n1", range(20), gauges={"mem_free": lambda minute: minute})
+    slurm_hook(site, "start", 7, 1)
+    slurm_hook(site, "end", 7, 12, JOB_EXIT_CODE2="0:15")
+    assert everywhere(site) == [("7", 1, 12, "cancelled")]
+    assert "1 new" in sacct(site, ("7", 7, "TIMEOUT", 0, 10)).stderr
+    assert everywhere(site) == [("7", 0, 10, "timeout")]
+    assert site.figures("job_accounting", "7")["mem_free"][1] == 5
+    assert "0 new" in sacct(site, ("7", 7, "TIMEOUT", 0, 10)).stderr
+
+
+def test_a_job_whose_end_hook_never_ran(site):
+    slurm_hook(site, "start", 7, 0)
+    slurm_hook(site, "start", 8, 20)
+    slurm_hook(site, "end", 8, 30)
+    assert everywhere(site)[0][::3] == ("7", "running")
+    assert "guessed" in site.drain("--max-job-hours", 0.5).stderr
+    assert everywhere(site)[0] == ("7", 0, 20, "interrupted")
+    assert any("its end is a guess" in text for text in site.report("7")["warnings"])
+    sacct(site, ("7", 7, "NODE_FAIL", 0, 5))
+    assert everywhere(site)[0] == ("7", 0, 5, "interrupted")
+    assert not any("guess" in text for text in site.report("7")["warnings"])
+
+
+def test_public_sacct_output(site):
+    path = shared_data("schedulers/sacct/sacct.txt")
+    one_line_error(site.jobwarden.call("job", "backfill", path), "sacct.txt:1", "--sacct-format")
+    site.call("job", "backfill", path, "--sacct-format", SACCT_COLUMNS)
+    site.drain(*FOR_GOOD)
+    rows = [line.split("|") for line in path.read_text().splitlines()]
+    started = {row[0] for row in rows if "." not in row[0] and row[5][:1].isdigit()}
+    assert {job[0] for job in site.jobs()} == started
+    job = site.report("1879824")["job"]
+    assert (job["user"], job["nodes"], job["state"]) == ("uc-10000", ["gpu-2"], "running")
+    assert job["start"] == "2025-09-12T14:06:12Z"
+
+
+def test_a_public_pbs_log_with_a_requeue(site):
+    path = shared_data("schedulers/pbs/accounting.log")
+    site.call("job", "backfill", path)
+    site.drain(*FOR_GOOD)
+    ends = [line for line in path.read_text().splitlines() if line.split(";")[1] in "RE"]
+    expected = {(line.split(";")[2], int(line.partition(" end=")[2].split()[0])) for line in ends}
+    assert set(site.sql("SELECT job_id, end_ns / 1000000000 FROM job")) == expected
+    assert [job[3] for job in site.jobs()].count("interrupted") == 1
+
+
+def test_a_job_name_may_hold_the_separator_and_a_bad_line_adds_nothing(site):
+    log = f"JobID|Start|End|NodeList|JobName\n1|{site.base}|{site.base + 60}|n1|a|b\n"
+    refused = site.jobwarden.call("job", "backfill", "-", input=log + "2|soon|Unknown|n1|c\n")
+    one_line_error(refused, ":3", "soon")
+    assert site.value("SELECT count(*) FROM job_notice") == 0
+    site.call("job", "backfill", "-", input=log)
+    site.drain()
+    assert site.report("1")["job"]["name"] == "a|b"
+
+
+class FakePbs(types.SimpleNamespace):
+    """The names of PBS's hook interface that the hook uses."""
+
+    EXECJOB_BEGIN, EXECJOB_END, LOG_WARNING = 0x40, 0x200, 4
+
+    def __init__(self, event, node, **attributes):
+        unset = dict.fromkeys(("Account_Name", "Exit_status", "exec_host"))
+        job = {**unset, "id": "12[3].srv", "euser": "root", "Job_Name": "--help", **attributes}
+        job = types.SimpleNamespace(
+            **job, project="_pbs_project_default", in_ms_mom=lambda: node == "b1"
+        )
+        happened = types.SimpleNamespace(type=event, job=job, accept=sys.exit)
+        super().__init__(event=lambda: happened, get_local_nodename=lambda: node, logged=[])
+
+    def logmsg(self, level, text):
+        self.logged.append(text)
+
+    def run_hook(self, monkeypatch):
+        monkeypatch.setitem(sys.modules, "pbs", self)
+        with pytest.raises(SystemExit):
+            runpy.run_path(TESTS.parent / "integrations/pbs/jobwarden_hook.py")
+        return self.logged
+
+
+def test_the_pbs_hook(site, monkeypatch):
+    monkeypatch.setenv("PATH", str(PROGRAM.parent))
+    monkeypatch.setenv("JOBWARDEN_SPOOL_DIR", site.jobwarden.env["JOBWARDEN_SPOOL_DIR"])
+    began = time.time()
+    for event, status in ((FakePbs.EXECJOB_BEGIN, None), (FakePbs.EXECJOB_END, 3)):
+        for node in ("b2", "b1"):
+            pbs = FakePbs(event, node, exec_host="b1/0*16+b1/1*16+b2.site/0", Exit_status=status)
+            assert pbs.run_hook(monkeypatch) == []
+    site.drain()
+    job = site.files()[0]["job"]
+    assert (job["id"], job["nodes"], job["name"]) == ("12[3].srv", ["b1", "b2"], "--help")
+    assert (job["state"], job["exit_code"], job["project"]) == ("failed", 3, None)
+    assert 0 < job["duration_s"] < time.time() - began
+    assert site.sql("SELECT node, cpu_count FROM job_allocation ORDER BY 1") == [
+        ("b1", 32),
+        ("b2", 1),
+    ]
+
+
+def test_the_pbs_hook_accepts_the_job_whatever_goes_wrong(monkeypatch):
+    assert len(FakePbs(FakePbs.EXECJOB_BEGIN, "b1", exec_host="b1/0*x").run_hook(monkeypatch)) == 1
