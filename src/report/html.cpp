@@ -14,13 +14,15 @@ namespace {
 constexpr std::string_view kPageStyle =
 #include "report/page/style.css.inc"
     ;
+// clang-format off: each script needs those before it.
 constexpr std::string_view kPageScript =
-#include "report/page/heat_map.js.inc"
-#include "report/page/main.js.inc"
 #include "report/page/plot.js.inc"
-#include "report/page/roofline.js.inc"
 #include "report/page/timeline.js.inc"
+#include "report/page/heat_map.js.inc"
+#include "report/page/roofline.js.inc"
+#include "report/page/main.js.inc"
     ;
+// clang-format on
 constexpr std::string_view kUplotStyle =
 #include "uplot/uPlot.min.css.inc"
     ;

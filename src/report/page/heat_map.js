@@ -1,6 +1,9 @@
 // One metric by node or GPU and time. A colour is the difference from the others at that moment,
 // so that phases which all share fade and a straggler is a stripe.
 
+// Wide columns average out noise, and leave what lasts. Zooming in makes them finer.
+const MOST_COLUMNS = 36;
+
 let chosenHeatMap = 0;
 
 function blend(from, to, share) {
@@ -27,7 +30,7 @@ function compareRows(map) {
     return `${difference > 0 ? "+" : ""}${difference} ${degrees ? "°C" : "%"}`.replace("-", "−");
   };
   const highest = Math.max(...map.rows.flatMap((row) => present(row.cells)));
-  const fullScale = degrees ? 15 : (level || highest || 1) / 2;
+  const fullScale = degrees ? 15 : (level || highest || 1) / 4;
   return { usual, fullScale, differences: map.rows.map(describeRow) };
 }
 
@@ -63,11 +66,15 @@ function addHeatMap(parent) {
     drawInside(plot, (context, x, y) => {
       const [below, level, above] = ["below", "level", "above"].map(colour);
       const edges = [...usual.keys(), usual.length].map((at) => Math.round(x((at * job.seconds) / usual.length)));
+      const cellsShown = (usual.length * (shown.max - shown.min)) / job.seconds;
+      const cellsInColumn = Math.max(1, Math.round(cellsShown / MOST_COLUMNS));
       rows.forEach((row, index) => {
         const [top, bottom] = [y(index), y(index + 1)].map(Math.round);
+        const excess = row.cells.map((value, cell) => (value === null ? null : value - usual[cell]));
         row.cells.forEach((value, cell) => {
           if (value === null) return;
-          const share = (value - usual[cell]) / fullScale;
+          const first = cell - (cell % cellsInColumn);
+          const share = mean(present(excess.slice(first, first + cellsInColumn))) / fullScale;
           context.fillStyle = blend(level, share < 0 ? below : above, Math.min(1, Math.abs(share)));
           context.fillRect(edges[cell], top, edges[cell + 1] - edges[cell], bottom - top - 1);
         });

@@ -1,5 +1,13 @@
 // The median node's flop rate against its flops per byte, under what the hardware allows.
 
+function roundNumbersBetween(low, high) {
+  const numbers = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++) {
+    numbers.push(10 ** power, ...(high / low < 1e4 ? [3 * 10 ** power] : []));
+  }
+  return numbers.filter((number) => number >= low && number <= high);
+}
+
 function addRoofline(parent) {
   if (!job.roofline) return;
   const { flops, bandwidth, peakFlops, peakBandwidth } = job.roofline;
@@ -45,8 +53,9 @@ function addRoofline(parent) {
       size,
       labelFont: AXIS_FONT,
       labelSize: 18,
+      splits: (_plot, _axis, low, high) => roundNumbersBetween(low, high),
       filter: (_, ticks) => ticks,
-      values: (_, ticks) => ticks.map((tick) => (/^[13]e/.test(tick.toExponential(0)) ? figure(tick) : "")),
+      values: (_, ticks) => ticks.map((tick) => figure(tick)),
     });
   addPlot(
     section,
