@@ -108,9 +108,9 @@ int GPUTempSupervisor::run() {
       .helper_program = find_helper_program(),
       .use_terminal = on_main_thread && may_use_terminal(),
       .progress = [&state, events_before = state.pause_events.load(),
-                   paused_before = state.paused.load()](int pause_events, Duration paused) {
-        state.pause_events = events_before + pause_events;
-        state.paused = paused_before + paused;
+                   paused_before = state.paused.load()](const GuardHistory& guard) {
+        state.pause_events = events_before + guard.total_pause_events;
+        state.paused = paused_before + guard.total_paused;
       }};
   SignalInbox signals;
   if (on_main_thread) signals.catch_signals(supervised_signals(state.guard));

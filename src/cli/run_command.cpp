@@ -8,6 +8,7 @@
 #include "cli/recorded_jobs.hpp"
 #include "cli/run_results.hpp"
 #include "sources/proc.hpp"
+#include "store/run_journal.hpp"
 #include "store/spool_format.hpp"
 
 namespace jobwarden {
@@ -57,6 +58,7 @@ int run_command(const Settings& settings, const Operands& command) {
       .spool_cap = bytes_in(settings.positive("max-raw-mb").value_or(64))};
   const Descriptor overflow(::memfd_create("jobwarden-spool", MFD_CLOEXEC));
   Console console;
+  RunJournal journal;
   const Supervision supervision{
       .command = command,
       .environment = current_environment(),
@@ -66,7 +68,12 @@ int run_command(const Settings& settings, const Operands& command) {
       .start_sampling =
           [&](const ClockAnchor& start) {
             job.span = {start.wall, start.wall};
-            if (destinations.store) sampling.spool_path = destinations.store->spool(job);
+            if (destinations.store) {
+              sampling.spool_path = destinations.store->spool(job);
+              journal.open(sampling.spool_path,
+                           {aggregate_options.bucket, aggregate_options.base_power_w,
+                            finding_options.peaks});
+            }
             sampling.spool_header = encode(RunHeader{job, read_boot_id(), start.monotonic});
             return sampling;
           },
@@ -75,7 +82,8 @@ int run_command(const Settings& settings, const Operands& command) {
       .say =
           [&](const policy::Say& remark) {
             console.print(notice((remark.warning ? "warning: " : "") + remark.text));
-          }};
+          },
+      .progress = [&](const GuardHistory& guard) { journal.record(guard); }};
   if (!destinations.store) {
     console.print(notice("warning: the job will not be stored: " + destinations.store.error()));
   }

@@ -1,8 +1,8 @@
 #include "cli/stored_jobs.hpp"
 
 #include "cli/output.hpp"
+#include "cli/unfinished_runs.hpp"
 #include "core/text.hpp"
-#include "store/store_location.hpp"
 
 namespace jobwarden {
 
@@ -13,7 +13,8 @@ StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter) {
   if (filter.since && filter.until && filter.since > filter.until)
     throw Failure("--start is after --end");
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
-  return {location.open_existing(), std::move(filter)};
+  auto store = open_with_unfinished_runs(settings, location, filter.id);
+  return {std::move(store), std::move(filter)};
 }
 
 std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter) {

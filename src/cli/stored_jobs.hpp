@@ -7,7 +7,7 @@
 #include "cli/settings.hpp"
 #include "store/store.hpp"
 
-/// What the commands that read the store share. None creates a store.
+/// What the commands that read the store share. They create one only to hold a killed run.
 namespace jobwarden {
 
 struct StoredJobs {

@@ -79,9 +79,6 @@ class Supervisor {
     const ClockAnchor start = start_.value_or(ClockAnchor::now());
     run_.span = {start.wall, start.date(finish_sampling())};
     run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
-    run_.guard.total_pause_events = policy_.pause_events();
-    run_.guard.total_paused = policy_.paused();
-    run_.guard.unacknowledged_kills = policy_.unacknowledged_kills();
     return std::move(run_);
   }
 
@@ -110,7 +107,10 @@ class Supervisor {
     for (const auto& action : policy_.on(event, clock_.now())) {
       std::visit([this](const auto& kind) { act(kind); }, action);
     }
-    if (supervision_.progress) supervision_.progress(policy_.pause_events(), policy_.paused());
+    run_.guard.total_pause_events = policy_.pause_events();
+    run_.guard.total_paused = policy_.paused();
+    run_.guard.unacknowledged_kills = policy_.unacknowledged_kills();
+    if (supervision_.progress && run_.guard != told_) supervision_.progress(told_ = run_.guard);
   }
 
   void say(const policy::Say& remark) {
@@ -349,6 +349,7 @@ class Supervisor {
   Duration late_exit_until_ = Duration::min();
   pid_t job_group_ = 0;
   SupervisedRun run_;
+  GuardHistory told_;
 };
 
 }  // namespace

@@ -26,8 +26,8 @@ struct Supervision {
   /// Must not block.
   std::function<void(const policy::Say&)> say;
 
-  /// If set, is kept up to date on the pauses so far. Must not block.
-  std::function<void(int pause_events, Duration paused)> progress;
+  /// If set, is told the guard's history whenever that changes. Must not block.
+  std::function<void(const GuardHistory&)> progress;
 };
 
 struct SupervisedRun {

@@ -76,6 +76,11 @@ class Replay {
   Recording finish(std::size_t damaged) && {
     drop_other_gpus();
     node_.gpus_may_be_others = job_gpus_.empty() && a_gpu_began_in_use();
+    if (node_.gpus_may_be_others) {
+      add(
+          Note{"a GPU was in use before the job began, so its figures may be those of other "
+               "programs: they give no findings and no GPU-hours"});
+    }
     const bool had_gpu = node_.gauges.contains("gpu_temperature");
     if (damaged > 0) {
       samples_.warnings.push_back(
@@ -99,7 +104,7 @@ class Replay {
     const auto memory = node_.gauges.find("gpu_memory_used");
     return memory != node_.gauges.end() &&
            std::ranges::any_of(memory->second, [&](const auto& gpu) {
-             return gpu.second.readings.front().value > kMoreThanTheDriverTakes;
+             return gpu.second.readings.front().value.value_or(0) > kMoreThanTheDriverTakes;
            });
   }
 

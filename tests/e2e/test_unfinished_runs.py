@@ -1,0 +1,129 @@
+"""What other commands show of a run that is still going, or was killed."""
+
+import os
+import shutil
+import socket
+
+from harness import await_gone, wait_for
+from made_up_jobs import query, write_samples
+from sampling import OFTEN
+
+
+def states(jobwarden, *options):
+    return [(one["job"]["id"], one["job"]["state"]) for one in jobwarden.json("jobs", *options)]
+
+
+def journals(jobwarden):
+    return list(jobwarden.store.parent.glob("*.raw/*.journal"))
+
+
+def await_report(jobwarden, condition):
+    def found():
+        reports = jobwarden.json("jobs", "--limit", 1)
+        return reports and condition(reports[0]) and reports[0]
+
+    return wait_for(found, "the run to show")
+
+
+def has_temperature(report):
+    return "gpu_temperature" in report["metrics"]
+
+
+def kill(jobwarden, run):
+    """Returns once nothing writes to the spool any more."""
+    probe = run.helper("probe")
+    run.process.kill()
+    run.wait()
+    await_gone(probe)
+
+
+def test_a_run_is_shown_so_far_and_stored_once(jobwarden, any_store, gpu, trainer, tmp_path):
+    samples = write_samples(tmp_path / "old.csv", {("n1", "x", ""): 1}, start=1_000_000_000)
+    jobwarden.json("import", samples, "--job-id", "old")
+    run = jobwarden.start(*OFTEN, "--job-id", "live")
+    trainer.await_start()
+    await_report(jobwarden, has_temperature)
+    assert states(jobwarden) == [("live", "running"), ("old", "unknown")]
+    assert states(jobwarden, "--reverse", "--limit", 1) == [("old", "unknown")]
+    assert states(jobwarden, "--where", "gpu_temperature=60") == [("live", "running")]
+    assert [row["jobs"] for row in jobwarden.json("usage")] == [1]
+    assert query(any_store, "SELECT job_id FROM job") == [("old",)]
+
+    gpu.set(91)
+    paused = await_report(jobwarden, lambda report: report["guard"]["total_paused_seconds"] > 0)
+    assert (paused["guard"]["total_pause_events"], paused["guard"]["pause_threshold_c"]) == (1, 90)
+    for name in ("live", "last"):
+        text = jobwarden.call("report", name).stdout
+        assert text.startswith("Job live has been running for")
+        assert "pause at 91 °C" in text
+
+    gpu.set(60)
+    trainer.await_start(2)
+    trainer.finish()
+    assert run.wait() == 0
+    assert "replaces" not in run.stderr
+    assert journals(jobwarden) == []
+    assert states(jobwarden) == [("live", "completed"), ("old", "unknown")]
+
+
+def test_a_killed_run_is_stored_as_interrupted(jobwarden, any_store, gpu, trainer):
+    run = jobwarden.start(*OFTEN, "--job-id", "killed", "--base-power-w", 100)
+    trainer.await_start()
+    await_report(jobwarden, has_temperature)
+    gpu.set(91)
+    run.await_message("pausing")
+    gpu.set(60)
+    trainer.await_start(2)
+    await_report(jobwarden, lambda report: len(report["guard"]["events"]) == 2)
+    kill(jobwarden, run)
+
+    report = jobwarden.json("report", "killed")
+    assert (report["job"]["state"], report["job"]["exit_code"]) == ("interrupted", None)
+    assert report["metrics"]["gpu_temperature"]["min_p10"] == 60
+    assert [event["kind"] for event in report["guard"]["events"]] == ["pause", "resume"]
+    assert 0 < report["energy"]["base_j"] <= 100.001 * report["job"]["duration_s"]
+    assert journals(jobwarden) == []
+    shutil.rmtree(jobwarden.store.parent / "jobs.db.raw", ignore_errors=True)
+    shutil.rmtree(jobwarden.store.parent / "postgresql.raw", ignore_errors=True)
+    assert jobwarden.json("jobs") == [report]
+
+
+def test_a_journal_that_outlives_its_stored_job_changes_nothing(jobwarden, trainer):
+    run = jobwarden.start(*OFTEN, "--job-id", "done")
+    await_report(jobwarden, has_temperature)
+    (journal,) = journals(jobwarden)
+    text = journal.read_text()
+    trainer.finish()
+    assert run.wait() == 0
+    journal.write_text(text)
+    assert jobwarden.json("jobs") == [run.report]
+    assert journals(jobwarden) == []
+
+
+def test_a_run_on_another_host_lives_while_its_journal_is_fresh(jobwarden, trainer):
+    run = jobwarden.start(*OFTEN, "--job-id", "far")
+    await_report(jobwarden, has_temperature)
+    kill(jobwarden, run)
+    (journal,) = journals(jobwarden)
+    here = socket.gethostname().split(".")[0]
+    journal.write_text(journal.read_text().replace(f"run {here} ", "run other ") + "event 17")
+    assert states(jobwarden) == [("far", "running")]
+    long_ago = journal.stat().st_mtime - 360
+    os.utime(journal, (long_ago, long_ago))
+    assert states(jobwarden) == [("far", "interrupted")]
+
+
+def test_a_killed_run_is_shown_and_kept_while_it_cannot_be_stored(jobwarden, trainer, tmp_path):
+    samples = write_samples(tmp_path / "old.csv", {("n1", "x", ""): 1}, start=1_000_000_000)
+    jobwarden.json("import", samples)
+    run = jobwarden.start(*OFTEN, "--job-id", "killed")
+    await_report(jobwarden, has_temperature)
+    kill(jobwarden, run)
+    refusal = "CREATE TRIGGER full BEFORE INSERT ON job BEGIN SELECT raise(ABORT, 'no room'); END"
+    query(jobwarden.store, refusal)
+    done = jobwarden.call("report", "last")
+    assert done.stdout.startswith("Job killed was interrupted")
+    assert "no room" in done.stderr
+    query(jobwarden.store, "DROP TRIGGER full")
+    assert states(jobwarden, "--state", "interrupted") == [("killed", "interrupted")]
+    assert journals(jobwarden) == []
