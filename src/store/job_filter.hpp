@@ -68,7 +68,7 @@ struct JobFilter {
   std::optional<Time> until;           ///< Jobs that started at or before this.
   std::optional<std::string> finding;  ///< A rule.
   std::vector<JobCondition> conditions;
-  /// Jobs that lack it come last, and equals the latest first.
+  /// Jobs that lack it come last.
   JobFigure order{JobField::start};
   bool ascending = false;
   std::optional<std::int64_t> limit;

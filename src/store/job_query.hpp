@@ -2,14 +2,19 @@
 
 #include <span>
 
-#include "job/job_totals.hpp"
 #include "store/job_filter.hpp"
 #include "store/sql.hpp"
 
-/// Choosing and sorting jobs in SQL. The caller holds the transaction.
 namespace jobwarden {
 
-/// Builds the parts of one statement on the table `job`, and collects their parameters.
+/// One thing that a filter asks of a job.
+struct JobTest {
+  std::string sql;
+  std::string keys;             ///< Selects the jobs that pass from an index. Empty without one.
+  bool in_start_order = false;  ///< That index is ordered by start.
+};
+
+/// Builds the parts of statements on the table `job`, and collects their parameters.
 class JobQuery {
  public:
   template <class Value>
@@ -18,16 +23,23 @@ class JobQuery {
     return "$" + std::to_string(parameters.size());
   }
 
+  /// In the user's unit.
   std::string expression(const JobFigure& figure);
+  /// In the stored unit, and spelled as in the schema's indexes.
+  std::string stored_expression(const JobFigure& figure);
+
+  std::vector<JobTest> tests(const JobFilter& filter);
   std::string where(const JobFilter& filter);
-  std::string order_and_limit(const JobFilter& filter);
 
   SqlRow parameters;
+
+ private:
+  JobTest test_of(const JobCondition& condition);
 };
 
-std::vector<std::int64_t> find_job_keys(SqlConnection& database, const JobFilter& filter);
+bool has_index(const JobFigure& figure);
 
-std::vector<JobRow> list_jobs(SqlConnection& database, const JobFilter& filter,
-                              std::span<const JobFigure> figures);
+/// The same test, in a form for which neither engine uses an index.
+std::string without_index(std::string_view test);
 
 }  // namespace jobwarden

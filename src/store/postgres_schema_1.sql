@@ -35,11 +35,30 @@ CREATE TABLE job (
   node_count BIGINT NOT NULL,
   finding_count BIGINT NOT NULL,
   finding_rules TEXT NOT NULL,
+  duration_s DOUBLE PRECISION GENERATED ALWAYS AS ((end_ns - start_ns) / 1e9) STORED,
+  node_hours DOUBLE PRECISION GENERATED ALWAYS AS (nodes_held * (end_ns - start_ns) / 3.6e12) STORED,
+  kwh DOUBLE PRECISION GENERATED ALWAYS AS ((cpu_j + base_j + coalesce(gpu_j, 0)) / 3.6e6) STORED,
+  pauses DOUBLE PRECISION GENERATED ALWAYS AS (CASE WHEN guard_active = 1 THEN pause_events END) STORED,
   scheduled_key BIGINT  -- Set if a scheduler gave the job's times.
 );
+-- With start_ns, each serves a filter in the usual order, and a sort. See job_search.cpp.
 CREATE INDEX job_by_id ON job (job_id, start_ns);
 CREATE INDEX job_by_start ON job (start_ns);
+CREATE INDEX job_by_end ON job (end_ns, start_ns);
+CREATE INDEX job_by_name ON job (job_name, start_ns);
 CREATE INDEX job_by_user ON job (user_name, start_ns);
+CREATE INDEX job_by_project ON job (project, start_ns);
+CREATE INDEX job_by_cluster ON job (cluster, start_ns);
+CREATE INDEX job_by_state ON job (state, start_ns);
+CREATE INDEX job_by_duration ON job (duration_s, start_ns);
+CREATE INDEX job_by_nodes ON job (CAST(node_count AS DOUBLE PRECISION), start_ns);
+CREATE INDEX job_by_gpus ON job (CAST(gpu_count AS DOUBLE PRECISION), start_ns);
+CREATE INDEX job_by_node_hours ON job (node_hours, start_ns);
+CREATE INDEX job_by_kwh ON job (kwh, start_ns);
+CREATE INDEX job_by_cpu_percent ON job (cpu_percent, start_ns);
+CREATE INDEX job_by_gpu_percent ON job (gpu_percent, start_ns);
+CREATE INDEX job_by_pauses ON job (pauses, start_ns);
+CREATE INDEX job_by_findings ON job (CAST(finding_count AS DOUBLE PRECISION), start_ns);
 CREATE UNIQUE INDEX job_by_scheduled_key ON job (scheduled_key);
 
 CREATE TABLE job_node (
@@ -66,6 +85,7 @@ CREATE TABLE metric_summary (
   bucket_s DOUBLE PRECISION,
   PRIMARY KEY (job_key, position)
 );
+CREATE INDEX metric_by_median ON metric_summary (metric, median_avg, job_key);
 
 CREATE TABLE unavailable_metric (
   job_key BIGINT NOT NULL REFERENCES job ON DELETE CASCADE,
@@ -102,6 +122,7 @@ CREATE TABLE job_finding (
   concerned TEXT NOT NULL,  -- Lines of a node or GPU.
   PRIMARY KEY (job_key, position)
 );
+CREATE INDEX finding_by_rule ON job_finding (rule, job_key);
 
 CREATE TABLE job_plots (
   job_key BIGINT PRIMARY KEY REFERENCES job ON DELETE CASCADE,

@@ -32,10 +32,30 @@ CREATE TABLE job (
   node_count INTEGER NOT NULL,
   finding_count INTEGER NOT NULL,
   finding_rules TEXT NOT NULL,
+  duration_s REAL GENERATED ALWAYS AS ((end_ns - start_ns) / 1e9),
+  node_hours REAL GENERATED ALWAYS AS (nodes_held * (end_ns - start_ns) / 3.6e12),
+  kwh REAL GENERATED ALWAYS AS ((cpu_j + base_j + coalesce(gpu_j, 0)) / 3.6e6),
+  pauses REAL GENERATED ALWAYS AS (CASE WHEN guard_active = 1 THEN pause_events END),
   scheduled_key INTEGER  -- Set if a scheduler gave the job's times.
 );
+-- With start_ns, each serves a filter in the usual order, and a sort. See job_search.cpp.
 CREATE INDEX job_by_id ON job (job_id, start_ns);
 CREATE INDEX job_by_start ON job (start_ns);
+CREATE INDEX job_by_end ON job (end_ns, start_ns);
+CREATE INDEX job_by_name ON job (job_name, start_ns);
+CREATE INDEX job_by_user ON job (user_name, start_ns);
+CREATE INDEX job_by_project ON job (project, start_ns);
+CREATE INDEX job_by_cluster ON job (cluster, start_ns);
+CREATE INDEX job_by_state ON job (state, start_ns);
+CREATE INDEX job_by_duration ON job (duration_s, start_ns);
+CREATE INDEX job_by_nodes ON job (CAST(node_count AS DOUBLE PRECISION), start_ns);
+CREATE INDEX job_by_gpus ON job (CAST(gpu_count AS DOUBLE PRECISION), start_ns);
+CREATE INDEX job_by_node_hours ON job (node_hours, start_ns);
+CREATE INDEX job_by_kwh ON job (kwh, start_ns);
+CREATE INDEX job_by_cpu_percent ON job (cpu_percent, start_ns);
+CREATE INDEX job_by_gpu_percent ON job (gpu_percent, start_ns);
+CREATE INDEX job_by_pauses ON job (pauses, start_ns);
+CREATE INDEX job_by_findings ON job (CAST(finding_count AS DOUBLE PRECISION), start_ns);
 
 CREATE TABLE job_node (
   job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
@@ -61,6 +81,7 @@ CREATE TABLE metric_summary (
   bucket_s REAL,
   PRIMARY KEY (job_key, position)
 ) WITHOUT ROWID;
+CREATE INDEX metric_by_median ON metric_summary (metric, median_avg, job_key);
 
 CREATE TABLE unavailable_metric (
   job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,
@@ -97,6 +118,7 @@ CREATE TABLE job_finding (
   concerned TEXT NOT NULL,  -- Lines of a node or GPU.
   PRIMARY KEY (job_key, position)
 ) WITHOUT ROWID;
+CREATE INDEX finding_by_rule ON job_finding (rule, job_key);
 
 CREATE TABLE job_plots (
   job_key INTEGER PRIMARY KEY REFERENCES job ON DELETE CASCADE,

@@ -39,7 +39,11 @@ std::unique_ptr<Store> StoreLocation::open() const {
 std::unique_ptr<Store> StoreLocation::open_existing() const {
   if (database_.is_postgres()) {
     auto connection = std::make_unique<PostgresConnection>(database_);
-    return has_schema(*connection) ? make_sql_store(std::move(connection)) : nullptr;
+    if (!has_schema(*connection)) return nullptr;
+    std::optional<std::string> only_user;
+    connection->query("SELECT CAST(current_user AS TEXT) WHERE NOT sees_every_job()")
+        .next(only_user);
+    return make_sql_store(std::move(connection), only_user);
   }
   std::error_code error;
   return std::filesystem::exists(database_.file(), error) || error ? open() : nullptr;

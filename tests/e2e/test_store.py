@@ -1,25 +1,17 @@
 """import, report and jobs, and the store's promises."""
 
-import contextlib
 import csv
 import datetime
 import io
 import shutil
-import sqlite3
 
 import pytest
 from harness import TESTS, one_line_error, strict_json
+from made_up_jobs import query
 from postgres import sql
 
 ALL_METRICS = TESTS / "cases/all-core-metrics.csv"
 SMALL = TESTS / "cases/three-steps.csv"
-
-
-def query(path, statement):
-    if str(path).startswith("postgresql://"):
-        return sql(path, statement)
-    with contextlib.closing(sqlite3.connect(path)) as database, database:
-        return database.execute(statement).fetchall()
 
 
 def test_report_gives_back_exactly_what_was_imported(jobwarden, any_store):
@@ -175,3 +167,6 @@ def test_a_store_and_a_spool_of_format_1_still_open(jobwarden, tmp_path):
     store = shutil.copy(fixtures / "store-1.db", tmp_path)
     assert expected.items() <= jobwarden.json("report", "last", "--store", store).items()
     assert jobwarden.json("aggregate", fixtures / "run-1.spool")["metrics"] == expected["metrics"]
+    text = jobwarden.call("report", 4710, "--store", store).stdout
+    assert "1 of 2 GPUs stood idle (GPU 1)" in text
+    assert "▇▇▇" in text

@@ -1,0 +1,150 @@
+// Neither engine knows how many jobs pass a test of one metric, and SQLite knows it of no test, so
+// the plan is made here. If an index shows that few jobs pass a test, only those are read and
+// sorted. Otherwise the order's index is walked, and the limit is soon reached.
+
+#include "store/job_search.hpp"
+
+#include "core/text.hpp"
+#include "store/job_query.hpp"
+
+namespace jobwarden {
+namespace {
+
+// Both ways then read about as many of a million jobs for a screenful.
+constexpr std::size_t kFewJobs = 5000;
+
+class JobSearch {
+ public:
+  JobSearch(SqlConnection& database, const JobFilter& filter)
+      : database_(database), filter_(filter), tests_(query.tests(filter)) {}
+
+  /// Calls `take` with the chosen jobs' rows, in one or more batches.
+  void select(const std::string& columns, const auto& take) {
+    std::optional<std::int64_t> left = filter_.limit;
+    for (const std::string& part : plan()) {
+      if (left == 0) return;
+      const std::string limit = left ? fmt::format(" LIMIT {}", *left) : "";
+      SqlRows rows =
+          database_.run(fmt::format("SELECT {} {}{}", columns, part, limit), query.parameters);
+      if (left) *left -= static_cast<std::int64_t>(rows.count());
+      take(rows);
+    }
+  }
+
+  JobQuery query;
+
+ private:
+  bool by_start() const { return filter_.order.field == JobField::start; }
+  std::string_view direction() const { return filter_.ascending ? "ASC" : "DESC"; }
+
+  std::string order_of_equals() const {
+    return filter_.order.field ? fmt::format("start_ns {0}, job_key {0}", direction())
+                               : fmt::format("job_key {}", direction());
+  }
+
+  /// Statements from FROM on, whose rows follow each other.
+  std::vector<std::string> plan() {
+    const std::string figure = query.stored_expression(filter_.order);
+    const auto few = few_jobs();
+    if (few || !has_index(filter_.order)) {
+      return {fmt::format("FROM {} {} ORDER BY {} {} NULLS LAST, {}", few.value_or("job"),
+                          where(false), figure, direction(), order_of_equals())};
+    }
+    if (by_start()) return {fmt::format("FROM job {} ORDER BY {}", where(true), order_of_equals())};
+    // An index has the jobs that lack the figure at one end, or not at all.
+    return {filter_.order.field ? walk_field(figure) : walk_metric(),
+            fmt::format("FROM job {} AND {} ORDER BY {}", where(false),
+                        without_index(figure + " IS NULL"), order_of_equals())};
+  }
+
+  std::string walk_field(const std::string& field) const {
+    return fmt::format("FROM job {0} AND {1} IS NOT NULL ORDER BY {1} {2}, {3}", where(false),
+                       field, direction(), order_of_equals());
+  }
+
+  std::string walk_metric() {
+    return fmt::format(
+        "FROM (SELECT job_key AS ranked_key, median_avg AS ranked_by FROM metric_summary"
+        " WHERE metric = {0}) AS ranked CROSS JOIN job {1} AND job_key = ranked_key"
+        " ORDER BY ranked_by {2}, ranked_key {2}",
+        query.parameter(filter_.order.metric), where(false), direction());
+  }
+
+  /// If it walks by start, the likeliest to be selective of the indexes in that order may help.
+  std::string where(bool walks_by_start) const {
+    std::string sql = "WHERE true";
+    bool label_is_indexed = false;
+    for (const JobTest& test : tests_) {
+      const bool indexed =
+          walks_by_start && test.in_start_order &&
+          (test.sql.starts_with("start_ns") || !std::exchange(label_is_indexed, true));
+      sql += " AND " + (indexed ? test.sql : without_index(test.sql));
+    }
+    return sql;
+  }
+
+  /// A stand-in for the table `job`, with the jobs that pass the first test that few do.
+  std::optional<std::string> few_jobs() {
+    for (const JobTest& test : tests_) {
+      if (test.keys.empty() || (by_start() && test.in_start_order && tests_.size() == 1)) continue;
+      const auto keys =
+          database_.run(fmt::format("{} LIMIT {}", test.keys, kFewJobs), query.parameters)
+              .column<std::int64_t>();
+      if (keys.size() == kFewJobs) continue;
+      std::string list = "-1";
+      for (const std::int64_t key : keys) list += "," + std::to_string(key);
+      // The limit keeps the engines from merging this into the outer query.
+      return fmt::format("(SELECT * FROM job WHERE job_key IN ({}) LIMIT {}) AS job", list,
+                         kFewJobs);
+    }
+    return std::nullopt;
+  }
+
+  SqlConnection& database_;
+  const JobFilter& filter_;
+  std::vector<JobTest> tests_;
+};
+
+JobRow next_job_row(SqlRows& found, std::size_t figures) {
+  JobRow row;
+  Job& job = row.job;
+  std::string state;
+  std::string rules;
+  found.next(job.cluster, job.id, job.user, job.project, job.name, job.span.start, job.span.end,
+             state, job.exit_code, row.nodes, row.energy.cpu_j, row.energy.gpu_j, row.energy.base_j,
+             row.efficiency.cpu_percent, row.efficiency.gpu_percent, row.guarded, row.pause_events,
+             rules);
+  row.figures.resize(figures);
+  found.last_columns(std::span(row.figures));
+  job.state = state_name.parse(state).value_or(JobState::unknown);
+  for (const auto rule : words(rules)) row.findings.emplace_back(rule);
+  return row;
+}
+
+}  // namespace
+
+std::vector<std::int64_t> find_job_keys(SqlConnection& database, const JobFilter& filter) {
+  std::vector<std::int64_t> keys;
+  JobSearch(database, filter).select("job_key", [&](SqlRows& found) {
+    for (std::int64_t key = 0; found.next(key);) keys.push_back(key);
+  });
+  return keys;
+}
+
+std::vector<JobRow> list_jobs(SqlConnection& database, const JobFilter& filter,
+                              std::span<const JobFigure> figures) {
+  JobSearch search(database, filter);
+  std::string columns =
+      "cluster, job_id, user_name, project, job_name, start_ns, end_ns, state, exit_code,"
+      " node_count, cpu_j, gpu_j, base_j, cpu_percent, gpu_percent, guard_active, pause_events,"
+      " finding_rules";
+  for (const JobFigure& figure : figures) columns += ", " + search.query.expression(figure);
+  std::vector<JobRow> rows;
+  search.select(columns, [&](SqlRows& found) {
+    for (std::size_t at = 0; at < found.count(); ++at)
+      rows.push_back(next_job_row(found, figures.size()));
+  });
+  return rows;
+}
+
+}  // namespace jobwarden
