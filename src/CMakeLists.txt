@@ -28,9 +28,10 @@ jobwarden_module(probe USES sources store)
 jobwarden_module(guard USES job probe process)
 jobwarden_module(doctor USES guard report PRIVATE nlohmann_json::nlohmann_json)
 jobwarden_module(scheduler USES formats job os)
+jobwarden_module(step USES aggregate scheduler store)
 jobwarden_module(agent USES sources store)
 jobwarden_module(cluster USES agent aggregate findings report scheduler)
-jobwarden_module(cli USES cluster doctor formats guard report store
+jobwarden_module(cli USES cluster doctor formats guard report step store
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(api USES guard)
 target_include_directories(jobwarden_api PUBLIC ${PROJECT_SOURCE_DIR}/include)
@@ -55,4 +56,6 @@ set_target_properties(jobwarden_library PROPERTIES OUTPUT_NAME jobwarden SOVERSI
 if(NOT SKBUILD)
   install(TARGETS jobwarden jobwarden_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
   install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/jobwarden DESTINATION include)
+  install(DIRECTORY ${PROJECT_SOURCE_DIR}/integrations/ DESTINATION share/jobwarden
+          USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 endif()

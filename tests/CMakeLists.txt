@@ -34,6 +34,7 @@ function(jobwarden_pytest folder)
 endfunction()
 # These mostly wait.
 jobwarden_pytest(e2e --numprocesses=3)
+jobwarden_pytest(cluster --numprocesses=3 --dist=loadfile)
 jobwarden_pytest(library)
 jobwarden_pytest(trainers)
 jobwarden_pytest(frameworks)

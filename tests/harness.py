@@ -162,6 +162,7 @@ class Jobwarden:
             TEST_HOME=str(folder),
             TZ="UTC",
             XDG_STATE_HOME=str(folder / "state"),
+            JOBWARDEN_SPOOL_DIR=str(folder / "spool"),
             XDG_CONFIG_HOME=str(folder / "config"),
             PATH=f"{folder / 'bin'}:{os.environ['PATH']}",
             LD_LIBRARY_PATH=str(FAKES / "nvml"),

@@ -51,6 +51,10 @@ std::string name_of_user(uid_t user) {
 
 }  // namespace
 
+bool agent_listens(const HostSpool& spool) {
+  return static_cast<bool>(open_socket(spool.folder(), ::connect));
+}
+
 bool tell_agent(const HostSpool& spool, const JobNotice& notice) {
   const Descriptor socket = open_socket(spool.folder(), ::connect);
   return socket && send_message(socket, encode(notice));

@@ -8,6 +8,8 @@
 /// How jobs, which cannot write to the store, reach their node's agent.
 namespace jobwarden {
 
+bool agent_listens(const HostSpool& spool);
+
 /// Never waits. False if no agent listens.
 bool tell_agent(const HostSpool& spool, const JobNotice& notice);
 

@@ -1,11 +1,12 @@
 #include <sys/mman.h>
 
-#include <random>
-
+#include "agent/agent_link.hpp"
 #include "cli/commands.hpp"
 #include "cli/guard_settings.hpp"
 #include "cli/output.hpp"
 #include "cli/recorded_jobs.hpp"
+#include "cli/run_identity.hpp"
+#include "cli/run_in_step.hpp"
 #include "cli/run_results.hpp"
 #include "sources/proc.hpp"
 #include "store/run_journal.hpp"
@@ -13,27 +14,6 @@
 
 namespace jobwarden {
 namespace {
-
-std::optional<std::string> scheduler_job_id() {
-  const auto array = variable("SLURM_ARRAY_JOB_ID");
-  const auto task = variable("SLURM_ARRAY_TASK_ID");
-  if (array && task) return fmt::format("{}_{}", *array, *task);
-  if (auto id = variable("SLURM_JOB_ID")) return id;
-  return variable("PBS_JOBID");
-}
-
-Job identify_job(const Settings& settings) {
-  const auto given = [&](const char* option, const std::optional<std::string>& otherwise) {
-    return settings.has(option) ? settings.text(option) : otherwise;
-  };
-  const std::string generated =
-      fmt::format("{}-{:06x}", format_local(wall_now(), "%Y%m%d"), std::random_device()() >> 8U);
-  return {.id = given("job-id", scheduler_job_id()).value_or(generated),
-          .cluster = given("cluster", variable("SLURM_CLUSTER_NAME")).value_or("local"),
-          .user = user_name(),
-          .project = given("project", variable("SLURM_JOB_ACCOUNT")),
-          .nodes = {short_host_name()}};
-}
 
 std::uint64_t bytes_in(double megabytes) { return static_cast<std::uint64_t>(megabytes * 1e6); }
 
@@ -45,21 +25,33 @@ RunDestinations destinations_from(const Settings& settings) {
            bytes_in(settings.non_negative("keep-raw-mb").value_or(256))}};
 }
 
+void warn_of_other_nodes(JobReport& report) {
+  const int nodes = allocated_nodes();
+  if (nodes < 2) return;
+  report.warnings.push_back(fmt::format(
+      "this measured one node of the job's {}; `srun jobwarden run -- CMD` measures all", nodes));
+}
+
 }  // namespace
 
 int run_command(const Settings& settings, const Operands& command) {
   // Every option is checked here, before the launch: a typo must not cost the report of a night.
-  Job job = identify_job(settings);
+  const JobNotice scheduled = notice_from_environment();
+  Job job = identify_job(settings, scheduled, command);
   const AggregateOptions aggregate_options = aggregate_options_from(settings);
   const FindingOptions finding_options = finding_options_from(settings);
-  const RunDestinations destinations = destinations_from(settings);
+  RunDestinations destinations = destinations_from(settings);
   probe::StartSampling sampling{
       .step = settings.seconds("sample-interval-seconds").value_or(std::chrono::seconds(1)),
       .spool_cap = bytes_in(settings.positive("max-raw-mb").value_or(64))};
   const Descriptor overflow(::memfd_create("jobwarden-spool", MFD_CLOEXEC));
   Console console;
   RunJournal journal;
-  const Supervision supervision{
+  AgentLink agent(settings.text("spool-dir"), scheduled.scheduler_id);
+  destinations.cluster_stores_it =
+      agent.has_agent() && destinations.store && destinations.store->database().is_postgres();
+  std::optional<StepMember> step;
+  Supervision supervision{
       .command = command,
       .environment = current_environment(),
       .guard = guard_options_from(settings),
@@ -69,24 +61,35 @@ int run_command(const Settings& settings, const Operands& command) {
           [&](const ClockAnchor& start) {
             job.span = {start.wall, start.wall};
             if (destinations.store) {
-              sampling.spool_path = destinations.store->spool(job);
+              sampling.spool_path = step ? step->spool() : destinations.store->spool(job);
               journal.open(sampling.spool_path,
                            {aggregate_options.bucket, aggregate_options.base_power_w,
-                            finding_options.peaks});
+                            finding_options.peaks, destinations.cluster_stores_it});
             }
             sampling.spool_header = encode(RunHeader{job, read_boot_id(), start.monotonic});
             return sampling;
           },
       .spool_overflow = overflow.get(),
       .site_counters = settings.catalogue().site_counters(),
+      .release_counters = settings.boolean("release-counters").value_or(false),
       .say =
           [&](const policy::Say& remark) {
             console.print(notice((remark.warning ? "warning: " : "") + remark.text));
           },
-      .progress = [&](const GuardHistory& guard) { journal.record(guard); }};
+      .progress =
+          [&](const GuardHistory& guard) {
+            journal.record(guard);
+            agent.tell(job, guard);
+          }};
   if (!destinations.store) {
     console.print(notice("warning: the job will not be stored: " + destinations.store.error()));
   }
+  if (supervision.release_counters) {
+    if (const auto lent = agent.borrow_counters(); !lent)
+      console.print(notice("warning: the CPU counters are still in use: " + lent.error()));
+  }
+  step = StepMember::join(destinations, console);
+  if (step) step->take_part(supervision);
 
   SignalInbox signals;
   signals.catch_signals(supervised_signals(supervision.guard));
@@ -94,11 +97,15 @@ int run_command(const Settings& settings, const Operands& command) {
   job.span = run.span;
   job.state = run.outcome.state;
   job.exit_code = run.outcome.exit_code;
+  agent.tell(job, run.guard);
   try {
-    JobReport report =
-        report_on_run(job, run, sampling.spool_path, overflow.get(), aggregate_options);
-    complete_report(report, finding_options);
-    deliver(report, destinations, console);
+    std::optional<JobReport> report =
+        step ? step->finish(run, overflow.get(), aggregate_options)
+             : report_on_run(job, run, sampling.spool_path, overflow.get(), aggregate_options);
+    if (!report) return run.outcome.exit_code;
+    if (!step) warn_of_other_nodes(*report);
+    complete_report(*report, finding_options);
+    if (deliver(*report, destinations, console) && step) step->forget_killed_tasks();
   } catch (const std::exception& error) {
     console.print(notice(fmt::format("no report: {}", error.what())));
   }

@@ -11,26 +11,9 @@
 namespace jobwarden {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Longer than SQLite waits for a lock.
-constexpr Duration kFilePatience = 10s;
-
-template <class Value>
-Result<Value> result_by(std::future<Value>& work, Duration deadline) {
-  if (!ready_within(work, deadline - monotonic_now())) {
-    return because("no answer from the file system in {}", format_duration(kFilePatience));
-  }
-  try {
-    return work.get();
-  } catch (const std::exception& error) {
-    return tl::unexpected<std::string>(error.what());
-  }
-}
-
 SampleSet read_samples(const Path& spool, int overflow) {
   auto reading = in_background([spool] { return read_file(spool).value_or(""); });
-  const auto from_file = result_by(reading, monotonic_now() + kFilePatience);
+  const auto from_file = result_within(reading, kFilePatience);
   ::lseek(overflow, 0, SEEK_SET);
   SampleSet samples =
       replay_spool(from_file.value_or("") + read_all(overflow).value_or("")).samples;
@@ -53,7 +36,7 @@ std::string write_json(const JobReport& report, const RunDestinations& destinati
 Saved store_job(const JobReport& report, const RunDestinations& destinations) {
   const StoreLocation location = or_throw(destinations.store);
   expire_spools(location.spool_folder(), destinations.retention);
-  return location.open()->save(report);
+  return destinations.cluster_stores_it ? Saved::unchanged : location.open()->save(report);
 }
 
 }  // namespace
@@ -72,21 +55,23 @@ JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& sp
   return report;
 }
 
-void deliver(const JobReport& report, const RunDestinations& destinations, Console& console) {
+bool deliver(const JobReport& report, const RunDestinations& destinations, Console& console) {
   const Duration deadline = monotonic_now() + kFilePatience;
   console.print("\n" + to_text(report, wants_colour(STDERR_FILENO)) + "\n");
   auto storing = in_background([=] { return store_job(report, destinations); });
   auto writing = in_background([=] { return write_json(report, destinations); });
-  if (const auto path = result_by(writing, deadline); !path) {
+  if (const auto path = result_within(writing, kFilePatience); !path) {
     console.print(notice("the JSON was not written: " + path.error()));
   } else if (*path != "-") {
     console.print(notice("JSON: " + *path));
   }
-  if (const auto saved = result_by(storing, deadline); !saved) {
+  const auto saved = result_within(storing, deadline - monotonic_now());
+  if (!saved) {
     console.print(notice("the job was not stored: " + saved.error()));
   } else if (*saved == Saved::replaced) {
     console.print(notice("in the store this replaces a run with the same id at the same time"));
   }
+  return saved.has_value();
 }
 
 }  // namespace jobwarden

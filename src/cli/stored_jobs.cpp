@@ -2,9 +2,25 @@
 
 #include "cli/output.hpp"
 #include "cli/unfinished_runs.hpp"
+#include "cluster/requests.hpp"
 #include "core/text.hpp"
+#include "store/postgres_migrations.hpp"
 
 namespace jobwarden {
+namespace {
+
+/// Workers bring a running job up to date only on request. False if it is not one of theirs.
+bool refresh(const Settings& settings, const Job& job) {
+  const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
+  if (job.state != JobState::running || !location.database().is_postgres()) return false;
+  PostgresConnection store(location.database());
+  if (!has_schema(store)) return false;
+  if (!refresh_running_job(store, job, std::chrono::seconds(10)))
+    print_error(notice("no worker has brought this running job up to date yet"));
+  return true;
+}
+
+}  // namespace
 
 StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter) {
   filter.cluster = settings.text_for_this_call("cluster");
@@ -23,8 +39,10 @@ std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filt
 }
 
 JobReport find_stored_job(const Settings& settings, const std::string& id) {
-  auto found = find_stored_jobs(
-      settings, id == "last" ? JobFilter{.limit = 1} : JobFilter{.id = id, .limit = 2});
+  const JobFilter filter = id == "last" ? JobFilter{.limit = 1} : JobFilter{.id = id, .limit = 2};
+  auto found = find_stored_jobs(settings, filter);
+  if (!found.empty() && refresh(settings, found.front().job))
+    found = find_stored_jobs(settings, filter);
   if (found.empty() && id == "last") throw Failure("no job is stored yet");
   if (found.empty()) throw Failure("no job {} is stored; `jobwarden jobs` lists them", excerpt(id));
   if (found.size() > 1) {

@@ -5,8 +5,10 @@
 #include "cli/output.hpp"
 #include "cli/recorded_jobs.hpp"
 #include "core/text.hpp"
+#include "step/step_report.hpp"
 #include "store/layered_store.hpp"
 #include "store/run_journal.hpp"
+#include "store/spool_expiry.hpp"
 #include "store/spool_replay.hpp"
 
 namespace jobwarden {
@@ -26,16 +28,17 @@ bool has_stored_itself(Store* store, const Job& job) {
          });
 }
 
+AggregateOptions options_of_run(const Settings& settings, const RunOptions& options) {
+  return {options.bucket, options.base_power_w, &settings.catalogue()};
+}
+
 JobReport report_so_far(const Settings& settings, const UnfinishedRun& run, Job job) {
   Recording recording = replay_spool(or_throw(read_file(run.spool)));
   job.span = recording.job.value_or(job).span;
   job.state = run.alive ? JobState::running : JobState::interrupted;
   if (!run.guard.events.empty())
     job.span.end = std::max(job.span.end, run.guard.events.back().time);
-  JobReport report = aggregate(recording.samples, job,
-                               {.bucket = run.options.bucket,
-                                .base_power_w = run.options.base_power_w,
-                                .catalogue = &settings.catalogue()});
+  JobReport report = aggregate(recording.samples, job, options_of_run(settings, run.options));
   report.guard = run.guard;
   if (!run.guard.events.empty() && run.guard.events.back().kind == GuardEventKind::pause)
     report.guard.total_paused += job.span.end - run.guard.events.back().time;
@@ -55,20 +58,39 @@ class RunCollector {
   void add(const UnfinishedRun& run, const std::optional<std::string>& id) {
     const auto job = job_of_spool(run.spool);
     if (job && id && job->id != *id) return;
-    if (job && !has_stored_itself(store_.get(), *job)) {
-      // In the list first, so that it is shown even if it cannot be stored.
-      unsaved_.push_back(report_so_far(settings_, run, *job));
-      if (run.alive) return;
-      if (!store_) store_ = location_.open();
-      store_->save(unsaved_.back());
-      unsaved_.pop_back();
-    }
+    if (job && !run.options.cluster_stores_it && !has_stored_itself(store_.get(), *job))
+      take(report_so_far(settings_, run, *job), run.alive);
     if (!run.alive) remove_journal(run.spool);
+  }
+
+  /// `tasks` are those of one step that have a journal.
+  void add_step(const std::vector<UnfinishedRun>& tasks, const std::optional<std::string>& id) {
+    const UnfinishedRun& first = tasks.front();
+    const auto job = job_of_spool(first.spool);
+    if (job && id && job->id != *id) return;
+    const bool alive = std::ranges::any_of(tasks, &UnfinishedRun::alive);
+    if (job && !first.options.cluster_stores_it) {
+      JobReport report =
+          report_on_step(first.spool.parent_path(), options_of_run(settings_, first.options));
+      complete_report(report, {&settings_.rules(), first.options.peaks});
+      if (!has_stored_itself(store_.get(), report.job)) take(std::move(report), alive);
+    }
+    if (alive) return;
+    for (const UnfinishedRun& task : tasks) remove_journal(task.spool);
   }
 
   std::unique_ptr<Store> finish() && { return with_unsaved_jobs(std::move(store_), unsaved_); }
 
  private:
+  void take(JobReport report, bool alive) {
+    // In the list first, so that it is shown even if it cannot be stored.
+    unsaved_.push_back(std::move(report));
+    if (alive) return;
+    if (!store_) store_ = location_.open();
+    store_->save(unsaved_.back());
+    unsaved_.pop_back();
+  }
+
   const Settings& settings_;
   const StoreLocation& location_;
   std::unique_ptr<Store> store_;
@@ -81,13 +103,20 @@ std::unique_ptr<Store> open_with_unfinished_runs(const Settings& settings,
                                                  const StoreLocation& location,
                                                  const std::optional<std::string>& id) {
   RunCollector collector(settings, location);
-  for (const UnfinishedRun& run : unfinished_runs(location.spool_folder())) {
+  const auto attempt = [](const Path& path, const auto& add) {
     try {
-      collector.add(run, id);
+      add();
     } catch (const Failure& failure) {
       print_error(notice(fmt::format("the unfinished run {} was not stored: {}",
-                                     run.spool.stem().string(), failure.what())));
+                                     path.stem().string(), failure.what())));
     }
+  };
+  for (const UnfinishedRun& run : unfinished_runs(location.spool_folder()))
+    attempt(run.spool, [&] { collector.add(run, id); });
+  for (const Path& step : entries_of(location.spool_folder())) {
+    if (step.extension() != kStepExtension) continue;
+    if (const auto tasks = unfinished_runs(step); !tasks.empty())
+      attempt(step, [&] { collector.add_step(tasks, id); });
   }
   return std::move(collector).finish();
 }

@@ -9,6 +9,7 @@
 #include "guard/awake_clock.hpp"
 #include "guard/launcher.hpp"
 #include "guard/probe_setup.hpp"
+#include "os/background.hpp"
 #include "os/signals.hpp"
 #include "probe/probe_link.hpp"
 #include "process/keeper_link.hpp"
@@ -22,6 +23,10 @@ using namespace std::chrono_literals;
 
 constexpr Duration kOldestUsefulReading = 2s;
 constexpr Duration kLastSamplePatience = 2s;
+
+bool is_cancellation(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
 
 Limits lowest_limits(const std::vector<Gpu>& gpus, const GuardOptions& options) {
   Limits lowest = limits_for(options.thresholds, gpus.front());
@@ -77,8 +82,10 @@ class Supervisor {
     }
     terminal_.take_back();
     const ClockAnchor start = start_.value_or(ClockAnchor::now());
-    run_.span = {start.wall, start.date(finish_sampling())};
     run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
+    if (supervision_.sample_until && run_.outcome.exit_code == 0)
+      sample_until(supervision_.sample_until());
+    run_.span = {start.wall, start.date(finish_sampling())};
     return std::move(run_);
   }
 
@@ -88,6 +95,8 @@ class Supervisor {
     setup.keeper = keeper_.pid();
     setup.overflow = supervision_.spool_overflow;
     setup.samples = supervision_.start_sampling != nullptr;
+    setup.role = supervision_.role;
+    setup.release_counters = supervision_.release_counters;
     setup.site_counters = supervision_.site_counters;
     return setup;
   }
@@ -135,6 +144,18 @@ class Supervisor {
   void run_unguarded(const std::string& no_gpu_reason) {
     begin(no_gpu_reason);
     decide(policy::Unguarded{});
+  }
+
+  void sample_until(const std::future<void>& enough) {
+    probe_.send(probe::StopTemperatures{});
+    while (!ready_within(enough, 20ms)) {
+      while (const auto signal = signals_.next()) {
+        if (is_cancellation(*signal)) return;
+      }
+      while (const auto event = probe_.receive()) {
+        if (const auto* problem = std::get_if<probe::Problem>(&*event)) on(*problem);
+      }
+    }
   }
 
   /// Returns the monotonic time of the last sample.
@@ -263,7 +284,7 @@ class Supervisor {
   void on_signal(int signal) {
     if (signal == SIGTSTP) {
       suspend(false);
-    } else if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT) {
+    } else if (is_cancellation(signal)) {
       decide(policy::Cancel{signal});
     } else {
       keeper_.send(keeper::SignalTrainers{signal});

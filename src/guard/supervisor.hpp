@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,11 @@ struct Supervision {
   std::function<probe::StartSampling(const ClockAnchor& start)> start_sampling;
   int spool_overflow = -1;
   std::vector<CounterEvents> site_counters;
+  probe::Role role = probe::Role::alone;
+  bool release_counters = false;
+
+  /// If set, is called when the job has ended well. Sampling goes on until its future is ready.
+  std::function<std::future<void>()> sample_until;
 
   /// Must not block.
   std::function<void(const policy::Say&)> say;

@@ -68,6 +68,7 @@ class GpuWatch {
     std::visit(Overloaded{[&](const probe::StartSampling& start) {
                             if (start.no_gpu_reason.empty()) sample_due_ = monotonic_now();
                             if (!inventory_.used.empty()) spool_used_gpus();
+                            if (setup_.role != probe::Role::alone) spool_uuids();
                           },
                           [&](probe::FinishSampling) { sample_due_ = kNever; },
                           [&](probe::ReadNow) { poll_due_ = monotonic_now(); },
@@ -151,6 +152,14 @@ class GpuWatch {
   void spool_used_gpus() {
     JobGpus record;
     for (const int index : inventory_.used) record.ids.push_back(std::to_string(index));
+    state_.gpu_records.post(record);
+  }
+
+  /// Tasks that are each confined to their own card all call it 0.
+  void spool_uuids() {
+    TaskResources record;
+    for (const Gpu& gpu : inventory_.all)
+      record.gpus.emplace_back(std::to_string(gpu.index), gpu.uuid);
     state_.gpu_records.post(record);
   }
 

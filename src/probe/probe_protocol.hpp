@@ -24,9 +24,14 @@ struct Inventory {
   void serialize(auto& archive) { archive(all, selection, used); }
 };
 
+/// Of several tasks on a node, the lead samples the node, and its peers only themselves.
+enum class Role : std::uint8_t { alone, lead, peer };
+
 struct Setup {
   pid_t keeper = 0;
   bool samples = false;
+  Role role = Role::alone;
+  bool release_counters = false;
   bool job_has_begun = false;  ///< Too late to attach counters to its processes.
   std::vector<CounterEvents> site_counters;
   bool look_for_gpus = true;
@@ -38,8 +43,8 @@ struct Setup {
   std::optional<Duration> poll_interval;  ///< Without one, temperatures come only on ReadNow.
   int overflow = -1;                      ///< See SpoolWriter.
   void serialize(auto& archive) {
-    archive(keeper, samples, job_has_begun, site_counters, look_for_gpus, request, sensors,
-            inventory, simulation, simulation_start, poll_interval, overflow);
+    archive(keeper, samples, role, release_counters, job_has_begun, site_counters, look_for_gpus,
+            request, sensors, inventory, simulation, simulation_start, poll_interval, overflow);
   }
 };
 

@@ -22,8 +22,7 @@ class Sampler {
     Duration due = first.monotonic + start_.step;
     SpoolWriter spool(start_.spool_path, state_.setup.overflow, start_.spool_header);
     write(spool, std::move(first));
-    write(spool,
-          NodeShare{sources_.topology().job_cpus.size(), sources_.topology().socket_of.size()});
+    write_share(spool);
     while (!finished) {
       wait_readable({state_.sampler_commands.descriptor(), state_.gpu_records.descriptor()},
                     is_sampling() ? std::optional(std::min(due, keep_up_due_) - monotonic_now())
@@ -44,9 +43,24 @@ class Sampler {
   }
 
  private:
+  bool is_peer() const { return state_.setup.role == probe::Role::peer; }
   bool is_sampling() const { return state_.step.load() != Duration::zero(); }
 
+  void write_share(SpoolWriter& spool) {
+    const Topology& topology = sources_.topology();
+    const bool alone = state_.setup.role == probe::Role::alone;
+    write(spool, NodeShare{alone ? topology.job_cpus.size() : 0, topology.socket_of.size()});
+    if (alone) return;
+    TaskResources task;
+    for (const int cpu : topology.job_cpus) task.cpus.push_back(std::to_string(cpu));
+    write(spool, task);
+  }
+
   void keep_up() {
+    if (is_peer()) {
+      keep_up_due_ = Duration::max();
+      return;
+    }
     sources_.keep_up(monotonic_now());
     const auto pause = sources_.longest_pause();
     keep_up_due_ = pause ? monotonic_now() + *pause : Duration::max();
@@ -54,7 +68,11 @@ class Sampler {
 
   Round read_round(bool at_an_end) {
     Round round{boot_id_, wall_now(), monotonic_now(), state_.step};
-    sources_.sample(round);
+    if (is_peer()) {
+      sources_.sample_counters(round);
+    } else {
+      sources_.sample(round);
+    }
     usage_.sample(round, at_an_end);
     return round;
   }
@@ -93,9 +111,11 @@ class Sampler {
 void sample_node(ProbeState& state) {
   const probe::Setup& setup = state.setup;
   if (!setup.samples) return;
-  NodeSources sources(
-      setup.sensors.sysroot, setup.site_counters,
-      {.process = setup.job_has_begun ? std::nullopt : std::optional(setup.keeper)});
+  NodeSources sources(setup.sensors.sysroot, setup.site_counters,
+                      {.process = setup.job_has_begun ? std::nullopt : std::optional(setup.keeper),
+                       .every_cpu = setup.role == probe::Role::lead,
+                       .beside_another = setup.role == probe::Role::peer});
+  if (setup.release_counters) sources.release_counters("left to the job by --release-counters");
   state.sources_open.set_value();
   wait_readable({state.sampler_commands.descriptor()}, std::nullopt);
   // The first command starts the sampling, and the second, if it is there already, finishes it.

@@ -61,12 +61,13 @@ std::optional<StepTask> step_task_from_environment() {
   const auto step = number_of("SLURM_STEP_ID");
   const auto task = number_of("SLURM_PROCID");
   const int tasks = number_of("SLURM_STEP_NUM_TASKS").value_or(1);
-  if (!job || !step || !task || tasks < 2) return std::nullopt;
+  // With --pty, only the first task has the shell.
+  if (!job || !step || !task || tasks < 2 || variable("SLURM_PTY_PORT")) return std::nullopt;
   // srun's port tells apart steps whose job id was reused, or is another cluster's.
   return StepTask{
       fmt::format("{}.{}-{}-{}", *job, *step, number_of("SLURM_RESTART_COUNT").value_or(0),
                   number_of("SLURM_STEP_LAUNCHER_PORT").value_or(0)),
-      *task, tasks, number_of("SLURM_LOCALID") == 0, text_of("SLURM_STEP_NODELIST")};
+      *task, tasks, number_of("SLURM_LOCALID") == 0};
 }
 
 }  // namespace jobwarden

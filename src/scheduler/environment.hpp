@@ -20,7 +20,6 @@ struct StepTask {
   int task = 0;
   int tasks = 0;
   bool first_on_node = false;
-  std::string nodes;  ///< A host list.
 };
 
 std::optional<StepTask> step_task_from_environment();

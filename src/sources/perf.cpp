@@ -103,6 +103,10 @@ void PerfCounters::open_everywhere(const std::vector<Member>& members) {
     }
     return cpus.empty() ? ENODEV : 0;
   };
+  if (target_.beside_another) {
+    const bool has_cpus = !outside_cores && !topology_.job_cpus.empty();
+    if (!has_cpus || !is_refusal(open_on({*topology_.job_cpus.begin()}, false))) return;
+  }
   int error = target_.whole_cpus || outside_cores
                   ? open_on(outside_cores ? unit_cpus : topology_.job_cpus, false)
                   : EACCES;

@@ -24,7 +24,8 @@ struct PerfTarget {
   bool whole_cpus = true;  ///< Count on the job's CPUs, whatever runs there, if that is allowed.
   /// Otherwise count what this process launches from now on; or, for 0, the calling thread.
   std::optional<pid_t> process;
-  bool every_cpu = false;  ///< The whole node's, not only those that we may run on.
+  bool every_cpu = false;       ///< The whole node's, not only those that we may run on.
+  bool beside_another = false;  ///< Somebody else counts on whole CPUs, if that is allowed.
 };
 
 /// Counters read with perf_event_open. One that cannot be opened costs only itself.

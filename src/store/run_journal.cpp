@@ -28,9 +28,9 @@ std::string journal_word(std::optional<Number> number) {
 
 std::string opening_line(const RunOptions& options) {
   const auto bucket = options.bucket ? std::optional(options.bucket->count()) : std::nullopt;
-  return fmt::format("run {} {} {} {} {}\n", short_host_name(), journal_word(bucket),
+  return fmt::format("run {} {} {} {} {} {:d}\n", short_host_name(), journal_word(bucket),
                      options.base_power_w, journal_word(options.peaks.gflops),
-                     journal_word(options.peaks.memory_gb_s));
+                     journal_word(options.peaks.memory_gb_s), options.cluster_stores_it);
 }
 
 std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
@@ -73,10 +73,11 @@ std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
   const auto number = [&](std::size_t at) { return parse_number<double>(word[at]); };
   const auto whole = [&](std::size_t at) { return parse_number<std::int64_t>(word[at]); };
   GuardHistory& guard = run.guard;
-  if (word.size() >= 6 && word[0] == "run") {
+  if (word.size() >= 7 && word[0] == "run") {
     if (const auto bucket = whole(2); bucket && *bucket > 0) run.options.bucket = Duration(*bucket);
     run.options.base_power_w = number(3).value_or(0);
     run.options.peaks = {number(4), number(5)};
+    run.options.cluster_stores_it = word[6] == "1";
     return std::string(word[1]);
   }
   if (word.size() >= 4 && word[0] == "event") {
@@ -126,6 +127,10 @@ RunJournal::~RunJournal() {
 void RunJournal::open(const Path& spool, const RunOptions& options) {
   writer_ = in_background([path = journal_of(spool), opening = opening_line(options),
                            changes = changes_] { keep_journal(path, opening, *changes); });
+}
+
+std::optional<UnfinishedRun> unfinished_run(const Path& spool) {
+  return read_journal(journal_of(spool));
 }
 
 std::vector<UnfinishedRun> unfinished_runs(const Path& spool_folder) {

@@ -18,6 +18,7 @@ struct RunOptions {
   std::optional<Duration> bucket;
   double base_power_w = 0;
   Peaks peaks;
+  bool cluster_stores_it = false;
 };
 
 /// The run's end of it. No call waits for the file system, and a failure costs only the journal.
@@ -46,6 +47,9 @@ struct UnfinishedRun {
   RunOptions options;
   GuardHistory guard;  ///< Its total leaves out a pause that has not ended.
 };
+
+/// Nothing if it has no journal.
+std::optional<UnfinishedRun> unfinished_run(const Path& spool);
 
 std::vector<UnfinishedRun> unfinished_runs(const Path& spool_folder);
 

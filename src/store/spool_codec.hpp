@@ -16,7 +16,7 @@ concept Is = std::is_same_v<std::remove_const_t<Record>, Kind>;
 void fields(auto& codec, Is<RunHeader> auto& header) {
   auto& job = header.job;
   codec(job.id, job.cluster, job.user, job.project, job.nodes, header.boot_id, job.span.start,
-        header.monotonic_start);
+        header.monotonic_start, job.name, job.command);
 }
 void fields(auto& codec, Is<Round> auto& round) {
   codec(round.boot_id, round.wall, round.monotonic, round.step, round.last, round.counters,

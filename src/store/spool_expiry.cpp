@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
+#include "store/run_journal.hpp"
 
 namespace jobwarden {
 namespace {
@@ -17,8 +17,24 @@ namespace {
 struct Spool {
   Path path;
   Time modified;
-  std::uint64_t size;
+  std::uint64_t size = 0;
 };
+
+void add_file(const Path& path, Spool& spool) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) != 0) return;
+  const Time modified(std::chrono::seconds(status.st_mtim.tv_sec) +
+                      Duration(status.st_mtim.tv_nsec));
+  spool.modified = std::max(spool.modified, modified);
+  spool.size += static_cast<std::uint64_t>(status.st_size);
+}
+
+bool is_in_use(const Path& path) {
+  if (path.extension() == kStepExtension)
+    return std::ranges::any_of(unfinished_runs(path), &UnfinishedRun::alive);
+  const auto run = unfinished_run(path);
+  return is_held(path) || (run && run->alive);
+}
 
 }  // namespace
 
@@ -32,11 +48,10 @@ void hold_spool(int descriptor) { ::flock(descriptor, LOCK_EX | LOCK_NB); }
 void expire_spools(const Path& folder, const SpoolRetention& retention) {
   std::vector<Spool> spools;
   for (const Path& path : entries_of(folder)) {
-    struct stat status{};
-    if (path.extension() != ".spool" || ::lstat(path.c_str(), &status) != 0) continue;
-    const Time modified(std::chrono::seconds(status.st_mtim.tv_sec) +
-                        Duration(status.st_mtim.tv_nsec));
-    spools.push_back({path, modified, static_cast<std::uint64_t>(status.st_size)});
+    if (path.extension() != ".spool" && path.extension() != kStepExtension) continue;
+    add_file(path, spools.emplace_back(Spool{path}));
+    if (path.extension() != kStepExtension) continue;
+    for (const Path& file : entries_of(path)) add_file(file, spools.back());
   }
   std::ranges::sort(spools, std::greater{}, &Spool::modified);
   const Time oldest_kept = wall_now() - retention.age;
@@ -44,7 +59,8 @@ void expire_spools(const Path& folder, const SpoolRetention& retention) {
   for (const Spool& spool : spools) {
     newer_bytes += spool.size;
     const bool expired = spool.modified < oldest_kept || newer_bytes > retention.total_bytes;
-    if (expired && !is_held(spool.path)) ::unlink(spool.path.c_str());
+    std::error_code ignored;
+    if (expired && !is_in_use(spool.path)) std::filesystem::remove_all(spool.path, ignored);
   }
 }
 

@@ -12,7 +12,11 @@ struct SpoolRetention {
   std::uint64_t total_bytes = 0;
 };
 
-/// Deletes spools past the age, then the oldest until the rest fit. One in use stays.
+/// Of a folder that holds the spools of one step's tasks.
+inline constexpr const char* kStepExtension = ".step";
+
+/// Deletes spools past the age, then the oldest until the rest fit. One in use stays, and a
+/// step's go together.
 void expire_spools(const Path& folder, const SpoolRetention& retention);
 
 /// Marks a spool as in use until the descriptor is closed.

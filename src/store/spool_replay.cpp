@@ -24,22 +24,9 @@ class Replay {
 
   void add(const JobGpus& gpus) { job_gpus_.insert(gpus.ids.begin(), gpus.ids.end()); }
 
-  void add(const NodeShare& share) {
-    node_.cpus = static_cast<int>(share.job_cpus);
-    if (share.job_cpus == 0 || share.job_cpus >= share.node_cpus) return;
-    node_.share = static_cast<double>(share.job_cpus) / static_cast<double>(share.node_cpus);
-    add(
-        Note{fmt::format("the job has {} of the node's {} CPUs: figures of scope node or socket "
-                         "are node-wide and include "
-                         "other jobs, unless their events are counted in the cores (as L3 on "
-                         "Intel); cpu_j and base_j are its share by CPUs",
-                         share.job_cpus, share.node_cpus)});
-  }
+  void add(const NodeShare& share) { apply_share(share, node_, samples_); }
 
-  void add(const Note& note) {
-    if (std::ranges::count(samples_.warnings, note.text) == 0)
-      samples_.warnings.push_back(note.text);
-  }
+  void add(const Note& note) { warn_once(samples_, note.text); }
 
   void add(const Round& round) {
     if (!anchor_ || round.boot_id != boot_id_) {
@@ -73,10 +60,8 @@ class Replay {
       samples_.widest_step = round.step;
   }
 
-  void add(const JobNotice& /*record*/) {}
-  void add(const TaskResources& /*record*/) {}
-  void add(const NodeRound& /*record*/) {}
-  void add(const SampleLoss& /*record*/) {}
+  /// The other kinds hold none of a run's readings.
+  void add(const auto& /*record*/) {}
 
   Recording finish(std::size_t damaged) && {
     drop_other_gpus();
@@ -132,6 +117,22 @@ class Replay {
 };
 
 }  // namespace
+
+void warn_once(InputFacts& facts, const std::string& text) {
+  if (std::ranges::count(facts.warnings, text) == 0) facts.warnings.push_back(text);
+}
+
+void apply_share(const NodeShare& share, NodeSamples& node, InputFacts& facts) {
+  node.cpus = static_cast<int>(share.job_cpus);
+  if (share.job_cpus == 0 || share.job_cpus >= share.node_cpus) return;
+  node.share = static_cast<double>(share.job_cpus) / static_cast<double>(share.node_cpus);
+  warn_once(facts,
+            fmt::format("the job has {} of the node's {} CPUs: figures of scope node or socket "
+                        "are node-wide and include other jobs, unless their events are counted in "
+                        "the cores (as L3 on "
+                        "Intel); cpu_j and base_j are its share by CPUs",
+                        share.job_cpus, share.node_cpus));
+}
 
 Recording replay_spool(std::string_view bytes) {
   Replay replay;

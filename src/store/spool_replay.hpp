@@ -3,11 +3,16 @@
 #include <string_view>
 
 #include "samples/sample_set.hpp"
+#include "store/spool_format.hpp"
 
 namespace jobwarden {
 
 /// The readings of a run's spool, dated by the monotonic clock. Damage becomes a warning. The job
 /// ends at the last reading, and its state is unknown.
 Recording replay_spool(std::string_view bytes);
+
+void apply_share(const NodeShare& share, NodeSamples& node, InputFacts& facts);
+
+void warn_once(InputFacts& facts, const std::string& text);
 
 }  // namespace jobwarden

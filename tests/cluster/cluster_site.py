@@ -3,15 +3,23 @@
 import csv
 import itertools
 import json
+import os
 import threading
 import time
 
+import pytest
 from harness import PROGRAM, replace_file, strict_json, wait_for
 from postgres import sql
 
 STATISTICS = ("median_avg", "median_stddev", "min_p10", "max_p90")
 QUICKLY = ("--sample-interval-seconds", 0.1, "--flush-interval-seconds", 0.1)
 LAYOUT_KEYS = itertools.count(1)
+
+
+def require(is_there, what):
+    if not is_there:
+        assert not os.environ.get("JOBWARDEN_REQUIRE_CLUSTER"), f"these tests need {what}"
+        pytest.skip(f"needs {what}")
 
 
 def write_files(root, files):
@@ -64,7 +72,7 @@ class Site:
         self.nodes = {}
         # An hour ago, on a minute.
         self.base = int(time.time()) // 60 * 60 - 3600
-        jobwarden.env.update(JOBWARDEN_STORE=url, JOBWARDEN_SPOOL_DIR=str(self.folder / "spool"))
+        jobwarden.env["JOBWARDEN_STORE"] = url
         self.call("db", "migrate")
 
     def close(self):

@@ -9,9 +9,11 @@ import time
 
 import psycopg2
 import pytest
-from cluster_site import Site, write_files
+from cluster_site import Site, require, write_files
 from harness import one_line_error, wait_for
 from postgres import SERVER_USER, Postgres
+
+JOB_CGROUP = "system.slice/slurmstepd.scope/job_7"
 
 
 @pytest.fixture
@@ -171,8 +173,8 @@ def test_late_samples_redo_the_job(site):
     "cgroup",
     [
         {
-            "system.slice/slurmstepd.scope/job_7/cpuset.cpus.effective": "1",
-            "system.slice/slurmstepd.scope/job_7/memory.stat": "anon 1500000000\nfile 9\nshmem 500000000",
+            f"{JOB_CGROUP}/cpuset.cpus.effective": "1",
+            f"{JOB_CGROUP}/memory.stat": "anon 1500000000\nfile 9\nshmem 500000000",
         },
         {
             "cpuset/slurm/uid_0/job_7/cpuset.effective_cpus": "1",
@@ -198,9 +200,7 @@ def test_one_agent_to_a_spool(site):
 
 
 def test_through_pgbouncer_with_a_password_file(frail_site, server, tmp_path):
-    if not os.access("/usr/sbin/pgbouncer", os.X_OK):
-        assert not os.environ.get("JOBWARDEN_REQUIRE_CLUSTER")
-        pytest.skip("PgBouncer is not installed")
+    require(os.access("/usr/sbin/pgbouncer", os.X_OK), "PgBouncer")
     site = frail_site
     site.url_of("an_agent", "agent")
     site.url_of("a_worker", "worker")

@@ -43,8 +43,8 @@ def test_a_job_reaches_all_three_places_in_their_units(site):
     assert published["job"] == site.report("7")["job"]
     assert published["job"]["nodes"] == ["n1", "n2"]
     assert (published["job"]["state"], published["job"]["project"]) == ("completed", "physics")
-    join = "SELECT count(*) FROM job_metrics JOIN job_accounting USING (cluster, job_id, start_time, metric)"
-    assert site.value(join) == 2
+    join = "job_metrics JOIN job_accounting USING (cluster, job_id, start_time, metric)"
+    assert site.value(f"SELECT count(*) FROM {join}") == 2
 
 
 def test_the_config_names_the_published_metrics(site, tmp_path):

@@ -100,6 +100,20 @@ class Perf : public SysrootTest {
   std::map<int, std::uint64_t> config_of;
 };
 
+TEST_F(Perf, APeerCountsItsProcessesOnlyIfNobodyMayCountOnWholeCpus) {
+  make_node("AuthenticAMD", 23, 0x31, 8);
+  add_pmu("amd_l3", 11, "0");
+  PerfCounters allowed = open_table({.process = 77, .beside_another = true});
+  EXPECT_THAT(sample(allowed).counters, testing::IsEmpty());
+
+  refuse = [](const auto&, pid_t pid) { return pid < 0 ? EACCES : 0; };
+  PerfCounters refused = open_table({.process = 77, .beside_another = true});
+  const Round round = sample(refused);
+  EXPECT_EQ(round.counters.size(), 5);
+  for (const auto& column : round.counters)
+    EXPECT_THAT(column.values, ElementsAre(testing::Key("job"))) << column.name;
+}
+
 TEST_F(Perf, TwoSocketZen2With256Threads) {
   make_node("AuthenticAMD", 23, 0x31, 256);
   std::string one_for_each_ccx = "0";

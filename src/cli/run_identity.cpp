@@ -1,0 +1,51 @@
+#include "cli/run_identity.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <random>
+
+#include "cli/cluster_settings.hpp"
+#include "core/text.hpp"
+#include "os/clock.hpp"
+#include "os/environment.hpp"
+#include "scheduler/environment.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::string quoted_for_shell(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=/.,:@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  return fmt::format("'{}'", fmt::join(split(word, '\''), "'\\''"));
+}
+
+std::string command_line(Operands command) {
+  std::ranges::transform(command, command.begin(), quoted_for_shell);
+  return join(command, " ");
+}
+
+std::string id_of_run(const JobNotice& scheduled) {
+  if (!scheduled.id.empty()) return scheduled.id;
+  if (!scheduled.scheduler_id.empty()) return scheduled.scheduler_id;
+  return fmt::format("{}-{:06x}", format_local(wall_now(), "%Y%m%d"), std::random_device()() >> 8U);
+}
+
+}  // namespace
+
+Job identify_job(const Settings& settings, const JobNotice& scheduled, const Operands& command) {
+  return {.id = settings.text("job-id").value_or(id_of_run(scheduled)),
+          .cluster = cluster_from(settings, scheduled.cluster),
+          .user = user_name(),
+          .project = settings.has("project") ? settings.text("project") : scheduled.project,
+          .nodes = {this_node()},
+          .name = scheduled.name,
+          .command = settings.boolean("store-command").value_or(false)
+                         ? std::optional(command_line(command))
+                         : std::nullopt};
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "job/job_notice.hpp"
+
+namespace jobwarden {
+
+/// The job of this run, from the options and what the scheduler says. It has no times yet.
+Job identify_job(const Settings& settings, const JobNotice& scheduled, const Operands& command);
+
+}  // namespace jobwarden

@@ -1,0 +1,86 @@
+#include "step/step_folder.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "os/clock.hpp"
+#include "os/descriptor.hpp"
+#include "store/run_journal.hpp"
+#include "store/spool_expiry.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr Duration kLookAgain = std::chrono::milliseconds(100);
+
+bool create_first(const Path& path) {
+  return static_cast<bool>(
+      Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
+}
+
+/// The number of tasks that finished or were killed. Nothing while one is at work.
+std::optional<int> count_ended(const Path& step) {
+  const auto has_finished = [files = entries_of(step)](const Path& spool) {
+    return std::ranges::binary_search(files, outcome_of_task(spool));
+  };
+  int ended = 0;
+  for (const Path& spool : task_spools(step)) {
+    const auto run = has_finished(spool) ? std::nullopt : unfinished_run(spool);
+    if (run && run->alive) return std::nullopt;
+    if (run || has_finished(spool)) ++ended;
+  }
+  return ended;
+}
+
+}  // namespace
+
+Result<Path> join_step(const Path& spool_folder, const StepTask& task, const std::string& node) {
+  std::string name = fmt::format("{}@{}.spool", task.task, node);
+  std::ranges::replace(name, '/', '_');
+  for (int turn = 1;; ++turn) {
+    const Path step = spool_folder / fmt::format("{}-{}{}", task.step, turn, kStepExtension);
+    if (auto made = make_folder(step); !made) return tl::unexpected(made.error());
+    if (create_first(step / name)) return step / name;
+    if (errno != EEXIST) return because("cannot write in {}: {}", step.string(), error_text());
+  }
+}
+
+void await_peers(const Path& spool) {
+  for (const Path& other : task_spools(spool.parent_path())) {
+    if (other == spool || node_of_task(other) != node_of_task(spool)) continue;
+    while (is_held(other)) std::this_thread::sleep_for(kLookAgain);
+  }
+}
+
+Result<void> leave_outcome(const Path& spool, std::string_view records) {
+  return write_file_atomically(outcome_of_task(spool), records);
+}
+
+bool claim_report(const Path& spool, int tasks) {
+  const Path step = spool.parent_path();
+  const Duration deadline = monotonic_now() + std::chrono::seconds(5);
+  while (const auto ended = count_ended(step)) {
+    // With the number, so that a task which began too late for this report makes a fuller one.
+    if (*ended >= tasks || monotonic_now() >= deadline)
+      return create_first(step / fmt::format("reported-{}", *ended)) || errno != EEXIST;
+    std::this_thread::sleep_for(kLookAgain);
+  }
+  return false;
+}
+
+std::vector<Path> task_spools(const Path& step) {
+  std::vector<Path> files = entries_of(step);
+  std::erase_if(files, [](const Path& file) { return file.extension() != ".spool"; });
+  return files;
+}
+
+std::string node_of_task(const Path& spool) {
+  const std::string name = spool.stem();
+  return name.substr(name.find('@') + 1);
+}
+
+Path outcome_of_task(Path spool) { return spool.replace_extension(".done"); }
+
+}  // namespace jobwarden

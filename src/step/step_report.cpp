@@ -1,0 +1,123 @@
+#include "step/step_report.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "step/step_folder.hpp"
+#include "step/task_merge.hpp"
+#include "store/run_journal.hpp"
+#include "store/spool_replay.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::string records_of_task(const Path& spool) {
+  return read_file(spool).value_or("") + read_file(outcome_of_task(spool)).value_or("");
+}
+
+/// The task that decides how the step ended is the greatest.
+auto gravity(const JobNotice& task) {
+  const bool guard_ended_it =
+      task.state == JobState::thermal_abort || task.state == JobState::telemetry_lost;
+  return std::tuple(task.state == JobState::running, guard_ended_it,
+                    task.state == JobState::interrupted, task.exit_code);
+}
+
+/// A first pass over the tasks, for what the aggregation has to know beforehand.
+class StepSurvey {
+ public:
+  void add(const Path& spool) {
+    const std::string records = records_of_task(spool);
+    const Recording recording = replay_spool(records);
+    if (!recording.job) return;
+    if (!job_) job_ = recording.job;
+    spools_[node_of_task(spool)].push_back(spool);
+    take_facts(recording.samples);
+    if (const auto outcomes = decode_all<JobNotice>(records); !outcomes.empty()) {
+      tasks_.push_back(outcomes.back());
+      return;
+    }
+    const UnfinishedRun run = unfinished_run(spool).value_or(UnfinishedRun{});
+    tasks_.push_back({.start = recording.job->span.start,
+                      .end = recording.job->span.end,
+                      .state = run.alive ? JobState::running : JobState::interrupted,
+                      .node = node_of_task(spool),
+                      .guard = run.guard});
+    if (!run.alive) killed_.push_back(spool.stem());
+  }
+
+  JobReport report(const AggregateOptions& options) && {
+    const Job job = whole_job();
+    if (!killed_.empty()) {
+      facts_.warnings.push_back("these tasks were killed, and count until their last readings: " +
+                                name_some(killed_));
+    }
+    Aggregator aggregator(facts_, job, options);
+    for (const auto& [node, spools] : spools_) aggregator.add(node, read_node(spools));
+    JobReport report = std::move(aggregator).finish();
+    report.guard = join_guards(tasks_);
+    return report;
+  }
+
+ private:
+  void take_facts(const InputFacts& task) {
+    for (const auto& warning : task.warnings) warn_once(facts_, warning);
+    facts_.missing.insert(task.missing.begin(), task.missing.end());
+    facts_.step = std::max(facts_.step, task.step);
+    facts_.widest_step = std::max(facts_.widest_step, task.widest_step);
+  }
+
+  Job whole_job() const {
+    if (!job_) throw Failure("no task has left any readings");
+    Job job = *job_;
+    job.nodes.clear();
+    for (const auto& [node, spools] : spools_) job.nodes.push_back(node);
+    for (const JobNotice& task : tasks_) {
+      job.span.start = std::min(job.span.start, task.start.value_or(job.span.start));
+      job.span.end = std::max(job.span.end, task.end.value_or(job.span.end));
+    }
+    const JobNotice& gravest = *std::ranges::max_element(tasks_, {}, gravity);
+    job.state = gravest.state;
+    job.exit_code = gravest.exit_code;
+    return job;
+  }
+
+  NodeSamples read_node(const std::vector<Path>& spools) {
+    std::vector<TaskSamples> tasks;
+    std::uint64_t node_cpus = 0;
+    for (const Path& spool : spools) {
+      const std::string records = records_of_task(spool);
+      Recording recording = replay_spool(records);
+      if (!recording.job || recording.samples.nodes.empty()) continue;
+      TaskSamples& task = tasks.emplace_back(
+          TaskSamples{recording.job->span, std::move(recording.samples.nodes.begin()->second)});
+      decode_spool(records, [&](const SpoolRecord& record) {
+        if (const auto* share = std::get_if<NodeShare>(&record)) node_cpus = share->node_cpus;
+        if (const auto* own = std::get_if<TaskResources>(&record)) {
+          task.cpus.insert(own->cpus.begin(), own->cpus.end());
+          task.gpu_uuids.insert(own->gpus.begin(), own->gpus.end());
+        }
+      });
+    }
+    if (tasks.empty() || facts_.step == Duration::zero()) return {};
+    NodeSamples node = merge_tasks(tasks, facts_.widest_step.value_or(facts_.step));
+    apply_share({static_cast<std::uint64_t>(node.cpus), node_cpus}, node, facts_);
+    return node;
+  }
+
+  std::optional<Job> job_;
+  InputFacts facts_;
+  ByName<std::vector<Path>> spools_;
+  std::vector<JobNotice> tasks_;
+  std::vector<std::string> killed_;
+};
+
+}  // namespace
+
+JobReport report_on_step(const Path& step, const AggregateOptions& options) {
+  StepSurvey survey;
+  for (const Path& spool : task_spools(step)) survey.add(spool);
+  return std::move(survey).report(options);
+}
+
+}  // namespace jobwarden

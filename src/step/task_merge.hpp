@@ -1,0 +1,21 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "samples/sample_set.hpp"
+
+namespace jobwarden {
+
+struct TaskSamples {
+  Span span;
+  NodeSamples samples;  ///< Sorted.
+  std::set<std::string, std::less<>> cpus;
+  ByName<std::string> gpu_uuids;  ///< By id.
+};
+
+/// One node's readings from those of its tasks. What each measured of its own processes is added
+/// up, a GPU counts once, and CPUs that no task had are left out. The share is not set.
+NodeSamples merge_tasks(std::span<const TaskSamples> tasks, Duration step);
+
+}  // namespace jobwarden

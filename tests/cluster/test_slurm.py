@@ -1,0 +1,175 @@
+"""From `sbatch` by an ordinary user to the store, the accounting table and that user's file."""
+
+import contextlib
+import shutil
+import sys
+
+import pytest
+from cluster_site import STATISTICS
+from harness import PROGRAM, strict_json, wait_for
+from slurm import HOOKS, Slurm
+
+UNITS = [
+    ("mem_free", 1e9, ("B", "GB")),
+    ("rcv_data", 1e9, ("B/s", "GB/s")),
+    ("cpu_usage_user", 1, ("%", "%")),
+]
+UNTIL_TOLD = "touch started-$SLURM_JOB_ID; until [ -e finish ]; do sleep 0.05; done"
+
+
+@pytest.fixture(scope="module")
+def controller():
+    with contextlib.closing(Slurm()) as started:
+        yield started
+
+
+@pytest.fixture
+def slurm(controller):
+    yield controller
+    controller.report_to(None)
+    controller.call("scancel", "--partition=batch")
+    wait_for(lambda: not controller.call("squeue", "-h").stdout, "an empty queue")
+    for folder in [*controller.folder.glob("home-*"), *controller.folder.glob("published")]:
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def cluster(site, slurm):
+    """With agents on both nodes and a worker on the controller."""
+    slurm.report_to(site)
+    site.published = slurm.folder / "published"
+    for node in ("n1", "n2"):
+        site.agent(node)
+    site.await_samples("n1", "n2")
+    worker = site.worker_arguments("--admin-comment")
+    site.jobwarden.launch([*slurm.inside, PROGRAM, *worker], slurm.env)
+    return site
+
+
+def let_run(site, slurm, jobs=1):
+    home = slurm.home("nobody")
+    wait_for(lambda: len(list(home.glob("started-*"))) == jobs, "the jobs to start")
+    site.await_samples("n1", "n2", count=5)
+    for mark in home.glob("started-*"):
+        mark.unlink()
+
+
+def finish(slurm):
+    (slurm.home("nobody") / "finish").touch()
+
+
+def places_agree(site, published):
+    job = published["job"]
+    key = "job_id = %s AND date_trunc('second', start_time) = %s"
+    query = f"SELECT metric, unit, {', '.join(STATISTICS)} FROM {{}} WHERE {key}"
+    stored, accounted = (
+        {row[0]: row[1:] for row in site.sql(query.format(relation), job["id"], job["start"])}
+        for relation in ("job_metrics", "job_accounting")
+    )
+    in_file = published["metrics"]
+    is_complete = all(metric in accounted and metric in in_file for metric, *_ in UNITS)
+    if not is_complete or not accounted.items() <= stored.items():
+        return False
+    for metric, scale, units in UNITS:
+        unit, *figures = accounted[metric]
+        shown = [in_file[metric][name] for name in STATISTICS]
+        assert (unit, in_file[metric]["unit"]) == units
+        if [value and value * scale for value in shown] != pytest.approx(figures):
+            return False
+    return in_file.keys() == accounted.keys()
+
+
+def await_files(site, count, also=lambda files: True):
+    """Late samples and hooks redo a job, so the three places agree only at rest."""
+
+    def at_rest():
+        with contextlib.suppress(FileNotFoundError):
+            files = site.files("nobody")
+            if len(files) == count and all(places_agree(site, file) for file in files):
+                return also(files) and files
+        return None
+
+    return wait_for(at_rest, "the same figures in all three places")
+
+
+def admin_comment(slurm, job):
+    listed = slurm.call("sacct", "-anXP", "-j", job, "--format=AdminComment")
+    return listed.stdout.strip()
+
+
+def test_a_two_node_job(cluster, slurm):
+    job = slurm.submit(f"{UNTIL_TOLD}; exit 3", "-N2", "--exclusive", "-J", "two nodes")
+    let_run(cluster, slurm)
+    finish(slurm)
+    (published,) = await_files(cluster, 1, lambda files: files[0]["job"]["exit_code"] == 3)
+    expected = {"id": job, "cluster": "test", "user": "nobody", "nodes": ["n1", "n2"]}
+    assert (expected | {"state": "failed", "name": "two nodes"}).items() <= published["job"].items()
+    assert published["metrics"]["mem_free"]["median_avg"] == 1.5 * 2**30 / 1e9
+    assert published["metrics"]["cpu_usage_user"]["median_avg"] == pytest.approx(25)
+
+    (path,) = cluster.published.glob("nobody/*")
+    assert strict_json(slurm.call("cat", path, user="nobody").stdout)["job"]["id"] == job
+    assert "Permission denied" in slurm.call("cat", path, user="daemon", check=False).stderr
+    wait_for(lambda: "mem_free=1.611gb" in admin_comment(slurm, job), "the AdminComment", 60)
+
+    slurm.call(HOOKS / "backfill", env={"JOBWARDEN_STORE": cluster.url})
+    wait_for(lambda: cluster.value("SELECT bool_and(taken_in) FROM job_notice"), "the intake")
+    wait_for(
+        lambda: all(
+            start * 60 == pytest.approx(round(start * 60)) for _, start, *_ in cluster.jobs()
+        )
+    )
+    assert [row[0] for row in cluster.jobs()].count(job) == 1
+
+
+def test_an_array(cluster, slurm):
+    job = slurm.submit(UNTIL_TOLD, "--array=0-1", "--exclusive")
+    let_run(cluster, slurm, jobs=2)
+    finish(slurm)
+    ids = [f"{job}_0", f"{job}_1"]
+    files = await_files(cluster, 2, lambda files: [file["job"]["id"] for file in files] == ids)
+    free = {file["job"]["nodes"][0]: file["metrics"]["mem_free"]["median_avg"] for file in files}
+    assert free == {"n1": 2**30 / 1e9, "n2": 2**31 / 1e9}
+    for file in files:
+        own = f"mem_free={file['metrics']['mem_free']['median_avg']:.4g}gb"
+        task = file["job"]["id"]
+        wait_for(
+            lambda own=own, task=task: own in admin_comment(slurm, task), "its own comment", 60
+        )
+
+
+def test_a_heterogeneous_job(cluster, slurm):
+    job = slurm.submit(UNTIL_TOLD, "--exclusive", ":", "--exclusive")
+    let_run(cluster, slurm)
+    finish(slurm)
+    ids = [f"{job}+0", f"{job}+1"]
+    files = await_files(cluster, 2, lambda files: [file["job"]["id"] for file in files] == ids)
+    assert sorted(file["job"]["nodes"] for file in files) == [["n1"], ["n2"]]
+
+
+def test_a_requeued_job(cluster, slurm):
+    job = slurm.submit(UNTIL_TOLD, "-N2", "--exclusive")
+    let_run(cluster, slurm)
+    slurm.call("scontrol", "requeue", job)
+    wait_for(lambda: slurm.call("squeue", "-hj", job, "-o%T").stdout == "PENDING\n", "the requeue")
+    await_files(cluster, 1)
+    slurm.call("scontrol", "update", f"JobId={job}", "StartTime=now")
+    let_run(cluster, slurm)
+    finish(slurm)
+    first, second = await_files(cluster, 2, lambda files: files[1]["job"]["state"] == "completed")
+    assert first["job"]["id"] == second["job"]["id"] == job
+    assert first["job"]["end"] <= second["job"]["start"]
+    assert len(cluster.jobs()) == 2
+
+
+def test_two_nodes_with_no_agent_database_or_root(slurm):
+    work = f"{sys.executable} -S -c 'import time; time.sleep(0.5)'"
+    run = f"jobwarden run --device cpu --sample-interval-seconds 0.05 -- {work}"
+    job = slurm.submit(f"srun {run}; {run}", "-N2", "-n4", "--wait")
+    jobs = strict_json(slurm.call("jobwarden", "jobs", "--json", "-", user="nobody").stdout)
+    around, whole = jobs
+    assert (whole["job"]["id"], whole["job"]["nodes"]) == (job, ["n1", "n2"])
+    assert (whole["job"]["state"], whole["job"]["user"]) == ("completed", "nobody")
+    assert whole["metrics"]["mem_free"]["series"] == 2
+    assert any("one node of the job's 2" in warning for warning in around["warnings"])
+    assert (slurm.home("nobody") / f"slurm-{job}.out").read_text().count("JSON:") == 2
