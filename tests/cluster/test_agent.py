@@ -9,7 +9,7 @@ import time
 
 import psycopg2
 import pytest
-from cluster_site import Site, require, write_files
+from cluster_site import STATISTICS, Site, require, write_files
 from harness import one_line_error, wait_for
 from postgres import SERVER_USER, Postgres
 
@@ -86,11 +86,10 @@ def test_after_every_kind_of_crash_the_result_is_that_of_aggregate(frail_site, s
     expected, report = site.aggregate_stored_readings("7"), site.report("7")
     assert len(site.jobs()) == 1
     for metric in ("cpu_usage_user", "cpu_usage_system", "mem_free", "gpu_temperature"):
-        for figure in ("series", "median_avg", "median_stddev", "min_p10", "max_p90", "mean"):
+        for figure in ("series", "mean", "coverage", *STATISTICS):
             assert report["metrics"][metric][figure] == pytest.approx(
                 expected["metrics"][metric][figure], abs=1e-9
             )
-    assert report["metrics"]["cpu_usage_user"]["coverage"] == pytest.approx(1)
     assert report["metrics"]["mem_free"]["median_avg"] == 1.5 * 2**30 / 1e9
     assert stored_rounds(site, "n1") > 0
 

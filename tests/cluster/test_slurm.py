@@ -153,7 +153,8 @@ def test_a_requeued_job(cluster, slurm):
     slurm.call("scontrol", "requeue", job)
     wait_for(lambda: slurm.call("squeue", "-hj", job, "-o%T").stdout == "PENDING\n", "the requeue")
     await_files(cluster, 1)
-    slurm.call("scontrol", "update", f"JobId={job}", "StartTime=now")
+    # Not at once: slurmd refuses a launch in the second in which it ended the last.
+    slurm.call("scontrol", "update", f"JobId={job}", "StartTime=now+2")
     let_run(cluster, slurm)
     finish(slurm)
     first, second = await_files(cluster, 2, lambda files: files[1]["job"]["state"] == "completed")
