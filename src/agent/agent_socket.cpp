@@ -125,7 +125,8 @@ std::optional<JobNotice> AgentSocket::vet(const std::string& message, uid_t user
     bytes_this_minute_.clear();
     minute_ends_ = monotonic_now() + std::chrono::minutes(1);
   }
-  if ((bytes_this_minute_[user] += message.size()) > kBytesPerUserAndMinute) return std::nullopt;
+  bytes_this_minute_[user] += message.size();
+  if (bytes_this_minute_[user] > kBytesPerUserAndMinute) return std::nullopt;
   try {
     auto notices = decode_all<JobNotice>(message);
     if (notices.size() != 1) return std::nullopt;

@@ -1,6 +1,7 @@
 #include "scheduler/attempts.hpp"
 
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "core/host_list.hpp"
@@ -80,10 +81,10 @@ std::vector<Gathering> gather(const std::vector<JobNotice>& sightings) {
 /// Anybody on a node can send one, so it counts only for the sender's own job.
 void assign_run(std::vector<Gathering>& attempts, const JobNotice& run) {
   const Time start = run.start.value_or(Time());
-  for (auto attempt = attempts.rbegin(); attempt != attempts.rend(); ++attempt) {
-    if (start + 2s < attempt->start) continue;
-    if (run.user == attempt->known.user && start <= attempt->known.end.value_or(start) + 2s)
-      attempt->runs.push_back(run);
+  for (Gathering& attempt : std::views::reverse(attempts)) {
+    if (start + 2s < attempt.start) continue;
+    if (run.user == attempt.known.user && start <= attempt.known.end.value_or(start) + 2s)
+      attempt.runs.push_back(run);
     return;
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace jobwarden {
 namespace {
@@ -59,14 +60,14 @@ std::vector<JobNotice> find_sightings(const std::vector<JobNotice>& notices) {
   std::vector<JobNotice> sightings;
   std::map<std::pair<Witness, std::string>, HookCalls> hooks;
   // Newest first, so that a log's correction beats what it said before.
-  for (auto notice = notices.rbegin(); notice != notices.rend(); ++notice) {
-    const Witness witness = notice->witness;
+  for (const JobNotice& notice : std::views::reverse(notices)) {
+    const Witness witness = notice.witness;
     if (witness == Witness::scheduler_log || witness == Witness::guess) {
-      sightings.push_back(*notice);
+      sightings.push_back(notice);
     } else if (witness != Witness::run) {
-      HookCalls& calls = hooks[{witness, notice->node}];
-      (notice->end ? calls.ends : calls.starts)
-          .emplace(notice->end.value_or(notice->start.value_or(Time())), *notice);
+      HookCalls& calls = hooks[{witness, notice.node}];
+      (notice.end ? calls.ends : calls.starts)
+          .emplace(notice.end.value_or(notice.start.value_or(Time())), notice);
     }
   }
   for (auto& [source, calls] : hooks) pair_up(std::move(calls), sightings);

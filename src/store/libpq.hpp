@@ -14,9 +14,10 @@ namespace jobwarden {
 struct Libpq {
   /// Throws Failure if it is not installed.
   static const Libpq& get() {
-    static const Libpq loaded{or_throw(SharedLibrary::open("libpq.so.5").map_error([](auto why) {
-      return "a PostgreSQL store needs libpq (Debian's libpq5): " + why;
-    }))};
+    static const Libpq loaded{
+        or_throw(SharedLibrary::open("libpq.so.5").map_error([](const auto& why) {
+          return "a PostgreSQL store needs libpq (Debian's libpq5): " + why;
+        }))};
     return loaded;
   }
 

@@ -35,9 +35,10 @@ std::int64_t schema_version(PostgresConnection& connection) {
 
 bool has_schema(PostgresConnection& connection) {
   const auto version = schema_version(connection);
-  if (version > 0 && version < kPostgresVersion)
+  if (version == 0) return false;
+  if (version < kPostgresVersion)
     throw Failure("store {} has an earlier format; run `jobwarden db migrate`", connection.name());
-  return version > 0;
+  return true;
 }
 
 void migrate_postgres(PostgresConnection& connection) {
