@@ -9,6 +9,14 @@
 namespace jobwarden {
 namespace {
 
+Result<std::string> checked_gpus(std::string_view list) {
+  const auto is_index = [](std::string_view item) {
+    return parse_number<unsigned>(trim(item)).has_value();
+  };
+  if (list == "none" || std::ranges::all_of(split(list, ','), is_index)) return std::string(list);
+  return because("expected indices such as 0,1, or none, found {}", excerpt(list));
+}
+
 /// The scheduler's variables, and the options over them.
 JobNotice hook_notice(const Settings& settings) {
   JobNotice notice = notice_from_environment();
@@ -26,7 +34,7 @@ JobNotice hook_notice(const Settings& settings) {
   // A config file's node is the agent's, and does not make this a node's hook.
   notice.node = settings.text_for_this_call("node").value_or(notice.node);
   notice.node_cpus = settings.count("node-cpus");
-  notice.node_gpus = settings.text("node-gpus").value_or(notice.node_gpus);
+  notice.node_gpus = settings.parsed("node-gpus", checked_gpus).value_or(notice.node_gpus);
   notice.witness = notice.node.empty() ? Witness::hook : Witness::node_hook;
   if (notice.nodes.empty()) notice.nodes = notice.node;
   return notice;

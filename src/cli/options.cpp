@@ -48,7 +48,7 @@ constexpr auto kOptions = std::to_array<Option>({
   {"sysroot", "DIR", "run doctor agent", kMeasure, "Where the node's proc/ and sys/ are [/]"},
   {"self-test", "", "doctor", kMeasure, "Also compare the counters with work of known size"},
 
-  {"job-id", "ID", "run aggregate import job-start job-end", kIdentity, "The job's id [the scheduler's or the input's, else generated]"},
+  {"job-id", "ID", "run aggregate import job-start job-end", kIdentity, "The job's id [the scheduler's or the input's, if there is one]"},
   {"cluster", "NAME", "run aggregate import report jobs usage compare agent job-backfill job-recompute job-start job-end", kIdentity, "The job's cluster"},
   {"user", "NAME", "aggregate import jobs usage job-start job-end", kIdentity, "The job's owner"},
   {"project", "NAME", "run aggregate import jobs usage job-start job-end", kIdentity, "The job's project"},
@@ -56,7 +56,7 @@ constexpr auto kOptions = std::to_array<Option>({
   {"start", "TIME", "aggregate import report jobs usage compare", kIdentity, "From this time: epoch seconds or ISO 8601"},
   {"end", "TIME", "aggregate import report jobs usage compare", kIdentity, "Up to this time"},
   {"timezone", "ZONE", "aggregate import report jobs usage compare job-backfill job-start job-end", kIdentity, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
-  {"nodes", "LIST", "aggregate import job-start job-end", kIdentity, "Only these nodes, as a Slurm host list: n[01-16]"},
+  {"nodes", "LIST", "aggregate import job-start job-end", kIdentity, "The job's nodes, as a Slurm host list: n[01-16]"},
   {"finding", "RULE", "jobs usage", kIdentity, "With this finding, such as idle_gpu; or any, or none"},
   {"where", "LIST", "jobs usage", kIdentity, "Tests of metrics or fields: 'ipc<0.5,nodes>=4'"},
   {"sort", "KEY", "jobs", kIdentity, "By a metric or a field, the largest first [start]"},

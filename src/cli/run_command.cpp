@@ -50,6 +50,8 @@ int run_command(const Settings& settings, const Operands& command) {
   AgentLink agent(settings.text("spool-dir"), scheduled.scheduler_id);
   destinations.cluster_stores_it =
       agent.has_agent() && destinations.store && destinations.store->database().is_postgres();
+  if (const auto number = variable("SLURM_STEP_ID"); number && !settings.has("job-id"))
+    destinations.step_id = fmt::format("{}.{}", job.id, *number);
   std::optional<StepMember> step;
   Supervision supervision{
       .command = command,

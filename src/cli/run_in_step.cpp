@@ -25,8 +25,8 @@ std::optional<StepMember> StepMember::join(const RunDestinations& destinations, 
 void StepMember::take_part(Supervision& supervision) const {
   supervision.role = task_.first_on_node ? probe::Role::lead : probe::Role::peer;
   if (!task_.first_on_node) return;
-  supervision.sample_until = [spool = spool_] {
-    return in_background([spool] { await_peers(spool); });
+  supervision.sample_until = [spool = spool_, tasks = task_.tasks_on_node] {
+    return in_background([spool, tasks] { await_peers(spool, tasks); });
   };
 }
 

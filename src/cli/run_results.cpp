@@ -1,5 +1,7 @@
 #include "cli/run_results.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "cli/output.hpp"
@@ -33,10 +35,31 @@ std::string write_json(const JobReport& report, const RunDestinations& destinati
   return path;
 }
 
-Saved store_job(const JobReport& report, const RunDestinations& destinations) {
+bool would_replace_another(Store& store, const Job& job) {
+  const JobFilter filter{
+      .id = job.id, .cluster = job.cluster, .since = job.span.start, .until = job.span.end};
+  return std::ranges::any_of(store.list(filter, {}), [&](const JobRow& row) {
+    return row.job.span.start != job.span.start &&
+           row.job.span.overlap(job.span) > Duration::zero();
+  });
+}
+
+/// Returns what the user should know of it, if anything.
+std::string store_job(JobReport report, const RunDestinations& destinations) {
   const StoreLocation location = or_throw(destinations.store);
   expire_spools(location.spool_folder(), destinations.retention);
-  return destinations.cluster_stores_it ? Saved::unchanged : location.open()->save(report);
+  if (destinations.cluster_stores_it) return "";
+  // Steps that end together must see each other.
+  const Descriptor turn(::open(location.spool_folder().c_str(), O_RDONLY | O_CLOEXEC));
+  if (destinations.step_id) ::flock(turn.get(), LOCK_EX);
+  const auto store = location.open();
+  std::string remark;
+  if (destinations.step_id && would_replace_another(*store, report.job)) {
+    report.job.id = *destinations.step_id;
+    remark = "another step ran at the same time, so this one is stored as " + report.job.id;
+  }
+  if (store->save(report) != Saved::replaced) return remark;
+  return "in the store this replaces a run with the same id at the same time";
 }
 
 }  // namespace
@@ -68,8 +91,8 @@ bool deliver(const JobReport& report, const RunDestinations& destinations, Conso
   const auto saved = result_within(storing, deadline - monotonic_now());
   if (!saved) {
     console.print(notice("the job was not stored: " + saved.error()));
-  } else if (*saved == Saved::replaced) {
-    console.print(notice("in the store this replaces a run with the same id at the same time"));
+  } else if (!saved->empty()) {
+    console.print(notice(*saved));
   }
   return saved.has_value();
 }

@@ -18,6 +18,8 @@ struct RunDestinations {
   std::optional<std::string> json;
   SpoolRetention retention;
   bool cluster_stores_it = false;  ///< The store is a cluster's, whose workers write the record.
+  /// For the store, if the job's own id would replace another step that ran at the same time.
+  std::optional<std::string> step_id;
 };
 
 // Longer than SQLite waits for a lock.

@@ -1,5 +1,8 @@
 #include "cluster/accounting.hpp"
 
+#include <fcntl.h>
+
+#include "os/descriptor.hpp"
 #include "store/postgres_connection.hpp"
 #include "store/sqlite_connection.hpp"
 
@@ -31,6 +34,10 @@ CREATE POLICY own_jobs ON job_accounting USING (user_name = current_user OR EXIS
 
 std::unique_ptr<SqlConnection> connect_to_accounting(const DatabaseAddress& address) {
   if (address.is_postgres()) return std::make_unique<PostgresConnection>(address);
+  // SQLite has no row-level security, so a new file is its maker's alone.
+  if (make_folder(address.file().parent_path()))
+    const Descriptor made(
+        ::open(address.file().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   return connect_to_sqlite(address.file(), true);
 }
 

@@ -92,6 +92,13 @@ void reconcile(PostgresConnection& store, const std::string& cluster, const std:
   }
 }
 
+/// One job at a time in all workers, so that neighbours see each other.
+void lock_intake(PostgresConnection& store) {
+  // A worker whose host dies here must not stop the others.
+  store.execute_script("SET LOCAL idle_in_transaction_session_timeout = '20s'");
+  store.lock("intake");
+}
+
 std::size_t mark_taken_in(PostgresConnection& store, const std::string& cluster,
                           const std::string& id) {
   return store
@@ -107,21 +114,23 @@ std::size_t mark_taken_in(PostgresConnection& store, const std::string& cluster,
 bool take_in_notices(PostgresConnection& store, const Log& log) {
   auto jobs = store.query(
       "SELECT cluster, scheduler_id FROM (SELECT * FROM job_notice"
-      " WHERE NOT taken_in ORDER BY position LIMIT 200) AS waiting"
+      " WHERE NOT taken_in AND not_before <= now() ORDER BY position LIMIT 200) AS waiting"
       " GROUP BY 1, 2 ORDER BY min(position)");
   std::string cluster;
   for (std::string id; jobs.next(cluster, id);) {
     try {
       SqlTransaction transaction(store, Access::write);
-      // One job at a time in all workers, so that neighbours see each other.
-      store.lock("intake");
+      lock_intake(store);
       if (mark_taken_in(store, cluster, id) > 0) reconcile(store, cluster, id);
       transaction.commit();
     } catch (const Failure& failure) {
       if (store.is_lost()) throw;
-      // They stay, and are read again with the job's next notice.
-      mark_taken_in(store, cluster, id);
-      log(fmt::format("job {}: its records were not taken in: {}", excerpt(id), failure.what()));
+      store.query(
+          "UPDATE job_notice SET failures = failures + 1, not_before = retry_time(failures + 1)"
+          " WHERE cluster = $1 AND scheduler_id = $2 AND NOT taken_in",
+          cluster, id);
+      log(fmt::format("job {}: its records were not taken in, and will be tried again: {}",
+                      excerpt(id), failure.what()));
     }
   }
   return jobs.count() > 0;
@@ -129,7 +138,7 @@ bool take_in_notices(PostgresConnection& store, const Log& log) {
 
 void take_in_samples(PostgresConnection& store) {
   SqlTransaction transaction(store, Access::write);
-  store.lock("intake");
+  lock_intake(store);
   store.query(
       fmt::format(
           "WITH arrival AS (DELETE FROM sample_arrival RETURNING *) {} FROM arrival,"

@@ -51,6 +51,7 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
   Aggregator aggregator(facts, job, options);
   std::vector<SqlRow> shares;
   std::vector<std::string> shared;
+  std::vector<std::string> crowded;
   for (const NodeGrant& grant : attempt.grants) {
     const auto rows = reader.read(grant.node);
     NodeEvidence evidence{.grant = grant, .neighbours = neighbours[grant.node]};
@@ -59,6 +60,7 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
     shares.push_back(sql_row(scheduled.key, grant.node, share.cpus, share.gpus));
     if (rows.empty()) continue;
     if (!share.is_whole()) shared.push_back(grant.node);
+    if (share.is_whole() && evidence.neighbours > 0) crowded.push_back(grant.node);
     aggregator.add(grant.node, to_node_samples(rows, job.span, share, facts));
   }
   if (!shared.empty()) {
@@ -67,9 +69,16 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
         "other jobs; cpu_j and base_j are its share",
         name_some(shared)));
   }
+  if (!crowded.empty()) {
+    facts.warnings.push_back(
+        fmt::format("other jobs had the same CPUs of {}: the figures and the energy include theirs",
+                    name_some(crowded)));
+  }
   store.query("DELETE FROM job_share WHERE scheduled_key = $1", scheduled.key);
   store.insert("job_share", shares);
-  return std::move(aggregator).finish();
+  JobReport report = std::move(aggregator).finish();
+  report.allocation.shared = report.allocation.shared || !crowded.empty();
+  return report;
 }
 
 }  // namespace
@@ -97,6 +106,8 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
         "no end was reported for this job, so its end is a guess and its figures may include later "
         "jobs");
   }
+  if (report.job.state == JobState::unknown && attempt.known.witness != Witness::scheduler_log)
+    report.warnings.emplace_back("how the job ended is known only once `job backfill` has run");
   complete_report(report, findings);
   save_report(store, report, job.key);
 }

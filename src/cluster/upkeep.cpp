@@ -50,7 +50,7 @@ void end_forgotten_jobs(PostgresConnection& store, Duration longest_job, const L
 void expire_samples(PostgresConnection& store, Duration kept) {
   SqlTransaction transaction(store, Access::write);
   if (!store.try_lock("expiry") ||
-      store.integer("SELECT count(*) FROM job_notice WHERE NOT taken_in"
+      store.integer("SELECT count(*) FROM job_notice WHERE NOT taken_in AND failures < 100"
                     " AND arrived < now() - interval '1 minute'") > 0) {
     return;
   }
@@ -77,6 +77,12 @@ void expire_samples(PostgresConnection& store, Duration kept) {
       before);
   store.query("SELECT drop_samples($1)", before);
   transaction.commit();
+}
+
+void drop_unwanted_deliveries(PostgresConnection& store) {
+  store.query(
+      "DELETE FROM work_queue WHERE task IN ('file', 'comment') AND attempts = 0"
+      " AND queued < now() - interval '7 days'");
 }
 
 Time samples_gone_before(PostgresConnection& store) {

@@ -14,4 +14,7 @@ void expire_samples(PostgresConnection& store, Duration kept);
 /// Samples before this may be gone.
 Time samples_gone_before(PostgresConnection& store);
 
+/// Files and comments wait a week for a worker with the option for them.
+void drop_unwanted_deliveries(PostgresConnection& store);
+
 }  // namespace jobwarden

@@ -38,6 +38,7 @@ class Worker {
     upkeep_due_ = monotonic_now() + kUpkeepInterval;
     try {
       end_forgotten_jobs(*store_, options_.longest_job, options_.log);
+      drop_unwanted_deliveries(*store_);
       expire_samples(*store_, options_.keep_samples);
     } catch (const Failure& failure) {
       if (store_->is_lost()) throw;

@@ -255,6 +255,11 @@ class Supervisor {
     if (!exited.disturbed && clock_.now() <= late_exit_until_)
       exited.disturbed = launcher_.saved_unanswered();
     if (exited.code == 0) launcher_.note_answer();
+    // A scheduler signals all of a job's processes, and may get to us last.
+    if (exited.code == 128 + SIGTERM && !cancelled_ &&
+        wait_readable({signals_.descriptor()}, 200ms)) {
+      while (const auto signal = signals_.next()) on_signal(*signal);
+    }
     // Ctrl-C goes to the foreground job alone, so this is how we learn of it.
     if (const int signal = exited.code - 128;
         terminal_.is_lent() && (signal == SIGINT || signal == SIGQUIT)) {
@@ -285,6 +290,7 @@ class Supervisor {
     if (signal == SIGTSTP) {
       suspend(false);
     } else if (is_cancellation(signal)) {
+      cancelled_ = true;
       decide(policy::Cancel{signal});
     } else {
       keeper_.send(keeper::SignalTrainers{signal});
@@ -367,6 +373,7 @@ class Supervisor {
   bool has_gpu_ = false;
   bool frozen_ = false;
   bool asked_ = false;
+  bool cancelled_ = false;
   Duration late_exit_until_ = Duration::min();
   pid_t job_group_ = 0;
   SupervisedRun run_;

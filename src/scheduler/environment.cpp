@@ -41,8 +41,10 @@ JobNotice notice_from_environment() {
                    .restarts = number_of("SLURM_JOB_RESTART_COUNT"),
                    .node = text_of("SLURMD_NODENAME"),
                    .node_gpus = text_of("SLURM_JOB_GPUS")};
-  if (const auto code = slurm_exit_code(text_of("SLURM_JOB_EXIT_CODE2")))
-    set_outcome(*code, notice);
+  if (notice.project == "(null)") notice.project.reset();
+  // A hook sees 0 also for a job that was cancelled or ran out of time.
+  if (const int code = slurm_exit_code(text_of("SLURM_JOB_EXIT_CODE2")).value_or(0); code != 0)
+    set_outcome(code, notice);
   return notice;
 }
 
@@ -67,7 +69,7 @@ std::optional<StepTask> step_task_from_environment() {
   return StepTask{
       fmt::format("{}.{}-{}-{}", *job, *step, number_of("SLURM_RESTART_COUNT").value_or(0),
                   number_of("SLURM_STEP_LAUNCHER_PORT").value_or(0)),
-      *task, tasks, number_of("SLURM_LOCALID") == 0};
+      *task, tasks, number_of("SLURM_LOCALID") == 0, split(text_of("SLURM_GTIDS"), ',').size()};
 }
 
 }  // namespace jobwarden

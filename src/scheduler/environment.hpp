@@ -20,6 +20,7 @@ struct StepTask {
   int task = 0;
   int tasks = 0;
   bool first_on_node = false;
+  std::size_t tasks_on_node = 1;
 };
 
 std::optional<StepTask> step_task_from_environment();

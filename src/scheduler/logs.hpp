@@ -12,6 +12,15 @@ namespace jobwarden {
 struct SchedulerLog {
   std::vector<JobNotice> notices;
   std::vector<std::string> warnings;
+
+  /// A record that is well-formed but impossible must not hold up the others.
+  void add(JobNotice notice, const Input& input) {
+    if (const auto sound = check_notice(notice); !sound) {
+      warnings.push_back(fmt::format("{}: skipped: {}", input.where(), sound.error()));
+    } else {
+      notices.push_back(std::move(notice));
+    }
+  }
 };
 
 /// Output of `sacct --parsable2`. `format` names its columns if it has no header.

@@ -72,7 +72,6 @@ std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attrib
       status && kind == 'E')
     set_outcome(*status, notice);
   if (kind == 'R') notice.state = JobState::interrupted;
-  or_throw(check_notice(notice));
   return notice;
 }
 
@@ -99,7 +98,7 @@ SchedulerLog read_pbs_log(Input& input) {
       if (fields[1].find_first_of("SRE") != 0) continue;
       const auto attributes = attributes_of({fields[3].begin(), line->end()});
       if (auto notice = pbs_notice(fields[1].front(), fields[2], attributes))
-        log.notices.push_back(*std::move(notice));
+        log.add(*std::move(notice), input);
     } catch (const Failure& failure) {
       throw Failure("{}: {}", input.where(), failure.what());
     }

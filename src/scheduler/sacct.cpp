@@ -23,7 +23,8 @@ JobState slurm_state(std::string_view text) {
       {"OUT_OF_MEMORY", JobState::failed},  {"CANCELLED", JobState::cancelled},
       {"TIMEOUT", JobState::timeout},       {"DEADLINE", JobState::timeout},
       {"NODE_FAIL", JobState::interrupted}, {"BOOT_FAIL", JobState::interrupted},
-      {"PREEMPTED", JobState::interrupted}, {"REQUEUED", JobState::interrupted}};
+      {"PREEMPTED", JobState::interrupted}, {"REQUEUED", JobState::interrupted},
+      {"RESIZING", JobState::running}};
   const auto found = states.find(text.substr(0, text.find(' ')));
   return found == states.end() ? JobState::unknown : found->second;
 }
@@ -67,7 +68,6 @@ class SacctRow {
       notice.state = slurm_state(text("state").value_or(""));
       notice.exit_code = slurm_exit_code(text("exitcode").value_or(""));
     }
-    or_throw(check_notice(notice));
     return notice;
   }
 
@@ -126,8 +126,7 @@ SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format) 
         log.warnings.push_back(input.cut_line_warning(*line));
       } else {
         require_columns(columns);
-        if (auto notice = SacctRow(columns, *line).notice())
-          log.notices.push_back(*std::move(notice));
+        if (auto notice = SacctRow(columns, *line).notice()) log.add(*std::move(notice), input);
       }
     } catch (const Failure& failure) {
       throw Failure("{}: {}", input.where(), failure.what());

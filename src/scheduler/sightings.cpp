@@ -40,6 +40,24 @@ void pair_up(HookCalls calls, std::vector<JobNotice>& sightings) {
   for (const auto& [time, end] : calls.ends) sightings.push_back(end);
 }
 
+/// A log's record that ends with the job still running is its life up to a change of size. Later
+/// records may repeat that start, but their nodes hold only from the change on.
+void split_at_resizes(std::vector<JobNotice>& sightings) {
+  std::multimap<Time, Time> resizes;  // From the start.
+  for (JobNotice& sighting : sightings) {
+    if (sighting.state != JobState::running || !sighting.start || !sighting.end) continue;
+    resizes.emplace(*sighting.start, *sighting.end);
+    sighting.state = JobState::unknown;
+  }
+  for (JobNotice& sighting : sightings) {
+    if (sighting.witness != Witness::scheduler_log || !sighting.start) continue;
+    for (auto [resize, last] = resizes.equal_range(*sighting.start); resize != last; ++resize) {
+      if (resize->second < sighting.end.value_or(Time::max()))
+        sighting.start = std::max(sighting.start.value_or(Time()), resize->second);
+    }
+  }
+}
+
 }  // namespace
 
 void fill_in(JobNotice& known, const JobNotice& other) {
@@ -70,6 +88,7 @@ std::vector<JobNotice> find_sightings(const std::vector<JobNotice>& notices) {
           .emplace(notice.end.value_or(notice.start.value_or(Time())), notice);
     }
   }
+  split_at_resizes(sightings);
   for (auto& [source, calls] : hooks) pair_up(std::move(calls), sightings);
   // Ends without a start come last: they need an attempt to join.
   std::ranges::stable_sort(sightings, std::greater{}, [](const JobNotice& sighting) {

@@ -14,10 +14,20 @@ namespace jobwarden {
 namespace {
 
 constexpr Duration kLookAgain = std::chrono::milliseconds(100);
+constexpr Duration kLatecomerPatience = std::chrono::seconds(5);
 
 bool create_first(const Path& path) {
   return static_cast<bool>(
       Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)));
+}
+
+/// A spool is held before anything is written to it.
+std::vector<Path> begun_on_node_of(const Path& spool) {
+  std::vector<Path> spools = task_spools(spool.parent_path());
+  std::erase_if(spools, [&](const Path& other) {
+    return node_of_task(other) != node_of_task(spool) || read_start_of_file(other, 1).empty();
+  });
+  return spools;
 }
 
 /// The number of tasks that finished or were killed. Nothing while one is at work.
@@ -47,10 +57,14 @@ Result<Path> join_step(const Path& spool_folder, const StepTask& task, const std
   }
 }
 
-void await_peers(const Path& spool) {
-  for (const Path& other : task_spools(spool.parent_path())) {
-    if (other == spool || node_of_task(other) != node_of_task(spool)) continue;
-    while (is_held(other)) std::this_thread::sleep_for(kLookAgain);
+void await_peers(const Path& spool, std::size_t tasks_on_node) {
+  const Duration deadline = monotonic_now() + kLatecomerPatience;
+  auto begun = begun_on_node_of(spool);
+  for (; begun.size() < tasks_on_node && monotonic_now() < deadline;
+       begun = begun_on_node_of(spool))
+    std::this_thread::sleep_for(kLookAgain);
+  for (const Path& other : begun) {
+    while (other != spool && is_held(other)) std::this_thread::sleep_for(kLookAgain);
   }
 }
 
@@ -60,7 +74,7 @@ Result<void> leave_outcome(const Path& spool, std::string_view records) {
 
 bool claim_report(const Path& spool, int tasks) {
   const Path step = spool.parent_path();
-  const Duration deadline = monotonic_now() + std::chrono::seconds(5);
+  const Duration deadline = monotonic_now() + kLatecomerPatience;
   while (const auto ended = count_ended(step)) {
     // With the number, so that a task which began too late for this report makes a fuller one.
     if (*ended >= tasks || monotonic_now() >= deadline)

@@ -12,8 +12,9 @@ namespace jobwarden {
 /// Creates the task's spool. A task's second run joins the other tasks' second runs.
 Result<Path> join_step(const Path& spool_folder, const StepTask& task, const std::string& node);
 
-/// Returns when no other task on that spool's node is being sampled.
-void await_peers(const Path& spool);
+/// Returns when no other task on that spool's node is being sampled. Waits a little for those that
+/// have not begun.
+void await_peers(const Path& spool, std::size_t tasks_on_node);
 
 /// Adds the task's last records, and so marks it as finished.
 Result<void> leave_outcome(const Path& spool, std::string_view records);

@@ -19,8 +19,18 @@ std::string records_of_task(const Path& spool) {
 auto gravity(const JobNotice& task) {
   const bool guard_ended_it =
       task.state == JobState::thermal_abort || task.state == JobState::telemetry_lost;
-  return std::tuple(task.state == JobState::running, guard_ended_it,
+  // Tasks that were cancelled or killed may only have followed one that failed.
+  return std::tuple(task.state == JobState::running, guard_ended_it, task.state == JobState::failed,
                     task.state == JobState::interrupted, task.exit_code);
+}
+
+/// Whether the task that sampled the node was there for as long as any other.
+bool was_watched(std::span<const TaskSamples> tasks, Duration slack) {
+  const auto lead = std::ranges::find_if(
+      tasks, [](const TaskSamples& task) { return task.samples.gauges.contains("mem_free"); });
+  return lead != tasks.end() && std::ranges::all_of(tasks, [&](const TaskSamples& task) {
+           return task.span.length() - task.span.overlap(lead->span) <= slack;
+         });
 }
 
 /// A first pass over the tasks, for what the aggregation has to know beforehand.
@@ -54,6 +64,11 @@ class StepSurvey {
     }
     Aggregator aggregator(facts_, job, options);
     for (const auto& [node, spools] : spools_) aggregator.add(node, read_node(spools));
+    if (!unwatched_.empty()) {
+      facts_.warnings.push_back(
+          "node-wide metrics lack the time that tasks ran without their node's first, on " +
+          name_some(unwatched_));
+    }
     JobReport report = std::move(aggregator).finish();
     report.guard = join_guards(tasks_);
     return report;
@@ -100,7 +115,10 @@ class StepSurvey {
       });
     }
     if (tasks.empty() || facts_.step == Duration::zero()) return {};
-    NodeSamples node = merge_tasks(tasks, facts_.widest_step.value_or(facts_.step));
+    const Duration step = facts_.widest_step.value_or(facts_.step);
+    if (!was_watched(tasks, 2 * step + std::chrono::seconds(1)))
+      unwatched_.push_back(node_of_task(spools.front()));
+    NodeSamples node = merge_tasks(tasks, step);
     apply_share({static_cast<std::uint64_t>(node.cpus), node_cpus}, node, facts_);
     return node;
   }
@@ -110,6 +128,7 @@ class StepSurvey {
   ByName<std::vector<Path>> spools_;
   std::vector<JobNotice> tasks_;
   std::vector<std::string> killed_;
+  std::vector<std::string> unwatched_;
 };
 
 }  // namespace

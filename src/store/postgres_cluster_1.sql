@@ -56,7 +56,9 @@ CREATE TABLE job_notice (
   record BYTEA NOT NULL,
   position BIGINT GENERATED ALWAYS AS IDENTITY,
   arrived TIMESTAMPTZ NOT NULL DEFAULT now(),
-  taken_in BOOLEAN NOT NULL DEFAULT false
+  taken_in BOOLEAN NOT NULL DEFAULT false,
+  failures BIGINT NOT NULL DEFAULT 0,
+  not_before TIMESTAMPTZ NOT NULL DEFAULT now()
 );
 CREATE INDEX job_notice_by_job ON job_notice (cluster, scheduler_id);
 CREATE INDEX job_notice_waiting ON job_notice (position) WHERE NOT taken_in;

@@ -24,11 +24,11 @@ def slurm_hook(site, event, job, minute, node=None, **variables):
     site.hook(event, None, minute, env={**env, **({"SLURMD_NODENAME": node} if node else {})})
 
 
-def sacct(site, *rows):
+def sacct(site, *rows, nodes="n[1-2]"):
     lines = ["Cluster|JobID|JobIDRaw|User|State|ExitCode|Start|End|NodeList"]
     for job, raw, state, first, last in rows:
         start, end = (site.base + round(60 * minute) for minute in (first, last))
-        lines.append(f"hpc|{job}|{raw}|root|{state}|0:0|{start}|{end}|n[1-2]")
+        lines.append(f"hpc|{job}|{raw}|root|{state}|0:0|{start}|{end}|{nodes}")
     return site.call("job", "backfill", "-", input="\n".join(lines) + "\n")
 
 
@@ -71,7 +71,7 @@ def test_array_tasks_and_heterogeneous_parts_have_the_names_that_people_use(site
     for job, variables in parts.items():
         slurm_hook(site, "start", job, 0, **variables)
         slurm_hook(site, "end", job, 10, **variables)
-    assert everywhere(site) == [(job, 0, 10, "completed") for job in ("5_1", "5_2", "8+0", "8+1")]
+    assert everywhere(site) == [(job, 0, 10, "unknown") for job in ("5_1", "5_2", "8+0", "8+1")]
 
 
 def test_a_requeued_job_is_two_jobs_whatever_the_order_of_arrival(site):
@@ -102,6 +102,32 @@ def test_the_schedulers_times_and_state_win(site):
     assert everywhere(site) == [("7", 0, 10, "timeout")]
     assert site.figures("job_accounting", "7")["mem_free"][1] == 5
     assert "0 new" in sacct(site, ("7", 7, "TIMEOUT", 0, 10)).stderr
+
+
+def test_slurms_hooks_alone_never_claim_success_or_a_null_account(site):
+    slurm_hook(site, "start", 7, 0, JOB_ACCOUNT="(null)")
+    slurm_hook(site, "end", 7, 10, JOB_ACCOUNT="(null)")
+    assert everywhere(site) == [("7", 0, 10, "unknown")]
+    report = site.report("7")
+    assert (report["job"]["exit_code"], report["job"]["project"]) == (None, None)
+    assert any("job backfill" in warning for warning in report["warnings"])
+    sacct(site, ("7", 7, "CANCELLED by 0", 0, 10))
+    assert everywhere(site) == [("7", 0, 10, "cancelled")]
+
+
+def test_an_impossible_row_holds_up_no_other(site):
+    assert "skipped" in sacct(site, ("6", 6, "FAILED", 5, 4), ("7", 7, "FAILED", 0, 10)).stderr
+    assert everywhere(site) == [("7", 0, 10, "failed")]
+
+
+def test_a_resized_job_keeps_the_nodes_of_each_part(site):
+    slurm_hook(site, "start", 7, 0)
+    sacct(site, ("7", 7, "RESIZING", 0, 4))
+    site.drain()
+    sacct(site, ("7", 7, "COMPLETED", 0, 10), nodes="n1")
+    slurm_hook(site, "end", 7, 10)
+    assert everywhere(site) == [("7", 0, 4, "unknown"), ("7", 4, 10, "completed")]
+    assert [file["job"]["nodes"] for file in site.files()] == [["n1", "n2"], ["n1"]]
 
 
 def test_a_job_whose_end_hook_never_ran(site):

@@ -1,6 +1,7 @@
 """From `sbatch` by an ordinary user to the store, the accounting table and that user's file."""
 
 import contextlib
+import re
 import shutil
 import sys
 
@@ -79,17 +80,32 @@ def places_agree(site, published):
     return in_file.keys() == accounted.keys()
 
 
-def await_files(site, count, also=lambda files: True):
+def await_files(site, job, count, also=lambda files: True):
     """Late samples and hooks redo a job, so the three places agree only at rest."""
 
     def at_rest():
         with contextlib.suppress(FileNotFoundError):
-            files = site.files("nobody")
+            # A backfill also brings the jobs of earlier tests.
+            files = [
+                file
+                for file in site.files("nobody")
+                if re.match(rf"{job}(\D|$)", file["job"]["id"])
+            ]
             if len(files) == count and all(places_agree(site, file) for file in files):
                 return also(files) and files
         return None
 
     return wait_for(at_rest, "the same figures in all three places")
+
+
+def await_backfill(site, slurm, job, state):
+    env = {"JOBWARDEN_STORE": site.url, "STATE_DIRECTORY": str(slurm.home("root"))}
+
+    def has_that_state():
+        slurm.call(HOOKS / "backfill", env=env)
+        return [row[3] for row in site.jobs() if row[0] == job][-1:] == [state]
+
+    wait_for(has_that_state, f"job {job} to be {state}")
 
 
 def admin_comment(slurm, job):
@@ -101,7 +117,7 @@ def test_a_two_node_job(cluster, slurm):
     job = slurm.submit(f"{UNTIL_TOLD}; exit 3", "-N2", "--exclusive", "-J", "two nodes")
     let_run(cluster, slurm)
     finish(slurm)
-    (published,) = await_files(cluster, 1, lambda files: files[0]["job"]["exit_code"] == 3)
+    (published,) = await_files(cluster, job, 1, lambda files: files[0]["job"]["exit_code"] == 3)
     expected = {"id": job, "cluster": "test", "user": "nobody", "nodes": ["n1", "n2"]}
     assert (expected | {"state": "failed", "name": "two nodes"}).items() <= published["job"].items()
     assert published["metrics"]["mem_free"]["median_avg"] == 1.5 * 2**30 / 1e9
@@ -112,22 +128,13 @@ def test_a_two_node_job(cluster, slurm):
     assert "Permission denied" in slurm.call("cat", path, user="daemon", check=False).stderr
     wait_for(lambda: "mem_free=1.611gb" in admin_comment(slurm, job), "the AdminComment", 60)
 
-    slurm.call(HOOKS / "backfill", env={"JOBWARDEN_STORE": cluster.url})
-    wait_for(lambda: cluster.value("SELECT bool_and(taken_in) FROM job_notice"), "the intake")
-    wait_for(
-        lambda: all(
-            start * 60 == pytest.approx(round(start * 60)) for _, start, *_ in cluster.jobs()
-        )
-    )
-    assert [row[0] for row in cluster.jobs()].count(job) == 1
-
 
 def test_an_array(cluster, slurm):
     job = slurm.submit(UNTIL_TOLD, "--array=0-1", "--exclusive")
     let_run(cluster, slurm, jobs=2)
     finish(slurm)
     ids = [f"{job}_0", f"{job}_1"]
-    files = await_files(cluster, 2, lambda files: [file["job"]["id"] for file in files] == ids)
+    files = await_files(cluster, job, 2, lambda files: [file["job"]["id"] for file in files] == ids)
     free = {file["job"]["nodes"][0]: file["metrics"]["mem_free"]["median_avg"] for file in files}
     assert free == {"n1": 2**30 / 1e9, "n2": 2**31 / 1e9}
     for file in files:
@@ -143,7 +150,7 @@ def test_a_heterogeneous_job(cluster, slurm):
     let_run(cluster, slurm)
     finish(slurm)
     ids = [f"{job}+0", f"{job}+1"]
-    files = await_files(cluster, 2, lambda files: [file["job"]["id"] for file in files] == ids)
+    files = await_files(cluster, job, 2, lambda files: [file["job"]["id"] for file in files] == ids)
     assert sorted(file["job"]["nodes"] for file in files) == [["n1"], ["n2"]]
 
 
@@ -152,15 +159,24 @@ def test_a_requeued_job(cluster, slurm):
     let_run(cluster, slurm)
     slurm.call("scontrol", "requeue", job)
     wait_for(lambda: slurm.call("squeue", "-hj", job, "-o%T").stdout == "PENDING\n", "the requeue")
-    await_files(cluster, 1)
+    await_files(cluster, job, 1)
     # Not at once: slurmd refuses a launch in the second in which it ended the last.
     slurm.call("scontrol", "update", f"JobId={job}", "StartTime=now+2")
     let_run(cluster, slurm)
     finish(slurm)
-    first, second = await_files(cluster, 2, lambda files: files[1]["job"]["state"] == "completed")
+    await_backfill(cluster, slurm, job, "completed")
+    first, second = await_files(cluster, job, 2, lambda files: files[1]["job"]["exit_code"] == 0)
     assert first["job"]["id"] == second["job"]["id"] == job
     assert first["job"]["end"] <= second["job"]["start"]
-    assert len(cluster.jobs()) == 2
+    assert [row[3] for row in cluster.jobs() if row[0] == job] == ["interrupted", "completed"]
+
+
+def test_a_cancelled_job_is_never_called_completed(cluster, slurm):
+    job = slurm.submit(UNTIL_TOLD)
+    let_run(cluster, slurm)
+    slurm.call("scancel", job)
+    assert await_files(cluster, job, 1)[0]["job"]["state"] in ("unknown", "cancelled")
+    await_backfill(cluster, slurm, job, "cancelled")
 
 
 def test_two_nodes_with_no_agent_database_or_root(slurm):

@@ -1,6 +1,8 @@
 """What a worker makes of hooks and of samples with known values."""
 
+import contextlib
 import os
+import signal
 import sqlite3
 import time
 
@@ -135,6 +137,46 @@ def test_a_neighbour_that_turns_up_later_takes_back_what_was_not_the_jobs(site):
     assert median(site.report("next"), "ipc") == 1.5
 
 
+def test_jobs_that_each_had_every_cpu_are_told_of_each_other(site):
+    free_memory(site)
+    for job in ("7", "8"):
+        site.job(job, 0, 10, "--node", "n1", "--node-cpus", 4)
+    site.drain()
+    report = site.report("7")
+    assert report["usage"]["shared_nodes"]
+    assert any("other jobs had the same CPUs" in warning for warning in report["warnings"])
+
+
+def test_a_failed_intake_is_tried_again(site):
+    site.job("7", 0, 10)
+    site.sql("ALTER TABLE scheduled_job ADD CONSTRAINT full_disk CHECK (false)")
+    assert "will be tried again" in site.drain().stderr
+    site.sql("ALTER TABLE scheduled_job DROP CONSTRAINT full_disk")
+    site.sql("UPDATE job_notice SET not_before = now()")
+    site.drain()
+    assert site.jobs() == [("7", 0, 10, "completed")]
+
+
+def test_a_worker_that_freezes_in_the_intake_does_not_stop_the_others(site):
+    with contextlib.closing(psycopg2.connect(site.url)) as blocker:
+        blocker.cursor().execute("LOCK sample_arrival")
+        frozen = site.worker()
+        wait_for(lambda: site.sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "the worker")
+        frozen.process.send_signal(signal.SIGSTOP)
+    site.job("7", 0, 10)
+    site.drain()
+    assert len(site.files()) == 1
+
+
+def test_deliveries_that_no_worker_wants_expire(site):
+    site.job("7", 0, 10)
+    site.drain()
+    assert site.sql("SELECT task FROM work_queue") == [("comment",)]
+    site.sql("UPDATE work_queue SET queued = now() - interval '8 days'")
+    site.drain()
+    assert site.sql("SELECT task FROM work_queue") == []
+
+
 def test_one_bad_job_does_not_block_the_rest(site):
     free_memory(site, "n1")
     free_memory(site, "n2")
@@ -174,6 +216,7 @@ def test_accounting_in_sqlite(site, tmp_path):
     rows = sqlite3.connect(tmp_path / "accounting.db").execute(query).fetchall()
     assert rows == [(site.report("7")["job"]["start"], "B", 8 * GB)]
     assert site.figures("job_accounting", "7") == {}
+    assert (tmp_path / "accounting.db").stat().st_mode & 0o077 == 0
 
 
 def test_accounting_is_retried_until_it_lands(site, postgres):

@@ -17,6 +17,7 @@ def task(jobwarden, rank, *options, tasks=4, per_node=2, command=TRAINER):
         "SLURM_STEP_ID": 0,
         "SLURM_PROCID": rank,
         "SLURM_LOCALID": rank % per_node,
+        "SLURM_GTIDS": ",".join(str(rank - rank % per_node + n) for n in range(per_node)),
         "SLURM_STEP_NUM_TASKS": tasks,
         "SLURMD_NODENAME": f"n{rank // per_node + 1}",
     }
@@ -59,10 +60,11 @@ def test_four_tasks_give_one_report_and_sample_each_node_once(jobwarden, trainer
 
 
 def test_the_node_is_sampled_until_its_last_task_ends(jobwarden, trainer):
+    lead = task(jobwarden, 0, tasks=2, command=["true"])
+    await_step_samples(jobwarden)
     peer = task(jobwarden, 1, tasks=2)
     trainer.await_start()
     await_step_samples(jobwarden, "1@n1.spool")
-    lead = task(jobwarden, 0, tasks=2, command=["true"])
     await_step_samples(jobwarden)
     assert lead.process.poll() is None
     trainer.finish(3)
@@ -75,9 +77,33 @@ def test_a_failing_first_task_exits_at_once_so_that_srun_sees_it(jobwarden, trai
     peer = task(jobwarden, 1, tasks=2)
     trainer.await_start()
     assert task(jobwarden, 0, tasks=2, command=["false"]).wait() == 1
-    trainer.finish()
+    peer.process.terminate()
+    peer.wait()
+    assert (peer.report["job"]["state"], peer.report["job"]["exit_code"]) == ("failed", 1)
+
+
+def test_a_node_without_its_first_task_is_named(jobwarden):
+    peer = task(jobwarden, 1, tasks=2, command=["true"])
     assert peer.wait() == 0
-    assert peer.report["job"]["exit_code"] == 1
+    assert any("node's first, on n1" in warning for warning in peer.report["warnings"])
+
+
+def test_steps_at_the_same_time_are_both_kept(jobwarden, trainer):
+    runs = [jobwarden.start(env={"SLURM_JOB_ID": "7", "SLURM_STEP_ID": step}) for step in "01"]
+    trainer.await_start(2)
+    trainer.finish()
+    assert [run.wait() for run in runs] == [0, 0]
+    assert sorted(job["job"]["id"] for job in jobwarden.json("jobs")) in (
+        ["7", "7.0"],
+        ["7", "7.1"],
+    )
+
+
+def test_a_cancellation_that_reaches_the_job_first_is_one(jobwarden):
+    script = 'p=$(cut -d" " -f4 /proc/$PPID/stat); (sleep 0.02; kill "$p") & kill $$'
+    run = jobwarden.start(command=["sh", "-c", script])
+    assert run.wait() == 143
+    assert run.report["job"]["state"] == "cancelled"
 
 
 def test_cpu_time_is_that_of_all_tasks(jobwarden):
@@ -127,7 +153,7 @@ def test_killed_tasks_make_one_interrupted_job(jobwarden, trainer, killed):
 
 
 def test_tasks_that_ran_no_jobwarden_are_missed_aloud(jobwarden):
-    alone = task(jobwarden, 0, command=["true"])
+    alone = task(jobwarden, 0, per_node=1, command=["true"])
     assert alone.wait() == 0
     assert any("only 1 of srun's 4 tasks" in warning for warning in alone.report["warnings"])
 
