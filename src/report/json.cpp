@@ -122,7 +122,17 @@ Json report_json(const JobReport& report) {
 
 std::string text_of(const Json& json) {
   // Names come from users' files, in any encoding.
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  const std::string text = json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  // JSON allows U+0080 to U+009F as they are, but a terminal obeys them.
+  std::string safe;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '\xc2' && static_cast<unsigned char>(text[at + 1]) < 0xa0) {
+      safe += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[++at]));
+    } else {
+      safe += text[at];
+    }
+  }
+  return safe;
 }
 
 }  // namespace

@@ -94,9 +94,15 @@ std::string format_figure(std::optional<double> value) {
 }
 
 std::string csv_text(std::string_view text) {
-  std::string cell = printable(text);
-  // A spreadsheet would run it as a formula.
-  if (trim(cell).find_first_of("=+-@") == 0) cell.insert(0, "'");
+  // A spreadsheet would run a formula, and one set to split at ';' sees a cell after each.
+  const std::string safe = printable(text);
+  std::vector<std::string> pieces;
+  for (const auto piece : split(safe, ';')) {
+    const std::size_t first = piece.find_first_not_of(" \"");
+    const bool formula = first != std::string_view::npos && piece.find_first_of("=+-@") == first;
+    pieces.push_back(fmt::format("{}{}", formula ? "'" : "", piece));
+  }
+  const std::string cell = join(pieces, ";");
   if (cell.find_first_of(",;\"") == std::string::npos) return cell;
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
