@@ -1,10 +1,8 @@
 #include "report/chart_data.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include <span>
 
 #include "core/text.hpp"
 #include "job/pauses.hpp"
@@ -18,11 +16,6 @@ using ChartJson = nlohmann::json;
 
 constexpr std::size_t kMostMarks = 2000;
 constexpr std::size_t kWidestLabel = 80;
-
-// What people look for first. The other metrics follow in the report's order.
-constexpr auto kLeadingCharts = std::to_array<std::string_view>(
-    {"gpu_temperature", "gpu_utilization", "gpu_power", "gpu_memory_used", "job_cpu_cores",
-     "job_memory", "flops", "mem_bandwidth", "cpu_usage_user", "ipc", "energy_sum"});
 
 ChartJson cells_json(const Cells& cells, double factor) {
   ChartJson values = ChartJson::array();
@@ -73,20 +66,17 @@ class ChartData {
   }
 
   ChartJson timelines() const {
-    std::vector<Timeline> lines = report_.plots.timelines;
-    std::ranges::stable_sort(lines, {}, [](const Timeline& line) {
-      return std::ranges::find(kLeadingCharts, line.metric) - kLeadingCharts.begin();
-    });
+    const auto& lines = report_.plots.timelines;
     ChartJson charts = ChartJson::array();
-    for (const Timeline& line : lines) {
-      const MetricSummary* metric = report_.metric(line.metric);
-      if (metric == nullptr || line.metric == "mem_total") continue;
+    for (const MetricSummary* metric : metrics_for_people(report_)) {
+      const auto line = std::ranges::find(lines, metric->name, &Timeline::metric);
+      if (line == lines.end() || metric->name == "mem_total") continue;
       const double factor = 1 / unit_for_people(*metric).divisor;
       charts.push_back(labels(*metric));
-      charts.back().update({{"members", line.members},
-                            {"median", cells_json(line.median, factor)},
-                            {"lowest", cells_json(line.lowest, factor)},
-                            {"highest", cells_json(line.highest, factor)}});
+      charts.back().update({{"members", line->members},
+                            {"median", cells_json(line->median, factor)},
+                            {"lowest", cells_json(line->lowest, factor)},
+                            {"highest", cells_json(line->highest, factor)}});
     }
     return charts;
   }

@@ -38,7 +38,7 @@ void add_metric(const MetricSummary& either, const MetricSummary* a, const Metri
   if (a != nullptr && b != nullptr && a->scope != b->scope)
     obstacle = fmt::format("per {}, per {}", scope_name(a->scope), scope_name(b->scope));
   if (a != nullptr && b != nullptr && !unit_factor(a->unit, b->unit))
-    obstacle = fmt::format("B in '{}'", b->unit);
+    obstacle = b->unit.empty() ? "B has no unit" : fmt::format("B in '{}'", b->unit);
   const auto figure = [&](const MetricSummary* metric, double Statistics::* field) -> Figure {
     if (metric == nullptr) return std::nullopt;
     return metric->statistics.*field / unit_factor(either.json_unit, metric->unit).value_or(1);
@@ -55,6 +55,15 @@ bool has_finding(const JobReport& report, const std::string& rule) {
   return std::ranges::count(report.findings, rule, &Finding::rule) > 0;
 }
 
+/// A factor beyond ten, where "-100 %" would pass for "nothing left".
+std::string change_in_words(double percent) {
+  const double factor = 1 + percent / 100;
+  if (std::abs(percent) < 0.5) return "same";
+  if (factor >= 10) return "× " + format_figure(factor);
+  if (factor > 0 && factor <= 0.1) return "÷ " + format_figure(1 / factor);
+  return fmt::format("{:+.0f} %", percent);
+}
+
 TableRow difference_row(const Difference& figure) {
   const double larger = std::max(std::abs(figure.a.value_or(0)), std::abs(figure.b.value_or(0)));
   const ScaledUnit unit = figure.unit == "kWh" || !figure.obstacle.empty()
@@ -67,12 +76,8 @@ TableRow difference_row(const Difference& figure) {
     return format_figure(times(value, 1 / unit.divisor));
   };
   std::string change = clip(figure.obstacle, 20);
-  if (const auto percent = figure.change_percent()) {
-    change = std::abs(*percent) < 0.5 ? "same"
-             : *percent < 900         ? fmt::format("{:+.0f} %", *percent)
-                                      : "× " + format_figure(1 + *percent / 100);
-  }
-  return {clip(figure.name, 22), is_time || unit.name == "1" ? "" : clip(unit.name, 8),
+  if (const auto percent = figure.change_percent()) change = change_in_words(*percent);
+  return {clip(figure.name, 22), is_time || unit.name == "1" ? "" : clip(unit.name, 9),
           cell(figure.a), cell(figure.b), change};
 }
 

@@ -33,13 +33,14 @@ constexpr std::string_view kUplotLicence =
 #include "uplot/LICENSE.inc"
     ;
 
-// Keeps the page small enough to mail; the JSON has the rest.
+// These keep the page small enough to mail; the JSON has the rest.
 constexpr std::size_t kMostListed = 200;
+constexpr std::size_t kWidestText = 1000;
+constexpr std::size_t kWidestCell = 80;
 
-std::string escaped(std::string_view text) {
-  constexpr std::size_t kLongest = 1000;
+std::string escaped(std::string_view text, std::size_t width = kWidestText) {
   std::string safe;
-  for (const char c : clip(text, kLongest)) {
+  for (const char c : clip(text, width)) {
     const bool markup = std::string_view("&<>\"'").find(c) != std::string_view::npos;
     safe += markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
   }
@@ -67,7 +68,7 @@ std::string page_header(const Job& job) {
 
 std::string finding_cards(const JobReport& report) {
   if (report.findings.empty()) {
-    return fmt::format("<p class=\"finding {}\">{}.</p>\n", report.rules_checked > 0 ? "fine" : "",
+    return fmt::format("<p class=\"finding {}\">{}.</p>\n", has_clean_bill(report) ? "fine" : "",
                        verdict_in_words(report));
   }
   std::string cards;
@@ -105,28 +106,31 @@ std::string tiles(const JobReport& report) {
   return "<div class=\"tiles\">" + all + "</div>\n";
 }
 
-std::string figures_table(const std::vector<MetricSummary>& metrics) {
+std::string figures_table(const JobReport& report) {
+  const auto metrics = metrics_for_people(report);
   std::string rows;
-  for (const auto& metric : std::span(metrics).first(std::min(metrics.size(), kMostListed))) {
+  for (const auto* listed : std::span(metrics).first(std::min(metrics.size(), kMostListed))) {
+    const MetricSummary& metric = *listed;
     const ScaledUnit unit = unit_for_people(metric);
     const Statistics& figures = metric.statistics;
     const auto figure = [&](double value) { return format_figure(value / unit.divisor); };
-    rows +=
-        fmt::format("<tr><th>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{} {}<td>{}\n",
-                    escaped(metric.name), escaped(unit.name), figure(figures.median_avg),
-                    figures.median_stddev ? figure(*figures.median_stddev) : "–",
-                    figure(figures.min_p10), figure(figures.max_p90), figure(figures.mean),
-                    metric.series, scope_name(metric.scope), coverage_in_words(metric.coverage));
+    rows += fmt::format("<tr><th>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}\n",
+                        escaped(metric.name, kWidestCell), escaped(unit.name, kWidestCell),
+                        figure(figures.median_avg),
+                        figures.median_stddev ? figure(*figures.median_stddev) : "–",
+                        figure(figures.min_p10), figure(figures.max_p90), figure(figures.mean),
+                        series_in_words(metric), coverage_in_words(metric.coverage));
   }
   if (rows.empty()) return "";
+  if (metrics.size() > kMostListed)
+    rows += fmt::format("<tr><th>and {} more, in the JSON\n", metrics.size() - kMostListed);
   return "<div class=\"scroll\"><table><thead><tr><th>Metric<th>Unit<th>Median<th>±<th>Low<th>High"
          "<th>Mean<th>Series<th>Seen<tbody>\n" +
          rows +
          "</table></div><p class=\"note\">Figures are per series, not totals. Median is the "
-         "average "
-         "of the series' medians, and ± their deviation. Low is the 10th percentile of their "
-         "minima, "
-         "High the 90th of their maxima. Seen is the share of the time that has a value.</p>";
+         "average of the series' medians, and ± their deviation. Low is the 10th percentile of "
+         "their minima, High the 90th of their maxima. Seen is the share of the time that has a "
+         "value.</p>";
 }
 
 std::string remarks(const JobReport& report) {
@@ -171,7 +175,7 @@ std::string to_html(const JobReport& report, const Catalogue& catalogue) {
       finding_cards(report), tiles(report),
       html_has_charts() ? "The charts need JavaScript: open this file in a browser."
                         : "No charts: this jobwarden was built without uPlot.",
-      section("All figures", figures_table(report.metrics)), remarks(report),
+      section("All figures", figures_table(report)), remarks(report),
       html_has_charts() ? " Charts by uPlot, whose MIT licence is in this file's source." : "",
       scripts(report, catalogue));
 }

@@ -1,6 +1,7 @@
 #include "report/phrases.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -8,6 +9,13 @@
 
 namespace jobwarden {
 namespace {
+
+// The guard's two rules need no readings, so they alone say little of a job.
+constexpr int kChecksForAVerdict = 3;
+
+constexpr auto kLeadingMetrics = std::to_array<std::string_view>(
+    {"gpu_temperature", "gpu_utilization", "gpu_power", "gpu_memory_used", "job_cpu_cores",
+     "job_memory", "flops", "mem_bandwidth", "cpu_usage_user", "ipc", "energy_sum"});
 
 std::string_view outcome_phrase(JobState state) {
   switch (state) {
@@ -58,9 +66,33 @@ std::string verdict_in_words(const JobReport& report) {
     return fmt::format("{}{}", counted(report.findings.size(), "finding"), so_far);
   if (report.rules_checked == 0)
     return fmt::format("Too short, or too little data, to judge{}", so_far);
-  return fmt::format(
-      "No findings{} in the {} that its length and data allow", so_far,
-      report.rules_checked == 1 ? "one check" : counted(report.rules_checked, "check"));
+  const std::string checks = counted(report.rules_checked, "check");
+  if (report.rules_checked < kChecksForAVerdict)
+    return fmt::format("No findings{}, but its length and data allow only {}", so_far, checks);
+  return fmt::format("No findings{} in the {} that its length and data allow", so_far, checks);
+}
+
+bool has_clean_bill(const JobReport& report) {
+  const JobState state = report.job.state;
+  return report.findings.empty() && report.rules_checked >= kChecksForAVerdict &&
+         (state == JobState::completed || state == JobState::running || state == JobState::unknown);
+}
+
+std::vector<const MetricSummary*> metrics_for_people(const JobReport& report) {
+  std::vector<const MetricSummary*> metrics;
+  metrics.reserve(report.metrics.size());
+  for (const MetricSummary& metric : report.metrics) metrics.push_back(&metric);
+  std::ranges::stable_sort(metrics, {}, [](const MetricSummary* metric) {
+    return std::ranges::find(kLeadingMetrics, metric->name) - kLeadingMetrics.begin();
+  });
+  return metrics;
+}
+
+std::string series_in_words(const MetricSummary& metric) {
+  if (metric.scope == Scope::cpu) return counted(metric.series, "CPU");
+  if (metric.scope == Scope::gpu) return counted(metric.series, "GPU");
+  if (metric.scope == Scope::memory_domain) return counted(metric.series, "memory domain");
+  return counted(metric.series, scope_name(metric.scope));
 }
 
 std::string kilowatt_hours(double joules) {

@@ -19,6 +19,15 @@ std::string origin_in_words(const Job& job);
 /// "2 findings", or what their absence is worth.
 std::string verdict_in_words(const JobReport& report);
 
+/// Whether the job went well, by enough checks that one may say so.
+bool has_clean_bill(const JobReport& report);
+
+/// What people look for first, and then the others in the report's order.
+std::vector<const MetricSummary*> metrics_for_people(const JobReport& report);
+
+/// "32 nodes", "1 GPU".
+std::string series_in_words(const MetricSummary& metric);
+
 std::string kilowatt_hours(double joules);
 
 /// The measured and the assumed apart. Empty if nothing was measured.

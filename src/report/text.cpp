@@ -37,7 +37,7 @@ std::string verdict_lines(const JobReport& report, Painter paint) {
   std::string text = paint(
       kBold, format_paragraph("", fmt::format("Job {} {}", job.id, outcome_in_words(job)), 0));
   const std::string verdict = format_paragraph("Verdict", verdict_in_words(report));
-  text += report.findings.empty() && report.rules_checked > 0 ? paint(kGreen, verdict) : verdict;
+  text += has_clean_bill(report) ? paint(kGreen, verdict) : verdict;
   for (const Finding& finding : report.findings) {
     text += paint(colour_of(finding.severity),
                   format_paragraph(fmt::format("  {}", severity_name(finding.severity)),
@@ -83,7 +83,8 @@ std::string metric_table(const JobReport& report, Painter paint) {
   constexpr std::size_t kWidestSparkline = 20;
   if (report.metrics.empty()) return "";
   std::vector<TableRow> rows{{"Metric", "Unit", "Per", "Median", "±", "Low", "High"}};
-  for (const auto& metric : report.metrics) rows.push_back(metric_row(metric));
+  const auto metrics = metrics_for_people(report);
+  for (const MetricSummary* metric : metrics) rows.push_back(metric_row(*metric));
   // A name that is too long for its column gets a line of its own.
   for (TableRow& row : rows)
     row.front() = width_of(printable(row.front())) > kWidestName ? "" : row.front();
@@ -96,8 +97,8 @@ std::string metric_table(const JobReport& report, Painter paint) {
 
   std::vector<TableRow> lines{rows.front()};
   if (sparklines) lines.front().emplace_back(width < 9 ? "Course" : "Over time");
-  for (std::size_t at = 0; at < report.metrics.size(); ++at) {
-    const std::string& name = report.metrics[at].name;
+  for (std::size_t at = 0; at < metrics.size(); ++at) {
+    const std::string& name = metrics[at]->name;
     if (rows[at + 1].front().empty()) lines.push_back({clip(name, kLineWidth)});
     lines.push_back(rows[at + 1]);
     const auto timeline = std::ranges::find(report.plots.timelines, name, &Timeline::metric);

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 
 import pytest
 from harness import one_line_error
@@ -55,6 +56,11 @@ def test_jobs_filters_and_sorts(jobwarden, three_jobs):
         "--sort kwh --reverse --limit 1": "lazy",
         "--sort node_hours": "gpu good lazy",
         "--sort id": "good gpu lazy",
+        "--sort user --reverse --limit 1": "gpu",
+        "--sort project --limit 1": "good",
+        "--sort findings --reverse --limit 1": "good",
+        "--sort end --reverse": "good lazy gpu",
+        "--state failed": "",
     }.items():
         assert ids(jobwarden, *options.split()) == expected.split(), options
     reports = jobwarden.json("jobs", "--sort", "mem_free")
@@ -102,12 +108,21 @@ def test_compare_shows_what_changed(jobwarden, three_jobs):
     assert result["findings"] == {"only_a": ["low_cpu_use"], "only_b": [], "both": []}
     text = jobwarden.call("compare", "lazy", "good").stdout
     assert "+800 %" in text
+    assert "-89 %" in jobwarden.call("compare", "good", "lazy").stdout
     assert max(map(len, text.splitlines())) <= 80
     rows = table(jobwarden, "compare", "good", "last")
     power = next(row for row in rows if row["name"] == "gpu_power")
     assert (power["a"], power["b"], power["change_percent"]) == ("", "250", "")
     one_line_error(jobwarden.call("compare", "good"), "two jobs")
     one_line_error(jobwarden.call("compare", "good", "absent"), "'absent'")
+
+
+def test_compare_gives_a_large_fall_as_a_factor(jobwarden, tmp_path):
+    for name, value in (("a", 500), ("b", 1)):
+        samples = write_samples(tmp_path / "s.csv", {("n1", "x", ""): value})
+        jobwarden.json("import", samples, "--job-id", name)
+    assert "÷ 500" in jobwarden.call("compare", "a", "b").stdout
+    assert "\N{MULTIPLICATION SIGN} 500" in jobwarden.call("compare", "b", "a").stdout
 
 
 def test_every_plan_gives_what_reading_all_jobs_would(jobwarden, any_store, tmp_path):
@@ -164,15 +179,40 @@ def test_hostile_text_reaches_no_terminal_spreadsheet_or_sql(jobwarden, any_stor
         ["compare", HOSTILE, "last"],
     ]
     for arguments in [*tables, ["report", HOSTILE]]:
-        done = jobwarden.call(*arguments)
-        assert "=</script>" in done.stdout
-        assert not {"\x1b", "\x9b"} & set(done.stdout + done.stderr)
+        for form in ([], ["--json", "-"]):
+            done = jobwarden.call(*arguments, *form)
+            assert "=</script>" in done.stdout
+            assert not {"\x1b", "\x9b"} & set(done.stdout + done.stderr)
     for arguments in tables:
         rows = csv.reader(io.StringIO(jobwarden.call(*arguments, "--csv", "-").stdout))
         cells = [cell for row in rows for cell in row if "script" in cell]
         assert cells
         assert all(cell.startswith("'" + HOSTILE_NAME) for cell in cells)
     assert ids(jobwarden, "--finding", "' OR '1'='1") == []
+
+
+@pytest.mark.parametrize("separator", ",;")
+def test_no_formula_starts_a_cell_whichever_separator_is_taken(jobwarden, tmp_path, separator):
+    samples = write_samples(tmp_path / "s.csv", {("n1", "x", ""): 1})
+    names = ["+1", " -1", "@SUM(1)", "\t=1", "a\r\n=1", "a;=1;b", 'a;"=1";b', "a,=1"]
+    for name in names:
+        jobwarden.json("import", samples, f"--job-id={name}", f"--user={name}")
+    for command in ("jobs", "usage"):
+        text = jobwarden.call(command, "--csv", "-").stdout
+        rows = list(csv.reader(io.StringIO(text), delimiter=separator))
+        assert len(rows) == len(names) + 1
+        cells = [cell for row in rows for cell in row]
+        assert [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=+-@"))] == []
+
+
+def test_bytes_that_are_not_utf8_are_stored_and_shown(jobwarden, any_store, tmp_path):
+    name = os.fsdecode(b"caf\xe9\x9b2J")
+    samples = write_samples(tmp_path / "s.csv", {("n1", "x", ""): 1})
+    jobwarden.json("import", samples, "--job-id", name, "--user", name)
+    # `call` decodes strictly, so a raw byte in the output fails here.
+    for command in (["report", name], ["report", name, "--html", "-"], ["jobs"], ["usage"]):
+        assert "caf??2J" in jobwarden.call(*command).stdout, command
+    assert ids(jobwarden, "--user", name) == ["caf??2J"]
 
 
 @pytest.mark.parametrize(

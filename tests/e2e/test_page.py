@@ -8,7 +8,7 @@ import shutil
 
 import pytest
 from harness import shared_data, wait_for
-from made_up_jobs import HOSTILE, HOSTILE_NAME, write_samples
+from made_up_jobs import HOSTILE, HOSTILE_NAME, query, write_samples
 from sampling import OFTEN, await_samples
 
 # The share of a chart's pixels, or of one band of its rows, that have about this colour.
@@ -171,6 +171,48 @@ def test_pauses_are_shaded_under_the_thresholds(browser, jobwarden, gpu, trainer
     assert browser.share(0, "pause") == pytest.approx(paused, rel=0.2)
     for colour in ("line", "fine", "warning", "critical"):
         assert browser.share(0, colour) > 0, colour
+    assert "resume 80 °C" in browser.text
+    assert "critical 99 °C" in browser.text
+    assert "allow only 1 check" in browser.text
+    assert browser.run("return document.querySelector('.finding.fine')") is None
+
+
+def test_a_simulated_run_shows_its_pause_and_says_that_it_is_simulated(browser, jobwarden, trainer):
+    run = jobwarden.start(*OFTEN, "--simulate-temperature", "0:92,2:70")
+    trainer.await_start()
+    trainer.finish()
+    assert run.wait() == 0
+    browser.open(page_of(jobwarden, "report", "last"))
+    assert "SIMULATED, and known only at the guard's events" in browser.text
+    assert browser.share(0, "pause") > 0
+
+
+def test_only_a_job_that_ended_well_gets_a_green_verdict(browser, jobwarden, tmp_path):
+    series = {(node, "cpu_usage_user", ""): 90 for node in ("n1", "n2")}
+    jobwarden.json("import", write_samples(tmp_path / "s.csv", series))
+    for state, green in (("completed", 1), ("failed", 0)):
+        query(jobwarden.store, f"UPDATE job SET state = '{state}'")
+        browser.open(page_of(jobwarden, "report", "last"))
+        assert browser.run("return document.querySelectorAll('.finding.fine').length") == green
+
+
+def test_a_metric_that_is_always_zero_gets_a_line_instead_of_a_chart(browser, jobwarden, tmp_path):
+    series = {(f"n{node}", "quiet", ""): 0 for node in range(3)}
+    series |= {(f"n{node}", "on_one_node", ""): int(node == 0) for node in range(3)}
+    browser.open(page_of(jobwarden, "aggregate", write_samples(tmp_path / "s.csv", series)))
+    assert "Always zero: quiet." in browser.text
+    assert browser.run("return plots.length") == 1
+
+
+def test_a_job_keeps_the_peaks_that_the_config_gave(browser, jobwarden, tmp_path):
+    series = {("n1", "flops", 0): 100e3, ("n1", "mem_bandwidth", 0): 50e9}
+    (tmp_path / "site.toml").write_text("peak_gflops = 800\npeak_memory_gb_s = 100\n")
+    jobwarden.json("import", write_samples(tmp_path / "s.csv", series), "--config", "site.toml")
+    (tmp_path / "site.toml").write_text("peak_gflops = 8000\npeak_memory_gb_s = 1000\n")
+    browser.open(page_of(jobwarden, "report", "last", "--config", "site.toml"))
+    assert "50 % of the roof" in browser.text
+    browser.open(page_of(jobwarden, "report", "last", "--peak-memory-gb-s", 200))
+    assert "25 % of the roof" in browser.text
 
 
 def test_hostile_text_stays_text(browser, jobwarden, tmp_path):
@@ -209,12 +251,18 @@ def test_one_straggler_among_4096_nodes_is_named_on_a_small_page(browser, jobwar
         for node in range(4096)
     }
     series["n3141", "cpu_usage_user", ""] = 30
-    # As many charts as a page can have, each with a band, and with no two values alike.
-    for number in range(70):
-        series |= {(f"n{node}", f"m{number}", ""): lambda _: noise.random() for node in (0, 1)}
+    # As many heat maps, charts and rows as a page can have, with no two values alike, and with
+    # names that grow when they are escaped.
+    for metric in ("mem_bandwidth", "energy_sum", "ipc"):
+        series |= {(f"n{node}", metric, ""): lambda _: noise.random() for node in range(64)}
+    for number in range(210):
+        metric = f"m{number}" + "<" * 1000
+        series |= {(f"n{node}", metric, ""): lambda _: noise.random() for node in (0, 1)}
     page = page_of(jobwarden, "aggregate", write_samples(tmp_path / "big.csv", series, steps=12))
-    assert page.stat().st_size < 500_000
+    assert page.stat().st_size < 600_000
     browser.open(page)
+    assert browser.run("return [job.heatMaps.length, job.timelines.length]") == [4, 64]
+    assert "and 14 more, in the JSON" in browser.text
     assert "n3141 lagged" in browser.text
     rows = browser.run("return job.heatMaps[0].rows")
     assert (rows[0]["name"], sum(row["members"] for row in rows)) == ("n3141", 4096)

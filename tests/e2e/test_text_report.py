@@ -31,6 +31,7 @@ def test_the_verdict_comes_first_and_then_the_figures(jobwarden, lazy_gpu):
     lines = {line.split()[0]: line for line in text.splitlines() if line[:1].isalpha()}
     assert list(lines)[:2] == ["Job", "Verdict"]
     assert text.index("averaged 20 %") < text.index("to do") < text.index("Metric")
+    assert list(lines).index("gpu_utilization") == list(lines).index("Metric") + 1
     assert lines["gpu_power"].endswith("▃" * 9 + "▄" + "▇" * 10)
     assert lines["gpu_memory_used"].split()[1:4] == ["GB", "gpu", "2.00"]
     assert "▇  " in lines["gpu_memory_used"]

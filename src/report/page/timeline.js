@@ -6,16 +6,14 @@ const thresholds = Object.entries(job.thresholds).filter(([, celsius]) => celsiu
 function drawGuard(plot) {
   drawInside(plot, (context, x, y) => {
     const { left, width } = plot.bbox;
-    context.textAlign = "left";
     context.lineWidth = uPlot.pxRatio;
     context.setLineDash([5 * uPlot.pxRatio, 4 * uPlot.pxRatio]);
     for (const [name, celsius] of thresholds) {
-      context.strokeStyle = context.fillStyle = colour(THRESHOLD_COLOURS[name]);
+      context.strokeStyle = colour(THRESHOLD_COLOURS[name]);
       context.beginPath();
       context.moveTo(left, y(celsius));
       context.lineTo(left + width, y(celsius));
       context.stroke();
-      context.fillText(`${name} ${celsius} °C`, left + 4 * uPlot.pxRatio, y(celsius) - 2);
     }
     for (const [time, celsius, kind] of job.events) {
       drawDot(context, x(time), y(celsius), 3.5, colour(THRESHOLD_COLOURS[kind] ?? "critical"));
@@ -41,6 +39,11 @@ function addTimeline(parent, chart) {
   add(caption, "b", "", chart.metric);
   caption.append(` ${unitAndScope(chart)}`);
   add(caption, "span", "", chart.description || "\u00a0");
+  // Not in the chart, where the readings and a threshold close by would cover them.
+  if (guarded) {
+    const legend = add(box, "div", "legend");
+    for (const [name, celsius] of thresholds) add(legend, "span", THRESHOLD_COLOURS[name], `${name} ${celsius} °C`);
+  }
 
   const spread = chart.members > 1;
   const times = cellTimes(chart.median);
@@ -84,7 +87,7 @@ function chartOfEventsAlone() {
 }
 
 function addZoomButtons(parent) {
-  const controls = add(parent, "div", "controls");
+  const controls = add(parent, "div", "controls zoom");
   const move = (left, right) => () => {
     const width = shown.max - shown.min;
     show(shown.min + left * width, shown.max + right * width);
@@ -94,15 +97,21 @@ function addZoomButtons(parent) {
   addButton(controls, "←", "Earlier", move(-0.5, -0.5));
   addButton(controls, "→", "Later", move(0.5, 0.5));
   addButton(controls, "All", "Show the whole job", () => show(0, job.seconds));
-  add(controls, "span", "note hint", "or drag across a chart");
+  add(controls, "span", "note", "or drag across a chart");
+}
+
+function isAlwaysZero(chart) {
+  const values = present([...chart.median, ...chart.lowest, ...chart.highest]);
+  return values.length > 0 && values.every((value) => value === 0);
 }
 
 function addTimelines(parent) {
-  const charts = [...job.timelines];
+  const zeros = job.timelines.filter(isAlwaysZero);
+  const charts = job.timelines.filter((chart) => !zeros.includes(chart));
   if (job.events.length > 0 && !charts.some((chart) => chart.metric === "gpu_temperature")) {
     charts.unshift(chartOfEventsAlone());
   }
-  if (charts.length === 0) return;
+  if (charts.length + zeros.length === 0) return;
   const section = add(parent, "section");
   add(section, "h2", "", "Over time");
   const notes = [];
@@ -113,9 +122,10 @@ function addTimelines(parent) {
   }
   if (job.pauses.length > 0) notes.push("Pauses are shaded.");
   const cells = job.timelines[0]?.median.length;
-  if (cells) notes.push(`Each point is a mean over ${duration(job.seconds / cells)}.`);
+  if (cells) notes.push(`A point stands for ${duration(job.seconds / cells).replaceAll(" ", "\u00a0")}.`);
   add(section, "p", "note", notes.join(" "));
   addZoomButtons(section);
   const grid = add(section, "div", "grid");
   for (const chart of charts) addTimeline(grid, chart);
+  if (zeros.length > 0) add(section, "p", "note", `Always zero: ${zeros.map((chart) => chart.metric).join(", ")}.`);
 }
