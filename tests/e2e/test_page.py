@@ -115,8 +115,8 @@ def straggler(jobwarden, tmp_path):
 def test_every_chart_is_drawn(browser, straggler, width, scheme):
     browser.open(straggler, width, scheme)
     heat_map, flops, bandwidth, roofline = range(browser.run("return plots.length"))
-    assert browser.share(heat_map, "below", 0, 1 / 8) > 0.8
-    assert browser.share(heat_map, "below", 1 / 8, 1) == 0
+    assert browser.share(heat_map, "red", 0, 1 / 8) > 0.8
+    assert browser.share(heat_map, "red", 1 / 8, 1) == 0
     assert browser.share(flops, "band") > 0.4
     assert 0 < browser.share(bandwidth, "line") < 0.1
     assert browser.share(roofline, "line") > 0
@@ -125,6 +125,13 @@ def test_every_chart_is_drawn(browser, straggler, width, scheme):
     assert browser.run("return document.documentElement.scrollWidth") <= width
     background = browser.run("return getComputedStyle(document.body).backgroundColor")
     assert (background == "rgb(255, 255, 255)") == (scheme == "light")
+
+
+def test_a_hot_gpu_has_the_colour_of_trouble(browser, jobwarden, tmp_path):
+    series = {("n1", "gpu_temperature", card): 88 if card == 2 else 70 for card in range(4)}
+    browser.open(page_of(jobwarden, "aggregate", write_samples(tmp_path / "s.csv", series)))
+    assert browser.share(0, "red", 3 / 4, 1) > 0.8
+    assert browser.share(0, "red", 0, 3 / 4) == 0
 
 
 def test_zooming_moves_every_chart(browser, straggler):
@@ -266,4 +273,4 @@ def test_one_straggler_among_4096_nodes_is_named_on_a_small_page(browser, jobwar
     assert "n3141 lagged" in browser.text
     rows = browser.run("return job.heatMaps[0].rows")
     assert (rows[0]["name"], sum(row["members"] for row in rows)) == ("n3141", 4096)
-    assert browser.share(0, "below", 0, 1 / len(rows)) > 0.7
+    assert browser.share(0, "red", 0, 1 / len(rows)) > 0.7

@@ -89,9 +89,9 @@ std::vector<RuleCase> cases_of_use() {
              job.cpu_use({100 * busy / 4});
              job.samples.nodes["n1"].cpus = 4;
            }},
-          {"straggler", 74, 76, "on n2 was 74 %, 26 % below",
+          {"straggler", 74, 76, "n2 was 74 % against 100 % on a typical node, or 26 % less",
            [](Scene& job, double percent) { job.cpu_use({100, percent, 100, 100}); }},
-          {"imbalance", 76, 74, "on n3 was 76 %, 52 % above",
+          {"imbalance", 76, 74, "n3 was 76 % against 50 % on a typical node, or 52 % more",
            [](Scene& job, double percent) { job.cpu_use({50, 50, percent, 50}); }},
           {"stall", 0.12, 0.09, "fell from 90 to 1 %",
            [](Scene& job, double length) {

@@ -59,12 +59,14 @@ function addHeatMap(parent) {
     addButton(controls, other.metric, other.description, choose).ariaPressed = other === map;
   });
   const key = add(controls, "span", "key", `−${figure(fullScale, 2)}`);
-  add(key, "i");
+  // Red is for trouble, which in a temperature is the high end.
+  const tones = map.unit === "°C" ? ["blue", "level", "red"] : ["red", "level", "blue"];
+  add(key, "i").style.background = `linear-gradient(to right, ${tones.map(colour)})`;
   key.append(`+${figure(fullScale, 2)} ${unitAndScope(map)}`);
 
   const paint = (plot) =>
     drawInside(plot, (context, x, y) => {
-      const [below, level, above] = ["below", "level", "above"].map(colour);
+      const [below, level, above] = tones.map(colour);
       const edges = [...usual.keys(), usual.length].map((at) => Math.round(x((at * job.seconds) / usual.length)));
       const cellsShown = (usual.length * (shown.max - shown.min)) / job.seconds;
       const cellsInColumn = Math.max(1, Math.round(cellsShown / MOST_COLUMNS));
