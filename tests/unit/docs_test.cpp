@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "core/text.hpp"
+#include "findings/rules.hpp"
 #include "os/files.hpp"
 #include "samples/catalogue.hpp"
 
@@ -19,6 +20,17 @@ TEST(Docs, TheTableOfMetricsIsTheCatalogue) {
   const std::string page = or_throw(read_file(JOBWARDEN_DOCS "/metrics.md"));
   EXPECT_NE(page.find("|\n" + table + "\n"), std::string::npos) << "docs/metrics.md needs:\n"
                                                                 << table;
+}
+
+TEST(Docs, EveryRuleIsThereWithItsThresholds) {
+  const std::string page = or_throw(read_file(JOBWARDEN_DOCS "/reports.md"));
+  for (const Rule& rule : Rules::built_in().list) {
+    const std::size_t start = page.find("\n| `" + rule.name + "` |");
+    ASSERT_NE(start, std::string::npos) << rule.name;
+    const std::string row = page.substr(start, page.find('\n', start + 1) - start);
+    for (const auto& [name, value] : rule.thresholds)
+      EXPECT_NE(row.find(fmt::format("`{}` {}", name, value)), std::string::npos) << name << row;
+  }
 }
 
 }  // namespace
