@@ -72,10 +72,16 @@ Lines Activity::select(std::string_view metric, bool with_neighbours) const {
   return lines;
 }
 
-Lines Activity::node_totals(std::string_view metric) const {
-  Lines totals = lines(metric);
-  for (Line& line : totals) line.scale(line.series);
-  return totals;
+Lines Activity::lines_of_own_work(std::string_view metric) const {
+  const Lines either = cpu_percent(true);
+  const Lines own = cpu_percent(false);
+  Lines kept = lines(metric);
+  std::erase_if(kept, [&](const Line& line) {
+    const Line* all = line_of(either, line.node);
+    const Line* ours = line_of(own, line.node);
+    return all != nullptr && ours != nullptr && ours->mean < all->mean / 2;
+  });
+  return kept;
 }
 
 bool Activity::speak_for_job(const Lines& lines) const {

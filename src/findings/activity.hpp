@@ -31,8 +31,9 @@ class Activity {
   Lines lines(std::string_view metric) const { return select(metric, false); }
   Lines lines_with_neighbours(std::string_view metric) const { return select(metric, true); }
 
-  /// The same, with each node's series added up.
-  Lines node_totals(std::string_view metric) const;
+  /// For what is counted in the hardware: without the nodes on which other processes did most of
+  /// the work, as they can where no scheduler divides a node.
+  Lines lines_of_own_work(std::string_view metric) const;
 
   /// Whether they are on enough of the nodes to speak for the job.
   bool speak_for_job(const Lines& lines) const;

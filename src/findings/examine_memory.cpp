@@ -91,8 +91,9 @@ Examined memory_growth(const Activity& job, const RuleThresholds& /*limits*/) {
 
 Examined roofline(const Activity& job, const RuleThresholds& /*limits*/) {
   const auto peak = job.report().plots.peaks.memory_gb_s;
-  const Lines nodes = job.node_totals("mem_bandwidth");
+  Lines nodes = job.lines_of_own_work("mem_bandwidth");
   if (!peak || !job.speak_for_job(nodes)) return std::nullopt;
+  for (Line& node : nodes) node.scale(node.series);
   const double rate = mean_of(nodes) / kGiga;
   return Evidence{
       {{"gb_per_s", rate}, {"peak_gb_per_s", *peak}, {"bandwidth_percent", 100 * rate / *peak}}};

@@ -46,7 +46,7 @@ std::optional<WorkSignal> work_signal(const Activity& job) {
   // Flops come before CPU time, since a rank that waits for MPI spins.
   const MetricSummary* flops = job.report().metric("flops");
   if (const auto factor = flops == nullptr ? std::nullopt : unit_factor(flops->unit, "GFlop/s")) {
-    Lines nodes = job.lines("flops");
+    Lines nodes = job.lines_of_own_work("flops");
     // A node on which the job has fewer CPUs is not slower for that.
     const auto most = std::ranges::max_element(nodes, {}, &Line::series);
     const int series = most == nodes.end() ? 0 : most->series;
@@ -57,7 +57,7 @@ std::optional<WorkSignal> work_signal(const Activity& job) {
                     alike ? 1 : 1.0 / series}))
       return signal;
   }
-  return usable({job.cpu_percent(), "CPU use", "%", "node", 10});
+  return usable({job.cpu_percent(false), "CPU use", "%", "node", 10});
 }
 
 /// The means of two lines over the cells that both have.

@@ -312,5 +312,33 @@ TEST(Findings, BesideABusyNeighbourAJobIsJudgedByItsOwnProcesses) {
   EXPECT_THAT(beside_neighbour(3, 0.25), ElementsAre("low_cpu_use"));
 }
 
+/// The job keeps 4 of an undivided node's 64 CPUs busy. Others use more for the first half.
+Scene on_undivided_node(double others) {
+  Scene job;
+  job.samples.nodes["n1"].cpus = 64;
+  job.put("n1", "job_cpu_cores", "", 4);
+  job.put("n1", "cpu_usage_user", "", dip(100 * (4 + others) / 64, 0.5, 2, 100 * 4.0 / 64));
+  return job;
+}
+
+TEST(Findings, ANeighbourThatLeavesAnUndividedNodeIsNoStall) {
+  Scene job = on_undivided_node(60);
+  EXPECT_THAT(job.rules(), IsEmpty());
+  job.put("n1", "flops", "0", dip(900e3, 0.5, 2, 9e3));
+  EXPECT_THAT(job.rules(), IsEmpty());
+
+  Scene alone = on_undivided_node(0);
+  alone.put("n1", "flops", "0", dip(900e3, 0.5, 2, 9e3));
+  EXPECT_THAT(alone.rules(), ElementsAre("stall"));
+}
+
+TEST(Findings, ANeighboursTrafficDoesNotMakeAJobMemoryBound) {
+  for (const double others : {0, 60}) {
+    Scene job = on_undivided_node(others);
+    job.put("n1", "mem_bandwidth", "0", 90e9);
+    EXPECT_EQ(std::ranges::count(job.rules(), "memory_bound"), others == 0 ? 1 : 0);
+  }
+}
+
 }  // namespace
 }  // namespace jobwarden
