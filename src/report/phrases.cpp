@@ -14,8 +14,9 @@ namespace {
 constexpr int kChecksForAVerdict = 3;
 
 constexpr auto kLeadingMetrics = std::to_array<std::string_view>(
-    {"gpu_temperature", "gpu_utilization", "gpu_power", "gpu_memory_used", "job_cpu_cores",
-     "job_memory", "flops", "mem_bandwidth", "cpu_usage_user", "ipc", "energy_sum"});
+    {"gpu_temperature", "gpu_utilization", "gpu_power", "gpu_memory_used", "gpu_thermal_throttle",
+     "job_cpu_cores", "job_memory", "flops", "mem_bandwidth", "cpu_usage_user", "ipc",
+     "energy_sum"});
 
 std::string_view outcome_phrase(JobState state) {
   switch (state) {

@@ -11,8 +11,8 @@ function drawCharts() {
   drawnWidth = chartArea.clientWidth;
   if (job.seconds > 0) {
     // What heat did to a job matters most, if it did anything.
-    const order = job.pauses.length > 0 ? [addTimelines, addHeatMap] : [addHeatMap, addTimelines];
-    for (const addCharts of [...order, addRoofline]) addCharts(chartArea);
+    const order = job.pauses.length > 0 ? [addTemperature, addHeatMap] : [addHeatMap, addTemperature];
+    for (const addCharts of [...order, addTimelines, addRoofline]) addCharts(chartArea);
   }
   chartArea.style.minHeight = "";
 }

@@ -2,6 +2,7 @@
 
 const THRESHOLD_COLOURS = { resume: "fine", pause: "warning", critical: "critical" };
 const thresholds = Object.entries(job.thresholds).filter(([, celsius]) => celsius !== null);
+const isGuarded = (chart) => chart.metric === "gpu_temperature";
 
 function drawGuard(plot) {
   drawInside(plot, (context, x, y) => {
@@ -33,7 +34,7 @@ function valueRange(chart, guarded) {
 }
 
 function addTimeline(parent, chart) {
-  const guarded = chart.metric === "gpu_temperature";
+  const guarded = isGuarded(chart);
   const box = add(parent, "figure", guarded ? "wide" : "");
   const caption = add(box, "figcaption");
   add(caption, "b", "", chart.metric);
@@ -105,15 +106,10 @@ function isAlwaysZero(chart) {
   return values.length > 0 && values.every((value) => value === 0);
 }
 
-function addTimelines(parent) {
-  const zeros = job.timelines.filter(isAlwaysZero);
-  const charts = job.timelines.filter((chart) => !zeros.includes(chart));
-  if (job.events.length > 0 && !charts.some((chart) => chart.metric === "gpu_temperature")) {
-    charts.unshift(chartOfEventsAlone());
-  }
-  if (charts.length + zeros.length === 0) return;
+function addSectionOverTime(parent, title, charts) {
   const section = add(parent, "section");
-  add(section, "h2", "", "Over time");
+  add(section, "h2", "", title);
+  if (charts.length === 0) return section;
   const notes = [];
   const members = new Set(charts.filter((chart) => chart.members > 1).map((chart) => `${chart.member}s`));
   if (members.size > 0) {
@@ -121,11 +117,26 @@ function addTimelines(parent) {
     notes.push(`The line is the median of the ${all}; the band runs from the lowest to the highest.`);
   }
   if (job.pauses.length > 0) notes.push("Pauses are shaded.");
-  const cells = job.timelines[0]?.median.length;
-  if (cells) notes.push(`A point stands for ${duration(job.seconds / cells).replaceAll(" ", "\u00a0")}.`);
+  if (job.timelines.includes(charts[0])) {
+    const step = duration(job.seconds / charts[0].median.length);
+    notes.push(`A point stands for ${step.replaceAll(" ", "\u00a0")}.`);
+  }
   add(section, "p", "note", notes.join(" "));
   addZoomButtons(section);
   const grid = add(section, "div", "grid");
   for (const chart of charts) addTimeline(grid, chart);
-  if (zeros.length > 0) add(section, "p", "note", `Always zero: ${zeros.map((chart) => chart.metric).join(", ")}.`);
+  return section;
+}
+
+function addTemperature(parent) {
+  const chart = job.timelines.find(isGuarded) ?? (job.events.length > 0 ? chartOfEventsAlone() : null);
+  if (chart) addSectionOverTime(parent, "Heat", [chart]);
+}
+
+function addTimelines(parent) {
+  const charts = job.timelines.filter((chart) => !isGuarded(chart));
+  if (charts.length === 0) return;
+  const section = addSectionOverTime(parent, "Over time", charts.filter((chart) => !isAlwaysZero(chart)));
+  const zeros = charts.filter(isAlwaysZero).map((chart) => chart.metric);
+  if (zeros.length > 0) add(section, "p", "note", `Always zero: ${zeros.join(", ")}.`);
 }
