@@ -80,8 +80,10 @@ Examined outliers(const Activity& job, double by_percent, int direction) {
   for (const Line& line : lines) {
     const auto [value, usual] = common_means(line.cells, typical.cells);
     const double difference = direction * 100 * (value - usual) / usual;
-    if (!(usual > 0 && std::max(value, usual) >= signal->floor && difference > by_percent))
-      continue;
+    // False for NaN, which two lines without a common cell give.
+    const bool stands_out =
+        usual > 0 && std::max(value, usual) >= signal->floor && difference > by_percent;
+    if (!stands_out) continue;
     if (evidence.where.empty())
       evidence.numbers = {{"value", value}, {"typical", usual}, {"difference_percent", difference}};
     evidence.where.push_back(line.name);

@@ -102,7 +102,7 @@ std::string csv_text(std::string_view text) {
     const bool formula = first != std::string_view::npos && piece.find_first_of("=+-@") == first;
     pieces.push_back(fmt::format("{}{}", formula ? "'" : "", piece));
   }
-  const std::string cell = join(pieces, ";");
+  std::string cell = join(pieces, ";");
   if (cell.find_first_of(",;\"") == std::string::npos) return cell;
   std::string quoted = "\"";
   for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);

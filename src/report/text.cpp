@@ -144,6 +144,7 @@ std::string guard_paragraph(const GuardHistory& guard, const Job& job) {
 std::string unavailable_line(const JobReport& report) {
   if (report.unavailable.empty()) return "";
   std::vector<std::string> names;
+  names.reserve(report.unavailable.size());
   for (const auto& [metric, reason] : report.unavailable) names.push_back(clip(metric, 24));
   // The short names are the familiar ones: flops, ipc.
   std::ranges::stable_sort(names, {}, &std::string::size);
