@@ -30,7 +30,7 @@ constexpr auto kExaminations = std::to_array<Examination>({
   {"memory_growth", examine::memory_growth, "", "steadiness growth_gb growth_percent from_gb to_gb gb_per_hour where"},
   {"roofline", examine::roofline, "", "gb_per_s peak_gb_per_s bandwidth_percent"},
   {"guard", examine::guard, "", "unacknowledged_kills pause_events paused_s paused_percent kills pauses simulated"},
-  {"throttling", examine::throttling, "above_percent", "throttled_percent where worst"},
+  {"throttling", examine::throttling, "above_percent", "throttled_percent where worst others"},
   {"hot_gpu", examine::hot_gpu, "equal_power_percent from_c", "excess_c temperature_c power_w where"},
 });
 // clang-format on

@@ -52,7 +52,10 @@ Examined throttling(const Activity& job, const RuleThresholds& limits) {
   std::ranges::stable_sort(gpus, std::greater{}, &Line::mean);
   const double worst = gpus.front().mean;
   std::erase_if(gpus, [&](const Line& gpu) { return gpu.mean <= limits.at("above_percent"); });
-  return Evidence{{{"throttled_percent", worst}}, {}, names_of(gpus)};
+  const auto names = names_of(gpus);
+  const std::string others =
+      names.size() > 1 ? ", and also " + name_some({names.begin() + 1, names.end()}) : "";
+  return Evidence{{{"throttled_percent", worst}}, {{"others", others}}, names};
 }
 
 Examined hot_gpu(const Activity& job, const RuleThresholds& limits) {

@@ -121,7 +121,7 @@ std::vector<RuleCase> cases_of_memory_and_heat() {
              for (const char* socket : {"0", "1"})
                job.put("n1", "mem_bandwidth", socket, gb_per_s * 1e9);
            }},
-          {"thermal_throttling", 6, 4, "GPU 1 for 6 %",
+          {"thermal_throttling", 6, 4, "Heat slowed GPU 1 for 6 % of the time.",
            [](Scene& job, double percent) {
              job.put("n1", "gpu_thermal_throttle", "0", 0);
              job.put("n1", "gpu_thermal_throttle", "1", percent);
@@ -276,6 +276,15 @@ TEST(Findings, ACardThatDrawsMorePowerMayBeHotter) {
     job.put("n1", "gpu_temperature", gpu, *gpu == '2' ? 85 : 70);
   }
   EXPECT_THAT(job.rules(), IsEmpty());
+}
+
+TEST(Findings, OfSeveralThrottledCardsTheWorstComesFirst) {
+  Scene job;
+  job.put("n1", "gpu_thermal_throttle", "0", 10);
+  job.put("n1", "gpu_thermal_throttle", "1", 40);
+  ASSERT_THAT(job.rules(), ElementsAre("thermal_throttling"));
+  EXPECT_EQ(job.report().findings.front().message,
+            "Heat slowed GPU 1 for 40 % of the time, and also GPU 0.");
 }
 
 TEST(Findings, AGpuJobIsNotBlamedForItsIdleCpus) {
