@@ -89,9 +89,9 @@ std::vector<RuleCase> cases_of_use() {
              job.cpu_use({100 * busy / 4});
              job.samples.nodes["n1"].cpus = 4;
            }},
-          {"straggler", 74, 76, "on n2 was 74 %, 26 % below",
+          {"straggler", 74, 76, "n2 was 74 % against 100 % on a typical node, or 26 % less",
            [](Scene& job, double percent) { job.cpu_use({100, percent, 100, 100}); }},
-          {"imbalance", 76, 74, "on n3 was 76 %, 52 % above",
+          {"imbalance", 76, 74, "n3 was 76 % against 50 % on a typical node, or 52 % more",
            [](Scene& job, double percent) { job.cpu_use({50, 50, percent, 50}); }},
           {"stall", 0.12, 0.09, "fell from 90 to 1 %",
            [](Scene& job, double length) {
@@ -121,7 +121,7 @@ std::vector<RuleCase> cases_of_memory_and_heat() {
              for (const char* socket : {"0", "1"})
                job.put("n1", "mem_bandwidth", socket, gb_per_s * 1e9);
            }},
-          {"thermal_throttling", 6, 4, "GPU 1 for 6 %",
+          {"thermal_throttling", 6, 4, "Heat slowed GPU 1 for 6 % of the time.",
            [](Scene& job, double percent) {
              job.put("n1", "gpu_thermal_throttle", "0", 0);
              job.put("n1", "gpu_thermal_throttle", "1", percent);
@@ -278,6 +278,15 @@ TEST(Findings, ACardThatDrawsMorePowerMayBeHotter) {
   EXPECT_THAT(job.rules(), IsEmpty());
 }
 
+TEST(Findings, OfSeveralThrottledCardsTheWorstComesFirst) {
+  Scene job;
+  job.put("n1", "gpu_thermal_throttle", "0", 10);
+  job.put("n1", "gpu_thermal_throttle", "1", 40);
+  ASSERT_THAT(job.rules(), ElementsAre("thermal_throttling"));
+  EXPECT_EQ(job.report().findings.front().message,
+            "Heat slowed GPU 1 for 40 % of the time, and also GPU 0.");
+}
+
 TEST(Findings, AGpuJobIsNotBlamedForItsIdleCpus) {
   Scene job;
   job.cpu_use({3, 1});
@@ -310,6 +319,34 @@ TEST(Findings, BesideABusyNeighbourAJobIsJudgedByItsOwnProcesses) {
   EXPECT_THAT(beside_neighbour(15, 0.25), IsEmpty());
   EXPECT_THAT(beside_neighbour(15, 1), IsEmpty());  // No scheduler divides the node.
   EXPECT_THAT(beside_neighbour(3, 0.25), ElementsAre("low_cpu_use"));
+}
+
+/// The job keeps 4 of an undivided node's 64 CPUs busy. Others use more for the first half.
+Scene on_undivided_node(double others) {
+  Scene job;
+  job.samples.nodes["n1"].cpus = 64;
+  job.put("n1", "job_cpu_cores", "", 4);
+  job.put("n1", "cpu_usage_user", "", dip(100 * (4 + others) / 64, 0.5, 2, 100 * 4.0 / 64));
+  return job;
+}
+
+TEST(Findings, ANeighbourThatLeavesAnUndividedNodeIsNoStall) {
+  Scene job = on_undivided_node(60);
+  EXPECT_THAT(job.rules(), IsEmpty());
+  job.put("n1", "flops", "0", dip(900e3, 0.5, 2, 9e3));
+  EXPECT_THAT(job.rules(), IsEmpty());
+
+  Scene alone = on_undivided_node(0);
+  alone.put("n1", "flops", "0", dip(900e3, 0.5, 2, 9e3));
+  EXPECT_THAT(alone.rules(), ElementsAre("stall"));
+}
+
+TEST(Findings, ANeighboursTrafficDoesNotMakeAJobMemoryBound) {
+  for (const double others : {0, 60}) {
+    Scene job = on_undivided_node(others);
+    job.put("n1", "mem_bandwidth", "0", 90e9);
+    EXPECT_EQ(std::ranges::count(job.rules(), "memory_bound"), others == 0 ? 1 : 0);
+  }
 }
 
 }  // namespace

@@ -2,20 +2,19 @@
 
 const THRESHOLD_COLOURS = { resume: "fine", pause: "warning", critical: "critical" };
 const thresholds = Object.entries(job.thresholds).filter(([, celsius]) => celsius !== null);
+const isGuarded = (chart) => chart.metric === "gpu_temperature";
 
 function drawGuard(plot) {
   drawInside(plot, (context, x, y) => {
     const { left, width } = plot.bbox;
-    context.textAlign = "left";
     context.lineWidth = uPlot.pxRatio;
     context.setLineDash([5 * uPlot.pxRatio, 4 * uPlot.pxRatio]);
     for (const [name, celsius] of thresholds) {
-      context.strokeStyle = context.fillStyle = colour(THRESHOLD_COLOURS[name]);
+      context.strokeStyle = colour(THRESHOLD_COLOURS[name]);
       context.beginPath();
       context.moveTo(left, y(celsius));
       context.lineTo(left + width, y(celsius));
       context.stroke();
-      context.fillText(`${name} ${celsius} °C`, left + 4 * uPlot.pxRatio, y(celsius) - 2);
     }
     for (const [time, celsius, kind] of job.events) {
       drawDot(context, x(time), y(celsius), 3.5, colour(THRESHOLD_COLOURS[kind] ?? "critical"));
@@ -35,12 +34,17 @@ function valueRange(chart, guarded) {
 }
 
 function addTimeline(parent, chart) {
-  const guarded = chart.metric === "gpu_temperature";
+  const guarded = isGuarded(chart);
   const box = add(parent, "figure", guarded ? "wide" : "");
   const caption = add(box, "figcaption");
   add(caption, "b", "", chart.metric);
   caption.append(` ${unitAndScope(chart)}`);
   add(caption, "span", "", chart.description || "\u00a0");
+  // Not in the chart, where the readings and a threshold close by would cover them.
+  if (guarded) {
+    const legend = add(box, "div", "legend");
+    for (const [name, celsius] of thresholds) add(legend, "span", THRESHOLD_COLOURS[name], `${name} ${celsius} °C`);
+  }
 
   const spread = chart.members > 1;
   const times = cellTimes(chart.median);
@@ -84,7 +88,7 @@ function chartOfEventsAlone() {
 }
 
 function addZoomButtons(parent) {
-  const controls = add(parent, "div", "controls");
+  const controls = add(parent, "div", "controls zoom");
   const move = (left, right) => () => {
     const width = shown.max - shown.min;
     show(shown.min + left * width, shown.max + right * width);
@@ -94,17 +98,18 @@ function addZoomButtons(parent) {
   addButton(controls, "←", "Earlier", move(-0.5, -0.5));
   addButton(controls, "→", "Later", move(0.5, 0.5));
   addButton(controls, "All", "Show the whole job", () => show(0, job.seconds));
-  add(controls, "span", "note hint", "or drag across a chart");
+  add(controls, "span", "note", "or drag across a chart");
 }
 
-function addTimelines(parent) {
-  const charts = [...job.timelines];
-  if (job.events.length > 0 && !charts.some((chart) => chart.metric === "gpu_temperature")) {
-    charts.unshift(chartOfEventsAlone());
-  }
-  if (charts.length === 0) return;
+function isAlwaysZero(chart) {
+  const values = present([...chart.median, ...chart.lowest, ...chart.highest]);
+  return values.length > 0 && values.every((value) => value === 0);
+}
+
+function addSectionOverTime(parent, title, charts) {
   const section = add(parent, "section");
-  add(section, "h2", "", "Over time");
+  add(section, "h2", "", title);
+  if (charts.length === 0) return section;
   const notes = [];
   const members = new Set(charts.filter((chart) => chart.members > 1).map((chart) => `${chart.member}s`));
   if (members.size > 0) {
@@ -112,10 +117,26 @@ function addTimelines(parent) {
     notes.push(`The line is the median of the ${all}; the band runs from the lowest to the highest.`);
   }
   if (job.pauses.length > 0) notes.push("Pauses are shaded.");
-  const cells = job.timelines[0]?.median.length;
-  if (cells) notes.push(`Each point is a mean over ${duration(job.seconds / cells)}.`);
+  if (job.timelines.includes(charts[0])) {
+    const step = duration(job.seconds / charts[0].median.length);
+    notes.push(`A point stands for ${step.replaceAll(" ", "\u00a0")}.`);
+  }
   add(section, "p", "note", notes.join(" "));
   addZoomButtons(section);
   const grid = add(section, "div", "grid");
   for (const chart of charts) addTimeline(grid, chart);
+  return section;
+}
+
+function addTemperature(parent) {
+  const chart = job.timelines.find(isGuarded) ?? (job.events.length > 0 ? chartOfEventsAlone() : null);
+  if (chart) addSectionOverTime(parent, "Heat", [chart]);
+}
+
+function addTimelines(parent) {
+  const charts = job.timelines.filter((chart) => !isGuarded(chart));
+  if (charts.length === 0) return;
+  const section = addSectionOverTime(parent, "Over time", charts.filter((chart) => !isAlwaysZero(chart)));
+  const zeros = charts.filter(isAlwaysZero).map((chart) => chart.metric);
+  if (zeros.length > 0) add(section, "p", "note", `Always zero: ${zeros.join(", ")}.`);
 }
