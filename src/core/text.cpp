@@ -32,7 +32,11 @@ std::size_t printable_length(std::string_view text) {
   const std::size_t length = character_length(text);
   const auto last = static_cast<unsigned char>(text[std::max<std::size_t>(length, 1) - 1]);
   const bool control = last < 0x20 || last == 0x7f || (text[0] == '\xc2' && last < 0xa0);
-  return control ? 0 : length;
+  // These reverse the text that follows them.
+  const bool reorders =
+      length == 3 && ((text.starts_with("\xe2\x80") && last >= 0xaa && last <= 0xae) ||
+                      (text.starts_with("\xe2\x81") && last >= 0xa6 && last <= 0xa9));
+  return control || reorders ? 0 : length;
 }
 
 /// With "?" for each byte at which `length_of` finds nothing.

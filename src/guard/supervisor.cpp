@@ -256,8 +256,8 @@ class Supervisor {
       exited.disturbed = launcher_.saved_unanswered();
     if (exited.code == 0) launcher_.note_answer();
     // A scheduler signals all of a job's processes, and may get to us last.
-    if (exited.code == 128 + SIGTERM && !cancelled_ &&
-        wait_readable({signals_.descriptor()}, 200ms)) {
+    if (exited.code == 128 + SIGTERM && !cancelled_) {
+      wait_readable({signals_.descriptor()}, 500ms);
       while (const auto signal = signals_.next()) on_signal(*signal);
     }
     // Ctrl-C goes to the foreground job alone, so this is how we learn of it.

@@ -6,7 +6,16 @@ import pytest
 from harness import TESTS, one_line_error
 
 CASE = TESTS / "cases/two-sockets-plus-base.csv"
-COMMANDS = ["run", "aggregate", "import", "report", "jobs", "doctor"]
+COMMANDS = ["run", "aggregate", "import", "report", "jobs", "usage", "compare", "doctor"]
+COMMANDS += [
+    "agent",
+    "worker",
+    "job start",
+    "job end",
+    "job backfill",
+    "job recompute",
+    "db migrate",
+]
 
 
 @pytest.mark.parametrize(
@@ -88,7 +97,7 @@ def test_a_bad_config_names_its_line(jobwarden, tmp_path, text, words):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_option_is_in_the_manual(jobwarden, command):
-    text = jobwarden.call(command, "--help").stdout
+    text = jobwarden.call(*command.split(), "--help").stdout
     manual = "".join(page.read_text() for page in (TESTS.parent / "docs").glob("*.md"))
     assert f"Example: jobwarden {command}" in text
     assert [

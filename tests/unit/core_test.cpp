@@ -87,6 +87,9 @@ TEST(Text, SplitsWordsAsAShellDoes) {
 
 TEST(Text, PrintableKeepsLettersAndDisarmsControls) {
   EXPECT_EQ(printable("90 °C\x1b[2J\n\xc2\x9b\xff"), "90 °C?[2J????");
+  EXPECT_EQ(printable("a\xe2\x80\xae"
+                      "b\xe2\x80\xac…"),
+            "a???b???…");
 }
 
 TEST(Job, FileStemStaysInItsFolder) {
