@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/text.hpp"
+#include "sources/memory_limit.hpp"
 
 namespace jobwarden {
 namespace {
@@ -56,8 +57,10 @@ void read_cgroup(const Path& folder, CgroupSample& sample) {
   if (cpu_us && sample.round.counters.empty()) sample.round.add_counter("job_cpu_us", "", *cpu_us);
   auto memory = stat_sum(folder / "memory.stat", {"anon", "shmem"});
   if (!memory) memory = stat_sum(folder / "memory.stat", {"total_rss", "total_shmem"});
-  if (memory && sample.round.gauges.empty())
-    sample.round.add_gauge("job_memory", "", static_cast<double>(*memory));
+  if (!memory || !sample.round.gauges.empty()) return;
+  sample.round.add_gauge("job_memory", "", static_cast<double>(*memory));
+  if (const auto limit = cgroup_memory_limit(folder))
+    sample.round.add_gauge("job_memory_limit", "", *limit);
 }
 
 }  // namespace

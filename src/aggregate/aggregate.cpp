@@ -7,6 +7,7 @@
 #include "aggregate/energy.hpp"
 #include "aggregate/metric_tally.hpp"
 #include "core/text.hpp"
+#include "job/pauses.hpp"
 
 namespace jobwarden {
 
@@ -14,8 +15,9 @@ class Aggregator::State {
  public:
   State(const InputFacts& input, const Job& job, const AggregateOptions& options)
       : input_(input), job_(job), options_(options), energy_(input, job.span, options) {
+    profile_.left_out = times_not_to_judge(options.guard, job.span, options.restart);
     for (const Metric& metric : options.catalogue->metrics())
-      metrics_.emplace_back(metric, input, job, options);
+      metrics_.emplace_back(metric, input, job, options, profile_.left_out);
   }
 
   void add(const std::string& name, const NodeSamples& node) {
@@ -39,6 +41,7 @@ class Aggregator::State {
 
   JobReport finish() {
     JobReport report{.job = job_, .warnings = input_.warnings, .profile = std::move(profile_)};
+    report.guard = options_.guard;
     report.profile.cells = profile_cells(job_.nodes.size());
     const std::set<std::string_view> heard(heard_.names.begin(), heard_.names.end());
     std::vector<std::string> silent = job_.nodes;
@@ -62,7 +65,7 @@ class Aggregator::State {
     const auto described = input_.described.find(name);
     const std::string unit = described == input_.described.end() ? "" : described->second.unit;
     other_gauges_.try_emplace(name, Metric{.name = name, .unit = unit, .json_unit = unit}, input_,
-                              job_, options_);
+                              job_, options_, profile_.left_out);
   }
 
   const InputFacts& input_;

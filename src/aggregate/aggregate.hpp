@@ -13,6 +13,8 @@ struct AggregateOptions {
   std::optional<Duration> bucket;
   double base_power_w = 220;
   const Catalogue* catalogue = &Catalogue::built_in();
+  GuardHistory guard;  ///< For the report, and so that findings can leave out the pauses.
+  Duration restart = std::chrono::minutes(1);  ///< What a job needs to recover from a pause.
 };
 
 /// Takes a job's nodes one at a time, and keeps only a few numbers for each series and a row of

@@ -9,13 +9,15 @@
 namespace jobwarden {
 
 MetricTally::MetricTally(Metric metric, const InputFacts& input, const Job& job,
-                         const AggregateOptions& options)
+                         const AggregateOptions& options, std::vector<Span> left_out)
     : metric_(std::move(metric)),
       input_(input),
       job_(job.span),
       bucket_(options.bucket),
       finder_(metric_, input, *options.catalogue, options.base_power_w),
       row_(job.span, profile_cells(job.nodes.size())),
+      unpaused_row_(row_),
+      left_out_(std::move(left_out)),
       one_node_(job.nodes.size() == 1) {}
 
 Window MetricTally::window() const {
@@ -37,15 +39,20 @@ std::size_t MetricTally::add(const std::string& name, const NodeSamples& node) {
   if (finder_.settle_scope(node)) reduced_ = {};
   has_own_readings_ = has_own_readings_ || node.gauges.contains(metric_.name);
   const Window buckets = window();
+  const auto finish_row = [&](const std::string& row) {
+    row_.finish(reduced_.profile, name, row, includes_others(node));
+    unpaused_row_.finish(reduced_.unpaused, name, row, includes_others(node));
+  };
   const auto reduce = [&](const Slices& slices, Formula& formula) {
     DerivedSeries derived = derive(slices, formula, buckets);
     reduced_.dropped += derived.dropped;
     reduced_.suspect += derived.suspect;
     if (derived.values.empty()) return;
     row_.add(derived);
+    if (!left_out_.empty()) unpaused_row_.add(values_outside(derived, left_out_));
     if (scope() == Scope::gpu) {
       const std::string gpu = fmt::format("{} GPU {}", one_node_ ? "" : name, slices.id);
-      row_.finish(reduced_.profile, name, std::string(trim(gpu)), includes_others(node));
+      finish_row(std::string(trim(gpu)));
     }
     reduced_.series.push_back(reduce_over_time(derived.values));
     reduced_.coverage_sum += job_.length() == Duration::zero()
@@ -54,7 +61,7 @@ std::size_t MetricTally::add(const std::string& name, const NodeSamples& node) {
   };
   const std::size_t with_value = reduced_.series.size();
   const std::size_t found = finder_.for_each_series(node, job_, reduce);
-  row_.finish(reduced_.profile, name, name, includes_others(node));
+  finish_row(name);
   reduced_.all_series += found;
   if (found > 0) ++reduced_.nodes_with_series;
   if (reduced_.series.size() > with_value) reduced_.nodes_with_value.push_back(name);
@@ -95,6 +102,8 @@ void MetricTally::finish(const HeardNodes& heard, JobReport& report) {
        .bucket_s = bucket ? std::optional(to_seconds(*bucket)) : std::nullopt});
   if (!reduced_.profile.rows.empty())
     report.profile.metrics[metric_.name] = std::move(reduced_.profile);
+  if (!reduced_.unpaused.rows.empty())
+    report.profile.unpaused[metric_.name] = std::move(reduced_.unpaused);
 }
 
 void MetricTally::warn_of_losses(const HeardNodes& heard, JobReport& report) const {

@@ -18,7 +18,7 @@ struct HeardNodes {
 class MetricTally {
  public:
   MetricTally(Metric metric, const InputFacts& input, const Job& job,
-              const AggregateOptions& options);
+              const AggregateOptions& options, std::vector<Span> left_out);
   MetricTally(const MetricTally&) = delete;
   MetricTally& operator=(const MetricTally&) = delete;
 
@@ -39,6 +39,7 @@ class MetricTally {
     std::size_t nodes_with_series = 0;
     std::vector<std::string> nodes_with_value;
     MetricProfile profile;
+    MetricProfile unpaused;
   };
 
   Window window() const;
@@ -52,6 +53,8 @@ class MetricTally {
   std::optional<Duration> bucket_;
   SeriesFinder finder_;
   RowBuilder row_;
+  RowBuilder unpaused_row_;
+  std::vector<Span> left_out_;
   bool one_node_;
   Reduced reduced_;
   bool has_own_readings_ = false;

@@ -8,6 +8,20 @@ namespace jobwarden {
 
 std::size_t profile_cells(std::size_t nodes) { return nodes <= 512 ? 180 : 90; }
 
+DerivedSeries values_outside(const DerivedSeries& series, std::span<const Span> spans) {
+  DerivedSeries outside;
+  for (std::size_t at = 0; at < series.values.size(); ++at) {
+    const Span time = series.spans[at];
+    const auto next = std::ranges::upper_bound(spans, time.start, {}, &Span::end);
+    if (next != spans.end() && next->start < time.end) continue;
+    outside.values.push_back(series.values[at]);
+    outside.spans.push_back(time);
+    outside.covered += time.length();
+  }
+  outside.covered = std::min(outside.covered, series.covered);
+  return outside;
+}
+
 RowBuilder::RowBuilder(Span job, std::size_t cells) : job_(job), sums_(cells), weights_(cells) {}
 
 void RowBuilder::add(const DerivedSeries& series) {

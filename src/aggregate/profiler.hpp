@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace jobwarden {
 
 /// Fewer for a large job, to bound the memory that its profile takes.
 std::size_t profile_cells(std::size_t nodes);
+
+/// The values that touch none of the spans, which are in order and apart.
+DerivedSeries values_outside(const DerivedSeries& series, std::span<const Span> spans);
 
 /// Averages series into the cells of one row. A value counts in each cell for as long as they
 /// overlap.

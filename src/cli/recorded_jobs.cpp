@@ -86,7 +86,8 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
 
 AggregateOptions aggregate_options_from(const Settings& settings) {
   AggregateOptions options{.bucket = settings.seconds("bucket-seconds"),
-                           .catalogue = &settings.catalogue()};
+                           .catalogue = &settings.catalogue(),
+                           .restart = from_seconds(settings.rules().sufficiency.restart_seconds)};
   options.base_power_w = settings.non_negative("base-power-w").value_or(options.base_power_w);
   return options;
 }
@@ -127,6 +128,8 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
 void show_reports(const Settings& settings, const Reports& reports) {
   const auto json = settings.text("json");
   const auto html = settings.text("html");
+  if (json && json == html)
+    throw Failure("--json and --html cannot both write to {}", excerpt(*json));
   if (html) {
     or_throw(write_output(*html, to_html(reports.jobs.front(), settings.catalogue())));
     if (!html_has_charts()) print_error(notice("the page has no charts: this build lacks uPlot"));

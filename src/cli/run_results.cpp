@@ -65,7 +65,8 @@ std::string store_job(JobReport report, const RunDestinations& destinations) {
 }  // namespace
 
 JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
-                        const AggregateOptions& options) {
+                        AggregateOptions options) {
+  options.guard = run.guard;
   JobReport report;
   try {
     report = aggregate(read_samples(spool, overflow), job, options);
@@ -73,7 +74,6 @@ JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& sp
     report = aggregate({}, job, options);
     report.warnings.push_back(fmt::format("the samples were lost: {}", error.what()));
   }
-  report.guard = run.guard;
   report.warnings.insert(report.warnings.begin(), run.warnings.begin(), run.warnings.end());
   return report;
 }

@@ -40,7 +40,7 @@ Result<Value> result_within(std::future<Value>& work, Duration limit) {
 
 /// Aggregates the run's spool and what overflowed from it.
 JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
-                        const AggregateOptions& options);
+                        AggregateOptions options);
 
 /// Prints the summary, writes the JSON and stores the job. False if it was not stored.
 bool deliver(const JobReport& report, const RunDestinations& destinations, Console& console);

@@ -56,6 +56,8 @@ JobReport find_stored_job(const Settings& settings, const std::string& id) {
 void write_tables(const Settings& settings, const Tables& tables) {
   const auto json = settings.text("json");
   const auto csv = settings.text("csv");
+  if (json && json == csv)
+    throw Failure("--json and --csv cannot both write to {}", excerpt(*json));
   if (json) or_throw(write_output(*json, tables.json()));
   if (csv) or_throw(write_output(*csv, tables.csv()));
   if (json != "-" && csv != "-") or_throw(write_output("-", tables.text()));

@@ -28,8 +28,9 @@ bool has_stored_itself(Store* store, const Job& job) {
          });
 }
 
-AggregateOptions options_of_run(const Settings& settings, const RunOptions& options) {
-  return {options.bucket, options.base_power_w, &settings.catalogue()};
+AggregateOptions options_of_run(const Settings& settings, const UnfinishedRun& run) {
+  return {run.options.bucket, run.options.base_power_w, &settings.catalogue(), run.guard,
+          from_seconds(settings.rules().sufficiency.restart_seconds)};
 }
 
 JobReport report_so_far(const Settings& settings, const UnfinishedRun& run, Job job) {
@@ -38,8 +39,7 @@ JobReport report_so_far(const Settings& settings, const UnfinishedRun& run, Job 
   job.state = run.alive ? JobState::running : JobState::interrupted;
   if (!run.guard.events.empty())
     job.span.end = std::max(job.span.end, run.guard.events.back().time);
-  JobReport report = aggregate(recording.samples, job, options_of_run(settings, run.options));
-  report.guard = run.guard;
+  JobReport report = aggregate(recording.samples, job, options_of_run(settings, run));
   if (!run.guard.events.empty() && run.guard.events.back().kind == GuardEventKind::pause)
     report.guard.total_paused += job.span.end - run.guard.events.back().time;
   if (!run.alive) {
@@ -71,7 +71,7 @@ class RunCollector {
     const bool alive = std::ranges::any_of(tasks, &UnfinishedRun::alive);
     if (job && !first.options.cluster_stores_it) {
       JobReport report =
-          report_on_step(first.spool.parent_path(), options_of_run(settings_, first.options));
+          report_on_step(first.spool.parent_path(), options_of_run(settings_, first));
       complete_report(report, {&settings_.rules(), first.options.peaks});
       if (!has_stored_itself(store_.get(), report.job)) take(std::move(report), alive);
     }

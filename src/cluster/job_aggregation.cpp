@@ -42,7 +42,8 @@ void warn_of_dropped_samples(PostgresConnection& store, const Job& job, InputFac
 }
 
 JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
-                          const Attempt& attempt, const Job& job, const AggregateOptions& options) {
+                          const Attempt& attempt, const Job& job, AggregateOptions options) {
+  options.guard = attempt.known.guard;
   InputFacts facts;
   warn_of_dropped_samples(store, job, facts);
   ByName<int> neighbours = count_neighbours(store, scheduled.key, job);

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "job/pauses.hpp"
+
 namespace jobwarden {
 namespace {
 
 // A launcher such as srun or docker uses less, while processes that are not its own do the work.
 constexpr double kLauncherCpus = 0.05;
+constexpr double kIdleNodePercent = 2;
 constexpr double kGpuAtWorkPercent = 1;
 
 bool has_value(float cell) { return !std::isnan(cell); }
@@ -20,53 +23,35 @@ void Line::scale(double factor) {
   least *= factor;
 }
 
-Activity::Activity(const JobReport& report, const Sufficiency& limits,
-                   std::span<const Span> left_out)
-    : report_(report), limits_(limits), left_out_(left_out) {}
+Activity::Activity(const JobReport& report, const Sufficiency& limits, Pauses pauses)
+    : report_(report), limits_(limits) {
+  if (pauses == Pauses::left_out) left_out_ = report.profile.left_out;
+}
 
 double Activity::cell_seconds() const {
   return to_seconds(report_.job.span.length()) / static_cast<double>(report_.profile.cells);
 }
 
-std::vector<bool> Activity::cells_left_out(Duration margin) const {
-  std::vector<bool> left_out(report_.profile.cells);
-  const auto cell_at = [&](Time time) {
-    const double cell = to_seconds(time - report_.job.span.start) / cell_seconds();
-    return static_cast<std::size_t>(
-        std::clamp(cell, 0.0, static_cast<double>(left_out.size() - 1)));
-  };
-  for (const Span& span : left_out_) {
-    const std::size_t last = cell_at(span.end + from_seconds(limits_.restart_seconds) + margin);
-    for (std::size_t cell = cell_at(span.start - margin); cell <= last; ++cell)
-      left_out[cell] = true;
-  }
-  return left_out;
-}
-
 Lines Activity::select(std::string_view metric, bool with_neighbours) const {
-  const auto found = report_.profile.metrics.find(metric);
-  if (found == report_.profile.metrics.end()) return {};
-  const auto left_out = cells_left_out(found->second.widest_value);
-  const auto kept = static_cast<double>(std::count(left_out.begin(), left_out.end(), false));
-  const double kept_share = kept / static_cast<double>(left_out.size());
-  if (kept == 0 || kept_share * to_seconds(report_.job.span.length()) < limits_.min_seconds)
-    return {};
+  const auto& metrics = left_out_.empty() ? report_.profile.metrics : report_.profile.unpaused;
+  const auto found = metrics.find(metric);
+  const Span job = report_.job.span;
+  const auto seconds_kept = [&](Duration margin) {
+    return to_seconds(job.length() - time_near(left_out_, margin, job));
+  };
+  if (found == metrics.end() || seconds_kept({}) < limits_.min_seconds) return {};
+  // A value that only touches a pause is gone too.
+  const double least_share =
+      limits_.min_coverage * seconds_kept(found->second.widest_value) / to_seconds(job.length());
   Lines lines;
   for (const ProfileRow& row : found->second.rows) {
+    const auto seen = static_cast<double>(std::ranges::count_if(row.cells, has_value));
     if ((row.includes_others && !with_neighbours) ||
-        static_cast<double>(row.values) * kept_share < limits_.min_values ||
-        row.coverage < limits_.min_coverage * kept_share) {
+        static_cast<double>(row.values) < limits_.min_values || row.coverage < least_share ||
+        seen == 0 || seen < least_share * static_cast<double>(row.cells.size())) {
       continue;
     }
-    Line line{row};
-    for (std::size_t cell = 0; cell < left_out.size(); ++cell) {
-      if (left_out[cell]) line.cells[cell] = std::nanf("");
-    }
-    const auto seen = static_cast<double>(std::ranges::count_if(line.cells, has_value));
-    if (seen == 0 || seen < limits_.min_coverage * kept) continue;
-    line.mean = mean_of(line.cells);
-    if (!left_out_.empty()) line.least = quantile_of(line.cells, 0);
-    lines.push_back(std::move(line));
+    lines.push_back({row, mean_of(row.cells)});
   }
   std::ranges::stable_sort(lines, {}, &Line::node);
   return lines;
@@ -79,7 +64,7 @@ Lines Activity::lines_of_own_work(std::string_view metric) const {
   std::erase_if(kept, [&](const Line& line) {
     const Line* all = line_of(either, line.node);
     const Line* ours = line_of(own, line.node);
-    return all != nullptr && ours != nullptr && ours->mean < all->mean / 2;
+    return all != nullptr && (ours == nullptr || ours->mean < all->mean / 2);
   });
   return kept;
 }
@@ -112,7 +97,13 @@ Lines Activity::cpu_percent(bool generous) const {
   for (Line& own : lines("job_cpu_cores")) {
     const auto whole = by_node.find(own.node);
     const int cpus = cpus_of(own.node);
-    if (cpus == 0 || own.mean < kLauncherCpus) continue;
+    if (own.mean < kLauncherCpus) {
+      // The node's work may be the job's or a neighbour's, so it is only an upper bound.
+      if (!generous && whole != by_node.end() && whole->second.mean > kIdleNodePercent)
+        by_node.erase(whole);
+      continue;
+    }
+    if (cpus == 0) continue;
     own.scale(100.0 / cpus);
     if (whole == by_node.end() || !generous || own.mean > whole->second.mean)
       by_node[own.node] = own;

@@ -23,7 +23,9 @@ using Lines = std::vector<Line>;
 /// leaves out pauses, rows with too little data, and rows that describe other people's jobs too.
 class Activity {
  public:
-  Activity(const JobReport& report, const Sufficiency& limits, std::span<const Span> left_out);
+  enum class Pauses : std::uint8_t { left_out, counted };
+
+  Activity(const JobReport& report, const Sufficiency& limits, Pauses pauses);
 
   const JobReport& report() const { return report_; }
   double cell_seconds() const;
@@ -42,8 +44,8 @@ class Activity {
   int cpus_of(const std::string& node) const;
 
   /// For each node, the percentage of the job's CPUs that was busy: by the job's own processes,
-  /// else by the whole node. With `generous`, the higher of the two, since work can be done for
-  /// the job by processes that are not its own.
+  /// else by the whole node. A launcher's on a busy node is unknown. With `generous`, the higher of
+  /// the two, since work can be done for the job by processes that are not its own.
   Lines cpu_percent(bool generous = true) const;
 
   /// False if the job is known to have no GPU at work.
@@ -51,7 +53,6 @@ class Activity {
 
  private:
   Lines select(std::string_view metric, bool with_neighbours) const;
-  std::vector<bool> cells_left_out(Duration margin) const;
 
   const JobReport& report_;
   Sufficiency limits_;

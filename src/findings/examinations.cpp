@@ -26,12 +26,12 @@ constexpr auto kExaminations = std::to_array<Examination>({
   {"lagging", examine::lagging, "by_percent", kOfOutliers},
   {"leading", examine::leading, "by_percent", kOfOutliers},
   {"stall", examine::stall, "quiet_below_percent", "stall_s stall_percent began_s before during signal unit"},
-  {"memory_peak", examine::memory_peak, "", "used_percent used_gb total_gb where"},
+  {"memory_peak", examine::memory_peak, "", "used_percent used_gb total_gb where memory"},
   {"memory_growth", examine::memory_growth, "", "steadiness growth_gb growth_percent from_gb to_gb gb_per_hour where"},
   {"roofline", examine::roofline, "", "gb_per_s peak_gb_per_s bandwidth_percent"},
   {"guard", examine::guard, "", "unacknowledged_kills pause_events paused_s paused_percent kills pauses simulated"},
   {"throttling", examine::throttling, "above_percent", "throttled_percent where worst others"},
-  {"hot_gpu", examine::hot_gpu, "equal_power_percent from_c", "excess_c temperature_c power_w where"},
+  {"hot_gpu", examine::hot_gpu, "equal_power_percent from_c above_c", "excess_c temperature_c power_w where worst others"},
 });
 // clang-format on
 

@@ -27,6 +27,10 @@ std::vector<Card> cards_of(const Activity& job) {
   return cards;
 }
 
+std::string also_the_rest(const std::vector<std::string>& names) {
+  return names.size() > 1 ? ", and also " + name_some({names.begin() + 1, names.end()}) : "";
+}
+
 }  // namespace
 
 Examined guard(const Activity& job, const RuleThresholds& /*limits*/) {
@@ -53,9 +57,7 @@ Examined throttling(const Activity& job, const RuleThresholds& limits) {
   const double worst = gpus.front().mean;
   std::erase_if(gpus, [&](const Line& gpu) { return gpu.mean <= limits.at("above_percent"); });
   const auto names = names_of(gpus);
-  const std::string others =
-      names.size() > 1 ? ", and also " + name_some({names.begin() + 1, names.end()}) : "";
-  return Evidence{{{"throttled_percent", worst}}, {{"others", others}}, names};
+  return Evidence{{{"throttled_percent", worst}}, {{"others", also_the_rest(names)}}, names};
 }
 
 Examined hot_gpu(const Activity& job, const RuleThresholds& limits) {
@@ -72,11 +74,16 @@ Examined hot_gpu(const Activity& job, const RuleThresholds& limits) {
         peers.push_back(static_cast<float>(other.celsius));
     }
     const double excess = card.celsius - quantile_of(peers, 0.5);
-    if (card.celsius < limits.at("from_c") || !(excess > evidence.numbers["excess_c"])) continue;
-    evidence = {{{"excess_c", excess}, {"temperature_c", card.celsius}, {"power_w", card.watts}},
-                {},
-                {card.name}};
+    if (card.celsius < limits.at("from_c") || !(excess > limits.at("above_c"))) continue;
+    if (excess > evidence.numbers["excess_c"]) {
+      evidence.numbers = {
+          {"excess_c", excess}, {"temperature_c", card.celsius}, {"power_w", card.watts}};
+      evidence.where.insert(evidence.where.begin(), card.name);
+    } else {
+      evidence.where.push_back(card.name);
+    }
   }
+  evidence.words["others"] = also_the_rest(evidence.where);
   return evidence;
 }
 

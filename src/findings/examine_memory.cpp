@@ -55,6 +55,14 @@ Examined memory_peak(const Activity& job, const RuleThresholds& /*limits*/) {
   const Lines available = job.lines_with_neighbours("mem_available");
   const bool own_is_measured = job.report().metric("job_memory") != nullptr;
   Examined fullest;
+  const auto consider = [&](double used, const Line& total, const char* memory) {
+    const double percent = 100 * used / total.mean;
+    if (fullest && percent <= fullest->numbers["used_percent"]) return;
+    fullest = Evidence{
+        {{"used_percent", percent}, {"used_gb", used / kGiga}, {"total_gb", total.mean / kGiga}},
+        {{"memory", memory}},
+        {total.name}};
+  };
   for (const Line& total : job.lines_with_neighbours("mem_total")) {
     const Line* left = line_of(available, total.node);
     if (left == nullptr || total.mean <= 0) continue;
@@ -66,12 +74,11 @@ Examined memory_peak(const Activity& job, const RuleThresholds& /*limits*/) {
       const double peak = quantile_of(ours->cells, 1);
       if (peak < 0.8 * used) used = peak;
     }
-    const double percent = 100 * used / total.mean;
-    if (fullest && percent <= fullest->numbers["used_percent"]) continue;
-    fullest = Evidence{
-        {{"used_percent", percent}, {"used_gb", used / kGiga}, {"total_gb", total.mean / kGiga}},
-        {},
-        {total.name}};
+    consider(used, total, "Memory");
+  }
+  for (const Line& limit : job.lines("job_memory_limit")) {
+    if (const Line* ours = line_of(own, limit.node); ours != nullptr && limit.mean > 0)
+      consider(quantile_of(ours->cells, 1), limit, "The job's memory limit");
   }
   return fullest;
 }

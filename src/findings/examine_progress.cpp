@@ -17,7 +17,6 @@ struct WorkSignal {
   std::string member;
   double floor = 0;  // Differences between values below this are noise.
   Cells mean;        // Over the lines.
-  double level = 0;  // Of `mean` while the job works.
 };
 
 Cells mean_over(const Lines& lines) {
@@ -34,12 +33,25 @@ Cells mean_over(const Lines& lines) {
   return means;
 }
 
+/// The number of cells of work after which a job has begun.
+std::size_t cells_of_work(const Activity& job) {
+  constexpr double kLongestNeeded = 600;
+  const auto cells = static_cast<double>(job.report().profile.cells);
+  return static_cast<std::size_t>(
+      std::ceil(std::min(cells / 40, kLongestNeeded / job.cell_seconds())));
+}
+
+/// What it reaches while the job works, however long it stood still besides.
+double working_level(const Cells& cells, const Activity& job) {
+  return quantile_of(cells, 1 - static_cast<double>(cells_of_work(job) - 1) / count_of(cells));
+}
+
 std::optional<WorkSignal> work_signal(const Activity& job) {
-  const auto usable = [](WorkSignal signal) -> std::optional<WorkSignal> {
+  const auto usable = [&](WorkSignal signal) -> std::optional<WorkSignal> {
     if (signal.lines.empty()) return std::nullopt;
     signal.mean = mean_over(signal.lines);
-    signal.level = quantile_of(signal.mean, 0.97);
-    return signal.level >= signal.floor ? std::optional(std::move(signal)) : std::nullopt;
+    return working_level(signal.mean, job) >= signal.floor ? std::optional(std::move(signal))
+                                                           : std::nullopt;
   };
   if (job.may_use_gpus())
     return usable({job.lines("gpu_utilization"), "GPU utilization", "%", "GPU", 10});
@@ -92,6 +104,31 @@ Examined outliers(const Activity& job, double by_percent, int direction) {
   return evidence;
 }
 
+std::map<std::string, double> longest_stall(const Cells& cells, double quiet_share,
+                                            const Activity& job) {
+  const double level = working_level(cells, job);
+  const std::size_t begun = cells_of_work(job);
+  Cells working;
+  std::size_t length = 0;
+  std::size_t longest = 0;
+  std::size_t first = 0;
+  std::size_t worked_before = 0;
+  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+    if (cells[cell] >= level / 2) working.push_back(cells[cell]);
+    // A slow start is no stall, and a cell without a value ends one.
+    length = cells[cell] < level * quiet_share && working.size() >= begun ? length + 1 : 0;
+    if (length <= longest) continue;
+    longest = length;
+    first = cell + 1 - length;
+    worked_before = working.size();
+  }
+  return {{"stall_s", static_cast<double>(longest) * job.cell_seconds()},
+          {"stall_percent", 100 * static_cast<double>(longest) / count_of(cells)},
+          {"began_s", static_cast<double>(first) * job.cell_seconds()},
+          {"before", quantile_of(std::span(working).first(worked_before), 0.5)},
+          {"during", quantile_of(std::span(cells).subspan(first, longest), 0.5)}};
+}
+
 }  // namespace
 
 Examined lagging(const Activity& job, const RuleThresholds& limits) {
@@ -105,25 +142,20 @@ Examined leading(const Activity& job, const RuleThresholds& limits) {
 Examined stall(const Activity& job, const RuleThresholds& limits) {
   const auto signal = work_signal(job);
   if (!signal || !job.speak_for_job(signal->lines)) return std::nullopt;
-  const Cells& cells = signal->mean;
-  const double quiet = signal->level * limits.at("quiet_below_percent") / 100;
-  Evidence evidence{{{"stall_s", 0}, {"stall_percent", 0}},
+  const double quiet_share = limits.at("quiet_below_percent") / 100;
+  Evidence evidence{longest_stall(signal->mean, quiet_share, job),
                     {{"signal", signal->name}, {"unit", signal->unit}}};
-  Cells working;
-  std::size_t length = 0;
-  std::size_t longest = 0;
-  for (std::size_t cell = 0; cell < cells.size(); ++cell) {
-    if (cells[cell] >= signal->level / 2) working.push_back(cells[cell]);
-    // A slow start is no stall, and a cell without a value ends one.
-    length = cells[cell] < quiet && working.size() * 40 >= cells.size() ? length + 1 : 0;
-    if (length <= longest) continue;
-    longest = length;
-    const std::size_t first = cell + 1 - length;
-    evidence.numbers = {{"stall_s", static_cast<double>(length) * job.cell_seconds()},
-                        {"stall_percent", 100 * static_cast<double>(length) / count_of(cells)},
-                        {"began_s", static_cast<double>(first) * job.cell_seconds()},
-                        {"before", quantile_of(working, 0.5)},
-                        {"during", quantile_of(std::span(cells).subspan(first, length), 0.5)}};
+  if (signal->lines.size() < 2) return evidence;
+  // One that stalls alone hardly moves the mean.
+  double to_beat = 2 * evidence.numbers["stall_s"];
+  for (const Line& line : signal->lines) {
+    if (!(working_level(line.cells, job) >= signal->floor)) continue;
+    auto own = longest_stall(line.cells, quiet_share, job);
+    if (own["stall_s"] <= to_beat) continue;
+    to_beat = own["stall_s"];
+    evidence.numbers = std::move(own);
+    evidence.words["signal"] = fmt::format("{} on {}", signal->name, line.name);
+    evidence.where = {line.name};
   }
   return evidence;
 }

@@ -22,8 +22,8 @@ std::string busy_word(const Activity& job) {
 }
 
 /// Empty if the job may be one that leaves its work to GPUs.
-Lines cpu_percent_of_cpu_job(const Activity& job) {
-  Lines nodes = job.may_use_gpus() ? Lines() : job.cpu_percent();
+Lines cpu_percent_of_cpu_job(const Activity& job, bool generous) {
+  Lines nodes = job.may_use_gpus() ? Lines() : job.cpu_percent(generous);
   if (!job.speak_for_job(nodes)) nodes.clear();
   return nodes;
 }
@@ -82,13 +82,13 @@ Examined idle_nodes(const Activity& job, const RuleThresholds& limits) {
 }
 
 Examined cpu_use(const Activity& job, const RuleThresholds& /*limits*/) {
-  const Lines nodes = cpu_percent_of_cpu_job(job);
+  const Lines nodes = cpu_percent_of_cpu_job(job, true);
   if (nodes.empty()) return std::nullopt;
   return Evidence{{{"cpu_percent", mean_of(nodes)}}, {{"busy", busy_word(job)}}};
 }
 
 Examined busy_cpus(const Activity& job, const RuleThresholds& /*limits*/) {
-  Lines nodes = cpu_percent_of_cpu_job(job);
+  Lines nodes = cpu_percent_of_cpu_job(job, false);
   if (nodes.empty()) return std::nullopt;
   for (Line& node : nodes) {
     if (job.cpus_of(node.node) == 0) return std::nullopt;

@@ -6,7 +6,6 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "findings/examinations.hpp"
-#include "job/pauses.hpp"
 #include "report/layout.hpp"
 #include "samples/formula.hpp"
 
@@ -14,16 +13,6 @@ namespace jobwarden {
 namespace {
 
 constexpr std::size_t kMostNamed = 32;
-
-/// The pauses, and all that follows a move to the CPU: the guard, not the job, left the GPU idle.
-std::vector<Span> times_not_to_judge(const JobReport& report) {
-  std::vector<Span> spans = pauses_of(report.guard, report.job.span);
-  for (const GuardEvent& event : report.guard.events) {
-    if (event.kind == GuardEventKind::switch_to_cpu)
-      spans.push_back({event.time, report.job.span.end});
-  }
-  return spans;
-}
 
 /// A threshold, evidence, or a metric's mean in the JSON's unit, which then joins the evidence.
 std::optional<double> look_up(const std::string& name, const Rule& rule, const Activity& job,
@@ -47,19 +36,11 @@ std::string number_in_words(const std::string& name, double value) {
 
 std::string fill_in(std::string_view text, const Rule& rule, const Activity& job,
                     Evidence& evidence) {
-  const auto pieces = split(text, '{');
-  const auto names = placeholders(text);
-  std::string filled(pieces.front());
-  for (std::size_t at = 0; at < names.size(); ++at) {
-    if (evidence.words.contains(names[at])) {
-      filled += evidence.words[names[at]];
-    } else {
-      const auto number = look_up(names[at], rule, job, evidence);
-      filled += number ? number_in_words(names[at], *number) : "?";
-    }
-    filled += pieces[at + 1].substr(std::min(pieces[at + 1].size(), names[at].size() + 1));
-  }
-  return filled;
+  return with_placeholders(text, [&](const std::string& name) -> std::string {
+    if (evidence.words.contains(name)) return evidence.words[name];
+    const auto number = look_up(name, rule, job, evidence);
+    return number ? number_in_words(name, *number) : "?";
+  });
 }
 
 /// Nothing if a figure that it needs is missing.
@@ -87,11 +68,10 @@ Finding word_finding(const Rule& rule, const Activity& job, Evidence evidence) {
           evidence.where};
 }
 
-void apply_rule(const Rule& rule, Sufficiency limits, std::span<const Span> left_out,
-                JobReport& report) {
+void apply_rule(const Rule& rule, Sufficiency limits, JobReport& report) {
   limits.min_seconds = rule.min_seconds.value_or(limits.min_seconds);
   if (!rule.enabled || to_seconds(report.job.span.length()) < limits.min_seconds) return;
-  const Activity job(report, limits, left_out);
+  const Activity job(report, limits, Activity::Pauses::left_out);
   auto evidence = find_examination(rule.examine)->measure(job, rule.thresholds);
   if (!evidence) return;
   std::erase_if(evidence->numbers, [](const auto& one) { return !std::isfinite(one.second); });
@@ -106,7 +86,7 @@ void apply_rule(const Rule& rule, Sufficiency limits, std::span<const Span> left
 
 /// Over the whole job: what is held during a pause is held all the same.
 Efficiency efficiency_of(const JobReport& report) {
-  const Activity job(report, {.min_coverage = 0.5}, {});
+  const Activity job(report, {.min_coverage = 0.5}, Activity::Pauses::counted);
   Efficiency efficiency;
   if (const Lines nodes = job.cpu_percent(false); job.speak_for_job(nodes)) {
     const bool cpus_known =
@@ -135,9 +115,8 @@ void complete_report(JobReport& report, const FindingOptions& options) {
     report.warnings.emplace_back(
         "a spool does not say when the job was paused, so it gives no findings");
   } else {
-    const std::vector<Span> left_out = times_not_to_judge(report);
     for (const Rule& rule : options.rules->list)
-      apply_rule(rule, options.rules->sufficiency, left_out, report);
+      apply_rule(rule, options.rules->sufficiency, report);
     std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
   }
   report.profile = {};

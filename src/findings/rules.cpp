@@ -12,6 +12,8 @@
 namespace jobwarden {
 namespace {
 
+constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyz0123456789_";
+
 class RuleReader {
  public:
   RuleReader(Rules& rules, const std::string& file, const Catalogue& catalogue)
@@ -100,7 +102,7 @@ class RuleReader {
 
   void read_rule(const std::string& name, const toml::table& entry) {
     if (name.empty() || name == "any" || name == "none" ||
-        name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
+        name.find_first_not_of(kNameLetters) != std::string::npos)
       fail(entry,
            "expected a rule's name in lower-case letters, digits and _, and not any or none");
     auto& list = rules_.list;
@@ -121,6 +123,10 @@ class RuleReader {
       if (std::ranges::count(used, key) == 0)
         fail(*node, fmt::format("the rule {} has no threshold {}", name, key));
       rule.thresholds[key] = number(*node);
+    }
+    for (const auto needed : words(examination->thresholds)) {
+      if (!rule.thresholds.contains(std::string(needed)))
+        fail(entry, fmt::format("the examination {} needs the threshold {}", rule.examine, needed));
     }
     for (const auto& one : used) {
       if (!is_known(one, rule, *examination))
@@ -144,7 +150,8 @@ class RuleReader {
     }
     if (names.empty()) fail(entry, fmt::format("{} tests nothing", excerpt(rule.when)));
     for (const auto name : words(examination.thresholds)) names.emplace_back(name);
-    for (auto& name : placeholders(rule.message + rule.action)) names.push_back(std::move(name));
+    with_placeholders(rule.message + rule.action,
+                      [&](const std::string& name) { return names.emplace_back(name); });
     return names;
   }
 
@@ -165,6 +172,8 @@ const Rules& Rules::built_in() {
   static const Rules rules = [] {
     Rules ours;
     ours.extend(
+#include <span>
+
 #include "findings/rules.toml.inc"
         , "rules.toml", Catalogue::built_in());
     return ours;
@@ -181,12 +190,19 @@ void Rules::extend(std::string_view toml_text, const std::string& file,
   }
 }
 
-std::vector<std::string> placeholders(std::string_view text) {
-  std::vector<std::string> names;
+std::string with_placeholders(std::string_view text,
+                              const std::function<std::string(const std::string&)>& value_of) {
   const auto pieces = split(text, '{');
-  for (std::size_t at = 1; at < pieces.size(); ++at)
-    names.emplace_back(pieces[at].substr(0, pieces[at].find('}')));
-  return names;
+  std::string filled(pieces.front());
+  for (const auto piece : std::span(pieces).subspan(1)) {
+    const auto end = piece.find_first_not_of(kNameLetters);
+    if (end == 0 || end == std::string_view::npos || piece[end] != '}' || filled.ends_with('$')) {
+      filled.append("{").append(piece);
+    } else {
+      filled.append(value_of(std::string(piece.substr(0, end)))).append(piece.substr(end + 1));
+    }
+  }
+  return filled;
 }
 
 }  // namespace jobwarden

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -48,7 +49,8 @@ struct Rules {
   static bool is_section(std::string_view key) { return key == "rule" || key == "findings"; }
 };
 
-/// The names between braces in a message.
-std::vector<std::string> placeholders(std::string_view text);
+/// Fills in each lower-case name between braces. Other braces, as in ${HOME}, are text.
+std::string with_placeholders(std::string_view text,
+                              const std::function<std::string(const std::string&)>& value_of);
 
 }  // namespace jobwarden

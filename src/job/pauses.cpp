@@ -22,4 +22,29 @@ std::vector<Span> pauses_of(const GuardHistory& guard, Span job) {
   return pauses;
 }
 
+std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Duration restart) {
+  std::vector<Span> spans = pauses_of(guard, job);
+  for (Span& span : spans) span.end += restart;
+  for (const GuardEvent& event : guard.events) {
+    if (event.kind == GuardEventKind::switch_to_cpu) spans.push_back({event.time, job.end});
+  }
+  std::ranges::sort(spans, {}, &Span::start);
+  std::vector<Span> joined;
+  for (const Span& span : spans) {
+    if (joined.empty() || span.start > joined.back().end) joined.push_back(span);
+    joined.back().end = std::max(joined.back().end, span.end);
+  }
+  return joined;
+}
+
+Duration time_near(std::span<const Span> spans, Duration margin, Span job) {
+  Duration total{};
+  for (const Span& span : spans) {
+    const Span widened{span.start - margin, std::min(span.end + margin, job.end)};
+    total += widened.overlap(job);
+    job.start = std::max(job.start, widened.end);
+  }
+  return total;
+}
+
 }  // namespace jobwarden

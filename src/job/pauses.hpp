@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "job/guard_history.hpp"
@@ -8,5 +9,13 @@ namespace jobwarden {
 
 /// When the guard held the job back on any of its nodes, in order and without overlaps.
 std::vector<Span> pauses_of(const GuardHistory& guard, Span job);
+
+/// Likewise the pauses with the `restart` after each, and all that follows a move to the CPU: the
+/// guard, not the job, left the hardware idle then.
+std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Duration restart);
+
+/// The time within `job` that is no further than `margin` from any of the spans, which are in
+/// order.
+Duration time_near(std::span<const Span> spans, Duration margin, Span job);
 
 }  // namespace jobwarden

@@ -37,6 +37,9 @@ struct MetricProfile {
 struct Profile {
   std::size_t cells = 0;
   std::map<std::string, MetricProfile, std::less<>> metrics;
+  std::vector<Span> left_out;  ///< See times_not_to_judge().
+  /// If there are such times: the metrics again, from only the values that touch none.
+  std::map<std::string, MetricProfile, std::less<>> unpaused;
   std::map<std::string, int> cpus;  ///< The job's on each node; 0 if unknown.
   std::int64_t gpus = 0;            ///< All that have readings.
 

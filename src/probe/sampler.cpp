@@ -3,6 +3,7 @@
 
 #include "probe/probe_threads.hpp"
 #include "sources/job_usage.hpp"
+#include "sources/memory_limit.hpp"
 #include "sources/node_sources.hpp"
 #include "sources/proc.hpp"
 #include "store/spool_writer.hpp"
@@ -74,6 +75,7 @@ class Sampler {
       sources_.sample(round);
     }
     usage_.sample(round, at_an_end);
+    if (memory_limit_ && !is_peer()) round.add_gauge("job_memory_limit", "", *memory_limit_);
     return round;
   }
 
@@ -102,6 +104,7 @@ class Sampler {
   const probe::StartSampling& start_;
   Duration keep_up_due_{};
   JobUsage usage_;
+  std::optional<double> memory_limit_ = own_memory_limit(state_.setup.sensors.sysroot);
   std::string boot_id_ = read_boot_id();
   std::set<std::pair<std::string, std::string>> explained_;
 };

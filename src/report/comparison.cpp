@@ -104,6 +104,8 @@ Comparison compare(const JobReport& a, const JobReport& b) {
   for (const auto& metric : b.metrics) {
     if (a.metric(metric.name) == nullptr) add_metric(metric, nullptr, &metric, comparison.figures);
   }
+  comparison.rules_checked_a = static_cast<int>(a.rules_checked);
+  comparison.rules_checked_b = static_cast<int>(b.rules_checked);
   for (const Finding& finding : a.findings) {
     (has_finding(b, finding.rule) ? comparison.findings_both : comparison.findings_only_a)
         .push_back(finding.rule);
@@ -136,6 +138,12 @@ std::string comparison_text(const Comparison& comparison) {
                                      std::pair("Only B has", &comparison.findings_only_b),
                                      std::pair("Both have", &comparison.findings_both)}) {
     if (!rules->empty()) findings += format_paragraph(label, join(*rules, ", "));
+  }
+  // Or a finding that could not be looked for would pass for one that was fixed.
+  if (!findings.empty() && comparison.rules_checked_a != comparison.rules_checked_b) {
+    findings += format_paragraph(
+        "Checks", fmt::format("A had the data for {} of the rules, and B for {}",
+                              comparison.rules_checked_a, comparison.rules_checked_b));
   }
   return findings.empty() ? text : text + "\n" + findings;
 }

@@ -28,6 +28,8 @@ struct Comparison {
   std::vector<std::string> findings_only_a;  ///< Their rules.
   std::vector<std::string> findings_only_b;
   std::vector<std::string> findings_both;
+  int rules_checked_a = 0;
+  int rules_checked_b = 0;
 };
 
 Comparison compare(const JobReport& a, const JobReport& b);

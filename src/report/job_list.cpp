@@ -23,7 +23,12 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
                     format_duration(job.span.length()), std::to_string(row.nodes),
                     std::string(state_name(job.state)),
                     row.guarded ? std::to_string(row.pause_events) : "-"});
-    for (const auto& figure : row.figures) rows.back().push_back(format_figure(figure));
+    for (std::size_t at = 0; at < row.figures.size(); ++at) {
+      const bool is_count = figures[at] == "gpus" || figures[at] == "rules_checked";
+      const auto figure = row.figures[at];
+      rows.back().push_back(is_count && figure ? fmt::format("{}", *figure)
+                                               : format_figure(figure));
+    }
     rows.back().push_back(findings_in_brief(row.findings));
   }
   return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "l");

@@ -56,7 +56,8 @@ class StepSurvey {
     if (!run.alive) killed_.push_back(spool.stem());
   }
 
-  JobReport report(const AggregateOptions& options) && {
+  JobReport report(AggregateOptions options) && {
+    options.guard = join_guards(tasks_);
     const Job job = whole_job();
     if (!killed_.empty()) {
       facts_.warnings.push_back("these tasks were killed, and count until their last readings: " +
@@ -69,9 +70,7 @@ class StepSurvey {
           "node-wide metrics lack the time that tasks ran without their node's first, on " +
           name_some(unwatched_));
     }
-    JobReport report = std::move(aggregator).finish();
-    report.guard = join_guards(tasks_);
-    return report;
+    return std::move(aggregator).finish();
   }
 
  private:

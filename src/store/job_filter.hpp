@@ -27,11 +27,15 @@ enum class JobField : std::uint8_t {
   cpu_percent,
   gpu_percent,
   pauses,
-  findings
+  findings,
+  gpu_hours,
+  gpu_kwh,
+  rules_checked
 };
 inline constexpr auto job_field_name = name_values<JobField>(
     "id", "name", "user", "project", "cluster", "state", "start", "end", "duration_s", "nodes",
-    "gpus", "node_hours", "kwh", "cpu_percent", "gpu_percent", "pauses", "findings");
+    "gpus", "node_hours", "kwh", "cpu_percent", "gpu_percent", "pauses", "findings", "gpu_hours",
+    "gpu_kwh", "rules_checked");
 
 enum class Statistic : std::uint8_t { median_avg, median_stddev, min_p10, max_p90, mean, coverage };
 inline constexpr auto statistic_name =

@@ -5,11 +5,27 @@
 namespace jobwarden {
 namespace {
 
-constexpr auto kFieldExpressions = std::to_array<std::string_view>(
-    {"job_id", "job_name", "user_name", "project", "cluster", "state", "start_ns", "end_ns",
-     "duration_s", "CAST(node_count AS DOUBLE PRECISION)", "CAST(gpu_count AS DOUBLE PRECISION)",
-     "node_hours", "kwh", "cpu_percent", "gpu_percent", "pauses",
-     "CAST(finding_count AS DOUBLE PRECISION)"});
+constexpr auto kFieldExpressions =
+    std::to_array<std::string_view>({"job_id",
+                                     "job_name",
+                                     "user_name",
+                                     "project",
+                                     "cluster",
+                                     "state",
+                                     "start_ns",
+                                     "end_ns",
+                                     "duration_s",
+                                     "CAST(node_count AS DOUBLE PRECISION)",
+                                     "CAST(gpu_count AS DOUBLE PRECISION)",
+                                     "node_hours",
+                                     "kwh",
+                                     "cpu_percent",
+                                     "gpu_percent",
+                                     "pauses",
+                                     "CAST(finding_count AS DOUBLE PRECISION)",
+                                     "(gpu_count * duration_s / 3600)",
+                                     "(gpu_j / 3.6e6)",
+                                     "CAST(rules_checked AS DOUBLE PRECISION)"});
 static_assert(kFieldExpressions.size() == job_field_name.names.size());
 
 /// The order is that of the index, so that PostgreSQL does not hope for luck with a table scan.

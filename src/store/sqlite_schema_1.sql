@@ -56,6 +56,9 @@ CREATE INDEX job_by_cpu_percent ON job (cpu_percent, start_ns);
 CREATE INDEX job_by_gpu_percent ON job (gpu_percent, start_ns);
 CREATE INDEX job_by_pauses ON job (pauses, start_ns);
 CREATE INDEX job_by_findings ON job (CAST(finding_count AS DOUBLE PRECISION), start_ns);
+CREATE INDEX job_by_gpu_hours ON job ((gpu_count * duration_s / 3600), start_ns);
+CREATE INDEX job_by_gpu_kwh ON job ((gpu_j / 3.6e6), start_ns);
+CREATE INDEX job_by_rules_checked ON job (CAST(rules_checked AS DOUBLE PRECISION), start_ns);
 
 CREATE TABLE job_node (
   job_key INTEGER NOT NULL REFERENCES job ON DELETE CASCADE,

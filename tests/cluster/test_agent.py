@@ -173,10 +173,12 @@ def test_late_samples_redo_the_job(site):
     [
         {
             f"{JOB_CGROUP}/cpuset.cpus.effective": "1",
+            f"{JOB_CGROUP}/memory.max": 3 * 10**9,
             f"{JOB_CGROUP}/memory.stat": "anon 1500000000\nfile 9\nshmem 500000000",
         },
         {
             "cpuset/slurm/uid_0/job_7/cpuset.effective_cpus": "1",
+            "memory/slurm/uid_0/job_7/memory.limit_in_bytes": 3 * 10**9,
             "memory/slurm/uid_0/job_7/memory.stat": "total_cache 9\ntotal_rss 2000000000",
         },
     ],
@@ -190,6 +192,7 @@ def test_a_jobs_cgroup_gives_its_cpus_and_memory(site, cgroup):
     site.call("job", "end", "--job-id", 7)
     site.drain()
     assert site.report("7")["metrics"]["job_memory"]["median_avg"] == 2
+    assert site.report("7")["metrics"]["job_memory_limit"]["median_avg"] == 3
     assert site.sql("SELECT cpus FROM job_share") == [(["1"],)]
 
 

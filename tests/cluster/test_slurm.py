@@ -50,7 +50,8 @@ def cluster(site, slurm):
 def let_run(site, slurm, jobs=1):
     home = slurm.home("nobody")
     wait_for(lambda: len(list(home.glob("started-*"))) == jobs, "the jobs to start")
-    site.await_samples("n1", "n2", count=5)
+    # Over a second, since the backfill's times are whole seconds.
+    site.await_samples("n1", "n2", count=15)
     for mark in home.glob("started-*"):
         mark.unlink()
 

@@ -121,6 +121,16 @@ def write_archive(folder, data, meta=META):
     return folder
 
 
+def test_an_archives_accelerators_are_gpus(jobwarden, tmp_path):
+    data = {
+        "acc_utilization": {"accelerator": block("%", [90, 90], [10, 10])},
+        "acc_power": {"accelerator": block("W", [300, 300], [100, 100])},
+    }
+    report = jobwarden.json("aggregate", write_archive(tmp_path / "job", data))
+    found = {name: (m["mean"], m["series"], m["scope"]) for name, m in report["metrics"].items()}
+    assert found == {"gpu_utilization": (50, 2, "gpu"), "gpu_power": (200, 2, "gpu")}
+
+
 def test_an_archive_keeps_every_value_its_units_and_its_scopes(jobwarden, tmp_path):
     data = {
         "mem_bw": {"node": block({"base": "B/s", "prefix": "M"}, [1000, None, 5000])},

@@ -55,6 +55,8 @@ def test_jobs_filters_and_sorts(jobwarden, three_jobs):
         "--sort mem_free --reverse": "lazy good gpu",
         "--sort kwh --reverse --limit 1": "lazy",
         "--sort node_hours": "gpu good lazy",
+        "--where gpu_hours=8,gpu_kwh>1.9": "gpu",
+        "--where rules_checked=0": "",
         "--sort id": "good gpu lazy",
         "--sort user --reverse --limit 1": "gpu",
         "--sort project --limit 1": "good",
@@ -108,6 +110,7 @@ def test_compare_shows_what_changed(jobwarden, three_jobs):
     assert result["findings"] == {"only_a": ["low_cpu_use"], "only_b": [], "both": []}
     text = jobwarden.call("compare", "lazy", "good").stdout
     assert "+800 %" in text
+    assert "A had the data for" in text
     assert "-89 %" in jobwarden.call("compare", "good", "lazy").stdout
     assert max(map(len, text.splitlines())) <= 80
     rows = table(jobwarden, "compare", "good", "last")
@@ -221,6 +224,7 @@ def test_bytes_that_are_not_utf8_are_stored_and_shown(jobwarden, any_store, tmp_
         ("jobs --where ipc", "'ipc<0.5'"),
         ("jobs --where user>3", "a number"),
         ("jobs --where ipc<nan", "a number"),
+        ("jobs --json - --csv -", "both"),
         ("usage --by node", "user, project or month"),
         ("usage --start 2026-02-01 --end 2026-01-01", "after"),
     ],

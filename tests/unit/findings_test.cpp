@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <functional>
 #include <span>
 
@@ -20,14 +21,14 @@ Course dip(double usual, double from, double to, double during) {
   return [=](double when) { return when >= from && when < to ? during : usual; };
 }
 
-/// A made-up job, with 121 readings of each series.
+/// A made-up job.
 struct Scene {
   Time at(double when) const { return Time(from_seconds(1e6 + when * seconds)); }
 
   void put(const std::string& node, const char* metric, const char* id, const Course& course) {
     auto& readings = samples.nodes[node].gauges[metric][id].readings;
-    for (int step = 0; step <= 120; ++step)
-      readings.push_back({at(step / 120.0), course(step / 120.0)});
+    for (int step = 0; step <= steps; ++step)
+      readings.push_back({at(1.0 * step / steps), course(1.0 * step / steps)});
   }
   void put(const std::string& node, const char* metric, const char* id, double value) {
     put(node, metric, id, [value](double) { return value; });
@@ -47,8 +48,7 @@ struct Scene {
   JobReport report() const {
     Job job{.span = {at(0), at(1)}};
     for (const auto& [name, node] : samples.nodes) job.nodes.push_back(name);
-    JobReport made = aggregate(samples, job, {});
-    made.guard = guard;
+    JobReport made = aggregate(samples, job, {.guard = guard});
     complete_report(made, {.peaks = {.memory_gb_s = 100}});
     return made;
   }
@@ -59,6 +59,7 @@ struct Scene {
   }
 
   double seconds = 3600;
+  int steps = 120;
   SampleSet samples;
   GuardHistory guard;
 };
@@ -240,6 +241,68 @@ TEST(Findings, LowUseBetweenPausesIsFoundAndEfficiencyCountsThePauses) {
   ASSERT_THAT(job.rules(), ElementsAre("time_lost_to_pauses", "low_gpu_use"));
   EXPECT_NEAR(job.report().findings.back().evidence.at("gpu_percent"), 20, 1e-6);
   EXPECT_NEAR(job.report().efficiency.gpu_percent.value_or(0), 10, 0.1);
+}
+
+TEST(Findings, AJobThatPausesInEveryCellIsJudgedByTheTimeBetween) {
+  Scene job{86'400, 8640};
+  const auto in_pause = [](double when) {
+    return when < 1 && std::fmod(when * 180 + 1e-9, 1) < 0.04;
+  };
+  job.put("n1", "gpu_utilization", "0", [&](double when) { return in_pause(when) ? 0 : 31; });
+  job.put("n1", "gpu_thermal_throttle", "0", [&](double when) { return in_pause(when) ? 0 : 40; });
+  for (int cell = 0; cell < 180; ++cell) job.pause(cell / 180.0, (cell + 0.04) / 180);
+  ASSERT_THAT(job.rules(), ElementsAre("thermal_throttling"));
+  EXPECT_NEAR(job.report().findings.front().evidence.at("throttled_percent"), 40, 1e-6);
+}
+
+TEST(Findings, AHangSoonAfterTheStartOfALongJobIsAStall) {
+  Scene job{86'400, 1440};
+  job.put("n1", "gpu_utilization", "0", dip(95, 1.0 / 48, 2, 0));
+  EXPECT_THAT(job.rules(), ElementsAre("stall"));
+}
+
+TEST(Findings, OneGpuThatStopsIsNamed) {
+  Scene job;
+  for (const char* gpu : {"0", "1", "2"}) job.put("n1", "gpu_utilization", gpu, 95);
+  job.put("n1", "gpu_utilization", "3", dip(95, 0.8, 2, 0));
+  ASSERT_THAT(job.rules(), ElementsAre("stall"));
+  EXPECT_THAT(job.report().findings.front().message, testing::HasSubstr("on GPU 3 fell from 95"));
+}
+
+TEST(Findings, EveryHotCardIsNamedTheHottestFirst) {
+  Scene job;
+  for (int gpu = 0; const double celsius : {60, 87, 60, 88, 60, 60}) {
+    const std::string id = std::to_string(gpu++);
+    job.put("n1", "gpu_power", id.c_str(), 300);
+    job.put("n1", "gpu_temperature", id.c_str(), celsius);
+  }
+  ASSERT_THAT(job.rules(), ElementsAre("hot_gpu"));
+  EXPECT_THAT(job.report().findings.front().where, ElementsAre("GPU 3", "GPU 1"));
+}
+
+TEST(Findings, MemoryCanRunOutAtTheJobsLimit) {
+  for (const double gb : {15.5, 15.0}) {
+    Scene job;
+    job.put("n1", "mem_total", "", 256e9);
+    job.put("n1", "mem_available", "", 200e9);
+    job.put("n1", "job_memory", "", gb * 1e9);
+    job.put("n1", "job_memory_limit", "", 16e9);
+    EXPECT_EQ(std::ranges::count(job.rules(), "memory_nearly_exhausted"), gb > 15 ? 1 : 0);
+  }
+}
+
+TEST(Findings, ASleepingJobIsNotGivenItsNeighboursWork) {
+  Scene job;
+  job.samples.nodes["n1"].cpus = 4;
+  job.put("n1", "job_cpu_cores", "", 0);
+  job.put("n1", "cpu_usage_user", "", 32);
+  EXPECT_THAT(job.rules(), IsEmpty());
+  EXPECT_EQ(job.report().efficiency.cpu_percent, std::nullopt);
+}
+
+TEST(Findings, OnlyLowerCaseNamesInBracesAreFilledIn) {
+  EXPECT_EQ(with_placeholders("{a} ${b} {C} {} {d", [](const std::string&) { return "1"; }),
+            "1 ${b} {C} {} {d");
 }
 
 TEST(Findings, AGpuThatTheGuardLeftIsNotIdle) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "sources/infiniband.hpp"
+#include "sources/memory_limit.hpp"
 #include "sources/part_sum.hpp"
 #include "sources/proc.hpp"
 #include "sources/rapl.hpp"
@@ -36,6 +37,18 @@ class NodeSource : public SysrootTest {
     return round;
   }
 };
+
+TEST_F(NodeSource, TheMemoryLimitIsTheTightestAboveTheProcess) {
+  write("proc/self/cgroup", "4:memory:/old\n0::/job/step/task");
+  write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "9223372036854771712");
+  write("sys/fs/cgroup/job/step/task/memory.max", "max");
+  EXPECT_EQ(own_memory_limit(root), std::nullopt);
+  write("sys/fs/cgroup/job/memory.max", "1000");
+  write("sys/fs/cgroup/job/step/memory.max", "2000");
+  EXPECT_EQ(own_memory_limit(root), 1000);
+  write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "500");
+  EXPECT_EQ(own_memory_limit(root), 500);
+}
 
 TEST_F(NodeSource, RaplWraps) {
   zone("intel-rapl:0", "package-0", 65'532'000'000);
