@@ -67,6 +67,9 @@ class SacctRow {
     if (notice.end) {
       notice.state = slurm_state(text("state").value_or(""));
       notice.exit_code = slurm_exit_code(text("exitcode").value_or(""));
+      // Slurm lists 0 for a job that it ended itself.
+      if (notice.exit_code == 0 && notice.state != JobState::completed && text("state"))
+        notice.exit_code.reset();
     }
     return notice;
   }

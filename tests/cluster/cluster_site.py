@@ -190,7 +190,9 @@ class Site:
         return [(job, minute(start), minute(end), state) for job, start, end, state in rows]
 
     def files(self, user="root"):
-        return [strict_json(path.read_text()) for path in sorted(self.published.glob(f"{user}/*"))]
+        return [
+            strict_json(path.read_text()) for path in sorted(self.published.glob(f"{user}/*.json"))
+        ]
 
     def figures(self, relation, job, url=None):
         columns = ", ".join(STATISTICS)

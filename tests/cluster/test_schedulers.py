@@ -113,6 +113,7 @@ def test_slurms_hooks_alone_never_claim_success_or_a_null_account(site):
     assert any("job backfill" in warning for warning in report["warnings"])
     sacct(site, ("7", 7, "CANCELLED by 0", 0, 10))
     assert everywhere(site) == [("7", 0, 10, "cancelled")]
+    assert site.report("7")["job"]["exit_code"] is None
 
 
 def test_an_impossible_row_holds_up_no_other(site):

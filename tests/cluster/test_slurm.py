@@ -124,7 +124,7 @@ def test_a_two_node_job(cluster, slurm):
     assert published["metrics"]["mem_free"]["median_avg"] == 1.5 * 2**30 / 1e9
     assert published["metrics"]["cpu_usage_user"]["median_avg"] == pytest.approx(25)
 
-    (path,) = cluster.published.glob("nobody/*")
+    (path,) = cluster.published.glob("nobody/*.json")
     assert strict_json(slurm.call("cat", path, user="nobody").stdout)["job"]["id"] == job
     assert "Permission denied" in slurm.call("cat", path, user="daemon", check=False).stderr
     wait_for(lambda: "mem_free=1.611gb" in admin_comment(slurm, job), "the AdminComment", 60)
@@ -166,7 +166,9 @@ def test_a_requeued_job(cluster, slurm):
     let_run(cluster, slurm)
     finish(slurm)
     await_backfill(cluster, slurm, job, "completed")
-    first, second = await_files(cluster, job, 2, lambda files: files[1]["job"]["exit_code"] == 0)
+    first, second = await_files(
+        cluster, job, 2, lambda files: files[1]["job"]["state"] == "completed"
+    )
     assert first["job"]["id"] == second["job"]["id"] == job
     assert first["job"]["end"] <= second["job"]["start"]
     assert [row[3] for row in cluster.jobs() if row[0] == job] == ["interrupted", "completed"]
