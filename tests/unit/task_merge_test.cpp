@@ -25,6 +25,7 @@ TaskSamples busy_task(double start, double end) {
 template <class Value>
 std::vector<double> millions(const Track<Value>& track) {
   std::vector<double> values;
+  values.reserve(track.readings.size());
   for (const auto& reading : track.readings)
     values.push_back(static_cast<double>(reading.value.value_or(0)) / 1e6);
   return values;
