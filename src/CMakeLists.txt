@@ -39,6 +39,10 @@ target_compile_definitions(jobwarden_cli PRIVATE JOBWARDEN_VERSION="${PROJECT_VE
 
 add_executable(jobwarden cli/main.cpp)
 target_link_libraries(jobwarden PRIVATE jobwarden_cli)
+if(JOBWARDEN_SANITIZE)
+  # Relocating the sanitizers' tables slows every start.
+  target_link_options(jobwarden PRIVATE -no-pie)
+endif()
 set_target_properties(jobwarden PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # The public library exports the API alone, and finds the program relative to its own file.

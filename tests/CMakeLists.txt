@@ -34,7 +34,10 @@ function(jobwarden_pytest folder)
 endfunction()
 # These mostly wait.
 jobwarden_pytest(e2e --numprocesses=3)
-jobwarden_pytest(cluster --numprocesses=3 --dist=loadfile)
+# Under the sanitizers Slurm is left out: it starves on two cores, and the other tests run the same
+# code of ours.
+jobwarden_pytest(cluster --numprocesses=3 --dist=loadfile
+                 --ignore=tests/cluster/$<IF:$<BOOL:${JOBWARDEN_SANITIZE}>,test_slurm.py,none>)
 jobwarden_pytest(library)
 jobwarden_pytest(trainers)
 jobwarden_pytest(frameworks)

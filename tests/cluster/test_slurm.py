@@ -44,7 +44,10 @@ def cluster(site, slurm):
     site.await_samples("n1", "n2")
     worker = site.worker_arguments("--admin-comment")
     site.jobwarden.launch([*slurm.inside, PROGRAM, *worker], slurm.env)
-    return site
+    yield site
+    # Shown if the test failed.
+    print(site.jobs(), [(file["job"], file["unavailable"]) for file in site.files("nobody")])
+    print(site.sql("SELECT * FROM work_queue"), slurm.call("squeue", "--states=all").stdout)
 
 
 def let_run(site, slurm, jobs=1):

@@ -224,15 +224,16 @@ def test_run_leaves_its_host_as_it_was(jobwarden):
     def caught_and_open():
         with open("/proc/self/status") as status:
             signals = [line for line in status if line.startswith(("SigCgt", "SigIgn", "SigBlk"))]
-        return signals, sorted(os.listdir("/proc/self/fd"))
+        return signals, len(os.listdir("/proc/self/fd"))
 
     other = jobwarden.launch(["sh", "-c", "exit 9"])
     await_gone(other.process.pid)
     supervisor = GPUTempSupervisor(**ON, child_argv=["true"], log_fn=lambda _: 1 / 0)
     assert supervisor.run() == 0  # The first thread makes the C library catch a signal of its own.
-    before = caught_and_open()
-    assert supervisor.run() == 0
-    wait_for(lambda: caught_and_open() == before)
+    signals, descriptors = caught_and_open()
+    # Several, since a thread of the first run may not have closed its own yet.
+    assert [supervisor.run() for _ in range(5)] == [0] * 5
+    wait_for(lambda: caught_and_open()[0] == signals and caught_and_open()[1] <= descriptors)
     wait_for(lambda: children_of(os.getpid()) == [other.process.pid])
     assert other.wait() == 9
 
