@@ -4,6 +4,7 @@
 
 #include "samples/round.hpp"
 #include "sources/topology.hpp"
+#include "store/spool_replay.hpp"
 
 namespace jobwarden {
 namespace {
@@ -91,9 +92,7 @@ class TrackBuilder {
     }
     for (std::size_t at = 0; at < layout.missing.size(); ++at)
       facts_.missing.emplace(layout.missing[at], layout.reasons[at]);
-    for (const auto& note : layout.notes) {
-      if (std::ranges::count(facts_.warnings, note) == 0) facts_.warnings.push_back(note);
-    }
+    for (const auto& note : layout.notes) warn_once(facts_, note);
     return tracks;
   }
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <functional>
 #include <thread>
 
 #include "os/clock.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 constexpr Duration kLookAgain = std::chrono::milliseconds(100);
 constexpr Duration kLatecomerPatience = std::chrono::seconds(5);
+
+bool is_spool(const Path& file) { return file.extension() == ".spool"; }
 
 bool create_first(const Path& path) {
   return static_cast<bool>(
@@ -32,14 +35,16 @@ std::vector<Path> begun_on_node_of(const Path& spool) {
 
 /// The number of tasks that finished or were killed. Nothing while one is at work.
 std::optional<int> count_ended(const Path& step) {
-  const auto has_finished = [files = entries_of(step)](const Path& spool) {
-    return std::ranges::binary_search(files, outcome_of_task(spool));
-  };
+  const std::vector<Path> files = entries_of(step);
   int ended = 0;
-  for (const Path& spool : task_spools(step)) {
-    const auto run = has_finished(spool) ? std::nullopt : unfinished_run(spool);
-    if (run && run->alive) return std::nullopt;
-    if (run || has_finished(spool)) ++ended;
+  for (const Path& file : files) {
+    if (!is_spool(file)) continue;
+    if (std::ranges::binary_search(files, outcome_of_task(file))) {
+      ++ended;
+    } else if (const auto run = unfinished_run(file)) {
+      if (run->alive) return std::nullopt;
+      ++ended;
+    }
   }
   return ended;
 }
@@ -86,7 +91,7 @@ bool claim_report(const Path& spool, int tasks) {
 
 std::vector<Path> task_spools(const Path& step) {
   std::vector<Path> files = entries_of(step);
-  std::erase_if(files, [](const Path& file) { return file.extension() != ".spool"; });
+  std::erase_if(files, std::not_fn(is_spool));
   return files;
 }
 
