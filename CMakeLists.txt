@@ -40,6 +40,7 @@ if(JOBWARDEN_PYTHON OR JOBWARDEN_TESTS)
 endif()
 
 if(JOBWARDEN_TESTS)
+  add_subdirectory(bench)
   add_subdirectory(examples)
   enable_testing()
   add_subdirectory(tests)

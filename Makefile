@@ -3,7 +3,7 @@
 # Each module as one file: much faster from nothing. JOBWARDEN_UNITY=OFF is faster after an edit.
 export JOBWARDEN_UNITY ?= ON
 
-.PHONY: build demo test clean
+.PHONY: build demo test bench clean
 
 build:
 	@scripts/install-packages build
@@ -27,6 +27,14 @@ test:
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@cmake --build --preset test
 	ctest --preset test
+
+# BENCH="aggregate guard" runs only those.
+bench:
+	@scripts/install-packages build test bench
+	@bench/get-peers
+	@cmake --preset test --log-level=WARNING >/dev/null
+	@cmake --build --preset test --target jobwarden jobwarden-bench software_pmu fake_nvml
+	@PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3 bench/run.py $(BENCH)
 
 clean:
 	rm -rf build build-sanitize

@@ -9,6 +9,7 @@ jobwarden_embed(sources/event_tables.toml)
 jobwarden_embed(store/postgres_cluster_1.sql)
 jobwarden_embed(store/postgres_grants.sql)
 jobwarden_embed(store/postgres_schema_1.sql)
+jobwarden_embed(store/schema_2.sql)
 jobwarden_embed(store/sqlite_schema_1.sql)
 
 jobwarden_module(core PUBLIC fmt::fmt tl::expected)

@@ -25,7 +25,8 @@ def sql(url, statement, *parameters):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, settings=""):
+        self.settings = settings
         found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
         self.programs = Path(next(path for path in found if path)).parent
         self.folder = Path(tempfile.mkdtemp(prefix="jw-pg-"))
@@ -51,6 +52,7 @@ class Postgres:
 
     def start(self):
         settings = f"-c listen_addresses= -c unix_socket_directories={self.folder} -c fsync=off"
+        settings += f" {self.settings}"
         self.run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log", "-o", settings)
 
     def crash(self):

@@ -16,12 +16,8 @@ constexpr Duration kLastFlushPatience = std::chrono::seconds(5);
 
 /// Returns why it failed, or nothing.
 std::string ship_everything(const AgentOptions& options) {
-  constexpr std::uint64_t kLargestBatch = 1 << 20;
   try {
-    const auto store = connect_to_cluster_store(options.store);
-    ship_notices(*store, options.spool, options.log);
-    ship_samples(*store, options.spool, std::min(kLargestBatch, options.spool_cap / 8),
-                 options.log);
+    ship_spool(options.store, options.spool, options.spool_cap, options.log);
     return "";
   } catch (const std::exception& error) {
     options.spool.bound_notices(options.log);

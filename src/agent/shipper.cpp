@@ -15,6 +15,7 @@ namespace jobwarden {
 namespace {
 
 constexpr std::size_t kFilesAtOnce = 256;
+constexpr std::uint64_t kBatchBytes = 1 << 20;
 
 struct SpoolFile {
   Path path;
@@ -137,7 +138,6 @@ std::size_t insert_notices(PostgresConnection& store, std::span<const JobNotice>
 }
 
 void ship_notices(PostgresConnection& store, const HostSpool& spool, const Log& log) {
-  constexpr std::uint64_t kBatchBytes = 1 << 20;
   in_batches(spool.waiting_notices(), kBatchBytes, log, [&](const std::vector<SpoolFile>& files) {
     std::vector<JobNotice> notices;
     for (const SpoolFile& file : files) collect(file, notices);
@@ -147,10 +147,14 @@ void ship_notices(PostgresConnection& store, const HostSpool& spool, const Log& 
   });
 }
 
-void ship_samples(PostgresConnection& store, const HostSpool& spool, std::uint64_t batch_bytes,
-                  const Log& log) {
-  in_batches(files_ending(spool.samples(), kSealedSegment), batch_bytes, log,
-             [&](const std::vector<SpoolFile>& segments) { insert_segments(store, segments); });
+void ship_spool(const DatabaseAddress& address, const HostSpool& spool, std::uint64_t spool_cap,
+                const Log& log) {
+  const auto store = connect_to_cluster_store(address);
+  ship_notices(*store, spool, log);
+  // The cap cannot drop segments that are on their way.
+  in_batches(files_ending(spool.samples(), kSealedSegment), std::min(kBatchBytes, spool_cap / 8),
+             log,
+             [&](const std::vector<SpoolFile>& segments) { insert_segments(*store, segments); });
 }
 
 }  // namespace jobwarden

@@ -17,8 +17,8 @@ std::size_t insert_notices(PostgresConnection& store, std::span<const JobNotice>
 
 void ship_notices(PostgresConnection& store, const HostSpool& spool, const Log& log);
 
-/// In transactions of about `batch_bytes`.
-void ship_samples(PostgresConnection& store, const HostSpool& spool, std::uint64_t batch_bytes,
-                  const Log& log);
+/// Notices and samples, over a connection of its own. `spool_cap` is in bytes.
+void ship_spool(const DatabaseAddress& address, const HostSpool& spool, std::uint64_t spool_cap,
+                const Log& log);
 
 }  // namespace jobwarden

@@ -1,36 +1,93 @@
 #include "aggregate/aggregate.hpp"
 
-#include <deque>
+#include <atomic>
 #include <set>
 
 #include "aggregate/downsample.hpp"
 #include "aggregate/energy.hpp"
-#include "aggregate/metric_tally.hpp"
+#include "aggregate/tallies.hpp"
+#include "core/lanes.hpp"
 #include "core/text.hpp"
 #include "job/pauses.hpp"
 
 namespace jobwarden {
 
+namespace {
+
+using MeasuredMetrics = ByName<MetricTally::Measured>;
+using NextNode = std::function<std::optional<PendingNode>()>;
+using AddNode = std::function<void(const std::string&, const NodeSamples&, MeasuredMetrics)>;
+
+class NodeLane final : public Lane {
+ public:
+  NodeLane(const NextNode& next, Tallies own, AddNode add)
+      : next_(next), own_(std::move(own)), add_(std::move(add)) {}
+
+  bool take() override {
+    pending_ = next_().value_or(PendingNode());
+    return pending_.load != nullptr;
+  }
+
+  void work() override {
+    node_ = std::exchange(pending_.load, nullptr)();
+    own_.note_gauges(*node_);
+    own_.for_each([&](MetricTally& metric) {
+      measured_[metric.name()] = metric.measure(pending_.name, *node_);
+    });
+  }
+
+  void finish() override {
+    add_(pending_.name, *node_, std::exchange(measured_, {}));
+    node_.reset();
+  }
+
+ private:
+  const NextNode& next_;
+  Tallies own_;
+  AddNode add_;
+  PendingNode pending_;
+  std::shared_ptr<const NodeSamples> node_;
+  MeasuredMetrics measured_;
+};
+
+std::shared_ptr<const NodeSamples> with_all_tracks(const NodeSamples& node) {
+  if (node.packed.empty()) return {std::shared_ptr<void>(), &node};
+  auto unpacked = std::make_shared<NodeSamples>(node);
+  unpack(*unpacked);
+  sort_readings(*unpacked);
+  return unpacked;
+}
+
+}  // namespace
+
 class Aggregator::State {
  public:
   State(const InputFacts& input, const Job& job, const AggregateOptions& options)
-      : input_(input), job_(job), options_(options), energy_(input, job.span, options) {
-    profile_.left_out = times_not_to_judge(options.guard, job.span, options.restart);
-    for (const Metric& metric : options.catalogue->metrics())
-      metrics_.emplace_back(metric, input, job, options, profile_.left_out);
+      : input_(input),
+        job_(job),
+        options_(options),
+        profile_{.left_out = times_not_to_judge(options.guard, job.span, options.restart)},
+        metrics_(input, job_, options_, profile_.left_out),
+        energy_(input, job.span, options) {}
+
+  void add_all(const NextNode& next) {
+    run_lanes(std::min(options_.threads, job_.nodes.size()), [&] {
+      return std::make_unique<NodeLane>(next, Tallies(input_, job_, options_, profile_.left_out),
+                                        std::bind_front(&State::add, this));
+    });
   }
 
-  void add(const std::string& name, const NodeSamples& node) {
+  void add(const std::string& name, const NodeSamples& node, MeasuredMetrics ready) {
     heard_.names.push_back(name);
     heard_.some_are_shared = heard_.some_are_shared || node.share < 1;
-    for (const auto& [gauge, tracks] : node.gauges) note_gauge(gauge);
     std::map<Scope, std::size_t> most_series;
-    const auto add_to = [&](MetricTally& metric) {
-      const std::size_t series = metric.add(name, node);
+    metrics_.note_gauges(node);
+    metrics_.for_each([&](MetricTally& metric) {
+      const auto found = ready.find(metric.name());
+      const std::size_t series =
+          metric.add(name, node, found == ready.end() ? nullptr : &found->second);
       most_series[metric.scope()] = std::max(most_series[metric.scope()], series);
-    };
-    for (MetricTally& metric : metrics_) add_to(metric);
-    for (auto& [gauge, metric] : other_gauges_) add_to(metric);
+    });
     energy_.add(node);
     shares_ += node.share;
     profile_.cpus[name] = node.cpus > 0 ? node.cpus : static_cast<int>(most_series[Scope::cpu]);
@@ -47,8 +104,7 @@ class Aggregator::State {
     std::vector<std::string> silent = job_.nodes;
     std::erase_if(silent, [&](const std::string& node) { return heard.contains(node); });
     if (!silent.empty()) report.warnings.push_back("no samples from " + name_some(silent));
-    for (MetricTally& metric : metrics_) metric.finish(heard_, report);
-    for (auto& [gauge, metric] : other_gauges_) metric.finish(heard_, report);
+    metrics_.for_each([&](MetricTally& metric) { metric.finish(heard_, report); });
     report.energy = energy_.finish(silent.size(), report.warnings);
     report.allocation.shared = heard_.some_are_shared || input_.shares_unknown;
     if (!input_.shares_unknown)
@@ -59,23 +115,13 @@ class Aggregator::State {
   }
 
  private:
-  /// One that the catalogue does not know is a metric under its own name.
-  void note_gauge(const std::string& name) {
-    if (other_gauges_.contains(name) || options_.catalogue->knows(name)) return;
-    const auto described = input_.described.find(name);
-    const std::string unit = described == input_.described.end() ? "" : described->second.unit;
-    other_gauges_.try_emplace(name, Metric{.name = name, .unit = unit, .json_unit = unit}, input_,
-                              job_, options_, profile_.left_out);
-  }
-
   const InputFacts& input_;
   Job job_;
   AggregateOptions options_;
   HeardNodes heard_;
-  std::deque<MetricTally> metrics_;
-  ByName<MetricTally> other_gauges_;
-  JobEnergy energy_;
   Profile profile_;
+  Tallies metrics_;
+  JobEnergy energy_;
   double shares_ = 0;
   std::int64_t own_gpus_ = 0;
 };
@@ -85,16 +131,31 @@ Aggregator::Aggregator(const InputFacts& input, const Job& job, const AggregateO
 
 Aggregator::~Aggregator() = default;
 
-void Aggregator::add(const std::string& name, const NodeSamples& node) { state_->add(name, node); }
+void Aggregator::add(const std::string& name, const NodeSamples& node) {
+  state_->add(name, node, {});
+}
+
+void Aggregator::add_all(const NextNode& next) { state_->add_all(next); }
 
 JobReport Aggregator::finish() && { return state_->finish(); }
 
-JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options) {
+JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
+                    std::uint64_t* fingerprint_of_nodes) {
   Aggregator aggregator(samples, job, options);
-  for (const auto& name : job.nodes) {
-    if (const auto node = samples.nodes.find(name); node != samples.nodes.end())
-      aggregator.add(name, node->second);
-  }
+  std::atomic<std::uint64_t> fingerprints = 0;
+  auto name = job.nodes.begin();
+  aggregator.add_all([&]() -> std::optional<PendingNode> {
+    while (name != job.nodes.end() && !samples.nodes.contains(*name)) ++name;
+    if (name == job.nodes.end()) return std::nullopt;
+    const auto found = samples.nodes.find(*name++);
+    return PendingNode{found->first, [&, found] {
+                         auto node = with_all_tracks(found->second);
+                         if (fingerprint_of_nodes != nullptr)
+                           fingerprints += fingerprint(found->first, *node);
+                         return node;
+                       }};
+  });
+  if (fingerprint_of_nodes != nullptr) *fingerprint_of_nodes = fingerprints;
   return std::move(aggregator).finish();
 }
 

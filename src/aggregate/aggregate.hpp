@@ -15,6 +15,14 @@ struct AggregateOptions {
   const Catalogue* catalogue = &Catalogue::built_in();
   GuardHistory guard;  ///< For the report, and so that findings can leave out the pauses.
   Duration restart = std::chrono::minutes(1);  ///< What a job needs to recover from a pause.
+  std::size_t threads = 1;  ///< Each holds one node's readings. The figures are the same with any.
+};
+
+/// A node that is next to be aggregated.
+struct PendingNode {
+  std::string name;
+  /// Gives its sorted readings, while other threads do so for other nodes.
+  std::function<std::shared_ptr<const NodeSamples>()> load;
 };
 
 /// Takes a job's nodes one at a time, and keeps only a few numbers for each series and a row of
@@ -27,6 +35,8 @@ class Aggregator {
 
   /// Each of the job's nodes that has samples, once. Needs sorted readings.
   void add(const std::string& name, const NodeSamples& node);
+  /// Likewise all those that `next` gives, on several threads. Its calls do not overlap.
+  void add_all(const std::function<std::optional<PendingNode>()>& next);
   JobReport finish() &&;
 
  private:
@@ -34,7 +44,9 @@ class Aggregator {
   std::unique_ptr<State> state_;
 };
 
-/// The metrics and energy of the job's nodes during its span. Needs sorted readings.
-JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options);
+/// The metrics and energy of the job's nodes during its span. Needs sorted readings. If asked,
+/// also gives the fingerprint of those nodes.
+JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
+                    std::uint64_t* fingerprint_of_nodes = nullptr);
 
 }  // namespace jobwarden

@@ -1,6 +1,7 @@
 #include "aggregate/derive.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace jobwarden {
 namespace {
@@ -9,7 +10,7 @@ bool lies_inside(Span interval, Span job) {
   return job.contains(interval.start) && job.contains(interval.end);
 }
 
-bool counts(const Slice& slice, bool of_counters, const Window& window) {
+inline bool counts(const Slice& slice, bool of_counters, const Window& window) {
   if (of_counters) return lies_inside(slice.span, window.job);
   return window.keep_late_gauges ? slice.at >= window.job.start : window.job.contains(slice.at);
 }
@@ -51,23 +52,49 @@ class Bucket {
   int slices_ = 0;
 };
 
-}  // namespace
-
-DerivedSeries derive(const Slices& series, Formula& formula, const Window& window) {
+DerivedSeries derive_buckets(const Slices& series, Formula& formula, const Window& window,
+                             Duration width) {
   DerivedSeries derived;
-  derived.values.reserve(series.slices.size());
-  derived.spans.reserve(series.slices.size());
   Bucket bucket(series, formula);
   std::int64_t open_index = -1;
   for (std::size_t at = 0; at < series.slices.size(); ++at) {
     const Slice& slice = series.slices[at];
     if (!counts(slice, series.of_counters, window)) continue;
-    const std::int64_t index =
-        window.bucket ? (slice.at - window.job.start) / *window.bucket : open_index + 1;
+    const std::int64_t index = (slice.at - window.job.start) / width;
     if (std::exchange(open_index, index) != index) bucket.empty_into(derived);
     bucket.add(at, window.job);
   }
   bucket.empty_into(derived);
+  return derived;
+}
+
+DerivedSeries derive_slices(const Slices& series, Formula& formula, const Window& window) {
+  const std::size_t count = series.slices.size();
+  std::vector<double> seconds(count);
+  for (std::size_t at = 0; at < count; ++at)
+    seconds[at] = to_seconds(series.slices[at].span.overlap(window.job));
+  DerivedSeries derived{std::vector<double>(count), std::vector<Span>(count)};
+  formula.evaluate_all(series.amounts, seconds, derived.values);
+  std::size_t kept = 0;
+  Duration covered{};
+  for (std::size_t at = 0; at < count; ++at) {
+    const Slice& slice = series.slices[at];
+    if (!counts(slice, series.of_counters, window) || !std::isfinite(derived.values[at])) continue;
+    derived.values[kept] = derived.values[at];
+    derived.spans[kept++] = slice.span;
+    covered += slice.span.overlap(window.job);
+  }
+  derived.values.resize(kept);
+  derived.spans.resize(kept);
+  derived.covered = covered;
+  return derived;
+}
+
+}  // namespace
+
+DerivedSeries derive(const Slices& series, Formula& formula, const Window& window) {
+  DerivedSeries derived = window.bucket ? derive_buckets(series, formula, window, *window.bucket)
+                                        : derive_slices(series, formula, window);
   const auto is_inside = [&](Span interval) { return lies_inside(interval, window.job); };
   derived.dropped = std::ranges::count_if(series.dropped, is_inside);
   derived.suspect = std::ranges::count_if(series.suspect, is_inside);

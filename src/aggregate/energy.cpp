@@ -29,7 +29,7 @@ bool PowerTally::add(const NodeSamples& node, double share) {
     sums_.joules += integral.value * share / coverage;
     sums_.coverage += coverage;
   };
-  const std::size_t found = finder_.for_each_series(node, job_, add_series);
+  const std::size_t found = finder_.for_each_series(node, job_, add_series).series;
   sums_.series += found;
   sums_.most_on_a_node = std::max(sums_.most_on_a_node, found);
   return found > 0;

@@ -7,6 +7,24 @@
 #include "core/text.hpp"
 
 namespace jobwarden {
+namespace {
+
+void append_rows(MetricProfile& into, MetricProfile& from) {
+  std::ranges::move(from.rows, std::back_inserter(into.rows));
+  into.widest_value = std::max(into.widest_value, from.widest_value);
+}
+
+void append_nodes(MetricTally::Reduced& into, MetricTally::Reduced& from) {
+  into.series.insert(into.series.end(), from.series.begin(), from.series.end());
+  into.all_series += from.all_series;
+  into.dropped += from.dropped;
+  into.suspect += from.suspect;
+  into.coverage_sum += from.coverage_sum;
+  append_rows(into.profile, from.profile);
+  append_rows(into.unpaused, from.unpaused);
+}
+
+}  // namespace
 
 MetricTally::MetricTally(Metric metric, const InputFacts& input, const Job& job,
                          const AggregateOptions& options, std::vector<Span> left_out)
@@ -35,18 +53,18 @@ bool MetricTally::includes_others(const NodeSamples& node) const {
          (node.share < 1 || input_.shares_unknown);
 }
 
-std::size_t MetricTally::add(const std::string& name, const NodeSamples& node) {
-  if (finder_.settle_scope(node)) reduced_ = {};
-  has_own_readings_ = has_own_readings_ || node.gauges.contains(metric_.name);
+MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSamples& node) {
+  finder_.settle_scope(node);
+  Reduced reduced;
   const Window buckets = window();
   const auto finish_row = [&](const std::string& row) {
-    row_.finish(reduced_.profile, name, row, includes_others(node));
-    unpaused_row_.finish(reduced_.unpaused, name, row, includes_others(node));
+    row_.finish(reduced.profile, name, row, includes_others(node));
+    unpaused_row_.finish(reduced.unpaused, name, row, includes_others(node));
   };
   const auto reduce = [&](const Slices& slices, Formula& formula) {
     DerivedSeries derived = derive(slices, formula, buckets);
-    reduced_.dropped += derived.dropped;
-    reduced_.suspect += derived.suspect;
+    reduced.dropped += derived.dropped;
+    reduced.suspect += derived.suspect;
     if (derived.values.empty()) return;
     row_.add(derived);
     if (!left_out_.empty()) unpaused_row_.add(values_outside(derived, left_out_));
@@ -54,18 +72,32 @@ std::size_t MetricTally::add(const std::string& name, const NodeSamples& node) {
       const std::string gpu = fmt::format("{} GPU {}", one_node_ ? "" : name, slices.id);
       finish_row(std::string(trim(gpu)));
     }
-    reduced_.series.push_back(reduce_over_time(derived.values));
-    reduced_.coverage_sum += job_.length() == Duration::zero()
-                                 ? 1
-                                 : to_seconds(derived.covered) / to_seconds(job_.length());
+    reduced.series.push_back(reduce_over_time(derived.values));
+    reduced.coverage_sum += job_.length() == Duration::zero()
+                                ? 1
+                                : to_seconds(derived.covered) / to_seconds(job_.length());
   };
-  const std::size_t with_value = reduced_.series.size();
-  const std::size_t found = finder_.for_each_series(node, job_, reduce);
+  const auto found = finder_.for_each_series(node, job_, reduce);
   finish_row(name);
-  reduced_.all_series += found;
-  if (found > 0) ++reduced_.nodes_with_series;
-  if (reduced_.series.size() > with_value) reduced_.nodes_with_value.push_back(name);
-  return reduced_.series.size() - with_value;
+  reduced.all_series = found.series;
+  return {scope(), found.skipped_other_scope, std::move(reduced)};
+}
+
+std::size_t MetricTally::add(const std::string& name, const NodeSamples& node, Measured* ready) {
+  if (finder_.settle_scope(node)) {
+    reduced_ = {};
+    nodes_with_series_ = 0;
+    nodes_with_value_.clear();
+    skipped_other_scope_ = true;
+  }
+  has_own_readings_ = has_own_readings_ || node.gauges.contains(metric_.name);
+  Measured measured =
+      ready != nullptr && ready->scope == scope() ? std::move(*ready) : measure(name, node);
+  skipped_other_scope_ = skipped_other_scope_ || measured.skipped_other_scope;
+  if (measured.reduced.all_series > 0) ++nodes_with_series_;
+  if (!measured.reduced.series.empty()) nodes_with_value_.push_back(name);
+  append_nodes(reduced_, measured.reduced);
+  return measured.reduced.series.size();
 }
 
 void MetricTally::finish(const HeardNodes& heard, JobReport& report) {
@@ -85,7 +117,7 @@ void MetricTally::finish(const HeardNodes& heard, JobReport& report) {
   }
   // Not every node has a GPU; any other metric that a node lacks is a gap.
   const std::size_t nodes = report.job.nodes.size();
-  const std::size_t nodes_with = reduced_.nodes_with_series;
+  const std::size_t nodes_with = nodes_with_series_;
   const std::size_t nodes_due =
       metric_.scope == Scope::gpu ? nodes_with + nodes - heard.names.size() : nodes;
   const double coverage = reduced_.coverage_sum / static_cast<double>(reduced_.all_series) *
@@ -117,11 +149,11 @@ void MetricTally::warn_of_losses(const HeardNodes& heard, JobReport& report) con
         "a counter fell, stood still and came back; if that was a glitch, max_p90 and mean are "
         "too high");
   }
-  if (finder_.skipped_other_scope()) {
+  if (skipped_other_scope_) {
     warn(fmt::format("the input has both totals and their parts; only one was used, per {}",
                      scope_name(finder_.scope())));
   }
-  const auto& with_value = reduced_.nodes_with_value;
+  const auto& with_value = nodes_with_value_;
   if (metric_.core && !with_value.empty() && with_value.size() < heard.names.size()) {
     const std::set<std::string_view> measured(with_value.begin(), with_value.end());
     std::vector<std::string> others = heard.names;

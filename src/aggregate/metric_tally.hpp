@@ -22,26 +22,35 @@ class MetricTally {
   MetricTally(const MetricTally&) = delete;
   MetricTally& operator=(const MetricTally&) = delete;
 
-  /// Returns the number of the node's series that have a value.
-  std::size_t add(const std::string& name, const NodeSamples& node);
+  /// What steps 1 and 2 leave of some nodes.
+  struct Reduced {
+    std::vector<SeriesStatistics> series;
+    std::size_t all_series = 0;  ///< Also those with no value.
+    std::size_t dropped = 0;
+    std::size_t suspect = 0;
+    double coverage_sum = 0;
+    MetricProfile profile;
+    MetricProfile unpaused;
+  };
+
+  struct Measured {
+    Scope scope = Scope::node;
+    bool skipped_other_scope = false;
+    Reduced reduced;
+  };
+
+  /// Steps 1 and 2 for one node. It adds nothing, so another thread's tally can do it for this one.
+  Measured measure(const std::string& name, const NodeSamples& node);
+  /// Uses `ready` if it is there and has the scope that the nodes so far call for. Returns the
+  /// number of the node's series that have a value.
+  std::size_t add(const std::string& name, const NodeSamples& node, Measured* ready);
+
+  const std::string& name() const { return metric_.name; }
   Scope scope() const { return finder_.scope(); }
   /// Adds the metric and its profile or the reason it has no value, and its warnings.
   void finish(const HeardNodes& heard, JobReport& report);
 
  private:
-  /// What steps 1 and 2 leave.
-  struct Reduced {
-    std::vector<SeriesStatistics> series;
-    std::size_t all_series = 0;  // Also those with no value.
-    std::size_t dropped = 0;
-    std::size_t suspect = 0;
-    double coverage_sum = 0;
-    std::size_t nodes_with_series = 0;
-    std::vector<std::string> nodes_with_value;
-    MetricProfile profile;
-    MetricProfile unpaused;
-  };
-
   Window window() const;
   bool includes_others(const NodeSamples& node) const;
   void warn_of_losses(const HeardNodes& heard, JobReport& report) const;
@@ -57,6 +66,9 @@ class MetricTally {
   std::vector<Span> left_out_;
   bool one_node_;
   Reduced reduced_;
+  std::size_t nodes_with_series_ = 0;
+  std::vector<std::string> nodes_with_value_;
+  bool skipped_other_scope_ = false;
   bool has_own_readings_ = false;
 };
 

@@ -26,30 +26,44 @@ RowBuilder::RowBuilder(Span job, std::size_t cells) : job_(job), sums_(cells), w
 
 void RowBuilder::add(const DerivedSeries& series) {
   if (series.values.empty() || job_.length() <= Duration::zero()) return;
+  if (series.spans != alike_spans_) {
+    spread_alike();
+    alike_spans_ = series.spans;
+    alike_sums_.assign(series.values.size(), 0);
+  }
+  ++alike_series_;
+  double least = row_.series == 0 ? series.values.front() : row_.least;
+  for (std::size_t at = 0; at < series.values.size(); ++at) {
+    alike_sums_[at] += series.values[at];
+    least = std::min(least, series.values[at]);
+  }
+  row_.least = least;
+  row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
+  row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
+  ++row_.series;
+}
+
+void RowBuilder::spread_alike() {
   const auto cells = static_cast<double>(sums_.size());
   const double cells_per_tick = cells / static_cast<double>(job_.length().count());
   const auto position = [&](Time time) {
     return std::clamp(static_cast<double>((time - job_.start).count()) * cells_per_tick, 0.0,
                       cells);
   };
-  double least = row_.series == 0 ? series.values.front() : row_.least;
-  for (std::size_t at = 0; at < series.values.size(); ++at) {
-    const Span span = series.spans[at];
+  for (std::size_t at = 0; at < alike_spans_.size(); ++at) {
+    const Span span = alike_spans_[at];
     const double end = position(span.end);
     for (double from = position(span.start); from < end;) {
       const auto cell = static_cast<std::size_t>(from);
       const double to = std::min(end, static_cast<double>(cell + 1));
-      sums_[cell] += series.values[at] * (to - from);
-      weights_[cell] += to - from;
+      sums_[cell] += alike_sums_[at] * (to - from);
+      weights_[cell] += alike_series_ * (to - from);
       from = to;
     }
-    least = std::min(least, series.values[at]);
     widest_value_ = std::max(widest_value_, span.length());
   }
-  row_.least = least;
-  row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
-  row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
-  ++row_.series;
+  alike_spans_.clear();
+  alike_series_ = 0;
 }
 
 void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::string name,
@@ -58,6 +72,7 @@ void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::st
   constexpr double kLeastWeight = 1e-6;
   constexpr double kLargest = 1e33;
   if (row_.series == 0) return;
+  spread_alike();
   ProfileRow row = std::exchange(row_, {});
   row.node = node;
   row.name = std::move(name);
@@ -70,7 +85,7 @@ void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::st
   }
   std::ranges::fill(sums_, 0.0);
   std::ranges::fill(weights_, 0.0);
-  profile.widest_value = std::max(profile.widest_value, widest_value_);
+  profile.widest_value = std::max(profile.widest_value, std::exchange(widest_value_, {}));
   profile.rows.push_back(std::move(row));
 }
 

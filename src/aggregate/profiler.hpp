@@ -28,7 +28,13 @@ class RowBuilder {
               bool includes_others);
 
  private:
+  void spread_alike();
+
   Span job_;
+  /// A node's series mostly have the same spans, and are added up before being spread over cells.
+  std::vector<Span> alike_spans_;
+  std::vector<double> alike_sums_;
+  double alike_series_ = 0;
   std::vector<double> sums_;
   std::vector<double> weights_;
   ProfileRow row_;

@@ -3,16 +3,37 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace jobwarden {
 namespace {
 
+/// As std::nth_element, which spends most of its time on branches that it mispredicts.
+void put_in_place(std::span<double> values, std::size_t rank) {
+  constexpr std::size_t kFew = 6;
+  constexpr int kMostRounds = 32;
+  for (int round = 0; round < kMostRounds && values.size() > kFew; ++round) {
+    const auto [low, high] = std::minmax(values.front(), values.back());
+    const double pivot = std::clamp(values[values.size() / 2], low, high);
+    std::size_t smaller = 0;
+    for (double& place : values) {
+      const double value = std::exchange(place, values[smaller]);
+      values[smaller] = value;
+      smaller += static_cast<std::size_t>(value < pivot);
+    }
+    if (smaller == 0) break;
+    values = rank < smaller ? values.first(smaller) : values.subspan(smaller);
+    if (rank >= smaller) rank -= smaller;
+  }
+  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank));
+}
+
 /// As PostgreSQL's percentile_cont.
 double percentile(std::span<double> values, double fraction) {
   const double rank = fraction * static_cast<double>(values.size() - 1);
   const auto below = values.begin() + static_cast<std::ptrdiff_t>(rank);
-  std::nth_element(values.begin(), below, values.end());
+  put_in_place(values, static_cast<std::size_t>(rank));
   if (rank == std::floor(rank)) return *below;
   return std::lerp(*below, *std::min_element(below + 1, values.end()), rank - std::floor(rank));
 }
@@ -33,7 +54,12 @@ std::optional<double> sample_deviation(std::span<const double> values) {
 }  // namespace
 
 SeriesStatistics reduce_over_time(std::span<double> values) {
-  const auto [min, max] = std::ranges::minmax(values);
+  double min = values.front();
+  double max = min;
+  for (const double value : values) {
+    min = std::min(min, value);
+    max = std::max(max, value);
+  }
   const auto average = static_cast<double>(mean(values));
   return {.median = percentile(values, 0.5), .min = min, .max = max, .mean = average};
 }

@@ -47,7 +47,10 @@ bool SeriesFinder::settle_scope(const NodeSamples& node) {
   const Formula* formula = scope_is_settled_ ? nullptr : formula_for(node);
   if (formula == nullptr) return false;
   const std::string& input = formula->inputs().front();
-  if (!has_ids(node.counters, input) && !has_ids(node.gauges, input)) return false;
+  if (!has_ids(node.counters, input) && !has_ids(node.gauges, input)) {
+    has_seen_whole_nodes_ = true;
+    return false;
+  }
   scope_is_settled_ = true;
   const auto counted = node.counters.find(input);
   const bool adds_up = formula != &formulas_.back() || metric_.additive;
@@ -56,9 +59,7 @@ bool SeriesFinder::settle_scope(const NodeSamples& node) {
   } else {
     scope_ = adds_up || !is_whole_node(metric_.scope) ? metric_.scope : Scope::part;
   }
-  const bool voids_earlier = has_visited_ && !is_whole_node(scope_) && scope_ != Scope::gpu;
-  skipped_other_scope_ = skipped_other_scope_ || voids_earlier;
-  return voids_earlier;
+  return has_seen_whole_nodes_ && !is_whole_node(scope_) && scope_ != Scope::gpu;
 }
 
 std::string_view SeriesFinder::series_of(std::string_view id, const Formula& formula) const {
@@ -69,7 +70,8 @@ std::string_view SeriesFinder::series_of(std::string_view id, const Formula& for
 
 template <class Value>
 SeriesFinder::Groups<Value> SeriesFinder::group(const ByName<ByName<Track<Value>>>& tracks,
-                                                const Formula& formula) {
+                                                const Formula& formula,
+                                                bool& skipped_other_scope) const {
   Groups<Value> groups;
   for (std::size_t input = 0; input < formula.inputs().size(); ++input) {
     const auto& by_id = tracks.at(formula.inputs()[input]);
@@ -80,7 +82,7 @@ SeriesFinder::Groups<Value> SeriesFinder::group(const ByName<ByName<Track<Value>
       const bool total_among_finer =
           id.empty() && !is_whole_node(scope_) && (scope_ != Scope::gpu || by_id.size() > 1);
       if (part_of_a_total || total_among_finer) {
-        skipped_other_scope_ = true;
+        skipped_other_scope = true;
       } else {
         entry(groups, series).push_back({&track, input});
       }
@@ -89,10 +91,11 @@ SeriesFinder::Groups<Value> SeriesFinder::group(const ByName<ByName<Track<Value>
   return groups;
 }
 
-std::size_t SeriesFinder::for_each_series(const NodeSamples& node, Span job, const Visit& visit) {
+SeriesFinder::Found SeriesFinder::for_each_series(const NodeSamples& node, Span job,
+                                                  const Visit& visit) {
   Formula* formula = formula_for(node);
-  if (formula == nullptr) return 0;
-  has_visited_ = true;
+  if (formula == nullptr) return {};
+  bool skipped = false;
   const std::size_t inputs = formula->inputs().size();
   const auto visit_all = [&](const auto& groups, const auto& slice) {
     for (const auto& [series, parts] : groups) {
@@ -103,14 +106,14 @@ std::size_t SeriesFinder::for_each_series(const NodeSamples& node, Span job, con
       slices.id = series;
       visit(slices, *formula);
     }
-    return groups.size();
+    return Found{groups.size(), skipped};
   };
   if (formula != &formulas_.back() && catalogue_.is_counter(formula->inputs().front())) {
-    return visit_all(group(node.counters, *formula), [&](const auto& parts) {
+    return visit_all(group(node.counters, *formula, skipped), [&](const auto& parts) {
       return slice_counters(parts, inputs, node.restarts);
     });
   }
-  return visit_all(group(node.gauges, *formula), [&](const auto& parts) {
+  return visit_all(group(node.gauges, *formula, skipped), [&](const auto& parts) {
     return slice_gauges(parts, inputs, job, input_.step);
   });
 }

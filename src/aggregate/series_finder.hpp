@@ -23,14 +23,16 @@ class SeriesFinder {
   /// series visited so far were whole nodes, and so are no peers of those to come.
   bool settle_scope(const NodeSamples& node);
 
-  /// Visits each series of the node, also those that turn out empty. Returns their number.
-  std::size_t for_each_series(const NodeSamples& node, Span job, const Visit& visit);
+  struct Found {
+    std::size_t series = 0;
+    bool skipped_other_scope = false;  ///< Some readings only repeat others at another scope.
+  };
+
+  /// Visits each series of the node, also those that turn out empty.
+  Found for_each_series(const NodeSamples& node, Span job, const Visit& visit);
 
   /// The metric's own, unless the readings are coarser or cannot be added up to it.
   Scope scope() const { return scope_; }
-
-  /// Whether readings were left out because they repeat others at another scope.
-  bool skipped_other_scope() const { return skipped_other_scope_; }
 
   /// The inputs of the metric's first formula, or the metric itself.
   const std::vector<std::string>& usual_inputs() const { return formulas_.front().inputs(); }
@@ -43,7 +45,8 @@ class SeriesFinder {
 
   std::string_view series_of(std::string_view id, const Formula& formula) const;
   template <class Value>
-  Groups<Value> group(const ByName<ByName<Track<Value>>>& tracks, const Formula& formula);
+  Groups<Value> group(const ByName<ByName<Track<Value>>>& tracks, const Formula& formula,
+                      bool& skipped_other_scope) const;
 
   const Metric& metric_;
   const Catalogue& catalogue_;
@@ -51,8 +54,7 @@ class SeriesFinder {
   std::vector<Formula> formulas_;  // The last is the metric's own readings.
   Scope scope_ = Scope::node;
   bool scope_is_settled_ = false;
-  bool has_visited_ = false;
-  bool skipped_other_scope_ = false;
+  bool has_seen_whole_nodes_ = false;
 };
 
 }  // namespace jobwarden

@@ -114,6 +114,35 @@ class Reach {
   std::vector<Duration> nearby_;
 };
 
+Slice interval(Span span) { return {span, span.start + span.length() / 2}; }
+
+/// The usual case, without a decision for each reading: every part was read at the same times, and
+/// none went down. Nothing otherwise.
+std::optional<Slices> slice_steady_counters(std::span<const Part<std::uint64_t>> parts,
+                                            std::size_t inputs) {
+  const std::span lead = parts.front().track->readings;
+  if (lead.empty()) return std::nullopt;
+  Slices series{.of_counters = true, .inputs = inputs};
+  series.amounts.resize((lead.size() - 1) * inputs);
+  for (const auto& part : parts) {
+    const std::span readings = part.track->readings;
+    if (readings.size() != lead.size() || readings[0].time != lead[0].time) return std::nullopt;
+    const auto& first = readings[0].value;
+    if (!first) return std::nullopt;
+    std::uint64_t before = *first;
+    for (std::size_t at = 1; at < readings.size(); ++at) {
+      const auto& [time, value] = readings[at];
+      if (time != lead[at].time || !value || *value < before) return std::nullopt;
+      series.amounts[(at - 1) * inputs + part.input] += static_cast<double>(*value - before);
+      before = *value;
+    }
+  }
+  series.slices.resize(lead.size() - 1);
+  for (std::size_t at = 1; at < lead.size(); ++at)
+    series.slices[at - 1] = interval({lead[at - 1].time, lead[at].time});
+  return series;
+}
+
 }  // namespace
 
 Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
@@ -121,6 +150,9 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
   std::vector<Time> restarts(node_restarts.begin(), node_restarts.end());
   for (const auto& part : parts)
     restarts.insert(restarts.end(), part.track->restarts.begin(), part.track->restarts.end());
+  if (restarts.empty()) {
+    if (auto steady = slice_steady_counters(parts, inputs)) return *std::move(steady);
+  }
   std::ranges::sort(restarts);
   Slices series{.of_counters = true, .inputs = inputs};
   std::vector<Differencer> differencers(parts.size());
@@ -144,7 +176,7 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
       }
     }
     if (trusted) {
-      series.slices.push_back({span, span.start + span.length() / 2});
+      series.slices.push_back(interval(span));
       series.amounts.insert(series.amounts.end(), increases.begin(), increases.end());
       if (std::ranges::any_of(differencers, &Differencer::suspect)) series.suspect.push_back(span);
     } else if (!first && !restarted) {

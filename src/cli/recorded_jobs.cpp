@@ -10,6 +10,7 @@
 #include "core/host_list.hpp"
 #include "core/text.hpp"
 #include "formats/recordings.hpp"
+#include "os/environment.hpp"
 #include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
@@ -47,6 +48,26 @@ Result<void> narrow_in_time(Job& job, const Settings& settings, bool input_names
   return {};
 }
 
+/// Half of it is for packed readings, and three eighths for the nodes that are being aggregated.
+std::size_t memory_cap(const Settings& settings) {
+  constexpr double kLeast = 100;
+  constexpr double kMost = 1e9;
+  const double megabytes = settings.positive("max-memory-mb").value_or(256);
+  if (megabytes < kLeast) throw Failure("--max-memory-mb must be at least {}", kLeast);
+  return static_cast<std::size_t>(std::min(megabytes, kMost) * 1e6);
+}
+
+/// The default cap gives way to a node that needs more. One that the user set does not.
+std::size_t nodes_at_once(const Settings& settings, const SampleSet& samples) {
+  const std::size_t room = memory_cap(settings) / 8 * 3;
+  std::size_t largest = 1;
+  for (const auto& [name, node] : samples.nodes) largest = std::max(largest, unpacked_bytes(node));
+  if (largest > room && settings.has("max-memory-mb"))
+    throw Failure("the readings of one node need --max-memory-mb {}",
+                  largest / 3 * 8 / 1'000'000 + 1);
+  return std::clamp<std::size_t>(room / largest, 1, useful_threads());
+}
+
 /// An error if the options select nothing of it.
 Result<JobReport> aggregate_recording(const Settings& settings, Recording recording) {
   SampleSet& samples = recording.samples;
@@ -66,16 +87,19 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
   if (!narrowed) return tl::unexpected(narrowed.error());
   if (job.span.end < whole_end) samples.all_within_job = false;
 
-  // The same samples always get the same id.
-  if (!described) job.id = fmt::format("samples-{:012x}", fingerprint(samples) >> 16U);
   const auto label = [&](std::string_view name) {
     return described ? settings.text_for_this_call(name) : settings.text(name);
   };
-  job.id = settings.text("job-id").value_or(job.id);
   job.cluster = label("cluster").value_or(job.cluster);
   if (const auto user = label("user")) job.user = user;
   if (const auto project = label("project")) job.project = project;
-  JobReport report = aggregate(samples, job, aggregate_options_from(settings));
+  AggregateOptions how = aggregate_options_from(settings);
+  how.threads = nodes_at_once(settings, samples);
+  std::uint64_t fingerprint = 0;
+  JobReport report = aggregate(samples, job, how, &fingerprint);
+  // The same samples always get the same id.
+  report.job.id = settings.text("job-id").value_or(
+      described ? job.id : fmt::format("samples-{:012x}", fingerprint >> 16U));
   FindingOptions options = finding_options_from(settings);
   options.pauses_unknown = recording.may_hide_pauses;
   complete_report(report, options);
@@ -87,7 +111,8 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
 AggregateOptions aggregate_options_from(const Settings& settings) {
   AggregateOptions options{.bucket = settings.seconds("bucket-seconds"),
                            .catalogue = &settings.catalogue(),
-                           .restart = from_seconds(settings.rules().sufficiency.restart_seconds)};
+                           .restart = from_seconds(settings.rules().sufficiency.restart_seconds),
+                           .threads = useful_threads()};
   options.base_power_w = settings.non_negative("base-power-w").value_or(options.base_power_w);
   return options;
 }
@@ -104,7 +129,9 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
       settings.catalogue(),
       nodes && nodes->size() == 1 ? std::optional(nodes->front()) : std::nullopt,
       settings.parsed("start", parse_time),
-      [&](const std::string& name, double share) { progress.show(name, share); }};
+      [&](const std::string& name, double share) { progress.show(name, share); },
+      useful_threads(),
+      memory_cap(settings) / 2};
   const auto [readers, is_collection] = find_recordings({paths.begin(), paths.end()}, options);
   if (readers.size() > 1 && settings.has("job-id")) {
     throw Failure("--job-id names one job, but the input holds {}", readers.size());

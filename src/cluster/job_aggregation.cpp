@@ -44,6 +44,8 @@ void warn_of_dropped_samples(PostgresConnection& store, const Job& job, InputFac
 JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
                           const Attempt& attempt, const Job& job, AggregateOptions options) {
   options.guard = attempt.known.guard;
+  // More would only wait for the one connection.
+  options.threads = std::min<std::size_t>(options.threads, 3);
   InputFacts facts;
   warn_of_dropped_samples(store, job, facts);
   ByName<int> neighbours = count_neighbours(store, scheduled.key, job);
@@ -53,17 +55,24 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
   std::vector<SqlRow> shares;
   std::vector<std::string> shared;
   std::vector<std::string> crowded;
-  for (const NodeGrant& grant : attempt.grants) {
-    const auto rows = reader.read(grant.node);
-    NodeEvidence evidence{.grant = grant, .neighbours = neighbours[grant.node]};
-    add_evidence(rows, job.span, evidence);
-    const JobShare share = decide_share(evidence);
-    shares.push_back(sql_row(scheduled.key, grant.node, share.cpus, share.gpus));
-    if (rows.empty()) continue;
-    if (!share.is_whole()) shared.push_back(grant.node);
-    if (share.is_whole() && evidence.neighbours > 0) crowded.push_back(grant.node);
-    aggregator.add(grant.node, to_node_samples(rows, job.span, share, facts));
-  }
+  auto next_grant = attempt.grants.begin();
+  aggregator.add_all([&]() -> std::optional<PendingNode> {
+    while (next_grant != attempt.grants.end()) {
+      const NodeGrant& grant = *next_grant++;
+      const auto rows = reader.read(grant.node);
+      NodeEvidence evidence{.grant = grant, .neighbours = neighbours[grant.node]};
+      add_evidence(rows, job.span, evidence);
+      const JobShare share = decide_share(evidence);
+      shares.push_back(sql_row(scheduled.key, grant.node, share.cpus, share.gpus));
+      if (rows.empty()) continue;
+      if (!share.is_whole()) shared.push_back(grant.node);
+      if (share.is_whole() && evidence.neighbours > 0) crowded.push_back(grant.node);
+      const auto node =
+          std::make_shared<NodeSamples>(to_node_samples(rows, job.span, share, facts));
+      return PendingNode{grant.node, [node] { return node; }};
+    }
+    return std::nullopt;
+  });
   if (!shared.empty()) {
     facts.warnings.push_back(fmt::format(
         "the job had only part of {}: figures of scope node or socket are node-wide and include "

@@ -4,7 +4,6 @@
 
 #include "samples/round.hpp"
 #include "sources/topology.hpp"
-#include "store/spool_replay.hpp"
 
 namespace jobwarden {
 namespace {
@@ -137,7 +136,7 @@ NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const 
   const auto near = rows_near(rows, job);
   TrackBuilder builder(share, near.size(), facts);
   for (const SampleRow* row : near) {
-    if (facts.step == Duration::zero()) facts.step = row->step;
+    if (facts.step == Duration::zero() && row->step != Duration::zero()) facts.step = row->step;
     builder.add(*row);
   }
   NodeSamples node = std::move(builder).finish();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string_view>
 
@@ -15,9 +16,13 @@ class StableHash {
   void add(std::uint64_t number) {
     for (unsigned shift = 0; shift < 64; shift += 8) add_byte((number >> shift) & 0xffU);
   }
+  /// Many times as fast as add(), with other results.
+  void add_word(std::uint64_t word) { hash_ = std::rotl((hash_ ^ word) * kGoldenRatio, 29); }
   std::uint64_t value() const { return hash_; }
 
  private:
+  static constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+
   void add_byte(std::uint64_t byte) { hash_ = (hash_ ^ byte) * 0x100000001b3; }
 
   std::uint64_t hash_ = 0xcbf29ce484222325;

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <string>
 
 #include "os/files.hpp"
 
 namespace jobwarden {
 
-/// Gives the next piece; an empty one at the end. Throws Failure.
-using ByteStream = std::function<std::string()>;
+/// Fills the start of `room`, which has at least a character's size, and returns how much of it: 0
+/// at the end. Throws Failure.
+using ByteStream = std::function<std::size_t(std::span<char> room)>;
 
 /// Takes the share of a file that has been read, from 0 to 1.
 using ReadProgress = std::function<void(double)>;

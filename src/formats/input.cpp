@@ -7,10 +7,24 @@
 namespace jobwarden {
 namespace {
 
-constexpr std::size_t kLongestLine = 1U << 20U;
+constexpr std::size_t kReadAtOnce = 1U << 16U;
 constexpr std::size_t kLargestDocument = std::size_t{1} << 31U;
 
+/// Of the lines that surely are: a CR at the very end may be half a CRLF.
+std::size_t size_of_whole_lines(std::string_view text) {
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  return text.find_last_of("\r\n") + 1;
+}
+
 }  // namespace
+
+std::string line_too_long() {
+  return fmt::format("the line is longer than {} bytes", kLongestLine);
+}
+
+std::string cut_line_warning(std::string_view where, std::string_view line) {
+  return fmt::format("{}: the last line, {}, is cut short and was left out", where, excerpt(line));
+}
 
 Input::Input(const Path& path, const ReadProgress& progress)
     : name_(path == "-" ? "standard input" : path.string()),
@@ -20,21 +34,20 @@ Input::Input(const Path& path, const ReadProgress& progress)
 
 bool Input::read_more() {
   buffer_.erase(0, std::exchange(consumed_, 0));
-  const std::string piece = stream_();
-  buffer_ += piece;
-  return !piece.empty();
+  const std::size_t size = buffer_.size();
+  buffer_.resize(size + kReadAtOnce);
+  buffer_.resize(size + stream_(std::span(buffer_).subspan(size)));
+  return buffer_.size() > size;
 }
 
 std::string_view Input::peek() {
-  constexpr std::size_t kEnough = 1U << 16U;
-  while (unread().size() < kEnough && read_more()) {
+  while (unread().size() < kReadAtOnce && read_more()) {
   }
   return unread();
 }
 
 std::string Input::cut_line_warning(std::string_view line) const {
-  return fmt::format("{}: the last line, {}, is cut short and was left out", where(),
-                     excerpt(line));
+  return jobwarden::cut_line_warning(where(), line);
 }
 
 std::optional<std::string_view> Input::next_line() {
@@ -47,10 +60,7 @@ std::optional<std::string_view> Input::next_line() {
   // One byte more is needed to tell CR from CRLF.
   while (length + 1 >= unread().size() && read_more()) {
     length = line_length();
-    if (length > kLongestLine) {
-      throw Failure("{}:{}: the line is longer than {} bytes", name_, line_number_ + 1,
-                    kLongestLine);
-    }
+    if (length > kLongestLine) throw Failure("{}:{}: {}", name_, line_number_ + 1, line_too_long());
   }
   const std::string_view text = unread();
   if (text.empty()) return std::nullopt;
@@ -58,6 +68,25 @@ std::optional<std::string_view> Input::next_line() {
   line_was_cut_ = length == text.size();
   consumed_ += std::min(text.size(), length + (text.substr(length).starts_with("\r\n") ? 2 : 1));
   return text.substr(0, length);
+}
+
+std::string_view Input::next_lines(std::size_t size, std::size_t padding, std::vector<char>& room) {
+  std::size_t filled = unread().size();
+  const auto make_room = [&] { room.resize(std::max(room.size(), filled + size + padding)); };
+  make_room();
+  std::ranges::copy(unread(), room.begin());
+  std::size_t whole = 0;
+  while (whole == 0) {
+    make_room();
+    const std::size_t count = stream_(std::span(room).subspan(filled, size));
+    filled += count;
+    whole = size_of_whole_lines({room.data(), filled});
+    if (whole == 0 && (count == 0 || filled > kLongestLine + 1)) whole = filled;
+    if (count == 0) break;
+  }
+  buffer_.assign(&room[whole], filled - whole);
+  consumed_ = 0;
+  return {room.data(), whole};
 }
 
 std::string Input::read_rest() {

@@ -3,10 +3,18 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "formats/byte_stream.hpp"
 
 namespace jobwarden {
+
+inline constexpr std::size_t kLongestLine = 1U << 20U;
+
+std::string line_too_long();
+
+/// `where` is "file:line".
+std::string cut_line_warning(std::string_view where, std::string_view line);
 
 /// The text of a file or standard input ("-"), without a byte order mark. Errors throw Failure.
 class Input {
@@ -28,6 +36,11 @@ class Input {
   /// "file:line" of the line just read.
   std::string where() const { return fmt::format("{}:{}", name_, line_number_); }
   std::string cut_line_warning(std::string_view line) const;
+
+  /// The next lines, with their ends: about `size` bytes, and none at the end of the input. They do
+  /// not count for line_number(). A last line with no end, or the start of one that is too long,
+  /// comes on its own. The text is in `room`, where `padding` more bytes follow it.
+  std::string_view next_lines(std::size_t size, std::size_t padding, std::vector<char>& room);
 
   std::string read_rest();
 

@@ -24,6 +24,9 @@ class DecimalMark {
   /// The number with a point. Valid until the next call.
   Result<std::string_view> with_point(std::string_view number);
 
+  bool is_point() const { return seen_ == '.'; }
+  bool operator==(const DecimalMark& other) const { return seen_ == other.seen_; }
+
  private:
   bool comma_expected_;
   char seen_ = 0;

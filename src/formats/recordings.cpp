@@ -10,6 +10,8 @@
 #include "formats/nvidia_smi_header.hpp"
 #include "formats/nvidia_smi_log.hpp"
 #include "formats/sample_csv.hpp"
+#include "formats/sample_header.hpp"
+#include "formats/series_limits.hpp"
 #include "samples/node_names.hpp"
 #include "store/spool_format.hpp"
 #include "store/spool_replay.hpp"
@@ -76,10 +78,20 @@ Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) 
   import.unnamed_node = options.node.value_or("unknown");
   LineProtocolReader protocol(import);
   LikwidReader likwid(import);
+  const auto new_packed = [&] {
+    return std::make_shared<PackedReadings>(options.most_packed_bytes);
+  };
+  auto packed = new_packed();
+  const bool stays_packed =
+      std::ranges::count(files, Format::sample_csv, &SampleFile::format) == std::ssize(files);
   const auto read = [&](const SampleFile& file) {
     const auto input = file.open();
     if (file.format == Format::sample_csv) {
-      read_sample_csv(*input, import);
+      read_sample_csv(*input, import, *packed, {options.threads});
+      if (stays_packed) return;
+      // The other readers work on tracks, and of two readings the later file's counts.
+      std::exchange(packed, new_packed())->hand_over(import.samples);
+      for (auto& [name, node] : import.samples.nodes) unpack(node);
     } else if (file.format == Format::line_protocol) {
       protocol.read(*input);
     } else if (file.format == Format::likwid) {
@@ -89,6 +101,7 @@ Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) 
     }
   };
   std::for_each(files.begin(), unnamed.begin(), read);
+  packed->hand_over(import.samples);
   protocol.finish();
   for (const Undated& undated : import.undated) {
     for (const auto& [node, tracks] : undated.nodes) import.samples.nodes[node];
@@ -111,6 +124,7 @@ Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) 
     throw Failure("{} has a header but no samples",
                   files.back().path == "-" ? "standard input" : files.back().path.string());
   }
+  require_few_series(import.samples, "the input");
   sort_readings(import.samples);
   return {std::move(import.samples)};
 }

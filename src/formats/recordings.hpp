@@ -17,6 +17,8 @@ struct ReadOptions {
   std::optional<Time> start;        ///< For files that have no times.
   /// If set, is told which file is being read and how far.
   std::function<void(const std::string& name, double share)> progress;
+  std::size_t threads = 1;
+  std::size_t most_packed_bytes = SIZE_MAX;  ///< Beyond this, sample CSVs go to a temporary file.
 };
 
 /// Reads one job's input, with its readings sorted. Throws Failure.

@@ -5,11 +5,21 @@
 namespace jobwarden {
 
 void TimeCheck::add(Time time, std::string_view text, const Input& input) {
+  add(time, text, input.name(), input.line_number());
+}
+
+void TimeCheck::add(const TimeCheck& part, const std::string& file, std::size_t lines_before) {
+  if (part.earliest_.time > part.latest_.time) return;
+  for (const Seen* seen : {&part.earliest_, &part.latest_})
+    add(seen->time, seen->text, file, lines_before + seen->line);
+}
+
+void TimeCheck::add(Time time, std::string_view text, const std::string& file, std::size_t line) {
   const auto keep = [&](Seen& seen) {
     seen.time = time;
     seen.text = text;
-    seen.file = input.name();
-    seen.line = input.line_number();
+    seen.file = file;
+    seen.line = line;
   };
   if (time < earliest_.time) keep(earliest_);
   if (time > latest_.time) keep(latest_);

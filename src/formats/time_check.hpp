@@ -13,6 +13,9 @@ class TimeCheck {
  public:
   /// `text` is the time as the line just read has it.
   void add(Time time, std::string_view text, const Input& input);
+  void add(Time time, std::string_view text, const std::string& file, std::size_t line);
+  /// Takes the times of a part of a file, whose lines were counted from its own start.
+  void add(const TimeCheck& part, const std::string& file, std::size_t lines_before);
 
   /// Throws Failure, with the line, unless the times can be those of one job.
   void require_plausible() const;

@@ -1,9 +1,11 @@
 #include "os/environment.hpp"
 
 #include <pwd.h>
+#include <sched.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <string_view>
@@ -47,6 +49,14 @@ std::string short_host_name() {
   ::uname(&system);
   const std::string name(system.nodename);
   return name.substr(0, name.find('.'));
+}
+
+std::size_t useful_threads() {
+  constexpr int kMost = 8;
+  cpu_set_t allowed;
+  // It fails where there are more CPUs than the set holds.
+  if (::sched_getaffinity(0, sizeof allowed, &allowed) != 0) return kMost;
+  return std::clamp(CPU_COUNT(&allowed), 1, kMost);
 }
 
 std::string user_name() {

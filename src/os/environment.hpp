@@ -18,6 +18,9 @@ std::optional<std::string> variable(const std::string& name);
 /// Without its domain.
 std::string short_host_name();
 
+/// How many CPUs this process may run on, but no more than our work can keep busy.
+std::size_t useful_threads();
+
 std::string user_name();
 std::optional<std::string> home_folder();
 

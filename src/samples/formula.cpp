@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/result.hpp"
+#include "samples/chain.hpp"
 
 namespace jobwarden {
 namespace {
@@ -26,6 +27,7 @@ struct Formula::Compiled {
   mu::Parser parser;
   std::vector<double> amounts;
   double seconds = 0;
+  std::optional<Chain> chain;
 };
 
 Formula::Formula() = default;
@@ -54,6 +56,7 @@ Formula::Formula(const std::string& text, double base_power_w)
   } catch (const mu::ParserError& error) {
     throw Failure("bad formula '{}': {}", text, error.GetMsg());
   }
+  compiled_->chain = Chain::parse(text, inputs_, base_power_w);
 }
 
 Formula Formula::identity(std::string input) {
@@ -63,14 +66,26 @@ Formula Formula::identity(std::string input) {
 }
 
 std::optional<double> Formula::evaluate(std::span<const double> amounts, double seconds) {
-  double value = amounts.front();
-  if (compiled_) {
-    std::ranges::copy(amounts, compiled_->amounts.begin());
-    compiled_->seconds = seconds;
-    value = compiled_->parser.Eval();
-  }
+  double value = 0;
+  evaluate_all(amounts, {&seconds, 1}, {&value, 1});
   if (!std::isfinite(value)) return std::nullopt;
   return value;
+}
+
+void Formula::evaluate_all(std::span<const double> amounts, std::span<const double> seconds,
+                           std::span<double> values) {
+  if (!compiled_) {
+    std::ranges::copy(amounts.first(values.size()), values.begin());
+  } else if (compiled_->chain) {
+    compiled_->chain->evaluate(amounts, seconds, values);
+  } else {
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      std::ranges::copy(amounts.subspan(at * inputs_.size(), inputs_.size()),
+                        compiled_->amounts.begin());
+      compiled_->seconds = seconds[at];
+      values[at] = compiled_->parser.Eval();
+    }
+  }
 }
 
 }  // namespace jobwarden

@@ -26,6 +26,10 @@ class Formula {
   /// `amounts` is in the order of inputs(). A zero divisor gives no value.
   std::optional<double> evaluate(std::span<const double> amounts, double seconds);
 
+  /// Many at once: `amounts` has a row for each of `seconds`. What is not finite is no value.
+  void evaluate_all(std::span<const double> amounts, std::span<const double> seconds,
+                    std::span<double> values);
+
  private:
   struct Compiled;
   Formula();

@@ -2,21 +2,19 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "core/stable_hash.hpp"
 
 namespace jobwarden {
 namespace {
 
-template <class Samples, class Visit>
-void for_each_track(Samples& samples, Visit visit) {
-  for (auto& [node, tracks] : samples.nodes) {
-    for (auto& [name, by_id] : tracks.counters) {
-      for (auto& [id, track] : by_id) visit(node, name, id, track.readings);
-    }
-    for (auto& [name, by_id] : tracks.gauges) {
-      for (auto& [id, track] : by_id) visit(node, name, id, track.readings);
-    }
+void for_each_track(const NodeSamples& node, const auto& visit) {
+  for (const auto& [name, by_id] : node.counters) {
+    for (const auto& [id, track] : by_id) visit(name, id, track.readings);
+  }
+  for (const auto& [name, by_id] : node.gauges) {
+    for (const auto& [id, track] : by_id) visit(name, id, track.readings);
   }
 }
 
@@ -33,6 +31,10 @@ void sort_track(std::vector<Reading<Value>>& readings) {
 
 }  // namespace
 
+void warn_once(InputFacts& facts, const std::string& text) {
+  if (std::ranges::count(facts.warnings, text) == 0) facts.warnings.push_back(text);
+}
+
 void append_tracks(NodeSamples& into, const NodeSamples& from) {
   const auto append = [](auto& to_names, const auto& from_names) {
     for (const auto& [name, by_id] : from_names) {
@@ -44,6 +46,17 @@ void append_tracks(NodeSamples& into, const NodeSamples& from) {
   };
   append(into.counters, from.counters);
   append(into.gauges, from.gauges);
+  into.packed.insert(into.packed.end(), from.packed.begin(), from.packed.end());
+}
+
+void unpack(NodeSamples& node) {
+  for (const PackedTracks& tracks : std::exchange(node.packed, {})) tracks.unpack_into(node);
+}
+
+std::size_t unpacked_bytes(const NodeSamples& node) {
+  std::size_t bytes = 0;
+  for (const PackedTracks& tracks : node.packed) bytes += tracks.unpacked_bytes;
+  return bytes;
 }
 
 void sort_readings(NodeSamples& node) {
@@ -62,25 +75,34 @@ void sort_readings(SampleSet& samples) {
 
 std::optional<Span> time_span(const SampleSet& samples) {
   Span span{Time::max(), Time::min()};
-  for_each_track(samples, [&](auto&, auto&, auto&, const auto& readings) {
-    if (readings.empty()) return;
-    span = {std::min(span.start, readings.front().time), std::max(span.end, readings.back().time)};
-  });
+  const auto include = [&](Time first, Time last) {
+    span = {std::min(span.start, first), std::max(span.end, last)};
+  };
+  for (const auto& [name, node] : samples.nodes) {
+    for (const PackedTracks& tracks : node.packed) include(tracks.span.start, tracks.span.end);
+    for_each_track(node, [&](auto&, auto&, const auto& readings) {
+      if (!readings.empty()) include(readings.front().time, readings.back().time);
+    });
+  }
   if (span.start > span.end) return std::nullopt;
   return span;
 }
 
-std::uint64_t fingerprint(const SampleSet& samples) {
+std::uint64_t fingerprint(std::string_view name, const NodeSamples& node) {
   StableHash hash;
-  for_each_track(samples, [&](auto& node, auto& name, auto& id, const auto& readings) {
-    hash.add(node);
-    hash.add(name);
-    hash.add(id);
+  hash.add(name);
+  for_each_track(node, [&](auto& metric, auto& id, const auto& readings) {
+    StableHash times;
+    StableHash values;
     for (const auto& [time, value] : readings) {
       if (!value) continue;
-      hash.add(static_cast<std::uint64_t>(time.time_since_epoch().count()));
-      hash.add(std::bit_cast<std::uint64_t>(*value));
+      times.add_word(time.time_since_epoch().count());
+      values.add_word(std::bit_cast<std::uint64_t>(*value));
     }
+    hash.add(metric);
+    hash.add(id);
+    hash.add(times.value());
+    hash.add(values.value());
   });
   return hash.value();
 }

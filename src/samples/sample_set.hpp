@@ -39,15 +39,26 @@ struct Track {
 using CounterTrack = Track<std::uint64_t>;
 using GaugeTrack = Track<double>;
 
+struct NodeSamples;
+
+/// Readings of a node that take less room than its tracks would, or are on disk.
+struct PackedTracks {
+  Span span;
+  std::size_t unpacked_bytes = 0;
+  /// Adds them, unsorted. Several nodes may be unpacked at once.
+  std::function<void(NodeSamples&)> unpack_into;
+};
+
 /// Tracks by name, then by id.
 struct NodeSamples {
   ByName<ByName<CounterTrack>> counters;
   ByName<ByName<GaugeTrack>> gauges;
   /// In time order, the first reading after each reboot or other seam. No counter runs across one.
   std::vector<Time> restarts;
-  double share = 1;                 ///< Of the node's CPUs, the job's.
-  int cpus = 0;                     ///< The number of the job's; 0 if unknown.
-  bool gpus_may_be_others = false;  ///< In use before the job, which was never seen on them.
+  double share = 1;                  ///< Of the node's CPUs, the job's.
+  int cpus = 0;                      ///< The number of the job's; 0 if unknown.
+  bool gpus_may_be_others = false;   ///< In use before the job, which was never seen on them.
+  std::vector<PackedTracks> packed;  ///< Not yet among the tracks.
 };
 
 /// What a file says of a gauge that the catalogue does not, or says differently.
@@ -73,7 +84,13 @@ struct SampleSet : InputFacts {
   ByName<NodeSamples> nodes;
 };
 
+void warn_once(InputFacts& facts, const std::string& text);
+
 void append_tracks(NodeSamples& into, const NodeSamples& from);
+
+/// Moves the packed readings to the ends of their tracks.
+void unpack(NodeSamples& node);
+std::size_t unpacked_bytes(const NodeSamples& node);
 
 /// Puts every track in time order. Of readings with the same time, the one added last stays.
 void sort_readings(SampleSet& samples);
@@ -82,8 +99,9 @@ void sort_readings(NodeSamples& node);
 /// From the first reading to the last. Needs sorted readings.
 std::optional<Span> time_span(const SampleSet& samples);
 
-/// The same for the same sorted readings, however they were written down.
-std::uint64_t fingerprint(const SampleSet& samples);
+/// The same for the same sorted readings, however they were written down. A job's is the sum of its
+/// nodes'.
+std::uint64_t fingerprint(std::string_view name, const NodeSamples& node);
 
 /// Samples, and the job they belong to if the input says.
 struct Recording {

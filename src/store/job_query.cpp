@@ -39,10 +39,6 @@ JobTest test_in_start_order(const std::string& sql) {
 
 }  // namespace
 
-bool has_index(const JobFigure& figure) {
-  return figure.field || figure.statistic == Statistic::median_avg;
-}
-
 std::string without_index(std::string_view test) { return fmt::format("({}) IS TRUE", test); }
 
 std::string JobQuery::stored_expression(const JobFigure& figure) {
@@ -64,12 +60,13 @@ JobTest JobQuery::test_of(const JobCondition& condition) {
   const std::string right = fmt::format(" {} {}", relation_name(condition.relation),
                                         parameter(condition.value * figure.divisor));
   JobTest test{left + right};
-  if (!has_index(figure) || condition.relation == Relation::unequal) return test;
+  if (condition.relation == Relation::unequal) return test;
+  const std::string statistic(statistic_name(figure.statistic));
   test.keys = figure.field
                   ? keys_from("job", test.sql, left)
                   : keys_from("metric_summary",
-                              "metric = " + parameter(figure.metric) + " AND median_avg" + right,
-                              "median_avg");
+                              "metric = " + parameter(figure.metric) + " AND " + statistic + right,
+                              statistic);
   return test;
 }
 

@@ -37,8 +37,6 @@ class JobQuery {
   JobTest test_of(const JobCondition& condition);
 };
 
-bool has_index(const JobFigure& figure);
-
 /// The same test, in a form for which neither engine uses an index.
 std::string without_index(std::string_view test);
 

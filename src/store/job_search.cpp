@@ -1,8 +1,13 @@
 // Neither engine knows how many jobs pass a test of one metric, and SQLite knows it of no test, so
 // the plan is made here. If an index shows that few jobs pass a test, only those are read and
-// sorted. Otherwise the order's index is walked, and the limit is soon reached.
+// sorted; so too if the indexes of several tests have few jobs in common. Otherwise the order's
+// index is walked, and the limit is soon reached.
 
 #include "store/job_search.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
 
 #include "core/text.hpp"
 #include "store/job_query.hpp"
@@ -12,6 +17,8 @@ namespace {
 
 // Both ways then read about as many of a million jobs for a screenful.
 constexpr std::size_t kFewJobs = 5000;
+
+using Keys = std::vector<std::int64_t>;
 
 class JobSearch {
  public:
@@ -46,9 +53,9 @@ class JobSearch {
   std::vector<std::string> plan() {
     const std::string figure = query.stored_expression(filter_.order);
     const auto few = few_jobs();
-    if (few || !has_index(filter_.order)) {
-      return {fmt::format("FROM {} {} ORDER BY {} {} NULLS LAST, {}", few.value_or("job"),
-                          where(false), figure, direction(), order_of_equals())};
+    if (few) {
+      return {fmt::format("FROM {} {} ORDER BY {} {} NULLS LAST, {}", *few, where(false), figure,
+                          direction(), order_of_equals())};
     }
     if (by_start()) return {fmt::format("FROM job {} ORDER BY {}", where(true), order_of_equals())};
     // An index has the jobs that lack the figure at one end, or not at all.
@@ -64,10 +71,12 @@ class JobSearch {
 
   std::string walk_metric() {
     return fmt::format(
-        "FROM (SELECT job_key AS ranked_key, median_avg AS ranked_by FROM metric_summary"
-        " WHERE metric = {0}) AS ranked CROSS JOIN job {1} AND job_key = ranked_key"
+        "FROM (SELECT job_key AS ranked_key, {3} AS ranked_by FROM metric_summary"
+        " WHERE metric = {0} AND {3} IS NOT NULL) AS ranked CROSS JOIN job {1} AND job_key = "
+        "ranked_key"
         " ORDER BY ranked_by {2}, ranked_key {2}",
-        query.parameter(filter_.order.metric), where(false), direction());
+        query.parameter(filter_.order.metric), where(false), direction(),
+        statistic_name(filter_.order.statistic));
   }
 
   /// If it walks by start, the likeliest to be selective of the indexes in that order may help.
@@ -83,19 +92,59 @@ class JobSearch {
     return sql;
   }
 
-  /// A stand-in for the table `job`, with the jobs that pass the first test that few do.
+  /// A stand-in for the table `job`, with few jobs among which are all that pass.
   std::optional<std::string> few_jobs() {
+    auto keys = keys_of_rare_test();
+    if (!keys && tests_.size() > 1 && few_recent_jobs_pass()) keys = keys_in_common();
+    if (!keys) return std::nullopt;
+    // The limit keeps the engines from merging this into the outer query.
+    return fmt::format("(SELECT * FROM job WHERE job_key IN (-1{}{}) LIMIT {}) AS job",
+                       keys->empty() ? "" : ",", fmt::join(*keys, ","), kFewJobs);
+  }
+
+  /// Nothing if `limit` or more jobs pass, or no index tells.
+  std::optional<Keys> keys_passing(const JobTest& test, std::size_t limit) {
+    if (test.keys.empty()) return std::nullopt;
+    // Skipping rows takes a fraction of the time of fetching them.
+    const auto last =
+        database_.run(fmt::format("{} LIMIT 1 OFFSET {}", test.keys, limit - 1), query.parameters);
+    if (last.count() > 0) return std::nullopt;
+    return database_.run(fmt::format("{} LIMIT {}", test.keys, limit), query.parameters)
+        .column<std::int64_t>();
+  }
+
+  std::optional<Keys> keys_of_rare_test() {
     for (const JobTest& test : tests_) {
-      if (test.keys.empty() || (by_start() && test.in_start_order && tests_.size() == 1)) continue;
-      const auto keys =
-          database_.run(fmt::format("{} LIMIT {}", test.keys, kFewJobs), query.parameters)
-              .column<std::int64_t>();
-      if (keys.size() == kFewJobs) continue;
-      std::string list = "-1";
-      for (const std::int64_t key : keys) list += "," + std::to_string(key);
-      // The limit keeps the engines from merging this into the outer query.
-      return fmt::format("(SELECT * FROM job WHERE job_key IN ({}) LIMIT {}) AS job", list,
-                         kFewJobs);
+      if (by_start() && test.in_start_order && tests_.size() == 1) continue;
+      if (auto keys = keys_passing(test, kFewJobs)) return keys;
+    }
+    return std::nullopt;
+  }
+
+  bool few_recent_jobs_pass() {
+    constexpr std::size_t kLookedAt = 1000;
+    constexpr std::size_t kEnough = 6;
+    const std::string sql = fmt::format(
+        "SELECT job_key FROM (SELECT * FROM job ORDER BY start_ns DESC LIMIT {}) AS job {} LIMIT "
+        "{}",
+        kLookedAt, where(false), kEnough);
+    return database_.run(sql, query.parameters).count() < kEnough;
+  }
+
+  std::optional<Keys> keys_in_common() {
+    constexpr std::size_t kMostKeys = 150'000;
+    std::optional<Keys> common;
+    for (const JobTest& test : tests_) {
+      auto keys = keys_passing(test, kMostKeys);
+      if (!keys) continue;
+      std::ranges::sort(*keys);
+      if (common) {
+        Keys both;
+        std::ranges::set_intersection(*common, *keys, std::back_inserter(both));
+        keys = std::move(both);
+      }
+      if (keys->size() < kFewJobs) return keys;
+      common = std::move(keys);
     }
     return std::nullopt;
   }

@@ -10,6 +10,8 @@ constexpr std::array kPostgresSteps = {
 #include "store/postgres_schema_1.sql.inc"
     "\n"
 #include "store/postgres_cluster_1.sql.inc"
+    ,
+#include "store/schema_2.sql.inc"
 };
 constexpr auto kPostgresVersion = std::ssize(kPostgresSteps);
 
@@ -34,11 +36,8 @@ std::int64_t schema_version(PostgresConnection& connection) {
 }  // namespace
 
 bool has_schema(PostgresConnection& connection) {
-  const auto version = schema_version(connection);
-  if (version == 0) return false;
-  if (version < kPostgresVersion)
-    throw Failure("store {} has an earlier format; run `jobwarden db migrate`", connection.name());
-  return true;
+  // Every version will do, as the later steps only add indexes.
+  return schema_version(connection) > 0;
 }
 
 void migrate_postgres(PostgresConnection& connection) {

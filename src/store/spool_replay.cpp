@@ -118,10 +118,6 @@ class Replay {
 
 }  // namespace
 
-void warn_once(InputFacts& facts, const std::string& text) {
-  if (std::ranges::count(facts.warnings, text) == 0) facts.warnings.push_back(text);
-}
-
 void apply_share(const NodeShare& share, NodeSamples& node, InputFacts& facts) {
   node.cpus = static_cast<int>(share.job_cpus);
   if (share.job_cpus == 0 || share.job_cpus >= share.node_cpus) return;

@@ -13,6 +13,4 @@ Recording replay_spool(std::string_view bytes);
 
 void apply_share(const NodeShare& share, NodeSamples& node, InputFacts& facts);
 
-void warn_once(InputFacts& facts, const std::string& text);
-
 }  // namespace jobwarden

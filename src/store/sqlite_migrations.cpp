@@ -10,8 +10,12 @@ constexpr std::int64_t kApplicationId = 0x4a4f4257;  // "JOBW"
 // Step N leads from version N to N + 1. A step that was released never changes.
 constexpr std::array kSteps = {
 #include "store/sqlite_schema_1.sql.inc"
+    ,
+#include "store/schema_2.sql.inc"
 };
 constexpr auto kCurrentVersion = std::ssize(kSteps);
+// The later steps only add indexes.
+constexpr std::int64_t kOldestUsableVersion = 1;
 
 std::int64_t checked_version(SqlConnection& connection, const Path& path) {
   const auto version = connection.integer("PRAGMA user_version");
@@ -26,13 +30,7 @@ std::int64_t checked_version(SqlConnection& connection, const Path& path) {
   return version;
 }
 
-}  // namespace
-
-void migrate_sqlite(SqlConnection& connection, const Path& path) {
-  {
-    const SqlTransaction reading(connection, Access::read);
-    if (checked_version(connection, path) == kCurrentVersion) return;
-  }
+void take_steps(SqlConnection& connection, const Path& path) {
   SqlTransaction writing(connection, Access::write);
   // Another process may have migrated while this one waited for the lock.
   for (auto step = checked_version(connection, path); step < kCurrentVersion; ++step) {
@@ -41,6 +39,21 @@ void migrate_sqlite(SqlConnection& connection, const Path& path) {
   connection.execute_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                                         kApplicationId, kCurrentVersion));
   writing.commit();
+}
+
+}  // namespace
+
+void migrate_sqlite(SqlConnection& connection, const Path& path) {
+  const auto version = [&] {
+    const SqlTransaction reading(connection, Access::read);
+    return checked_version(connection, path);
+  }();
+  try {
+    if (version < kCurrentVersion) take_steps(connection, path);
+  } catch (const Failure&) {
+    // A store that is read-only, or on a full disk, can still be read.
+    if (version < kOldestUsableVersion) throw;
+  }
 }
 
 }  // namespace jobwarden

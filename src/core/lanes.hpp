@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace jobwarden {
+
+/// One thread's part in working through items. It holds one item at a time.
+class Lane {
+ public:
+  virtual ~Lane() = default;
+
+  /// Gets the next item, if there is one. One lane at a time.
+  virtual bool take() = 0;
+  /// All lanes at once.
+  virtual void work() = 0;
+  /// One lane at a time, in the order in which the items were taken.
+  virtual void finish() = 0;
+};
+
+/// Works through the items on at most so many threads, the caller's included. The first item is
+/// finished before a second lane is made. Throws what the earliest item to fail threw.
+void run_lanes(std::size_t threads, const std::function<std::unique_ptr<Lane>()>& make_lane);
+
+}  // namespace jobwarden

@@ -1,0 +1,165 @@
+#include "formats/packed_readings.hpp"
+
+#include <algorithm>
+
+namespace jobwarden {
+namespace {
+
+constexpr std::size_t kWordSize = sizeof(std::uint64_t);
+// A track's place in its map, and its id.
+constexpr std::size_t kBytesOfTrack = 160;
+
+/// Where a series' readings go; one of the two.
+struct Destination {
+  std::vector<Reading<std::uint64_t>>* counts = nullptr;
+  std::vector<Reading<double>>* levels = nullptr;
+};
+
+bool have_same_series(const Run& one, const Run& other) {
+  return one.first_series == other.first_series && one.values.size() == other.values.size();
+}
+
+template <class Value>
+void append_column(std::vector<Reading<Value>>& readings, std::span<const Run> runs,
+                   std::size_t column) {
+  const std::size_t size = readings.size();
+  readings.resize(size + runs.size());
+  Reading<Value>* reading = &readings[size];
+  for (const Run& run : runs) {
+    reading->time = run.time;
+    if (!run.values.empty()) reading->value.emplace(std::bit_cast<Value>(run.values[column]));
+    ++reading;
+  }
+}
+
+}  // namespace
+
+PackedReadings::Numbered PackedReadings::number(std::string_view metric, std::string_view id,
+                                                bool is_counter) {
+  const std::scoped_lock lock(numbering_);
+  auto& by_id = entry(numbers_, metric);
+  const auto [found, is_new] =
+      by_id.try_emplace(std::string(id), static_cast<std::uint32_t>(series_.size()));
+  if (is_new) series_.push_back({std::string(metric), std::string(id), is_counter});
+  return {found->second, is_new, is_new && by_id.size() == 1};
+}
+
+void PackedReadings::append(const ReadingBatch& batch) {
+  batch.for_each_stretch([&](std::string_view name, std::span<const std::uint64_t> runs) {
+    const auto known = nodes_.find(name);
+    append(known != nodes_.end() ? known->second : nodes_[node_names_.emplace_back(name)], runs);
+  });
+  if (memory_used_ > memory_cap_) spill();
+}
+
+void PackedReadings::append(Node& node, std::span<const std::uint64_t> runs) {
+  for_each_run(runs, [&](const Run& run) {
+    node.span = {std::min(node.span.start, run.time), std::max(node.span.end, run.time)};
+    node.readings += std::max<std::size_t>(run.values.size(), 1);
+  });
+  // Pages grow with the node, so that thousands of small ones waste little.
+  constexpr std::size_t kLeastWords = 32;
+  constexpr std::size_t kMostWords = 8192;
+  if (node.pages.empty() || node.pages.back().capacity() - node.pages.back().size() < runs.size()) {
+    const std::size_t words = std::clamp(node.words_in_pages / 2, kLeastWords, kMostWords);
+    // Most likely, the next stretches are as long as this one.
+    node.pages.emplace_back().reserve((words + runs.size() - 1) / runs.size() * runs.size());
+    memory_used_ += node.pages.back().capacity() * kWordSize + 2 * sizeof(Page);
+  }
+  node.pages.back().insert(node.pages.back().end(), runs.begin(), runs.end());
+  node.words_in_pages += runs.size();
+}
+
+void PackedReadings::spill() {
+  constexpr std::size_t kWordsAtOnce = 32'768;
+  Page joined;
+  for (auto& [name, node] : nodes_) {
+    for (const Page& page : node.pages) {
+      joined.insert(joined.end(), page.begin(), page.end());
+      if (joined.size() < kWordsAtOnce && &page != &node.pages.back()) continue;
+      node.spilled.push_back({file_.append(std::as_bytes(std::span(joined))), joined.size()});
+      joined.clear();
+    }
+    node.pages.clear();
+    node.words_in_pages = 0;
+  }
+  memory_used_ = 0;
+}
+
+void PackedReadings::for_each_page(const Node& node, const auto& visit) const {
+  Page read;
+  for (const auto [offset, words] : node.spilled) {
+    read.resize(words);
+    file_.read(offset, std::as_writable_bytes(std::span(read)));
+    visit(read);
+  }
+  for (const Page& page : node.pages) {
+    // Memory is much faster read in order than across runs; the copy is then in the cache.
+    read = page;
+    visit(read);
+  }
+}
+
+std::optional<std::uint64_t> PackedReadings::last_value(std::string_view node,
+                                                        std::uint32_t series) const {
+  const auto known = nodes_.find(node);
+  if (known == nodes_.end()) return std::nullopt;
+  std::optional<std::uint64_t> last;
+  const auto look_at = [&](const Run& run) {
+    if (series == run.first_series) last.reset();
+    if (series - run.first_series < run.values.size()) last = run.values[series - run.first_series];
+  };
+  for_each_page(known->second, [&](const Page& page) { for_each_run(page, look_at); });
+  return last;
+}
+
+void PackedReadings::unpack(const Node& node, NodeSamples& into) const {
+  const std::size_t usual_size = node.readings / series_.size();
+  const auto readings_in = [&](auto& by_name, const Series& series) {
+    auto& readings = entry(entry(by_name, series.metric), series.id).readings;
+    if (readings.empty()) readings.reserve(usual_size);
+    return &readings;
+  };
+  std::vector<Destination> destinations(series_.size());
+  // Several rounds at a time: a write to each of hundreds of tracks in turn would miss the cache.
+  constexpr std::size_t kMostAlike = 32;
+  std::vector<Run> alike;
+  const auto unpack_alike = [&] {
+    if (alike.empty()) return;
+    for (std::size_t column = 0; column < std::max<std::size_t>(alike[0].values.size(), 1);
+         ++column) {
+      const std::size_t number = alike[0].first_series + column;
+      auto& [counts, levels] = destinations[number];
+      if (series_[number].is_counter) {
+        if (counts == nullptr) counts = readings_in(into.counters, series_[number]);
+        append_column(*counts, alike, column);
+      } else {
+        if (levels == nullptr) levels = readings_in(into.gauges, series_[number]);
+        append_column(*levels, alike, column);
+      }
+    }
+    alike.clear();
+  };
+  for_each_page(node, [&](const Page& page) {
+    for_each_run(page, [&](const Run& run) {
+      if (!alike.empty() && (alike.size() == kMostAlike || !have_same_series(alike[0], run)))
+        unpack_alike();
+      alike.push_back(run);
+    });
+    unpack_alike();
+  });
+}
+
+void PackedReadings::hand_over(SampleSet& samples) const {
+  for (const auto& [name, node] : nodes_) {
+    const std::size_t bytes = node.readings * sizeof(Reading<double>) +
+                              std::min(node.readings, series_.size()) * kBytesOfTrack;
+    entry(samples.nodes, name)
+        .packed.push_back(
+            {node.span, bytes, [self = shared_from_this(), packed = &node](NodeSamples& into) {
+               self->unpack(*packed, into);
+             }});
+  }
+}
+
+}  // namespace jobwarden

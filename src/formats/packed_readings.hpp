@@ -1,0 +1,75 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "formats/reading_batch.hpp"
+#include "os/scratch_file.hpp"
+#include "samples/sample_set.hpp"
+
+namespace jobwarden {
+
+/// A job's readings, sorted by nothing but their node: in memory up to a cap, then in a file.
+class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
+ public:
+  explicit PackedReadings(std::size_t memory_cap) : memory_cap_(memory_cap) {}
+
+  struct Numbered {
+    std::uint32_t series;
+    bool is_new;
+    bool is_of_new_metric;
+  };
+  /// The number is the same on every node. Any thread may ask.
+  Numbered number(std::string_view metric, std::string_view id, bool is_counter);
+
+  /// Throws Failure if the file cannot be written.
+  void append(const ReadingBatch& batch);
+
+  std::size_t nodes() const { return nodes_.size(); }
+
+  /// The bits of the value that was appended last to this series of the node.
+  std::optional<std::uint64_t> last_value(std::string_view node, std::uint32_t series) const;
+
+  /// Ends the appending. Each node of `samples` then holds on to this.
+  void hand_over(SampleSet& samples) const;
+
+ private:
+  using Page = std::vector<std::uint64_t>;
+
+  struct Series {
+    std::string metric;
+    std::string id;
+    bool is_counter;
+  };
+
+  struct Extent {
+    std::uint64_t offset;
+    std::size_t words;
+  };
+
+  struct Node {
+    std::vector<Extent> spilled;  // These come before the pages.
+    std::vector<Page> pages;      // Each holds whole runs.
+    std::size_t words_in_pages = 0;
+    std::size_t readings = 0;
+    Span span{Time::max(), Time::min()};
+  };
+
+  void append(Node& node, std::span<const std::uint64_t> runs);
+  void spill();
+  void for_each_page(const Node& node, const auto& visit) const;
+  void unpack(const Node& node, NodeSamples& into) const;
+
+  std::size_t memory_cap_;
+  std::size_t memory_used_ = 0;
+  ScratchFile file_;
+  std::deque<std::string> node_names_;
+  std::unordered_map<std::string_view, Node> nodes_;
+  std::mutex numbering_;
+  ByName<ByName<std::uint32_t>> numbers_;
+  std::vector<Series> series_;
+};
+
+}  // namespace jobwarden
