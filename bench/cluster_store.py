@@ -117,7 +117,7 @@ def aggregate_job(folder: Path, store: str, nodes: int) -> Finished:
     timed(PROGRAM, "job", "end", *job, "--time", FIRST_SAMPLE + 60 * (SIX_HOURS - 1))
     runs = []
     for _ in range(3):
-        runs.append(timed("sh", "-c", 'exec "$@" 2>&1', "-", PROGRAM, "worker", "--once", *where))
+        runs.append(timed(PROGRAM, "worker", "--once", *where))
         series = f"SELECT series FROM job_metrics WHERE job_id = '{nodes}' AND metric = 'ipc'"
         require_close("the number of CPUs", value(store, series), 128 * nodes, 0)
         timed(PROGRAM, "job", "recompute", nodes, "--store", store)

@@ -37,10 +37,13 @@ def timed(*argv: object) -> Finished:
     """Runs a program to its end. GNU time keeps this process's size out of the peak."""
     with tempfile.NamedTemporaryFile("r") as peak:
         began = time.perf_counter()
-        output = subprocess.check_output(
-            ["/usr/bin/time", "-f%M", "-o", peak.name, *words(argv)], text=True
+        done = subprocess.run(
+            ["/usr/bin/time", "-f%M", "-o", peak.name, *words(argv)], text=True, capture_output=True
         )
-        return Finished(time.perf_counter() - began, int(peak.read()) * 1024 / 1e6, output)
+        seconds = time.perf_counter() - began
+        if done.returncode != 0:
+            sys.exit(f"{' '.join(words(argv))} failed:\n{done.stderr}")
+        return Finished(seconds, int(peak.read()) * 1024 / 1e6, done.stdout)
 
 
 def median_run(runs: Sequence[Finished]) -> Finished:

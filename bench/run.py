@@ -1,4 +1,4 @@
-"""Measures jobwarden beside its peers. Fails if their answers differ, but not on a missed target."""
+"""Measures jobwarden beside its peers. Fails if answers differ, but not on a missed target."""
 
 import argparse
 import os

@@ -44,7 +44,7 @@ def fill(store: str, list_indexes: str) -> None:
 
 def time_commands(table: Table, store: str) -> None:
     for command in COMMANDS.splitlines():
-        argv = ("sh", "-c", 'exec "$@" 2>&1', "-", PROGRAM, *command.split(), "--store", store)
+        argv = (PROGRAM, *command.split(), "--store", store)
         milliseconds = 1000 * median_run([timed(*argv) for _ in range(3)]).seconds
         if command.startswith("usage"):
             table.row(command, f"{milliseconds:.0f} ms")

@@ -9,25 +9,27 @@ namespace jobwarden {
 namespace {
 
 /// By scheduler's id.
-std::map<std::string, Path> job_folders(const Path& hierarchy, const std::string& node) {
+std::map<std::string, Path> job_folders(const Sysroot& sysroot, const std::string& hierarchy,
+                                        const std::string& node) {
   std::map<std::string, Path> folders;
-  const auto add_named = [&](const Path& parent, std::string_view prefix) {
-    for (const Path& entry : entries_of(parent)) {
-      const std::string name = entry.filename();
-      std::error_code ignored;
-      if (name.starts_with(prefix) && std::filesystem::is_directory(entry, ignored))
-        folders[name.substr(prefix.size())] = entry;
+  if (!sysroot.has(hierarchy)) return folders;
+  const auto add_named = [&](const std::string& parent, std::string_view prefix) {
+    for (const std::string& name : sysroot.list(parent)) {
+      // The last slash asks for a folder.
+      if (name.starts_with(prefix) && sysroot.has(fmt::format("{}/{}/", parent, name)))
+        folders[name.substr(prefix.size())] = sysroot.path() / parent / name;
     }
   };
   // A slurmd that was built to share its host with others adds its node's name.
-  for (const std::string& scope : {node + "_slurmstepd.scope", std::string("slurmstepd.scope")})
-    add_named(hierarchy / "system.slice" / scope, "job_");
-  for (const std::string& top : {"slurm_" + node, std::string("slurm")}) {
-    for (const Path& user : entries_of(hierarchy / top)) {
-      if (user.filename().native().starts_with("uid_")) add_named(user, "job_");
+  for (const std::string& start : {node + "_", std::string()})
+    add_named(fmt::format("{}/system.slice/{}slurmstepd.scope", hierarchy, start), "job_");
+  for (const std::string& top :
+       {fmt::format("{}/slurm_{}", hierarchy, node), hierarchy + "/slurm"}) {
+    for (const std::string& user : sysroot.list(top)) {
+      if (user.starts_with("uid_")) add_named(fmt::format("{}/{}", top, user), "job_");
     }
   }
-  add_named(hierarchy / "pbs_jobs.service/jobid", "");
+  add_named(hierarchy + "/pbs_jobs.service/jobid", "");
   return folders;
 }
 
@@ -65,10 +67,10 @@ void read_cgroup(const Path& folder, CgroupSample& sample) {
 
 }  // namespace
 
-std::vector<CgroupSample> sample_job_cgroups(const Path& sysroot, const std::string& node) {
+std::vector<CgroupSample> sample_job_cgroups(const Sysroot& sysroot, const std::string& node) {
   std::map<std::string, CgroupSample> by_job;
-  for (const char* controller : {"", "cpuset", "cpuacct", "memory"}) {
-    for (const auto& [id, folder] : job_folders(sysroot / "sys/fs/cgroup" / controller, node))
+  for (const std::string controller : {"", "/cpuset", "/cpuacct", "/memory"}) {
+    for (const auto& [id, folder] : job_folders(sysroot, "sys/fs/cgroup" + controller, node))
       read_cgroup(folder, by_job.try_emplace(id, CgroupSample{id}).first->second);
   }
   std::vector<CgroupSample> samples;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "os/files.hpp"
+#include "os/sysroot.hpp"
 #include "samples/round.hpp"
 
 namespace jobwarden {
@@ -12,6 +12,6 @@ struct CgroupSample {
 };
 
 /// Reads the cgroups, v1 or v2, that Slurm or PBS has made for the jobs on this node.
-std::vector<CgroupSample> sample_job_cgroups(const Path& sysroot, const std::string& node);
+std::vector<CgroupSample> sample_job_cgroups(const Sysroot& sysroot, const std::string& node);
 
 }  // namespace jobwarden

@@ -1,6 +1,6 @@
 #include "agent/node_sampler.hpp"
 
-#include <set>
+#include <algorithm>
 
 #include "agent/job_cgroups.hpp"
 #include "sources/proc.hpp"
@@ -35,7 +35,7 @@ std::vector<NodeRound> NodeSampler::sample() {
   };
   std::vector<NodeRound> rounds{stamped({})};
   sources_.sample(rounds.front().round);
-  for (auto& [id, cpus, readings] : sample_job_cgroups(options_.sysroot, options_.node)) {
+  for (auto& [id, cpus, readings] : sample_job_cgroups(sources_.sysroot(), options_.node)) {
     rounds.push_back(stamped(std::move(readings)));
     rounds.back().scheduler_id = id;
     rounds.back().job_cpus = cpus.empty() ? "unconfined" : cpus;
@@ -43,8 +43,8 @@ std::vector<NodeRound> NodeSampler::sample() {
   // Last, because a driver can take seconds, which a gauge can stand and a counter cannot.
   Round& node = rounds.front().round;
   sample_gpus(node);
-  const std::set reasons(node.missing.begin(), node.missing.end());
-  node.missing.assign(reasons.begin(), reasons.end());
+  std::ranges::sort(node.missing);
+  node.missing.erase(std::unique(node.missing.begin(), node.missing.end()), node.missing.end());
   return rounds;
 }
 

@@ -10,10 +10,13 @@ namespace {
 template <class Value>
 void add(std::vector<Column<Value>>& columns, const std::string& name, const std::string& id,
          Value value, Value range) {
-  auto column = std::ranges::find_if(
-      columns, [&](const auto& other) { return other.name == name && other.range == range; });
-  if (column == columns.end()) column = columns.insert(column, {name, range, {}});
-  column->values.emplace_back(id, value);
+  // From the back, as a source adds one column's values together.
+  const auto found = std::find_if(columns.rbegin(), columns.rend(), [&](const auto& other) {
+    return other.name == name && other.range == range;
+  });
+  auto& column =
+      found != columns.rend() ? *found : columns.emplace_back(Column<Value>{name, range});
+  column.values.emplace_back(id, value);
 }
 
 }  // namespace

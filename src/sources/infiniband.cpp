@@ -6,8 +6,23 @@
 namespace jobwarden {
 namespace {
 
-void note_roce(const Path& port, const std::string& id, Round& round) {
-  if (read_value(port / "link_layer") != "Ethernet") return;
+struct Port {
+  std::string id;
+  std::string folder;
+};
+
+std::vector<Port> find_ports(const Sysroot& sysroot) {
+  std::vector<Port> ports;
+  for (const std::string& device : sysroot.list("sys/class/infiniband")) {
+    const std::string folder = fmt::format("sys/class/infiniband/{}/ports", device);
+    for (const std::string& number : sysroot.list(folder))
+      ports.push_back(
+          {fmt::format("{}/{}", device, number), fmt::format("{}/{}/", folder, number)});
+  }
+  return ports;
+}
+
+void note_roce(const std::string& id, Round& round) {
   const std::string note = fmt::format(
       "RoCE port {} counts in rcv_data and xmit_data, and its card in eth_rcv and eth_xmit; they "
       "may hold the same bytes",
@@ -17,30 +32,28 @@ void note_roce(const Path& port, const std::string& id, Round& round) {
 
 }  // namespace
 
-void sample_infiniband(const Path& sysroot, Round& round) {
+void sample_infiniband(const Sysroot& sysroot, Round& round) {
   constexpr std::uint64_t kSaturated = 0xffff'ffff;
+  const auto ports = find_ports(sysroot);
   for (const std::string counter : {"port_rcv_data", "port_xmit_data"}) {
     std::optional<Absence> absence = Absence{"no InfiniBand port", ""};
-    for (const Path& device : entries_of(sysroot / "sys/class/infiniband")) {
-      for (const Path& port : entries_of(device / "ports")) {
-        const std::string id = device.filename() / port.filename();
-        // Older drivers keep their 64-bit counters apart.
-        auto value = read_count(port / "counters_ext" / (counter + "_64"));
-        if (!value) value = read_count(port / "counters" / counter);
-        if (value == kSaturated) {
-          round.notes.push_back(fmt::format(
-              "InfiniBand port {} has a full 32-bit counter and is not measured while it does",
-              id));
-          if (absence)
-            absence = {"the InfiniBand counters are 32 bits wide and full",
-                       "sudo perfquery -R resets them"};
-        } else if (value) {
-          round.add_counter(counter, id, value);
-          absence.reset();
-          note_roce(port, id, round);
-        } else if (absence && absence->fix.empty()) {
-          absence->reason = "no InfiniBand port has data counters";
-        }
+    for (const auto& [id, folder] : ports) {
+      // Older drivers keep their 64-bit counters apart.
+      const std::string wide = fmt::format("{}counters_ext/{}_64", folder, counter);
+      auto value = sysroot.has(wide) ? sysroot.read_count(wide) : tl::unexpected(std::string());
+      if (!value) value = sysroot.read_count(fmt::format("{}counters/{}", folder, counter));
+      if (value == kSaturated) {
+        round.notes.push_back(fmt::format(
+            "InfiniBand port {} has a full 32-bit counter and is not measured while it does", id));
+        if (absence)
+          absence = {"the InfiniBand counters are 32 bits wide and full",
+                     "sudo perfquery -R resets them"};
+      } else if (value) {
+        round.add_counter(counter, id, value);
+        absence.reset();
+        if (sysroot.read_value(folder + "link_layer") == "Ethernet") note_roce(id, round);
+      } else if (absence && absence->fix.empty()) {
+        absence->reason = "no InfiniBand port has data counters";
       }
     }
     if (absence) round.add_absence(counter, *absence);

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "os/files.hpp"
+#include "os/sysroot.hpp"
 #include "samples/round.hpp"
 
 namespace jobwarden {
 
 /// Adds the data counters of every port that has them, in their units of 4 bytes.
-void sample_infiniband(const Path& sysroot, Round& round);
+void sample_infiniband(const Sysroot& sysroot, Round& round);
 
 }  // namespace jobwarden

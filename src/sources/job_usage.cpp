@@ -2,40 +2,13 @@
 
 #include <unistd.h>
 
-#include <algorithm>
+#include <set>
 
 #include "core/text.hpp"
 #include "os/clock.hpp"
-#include "process/process_tree.hpp"
 
 namespace jobwarden {
 namespace {
-
-struct Snapshot {
-  std::uint64_t cpu_ticks = 0;
-  std::vector<ProcessInfo> processes;
-};
-
-/// A process's time moves to its parent when it is reaped. If that happens between two of our
-/// reads it is missed or counted twice, so a snapshot holds only if no such total moved.
-Result<Snapshot> take_snapshot(pid_t keeper) {
-  constexpr int kAttempts = 5;
-  const auto unchanged = [](const ProcessInfo& before) {
-    const auto now = read_process(before.id.pid);
-    return now && now->reaped_cpu_ticks == before.reaped_cpu_ticks;
-  };
-  for (int attempt = 0; attempt < kAttempts; ++attempt) {
-    const auto root = read_process(keeper);
-    if (!root) return because("the job's processes are not visible in /proc");
-    Snapshot snapshot{root->reaped_cpu_ticks, descendants(keeper)};
-    if (!unchanged(*root) || !std::ranges::all_of(snapshot.processes, unchanged)) continue;
-    for (const auto& process : snapshot.processes) {
-      snapshot.cpu_ticks += process.own_cpu_ticks + process.reaped_cpu_ticks;
-    }
-    return snapshot;
-  }
-  return because("the job's processes change too fast to be added up");
-}
 
 double resident_bytes(const ProcessInfo& process) {
   return static_cast<double>(process.resident_pages) * static_cast<double>(::sysconf(_SC_PAGESIZE));
@@ -52,9 +25,9 @@ double proportional_bytes(const ProcessInfo& process) {
 
 void JobUsage::sample(Round& round, bool at_an_end) {
   static const auto ticks_per_second = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
-  const auto snapshot = take_snapshot(keeper_);
+  const auto snapshot = processes_.take_snapshot();
   if (snapshot) count_unreaped(snapshot->processes);
-  round.add_counter("job_cpu_us", "", snapshot.map([&](const Snapshot& taken) {
+  round.add_counter("job_cpu_us", "", snapshot.map([&](const auto& taken) {
     return (taken.cpu_ticks + unreaped_ticks_) * 1'000'000 / ticks_per_second;
   }));
   if (!snapshot) {

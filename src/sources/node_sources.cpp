@@ -37,7 +37,7 @@ void NodeSources::release_counters(std::string reason) {
 }
 
 void NodeSources::reopen_counters() {
-  perf_.emplace(sysroot_, topology_, table_.counters, target_);
+  perf_.emplace(sysroot_.path(), topology_, table_.counters, target_);
 }
 
 void NodeSources::sample_counters(Round& round) {
@@ -56,8 +56,8 @@ void NodeSources::sample(Round& round) {
                                 "give its events in the config file; see docs/hardware.md"});
   }
   rapl_.sample(round);
-  sample_cpu_ticks(sysroot_, round);
-  sample_memory(sysroot_, round);
+  sample_cpu_ticks(stat_, round);
+  sample_memory(meminfo_, round);
   sample_infiniband(sysroot_, round);
   sample_lustre(sysroot_, round);
   sample_disks(sysroot_, round);

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "os/sysroot.hpp"
 #include "sources/event_tables.hpp"
 #include "sources/part_sum.hpp"
 #include "sources/perf.hpp"
@@ -16,6 +17,7 @@ class NodeSources {
   NodeSources(const Path& sysroot, const std::vector<CounterEvents>& site_counters,
               PerfTarget target);
 
+  const Sysroot& sysroot() const { return sysroot_; }
   const Topology& topology() const { return topology_; }
   const EventTable& event_table() const { return table_; }
 
@@ -34,7 +36,9 @@ class NodeSources {
   void keep_up(Duration now) { rapl_.keep_up(now); }
 
  private:
-  Path sysroot_;
+  Sysroot sysroot_;
+  KeptFile stat_{sysroot_.path() / "proc/stat"};
+  KeptFile meminfo_{sysroot_.path() / "proc/meminfo"};
   Topology topology_;
   EventTable table_;
   PerfTarget target_;

@@ -88,6 +88,21 @@ PerfCounters::PerfCounters(Path sysroot, Topology topology,
     return std::ranges::all_of(
         group.members, [&](const auto& member) { return absent_.contains(member.counter); });
   });
+  assign_totals();
+}
+
+void PerfCounters::assign_totals() {
+  std::map<std::pair<std::string, std::string>, std::vector<OpenMember*>> members_of;
+  for (Group& group : groups_) {
+    for (OpenMember& member : group.members) {
+      if (!absent_.contains(member.counter))
+        members_of[{member.counter, member.id}].push_back(&member);
+    }
+  }
+  for (const auto& [key, members] : members_of) {
+    for (OpenMember* member : members) member->total = totals_.size();
+    totals_.push_back({key.first, key.second});
+  }
 }
 
 void PerfCounters::open_everywhere(const std::vector<Member>& members) {
@@ -190,7 +205,8 @@ Absence PerfCounters::explain(int error, bool outside_cores) const {
 
 /// False if the group did not run since its last good reading. The next one then covers both spans.
 bool PerfCounters::read_group(Group& group) {
-  std::vector<std::uint64_t> words(3 + group.members.size());
+  auto& words = words_;
+  words.resize(3 + group.members.size());
   const auto size = static_cast<ssize_t>(words.size() * sizeof words.front());
   if (::read(group.members.front().descriptor.get(), words.data(), size) != size) return false;
   const std::uint64_t enabled = words[1] - group.enabled;
@@ -215,19 +231,21 @@ bool PerfCounters::read_group(Group& group) {
 }
 
 void PerfCounters::sample(Round& round) {
-  std::map<std::pair<std::string_view, std::string_view>, std::optional<std::uint64_t>> totals;
+  for (Total& total : totals_) total.value = 0;
   for (Group& group : groups_) {
     const bool read = read_group(group);
     for (const OpenMember& member : group.members) {
-      if (absent_.contains(member.counter)) continue;
-      auto& total = totals.try_emplace({member.counter, member.id}, 0).first->second;
-      total = read && total ? std::optional(*total + member.scaled * member.weight) : std::nullopt;
+      if (!member.total) continue;
+      auto& sum = totals_[*member.total].value;
+      sum = read && sum ? std::optional(*sum + member.scaled * member.weight) : std::nullopt;
     }
   }
-  for (const auto& [key, total] : totals) {
-    const Result<std::uint64_t> never_ran =
-        because("the kernel had no hardware counter free for it");
-    round.add_counter(std::string(key.first), std::string(key.second), total ? *total : never_ran);
+  for (const auto& [counter, id, value] : totals_) {
+    if (value) {
+      round.add_counter(counter, id, *value);
+    } else {
+      round.add_absence(counter, {"the kernel had no hardware counter free for it", ""});
+    }
   }
   for (const auto& [counter, absence] : absent_) round.add_absence(counter, absence);
   if (note_) round.notes.push_back(*note_);

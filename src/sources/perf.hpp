@@ -49,6 +49,7 @@ class PerfCounters {
     std::uint64_t weight = 1;
     std::uint64_t raw = 0;
     std::uint64_t scaled = 0;
+    std::optional<std::size_t> total;  ///< The one of `totals_` that it adds to.
   };
   /// Events that the kernel counts at the same moments, on one CPU or process.
   struct Group {
@@ -57,18 +58,27 @@ class PerfCounters {
     std::uint64_t running = 0;
   };
 
+  struct Total {
+    std::string counter;
+    std::string id;
+    std::optional<std::uint64_t> value;
+  };
+
+  void assign_totals();
   void open_everywhere(const std::vector<Member>& members);
   void note_counting_the_job(const std::vector<Member>& members, bool user_only);
   tl::expected<Group, int> open_group(const std::vector<Member>& members, int cpu, bool user_only);
   std::string id_of(const Member& member, int cpu) const;
   Absence explain(int error, bool outside_cores) const;
-  static bool read_group(Group& group);
+  bool read_group(Group& group);
 
   Path sysroot_;
   Topology topology_;
   PerfTarget target_;
   PerfOpen open_;
   std::vector<Group> groups_;
+  std::vector<Total> totals_;
+  std::vector<std::uint64_t> words_;
   std::map<std::string, Absence> absent_;
   std::optional<std::string> note_;
 };

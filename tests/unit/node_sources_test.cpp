@@ -31,11 +31,19 @@ class NodeSource : public SysrootTest {
     return counts_of(round, "energy_uj");
   }
 
-  Round read(void (*source)(const Path&, Round&)) const {
+  Round read(void (*source)(const Sysroot&, Round&)) const {
     Round round;
-    source(root, round);
+    source(Sysroot(root), round);
     return round;
   }
+
+  Round cpu_ticks() {
+    Round round;
+    sample_cpu_ticks(stat, round);
+    return round;
+  }
+
+  KeptFile stat{root / "proc/stat"};
 };
 
 TEST_F(NodeSource, TheMemoryLimitIsTheTightestAboveTheProcess) {
@@ -108,10 +116,10 @@ TEST_F(NodeSource, ABadInfinibandPortCostsOnlyItself) {
 
 TEST_F(NodeSource, GuestTimeCountsOnceAndIowaitMayFall) {
   write("proc/stat", "cpu  0 0 0 0 100 0 0 0 0 0");
-  const auto before = counts_of(read(sample_cpu_ticks), "cpu_ticks_total").at("");
+  const auto before = counts_of(cpu_ticks(), "cpu_ticks_total").at("");
   write("proc/stat", "cpu  100 0 0 101 99 0 0 0 100 0");
-  EXPECT_EQ(counts_of(read(sample_cpu_ticks), "cpu_ticks_total").at("") - before, 200);
-  EXPECT_EQ(counts_of(read(sample_cpu_ticks), "cpu_ticks_user").at(""), 100);
+  EXPECT_EQ(counts_of(cpu_ticks(), "cpu_ticks_total").at("") - before, 200);
+  EXPECT_EQ(counts_of(cpu_ticks(), "cpu_ticks_user").at(""), 100);
 }
 
 TEST_F(NodeSource, TrafficIsCountedOnceAtTheHardware) {
