@@ -1,6 +1,8 @@
 #include "cluster/node_readings.hpp"
 
+#include <algorithm>
 #include <set>
+#include <span>
 
 #include "samples/round.hpp"
 #include "sources/topology.hpp"
@@ -34,17 +36,27 @@ class TrackBuilder {
     if (share.cpus) cpus_.insert(share.cpus->begin(), share.cpus->end());
   }
 
-  void add(const SampleRow& row) {
-    const Tracks& tracks = tracks_of(*row.layout);
-    if (!row.job_cpus) note_seams(row);
-    for (std::size_t at = 0; at < row.counts.size(); ++at) {
-      if (CounterTrack* track = tracks.counters[at])
-        track->readings.push_back({row.time, static_cast<std::uint64_t>(row.counts[at])});
+  /// Rows of one layout. A write to each of hundreds of tracks in turn would miss the cache.
+  void add(std::span<const SampleRow* const> rows) {
+    const Tracks& tracks = tracks_of(*rows.front()->layout);
+    for (const SampleRow* row : rows) {
+      if (!row->job_cpus) note_seams(*row);
     }
-    for (std::size_t at = 0; at < row.levels.size(); ++at) {
-      if (GaugeTrack* track = tracks.gauges[at])
-        track->readings.push_back({row.time, row.levels[at]});
-    }
+    const auto add_columns = [&]<class Value>(const std::vector<Track<Value>*>& columns,
+                                              auto values) {
+      for (std::size_t column = 0; column < columns.size(); ++column) {
+        if (columns[column] == nullptr) continue;
+        auto& readings = columns[column]->readings;
+        readings.resize(readings.size() + rows.size());
+        auto reading = readings.end() - std::ssize(rows);
+        for (const SampleRow* row : rows) {
+          reading->time = row->time;
+          reading++->value.emplace(static_cast<Value>((row->*values)[column]));
+        }
+      }
+    };
+    add_columns(tracks.counters, &SampleRow::counts);
+    add_columns(tracks.gauges, &SampleRow::levels);
   }
 
   NodeSamples finish() && {
@@ -133,11 +145,20 @@ void add_evidence(const std::vector<SampleRow>& rows, Span job, NodeEvidence& ev
 
 NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const JobShare& share,
                             InputFacts& facts) {
-  const auto near = rows_near(rows, job);
+  auto near = rows_near(rows, job);
   TrackBuilder builder(share, near.size(), facts);
   for (const SampleRow* row : near) {
     if (facts.step == Duration::zero() && row->step != Duration::zero()) facts.step = row->step;
-    builder.add(*row);
+  }
+  // The rows of the job's cgroup lie between the node's, and have tracks of their own.
+  std::ranges::stable_partition(near, [](const SampleRow* row) { return !row->job_cpus; });
+  constexpr std::size_t kMostAlike = 32;
+  for (std::span rest = near; !rest.empty();) {
+    std::size_t alike = 1;
+    while (alike < std::min(rest.size(), kMostAlike) && rest[alike]->layout == rest[0]->layout)
+      ++alike;
+    builder.add(rest.first(alike));
+    rest = rest.subspan(alike);
   }
   NodeSamples node = std::move(builder).finish();
   sort_readings(node);

@@ -71,21 +71,19 @@ std::optional<std::string_view> Input::next_line() {
 }
 
 std::string_view Input::next_lines(std::size_t size, std::size_t padding, std::vector<char>& room) {
-  std::size_t filled = unread().size();
-  const auto make_room = [&] { room.resize(std::max(room.size(), filled + size + padding)); };
-  make_room();
-  std::ranges::copy(unread(), room.begin());
+  std::size_t filled = 0;
   std::size_t whole = 0;
   while (whole == 0) {
-    make_room();
-    const std::size_t count = stream_(std::span(room).subspan(filled, size));
+    room.resize(std::max(room.size(), filled + size + padding));
+    std::size_t count = unread().copy(&room[filled], size);
+    consumed_ += count;
+    if (count == 0) count = stream_(std::span(room).subspan(filled, size));
     filled += count;
     whole = size_of_whole_lines({room.data(), filled});
     if (whole == 0 && (count == 0 || filled > kLongestLine + 1)) whole = filled;
     if (count == 0) break;
   }
-  buffer_.assign(&room[whole], filled - whole);
-  consumed_ = 0;
+  buffer_.replace(0, std::exchange(consumed_, 0), &room[whole], filled - whole);
   return {room.data(), whole};
 }
 

@@ -30,6 +30,7 @@ enum Type : std::uint16_t {
   kVoid = 2278
 };
 
+constexpr std::size_t kNumberItemBytes = 4 + 8;  // Its size, then itself.
 constexpr Time kEpoch = std::chrono::sys_days(std::chrono::year(2000) / 1 / 1);
 
 void put_integer(std::string& bytes, std::uint64_t value, std::size_t size) {
@@ -55,10 +56,23 @@ void put(std::string& bytes, const std::vector<Item>& items) {
   // Dimensions, whether there are NULLs, the items' type, their number, the first index.
   for (const std::size_t word : std::array<std::size_t, 5>{1, 0, type_of(Item()), items.size(), 1})
     put_integer(bytes, word, 4);
-  for (const Item& item : items) put_with_size(bytes, [&] { put(bytes, item); });
+  if constexpr (std::is_arithmetic_v<Item>) {
+    // Samples are mostly such arrays, so their room is made once.
+    bytes.resize(bytes.size() + items.size() * kNumberItemBytes);
+    char* at = bytes.data() + bytes.size() - items.size() * kNumberItemBytes;
+    const std::uint32_t size = htobe32(sizeof(Item));
+    for (const Item item : items) {
+      const std::uint64_t number = htobe64(std::bit_cast<std::uint64_t>(item));
+      std::memcpy(at, &size, sizeof size);
+      std::memcpy(at + sizeof size, &number, sizeof number);
+      at += kNumberItemBytes;
+    }
+  } else {
+    for (const Item& item : items) put_with_size(bytes, [&] { put(bytes, item); });
+  }
 }
 
-std::string_view take(std::string_view& bytes, std::size_t size) {
+inline std::string_view take(std::string_view& bytes, std::size_t size) {
   if (size > bytes.size()) throw Failure("the store holds a damaged array, or one with a NULL");
   return std::exchange(bytes, bytes.substr(size)).substr(0, size);
 }
@@ -75,7 +89,7 @@ std::vector<Item> take_array(std::string_view bytes) {
   std::vector<Item> items;
   if (take_integer<4>(bytes) == 0) return items;
   take(bytes, 16);
-  if constexpr (std::is_arithmetic_v<Item>) items.reserve(bytes.size() / 12);
+  if constexpr (std::is_arithmetic_v<Item>) items.reserve(bytes.size() / kNumberItemBytes);
   while (!bytes.empty()) {
     std::string_view item = take(bytes, take_integer<4>(bytes));
     if constexpr (std::is_arithmetic_v<Item>) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <type_traits>
 
@@ -135,11 +136,13 @@ class Reader {
   }
   std::uint64_t number() {
     std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-      const std::uint64_t byte = fixed(1);
+    std::size_t size = 0;
+    for (unsigned shift = 0; shift < 64 && size++ < rest_.size(); shift += 7) {
+      const std::uint64_t byte = static_cast<unsigned char>(rest_[size - 1]);
       value |= (byte & 0x7fU) << shift;
       if (byte < 0x80) break;
     }
+    take(size);
     return value;
   }
 
@@ -165,7 +168,10 @@ class Reader {
   }
   template <class Item>
   void get(std::vector<Item>& items) {
-    for (auto count = number(); count > 0 && !failed_; --count) get(items.emplace_back());
+    constexpr std::uint64_t kMostOnTrust = 256;
+    auto count = number();
+    items.reserve(std::min(count, kMostOnTrust));
+    for (; count > 0 && !failed_; --count) get(items.emplace_back());
   }
 
   std::string_view rest_;
