@@ -127,7 +127,7 @@ def aggregate_job(folder: Path, store: str, nodes: int) -> Finished:
 def worker(table: Table, folder: Path) -> None:
     slice_nodes = 8
     table.heading("worker: a job of 6 hours on nodes of 128 CPUs, with all core metrics")
-    os.environ["JOBWARDEN_SETTLE_SECONDS"] = "0"
+    os.environ.update(JOBWARDEN_SETTLE_SECONDS="0", JOBWARDEN_KEEP_RAW_DAYS="10000")
     with contextlib.closing(Postgres(SETTINGS)) as server:
         runs = {}
         for nodes in (256, 64, slice_nodes):

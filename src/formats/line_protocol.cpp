@@ -7,6 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "formats/numbers.hpp"
+#include "formats/series_limits.hpp"
 #include "samples/node_names.hpp"
 #include "samples/rounds_in_time.hpp"
 
@@ -97,6 +98,7 @@ void LineProtocolReader::read(Input& input) {
   while (const auto line = input.next_line()) {
     if (trim(*line).empty() || trim(*line).starts_with('#')) continue;
     const auto added = add_line(*line, input);
+    require_few_series(counts_, input.name());
     if (added) continue;
     if (!input.line_was_cut()) throw Failure("{}: {}", input.where(), added.error());
     import_.warn(input.cut_line_warning(*line));
@@ -171,6 +173,10 @@ Result<void> LineProtocolReader::add_field(const ProtocolLine& line, const std::
     entry(tracks.gauges[target.name], id)
         .readings.push_back({time, std::isfinite(number) ? std::optional(number) : std::nullopt});
   }
+  const std::size_t ids =
+      target.is_counter ? tracks.counters[target.name].size() : tracks.gauges[target.name].size();
+  counts_ = {std::max(counts_.nodes, gathered.by_scope[scope].nodes.size()), gathered_.size(),
+             std::max(counts_.series_of_a_node, ids)};
   return {};
 }
 

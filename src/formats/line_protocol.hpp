@@ -6,6 +6,7 @@
 #include "formats/common_scope.hpp"
 #include "formats/input.hpp"
 #include "formats/line_protocol_parser.hpp"
+#include "formats/series_limits.hpp"
 
 namespace jobwarden {
 
@@ -36,6 +37,7 @@ class LineProtocolReader {
   std::map<std::pair<std::string, std::string>, Target> targets_;  // By name and unit.
   ByName<std::string> rate_hints_;  // For the counters that may be rates.
   ByName<Gathered> gathered_;
+  SeriesCounts counts_;
   std::size_t time_digits_ = 0;
 };
 

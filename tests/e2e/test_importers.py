@@ -264,10 +264,12 @@ def test_damaged_zstd_is_refused(jobwarden, tmp_path):
 
 def test_a_long_import_shows_progress_on_a_terminal(jobwarden, tmp_path):
     # Unpacks to far more than can be read before the test has seen enough.
+    comments = b"".join(b"#%d\n" % line + b"#\n" * 100 for line in range(10**4))
     (tmp_path / "big.gz").write_bytes(
-        gzip.compress(HEADER.encode()) + gzip.compress(b"#\n" * 10**6) * 2000
+        gzip.compress(HEADER.encode()) + gzip.compress(comments) * 1000
     )
     terminal, other_end = pty.openpty()
     with os.fdopen(terminal, "rb", buffering=0) as screen, os.fdopen(other_end) as stderr:
         jobwarden.launch([PROGRAM, "import", "big.gz"], stderr=stderr)
-        wait_for(lambda: re.search(rb"Reading 'big.gz': \d+ %", screen.read(4096)))
+        os.set_blocking(terminal, False)
+        wait_for(lambda: re.search(rb"Reading 'big.gz': \d+ %", screen.read(4096) or b""))

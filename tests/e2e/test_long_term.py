@@ -139,6 +139,13 @@ def test_every_plan_gives_what_reading_all_jobs_would(jobwarden, any_store, tmp_
         return lambda row: float(row[name]) if row[name] else None
 
     ipc = figure("ipc")
+    means = {
+        row["id"]: figure("ipc.mean")(row) for row in table(jobwarden, "jobs", "--sort", "ipc.mean")
+    }
+
+    def mean(row):
+        return means[row["id"]]
+
     filters = {
         "": lambda row: True,
         "--state completed --cluster many": lambda row: row["state"] == "completed",
@@ -146,9 +153,18 @@ def test_every_plan_gives_what_reading_all_jobs_would(jobwarden, any_store, tmp_
         "--finding stall": lambda row: row["findings"] == "stall",
         "--where ipc>0.02": lambda row: (ipc(row) or 0) > 0.02,
         "--where ipc>0.9,nodes>1": lambda row: (ipc(row) or 0) > 0.9 and row["nodes"] != "1",
+        # No recent job passes, and each test passes too many on its own.
+        "--where ipc>0.02,ipc.mean>0 --end 2026-01-09T08:00": lambda row: (
+            (ipc(row) or 0) > 0.02 and mean(row) > 0 and row["start"] <= "2026-01-09T08:00:00Z"
+        ),
         "--start 2026-01-06T12:00": lambda row: row["end"] >= "2026-01-06T12:00",
     }
-    orders = {"start": lambda row: row["start"], "kwh": figure("total_j"), "ipc": ipc}
+    orders = {
+        "start": lambda row: row["start"],
+        "kwh": figure("total_j"),
+        "ipc": ipc,
+        "ipc.mean": mean,
+    }
     for options, passes in filters.items():
         chosen = sorted(filter(passes, everything), key=orders["start"], reverse=True)
         for name, key in orders.items():
