@@ -53,10 +53,4 @@ std::string new_spool_file_name() {
                      random());
 }
 
-std::vector<Path> files_ending(const Path& folder, std::string_view extension) {
-  std::vector<Path> files = entries_of(folder);
-  std::erase_if(files, [&](const Path& file) { return !file.native().ends_with(extension); });
-  return files;
-}
-
 }  // namespace jobwarden

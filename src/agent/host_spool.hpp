@@ -34,7 +34,4 @@ class HostSpool {
 /// Unique, and sorts by age.
 std::string new_spool_file_name();
 
-/// The folder's files with this extension, in name order.
-std::vector<Path> files_ending(const Path& folder, std::string_view extension);
-
 }  // namespace jobwarden

@@ -6,11 +6,14 @@
 #include <sstream>
 
 #include "cli/options.hpp"
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 #include "formats/input.hpp"
 
 namespace jobwarden {
 namespace {
+
+constexpr std::size_t kLongestKeyShown = 100;
 
 std::string replaced(std::string_view text, char from, char to) {
   std::string result(text);
@@ -50,13 +53,25 @@ std::optional<std::string> value_text(const toml::node& node, const Option& opti
   return join(items, arguments ? " " : ",");
 }
 
+/// Through Input, for whatever encoding and line ends an editor gave it.
+std::string read_config_text(const Path& path) {
+  constexpr std::size_t kLargestConfig = 1U << 20U;
+  Input input(path);
+  std::string text;
+  while (const auto line = input.next_line()) {
+    text.append(*line).push_back('\n');
+    if (text.size() > kLargestConfig)
+      throw Failure("{}: a config file holds at most 1 MiB", path.string());
+  }
+  if (const auto line = too_deep_toml_line(text))
+    throw Failure("{}:{}: it is nested more than {} deep", path.string(), *line, kDeepestNesting);
+  return text;
+}
+
 }  // namespace
 
 SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& rules) {
-  // Through Input, for whatever encoding and line ends an editor gave it.
-  Input input(path);
-  std::string text;
-  while (const auto line = input.next_line()) text.append(*line).push_back('\n');
+  const std::string text = read_config_text(path);
   toml::table document;
   try {
     document = toml::parse(text);
@@ -71,8 +86,8 @@ SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& r
   SettingsByName settings;
   const auto take = [&](const std::string& prefix, const toml::key& key, const toml::node& node) {
     const std::string whole = prefix + std::string(key.str());
-    const std::string origin =
-        fmt::format("{}:{}: {}", path.string(), key.source().begin.line, whole);
+    const std::string origin = fmt::format("{}:{}: {}", path.string(), key.source().begin.line,
+                                           whole.substr(0, kLongestKeyShown));
     const std::string name = replaced(replaced(lower_case(whole), '_', '-'), '.', '-');
     const Option& option = nearest_option(name);
     if (option.name != name) {

@@ -35,8 +35,6 @@ std::set<std::string> published_metrics(const Settings& settings) {
   return names;
 }
 
-Duration capped_seconds(double seconds) { return from_seconds(std::min(seconds, kLongestSeconds)); }
-
 }  // namespace
 
 int worker_command(const Settings& settings, const Operands& /*none*/) {

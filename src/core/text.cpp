@@ -166,6 +166,8 @@ std::string excerpt(std::string_view text) {
 std::size_t nearest_name(std::string_view name, const std::vector<std::string_view>& names) {
   if (const auto same = std::ranges::find(names, name); same != names.end())
     return same - names.begin();
+  constexpr std::size_t kLongestCompared = 100;
+  name = name.substr(0, kLongestCompared);
   const auto distance = [&](std::string_view other) {
     return std::pair(!other.starts_with(name), edit_distance(name, other));
   };

@@ -14,8 +14,8 @@ namespace {
 namespace chrono = std::chrono;
 
 constexpr std::int64_t kNanosPerSecond = 1'000'000'000;
-// The year 2200: leaves room to add kLongestSeconds in 64 bits of nanoseconds.
-constexpr std::int64_t kLatestEpochSecond = 7'258'118'400;
+constexpr std::int64_t kLatestEpochSecond =
+    kPlausibleTimes.end.time_since_epoch().count() / kNanosPerSecond;
 
 class Scanner {
  public:

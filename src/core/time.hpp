@@ -23,6 +23,10 @@ constexpr Duration from_seconds(double seconds) {
   return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
 }
 
+constexpr Duration capped_seconds(double seconds) {
+  return from_seconds(std::min(seconds, kLongestSeconds));
+}
+
 /// A stretch of time, both ends included.
 struct Span {
   Time start;
@@ -35,6 +39,9 @@ struct Span {
   }
   bool operator==(const Span&) const = default;
 };
+
+/// From 1970 to 2200, which leaves room to add kLongestSeconds.
+constexpr Span kPlausibleTimes{Time(), Time(std::chrono::seconds(7'258'118'400))};
 
 /// Epoch seconds (or ms, us, ns, told apart by size), or ISO 8601. Without a zone, local time.
 Result<Time> parse_time(std::string_view text);

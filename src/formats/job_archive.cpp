@@ -5,6 +5,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "core/nesting.hpp"
 #include "core/text.hpp"
 #include "formats/import.hpp"
 #include "formats/input.hpp"
@@ -170,6 +171,8 @@ class MetricReader {
 template <class Read>
 void read_json(const Path& path, Read read) {
   const std::string text = Input(path).read_rest();
+  if (const auto line = too_deep_json_line(text))
+    throw Failure("{}:{}: it is nested more than {} deep", path.string(), *line, kDeepestNesting);
   try {
     read(Json::parse(text));
   } catch (const Json::exception& error) {
@@ -228,8 +231,9 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
         "and figures of scope node or socket include other jobs");
   }
   for (std::string& node : job.nodes) node = find_node(samples, node).value_or(node);
+  const std::set<std::string> listed(job.nodes.begin(), job.nodes.end());
   for (const auto& [node, tracks] : samples.nodes) {
-    if (std::ranges::find(job.nodes, node) == job.nodes.end()) job.nodes.push_back(node);
+    if (!listed.contains(node)) job.nodes.push_back(node);
   }
   return {std::move(samples), std::move(job)};
 }

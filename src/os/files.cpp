@@ -94,6 +94,12 @@ std::vector<Path> entries_of(const Path& folder) {
   return entries;
 }
 
+std::vector<Path> files_ending(const Path& folder, std::string_view extension) {
+  std::vector<Path> files = entries_of(folder);
+  std::erase_if(files, [&](const Path& file) { return !file.native().ends_with(extension); });
+  return files;
+}
+
 std::vector<int> numbered_entries(const Path& folder) {
   std::vector<int> numbers;
   for (const Path& entry : entries_of(folder)) {

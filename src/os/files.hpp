@@ -31,6 +31,9 @@ Result<void> make_folder(const Path& folder);
 /// The folder's entries in name order; none if it cannot be read.
 std::vector<Path> entries_of(const Path& folder);
 
+/// The folder's files with this extension, in name order.
+std::vector<Path> files_ending(const Path& folder, std::string_view extension);
+
 /// The entries whose names are numbers, as in /proc.
 std::vector<int> numbered_entries(const Path& folder);
 

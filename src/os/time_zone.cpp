@@ -24,7 +24,7 @@ Result<bool> set_time_zone(std::string_view zone) {
                   : fmt::format("<{}{:02}{:02}>{}{}:{:02}", west < 0 ? '+' : '-',
                                 std::abs(west) / 60, std::abs(west) % 60, west < 0 ? '-' : '+',
                                 std::abs(west) / 60, std::abs(west) % 60);
-  } else if (!read_file(file).value_or("").starts_with("TZif")) {
+  } else if (read_start_of_file(file, 4) != "TZif") {
     // The C library would take an unknown name for UTC.
     return because(
         "expected UTC, an offset such as +01:00, or a zone such as Europe/Oslo, found {}",

@@ -63,7 +63,7 @@ class SacctRow {
       throw Failure("job {} needs the column JobIDRaw, by which the nodes know it",
                     excerpt(notice.scheduler_id));
     }
-    notice.cpus_per_node = even_cpus(or_throw(expand_host_list(notice.nodes)).size());
+    notice.cpus_per_node = even_cpus(or_throw(count_hosts(notice.nodes)));
     if (notice.end) {
       notice.state = slurm_state(text("state").value_or(""));
       notice.exit_code = slurm_exit_code(text("exitcode").value_or(""));

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <functional>
 #include <thread>
 
 #include "os/clock.hpp"
@@ -16,8 +15,6 @@ namespace {
 
 constexpr Duration kLookAgain = std::chrono::milliseconds(100);
 constexpr Duration kLatecomerPatience = std::chrono::seconds(5);
-
-bool is_spool(const Path& file) { return file.extension() == ".spool"; }
 
 bool create_first(const Path& path) {
   return static_cast<bool>(
@@ -38,7 +35,7 @@ std::optional<int> count_ended(const Path& step) {
   const std::vector<Path> files = entries_of(step);
   int ended = 0;
   for (const Path& file : files) {
-    if (!is_spool(file)) continue;
+    if (file.extension() != ".spool") continue;
     if (std::ranges::binary_search(files, outcome_of_task(file))) {
       ++ended;
     } else if (const auto run = unfinished_run(file)) {
@@ -89,11 +86,7 @@ bool claim_report(const Path& spool, int tasks) {
   return false;
 }
 
-std::vector<Path> task_spools(const Path& step) {
-  std::vector<Path> files = entries_of(step);
-  std::erase_if(files, std::not_fn(is_spool));
-  return files;
-}
+std::vector<Path> task_spools(const Path& step) { return files_ending(step, ".spool"); }
 
 std::string node_of_task(const Path& spool) {
   const std::string name = spool.stem();

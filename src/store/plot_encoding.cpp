@@ -7,6 +7,7 @@ namespace {
 
 constexpr char kPlotFormat = 1;
 constexpr std::size_t kLargestPlots = 16U << 20U;
+constexpr std::size_t kMostPlotRows = 1024;
 
 class PlotWriter {
  public:
@@ -51,6 +52,13 @@ class PlotReader {
   /// Of things that take a byte or more each.
   std::size_t length() { return at_most_left(count()); }
 
+  /// Of timelines, heat maps or their rows, which take far more memory than bytes.
+  std::size_t rows() {
+    const std::size_t found = length();
+    if (found > kMostPlotRows) throw Failure("they have more than {} rows", kMostPlotRows);
+    return found;
+  }
+
   std::string text() { return std::string(take(count())); }
 
   Cells cells(unsigned bits_dropped) {
@@ -86,17 +94,17 @@ Plots read_plots(PlotReader in) {
   for (auto* peak : {&plots.peaks.gflops, &plots.peaks.memory_gb_s}) {
     if (const std::uint64_t bits = in.count(); bits != 0) *peak = std::bit_cast<double>(bits);
   }
-  plots.timelines.resize(in.length());
+  plots.timelines.resize(in.rows());
   for (Timeline& line : plots.timelines) {
     line.metric = in.text();
     line.members = static_cast<std::int64_t>(in.count());
     for (Cells* cells : {&line.median, &line.lowest, &line.highest})
       *cells = in.cells(kTimelineBitsDropped);
   }
-  plots.heat_maps.resize(in.length());
+  plots.heat_maps.resize(in.rows());
   for (HeatMap& map : plots.heat_maps) {
     map.metric = in.text();
-    map.rows.resize(in.length());
+    map.rows.resize(in.rows());
     for (HeatRow& row : map.rows)
       row = {in.text(), static_cast<std::int64_t>(in.count()), in.cells(kHeatBitsDropped)};
   }
