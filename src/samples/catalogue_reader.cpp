@@ -1,6 +1,7 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/text.hpp"
@@ -187,6 +188,8 @@ class CatalogueReader {
                   .additive = value<bool>(entry, "additive", false),
                   .needs_whole_node = value<bool>(entry, "needs_whole_node", false),
                   .min_seconds = value<double>(entry, "min_seconds", 0)};
+    if (!(metric.min_seconds >= 0 && metric.min_seconds <= kLongestSeconds))
+      fail(entry, fmt::format("expected min_seconds from 0 to {:g}", kLongestSeconds));
     if (!metrics_read_.insert(metric.name).second)
       fail(entry, fmt::format("the metric '{}' is in this file twice", metric.name));
     if (const toml::node* events = entry.get("events")) {
@@ -243,6 +246,7 @@ class CatalogueReader {
   }
 
   void check_mapping(const Mapping& mapping, const toml::node& where) const {
+    if (!std::isfinite(mapping.weight)) fail(where, "expected a finite weight");
     bool unit_fits = mapping.unit.empty() || mapping.to.empty();
     for (const auto& name : mapping.to) {
       if (!catalogue_.knows(name)) {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/result.hpp"
+#include "core/text.hpp"
 #include "samples/chain.hpp"
 
 namespace jobwarden {
@@ -37,6 +38,9 @@ Formula::~Formula() = default;
 
 Formula::Formula(const std::string& text, double base_power_w)
     : compiled_(std::make_unique<Compiled>()) {
+  constexpr std::size_t kLongest = 4096;
+  if (text.size() > kLongest)
+    throw Failure("bad formula {}: it has more than {} characters", excerpt(text), kLongest);
   mu::Parser& parser = compiled_->parser;
   try {
     parser.DefineConst("base_power_w", base_power_w);

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -84,6 +85,14 @@ std::uint64_t take_integer(std::string_view& bytes) {
   return be64toh(std::bit_cast<std::uint64_t>(big_endian));
 }
 
+/// The server's times reach further than ours, up to 'infinity'.
+Timestamp take_timestamp(std::string_view bytes) {
+  using std::chrono::microseconds;
+  constexpr auto kFurthest = std::chrono::floor<microseconds>(Time::max() - kEpoch);
+  const microseconds since(static_cast<std::int64_t>(take_integer<8>(bytes)));
+  return {kEpoch + std::clamp(since, -kFurthest, kFurthest)};
+}
+
 template <class Item>
 std::vector<Item> take_array(std::string_view bytes) {
   std::vector<Item> items;
@@ -139,7 +148,7 @@ SqlValue decode_value(unsigned type, std::string_view bytes) {
     case kBytea:
       return Blob{std::string(bytes)};
     case kTimestamptz:
-      return Timestamp{kEpoch + std::chrono::microseconds(take_integer<8>(bytes))};
+      return take_timestamp(bytes);
     case kInt8Array:
       return take_array<std::int64_t>(bytes);
     case kFloat8Array:
