@@ -37,14 +37,17 @@ bool was_watched(std::span<const TaskSamples> tasks, Duration slack) {
 class StepSurvey {
  public:
   void add(const Path& spool) {
-    const std::string records = records_of_task(spool);
-    const Recording recording = replay_spool(records);
+    std::optional<JobNotice> outcome;
+    const Recording recording =
+        replay_spool(records_of_task(spool), [&](const SpoolRecord& record) {
+          if (const auto* notice = std::get_if<JobNotice>(&record)) outcome = *notice;
+        });
     if (!recording.job) return;
     if (!job_) job_ = recording.job;
     spools_[node_of_task(spool)].push_back(spool);
     take_facts(recording.samples);
-    if (const auto outcomes = decode_all<JobNotice>(records); !outcomes.empty()) {
-      tasks_.push_back(outcomes.back());
+    if (outcome) {
+      tasks_.push_back(*outcome);
       return;
     }
     const UnfinishedRun run = unfinished_run(spool).value_or(UnfinishedRun{});
@@ -100,18 +103,18 @@ class StepSurvey {
     std::vector<TaskSamples> tasks;
     std::uint64_t node_cpus = 0;
     for (const Path& spool : spools) {
-      const std::string records = records_of_task(spool);
-      Recording recording = replay_spool(records);
-      if (!recording.job || recording.samples.nodes.empty()) continue;
-      TaskSamples& task = tasks.emplace_back(
-          TaskSamples{recording.job->span, std::move(recording.samples.nodes.begin()->second)});
-      decode_spool(records, [&](const SpoolRecord& record) {
+      TaskSamples task;
+      Recording recording = replay_spool(records_of_task(spool), [&](const SpoolRecord& record) {
         if (const auto* share = std::get_if<NodeShare>(&record)) node_cpus = share->node_cpus;
         if (const auto* own = std::get_if<TaskResources>(&record)) {
           task.cpus.insert(own->cpus.begin(), own->cpus.end());
           task.gpu_uuids.insert(own->gpus.begin(), own->gpus.end());
         }
       });
+      if (!recording.job || recording.samples.nodes.empty()) continue;
+      task.span = recording.job->span;
+      task.samples = std::move(recording.samples.nodes.begin()->second);
+      tasks.push_back(std::move(task));
     }
     if (tasks.empty() || facts_.step == Duration::zero()) return {};
     const Duration step = facts_.widest_step.value_or(facts_.step);

@@ -156,8 +156,15 @@ class Reader {
     }
   }
   void get(double& value) { value = std::bit_cast<double>(fixed(sizeof value)); }
-  void get(Duration& value) { value = Duration(static_cast<std::int64_t>(number())); }
-  void get(Time& value) { value = Time(Duration(static_cast<std::int64_t>(number()))); }
+  // Within bounds, so that sums of them cannot overflow.
+  void get(Duration& value) {
+    value = Duration(static_cast<std::int64_t>(number()));
+    failed_ = failed_ || value < Duration::zero() || to_seconds(value) > kLongestSeconds;
+  }
+  void get(Time& value) {
+    value = Time(Duration(static_cast<std::int64_t>(number())));
+    failed_ = failed_ || !kPlausibleTimes.contains(value);
+  }
   void get(std::string& text) { text = take(number()); }
   void get(std::optional<std::string>& text) {
     if (const auto found = take(number()); !found.empty()) text = found;

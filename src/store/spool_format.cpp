@@ -29,16 +29,17 @@ std::optional<SpoolRecord> blank_record(std::uint64_t kind) {
 }
 
 /// The size of the intact record at the front of `bytes`, after visiting it; else 0.
-std::size_t decode_record(std::string_view bytes, const std::function<void(SpoolRecord)>& visit) {
+std::size_t decode_record(std::string_view bytes, const std::function<void(SpoolRecord)>& visit,
+                          std::size_t& bytes_checked) {
   if (!bytes.starts_with(kMarker) || bytes.size() < kHeadBytes + kWordBytes) return 0;
   Reader head(bytes.substr(kMarker.size()));
   const auto version = head.fixed(1);
   const auto kind = head.fixed(1);
   const std::size_t checked = kHeadBytes + head.fixed(kWordBytes);
-  if (checked + kWordBytes > bytes.size() ||
-      Reader(bytes.substr(checked)).fixed(kWordBytes) != checksum(bytes.substr(0, checked))) {
+  if (checked + kWordBytes > bytes.size()) return 0;
+  bytes_checked += checked;
+  if (Reader(bytes.substr(checked)).fixed(kWordBytes) != checksum(bytes.substr(0, checked)))
     return 0;
-  }
   if (version > kFormatVersion) {
     throw Failure("the spool has format {}, from a later jobwarden; this one reads {}", version,
                   kFormatVersion);
@@ -74,8 +75,11 @@ bool looks_like_spool(std::string_view first_bytes) {
 
 std::size_t decode_spool(std::string_view bytes, const std::function<void(SpoolRecord)>& visit) {
   std::size_t damaged = 0;
-  while (!bytes.empty()) {
-    std::size_t size = decode_record(bytes, visit);
+  // A damaged size has the rest checked in vain. Without a limit that takes quadratic time.
+  const std::size_t most_checked = 16 * bytes.size() + (std::size_t{1} << 28U);
+  for (std::size_t checked = 0; !bytes.empty();) {
+    std::size_t size = decode_record(bytes, visit, checked);
+    if (checked > most_checked) throw Failure("the spool has too many damaged records to be read");
     if (size == 0) {
       size = std::min(bytes.find(kMarker, 1), bytes.size());
       damaged += size;

@@ -29,12 +29,15 @@ class Replay {
   void add(const Note& note) { warn_once(samples_, note.text); }
 
   void add(const Round& round) {
-    if (!anchor_ || round.boot_id != boot_id_) {
-      counters_restart_ = anchor_.has_value();
-      anchor_ = {round.wall, round.monotonic};
-      boot_id_ = round.boot_id;
-    }
+    if (!anchor_ || round.boot_id != boot_id_) anchor_ = begin_boot(round);
     const Time time = anchor_->date(round.monotonic);
+    if (!first_time_) first_time_ = job_ ? job_->span.start : time;
+    if (time < *first_time_ - kLongestRun || time > *first_time_ + kLongestRun) {
+      add(Note{"readings that are years away from the others were left out"});
+      return;
+    }
+    latest_time_ = std::max(latest_time_, time);
+    if (!round.counters.empty()) look_for_suspend(round, time);
     if (!round.counters.empty() && std::exchange(counters_restart_, false))
       node_.restarts.push_back(time);
     for (const auto& column : round.counters) {
@@ -89,6 +92,30 @@ class Replay {
   }
 
  private:
+  static constexpr Duration kLongestRun = std::chrono::years(10);
+
+  ClockAnchor begin_boot(const Round& round) {
+    counters_restart_ = anchor_.has_value();
+    // A node can come up with its clock behind, and the two boots' readings must not interleave.
+    const Time earliest = anchor_ ? latest_time_ + std::chrono::microseconds(1) : round.wall;
+    boot_id_ = round.boot_id;
+    wall_lead_.reset();
+    return {std::max(round.wall, earliest), round.monotonic};
+  }
+
+  /// The monotonic clock stands still in a suspend, while energy and network counters may go on.
+  void look_for_suspend(const Round& round, Time time) {
+    const Time before = std::exchange(counted_at_, time);
+    const Duration lead = round.wall.time_since_epoch() - round.monotonic;
+    if (lead - std::chrono::seconds(1) <= std::exchange(wall_lead_, lead).value_or(lead)) return;
+    // It may have begun between the last round's clocks and its counters.
+    if (node_.restarts.empty() || node_.restarts.back() < before) node_.restarts.push_back(before);
+    counters_restart_ = true;
+    add(
+        Note{"the node was suspended or its clock was set forward: that time does not count, "
+             "and counters leave out two intervals"});
+  }
+
   bool a_gpu_began_in_use() const {
     constexpr double kMoreThanTheDriverTakes = 1e9;
     const auto memory = node_.gauges.find("gpu_memory_used");
@@ -110,6 +137,10 @@ class Replay {
   std::optional<Job> job_;
   std::optional<ClockAnchor> anchor_;
   std::string boot_id_;
+  std::optional<Time> first_time_;
+  Time latest_time_;
+  Time counted_at_;
+  std::optional<Duration> wall_lead_;  // Over the monotonic clock, at the last counters.
   bool counters_restart_ = false;
   std::set<std::string> job_gpus_;
   NodeSamples node_;
@@ -130,9 +161,11 @@ void apply_share(const NodeShare& share, NodeSamples& node, InputFacts& facts) {
                         share.job_cpus, share.node_cpus));
 }
 
-Recording replay_spool(std::string_view bytes) {
+Recording replay_spool(std::string_view bytes,
+                       const std::function<void(const SpoolRecord&)>& look) {
   Replay replay;
   const std::size_t damaged = decode_spool(bytes, [&](SpoolRecord record) {
+    if (look) look(record);
     std::visit([&](auto& kind) { replay.add(std::move(kind)); }, record);
   });
   return std::move(replay).finish(damaged);

@@ -8,8 +8,9 @@
 namespace jobwarden {
 
 /// The readings of a run's spool, dated by the monotonic clock. Damage becomes a warning. The job
-/// ends at the last reading, and its state is unknown.
-Recording replay_spool(std::string_view bytes);
+/// ends at the last reading, and its state is unknown. `look` is shown each record on the way.
+Recording replay_spool(std::string_view bytes,
+                       const std::function<void(const SpoolRecord&)>& look = nullptr);
 
 void apply_share(const NodeShare& share, NodeSamples& node, InputFacts& facts);
 

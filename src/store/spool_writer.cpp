@@ -23,7 +23,8 @@ SpoolWriter::SpoolWriter(const Path& path, int overflow, std::string header)
   if (!path.empty()) {
     if (const auto opened = open_file(); !opened) problem_ = opened.error();
   }
-  size_ = size_of(file_.get()) + size_of(overflow_);
+  file_size_ = size_of(file_.get());
+  size_ = file_size_ + size_of(overflow_);
   write(header_);
 }
 
@@ -41,12 +42,15 @@ void SpoolWriter::write(std::string_view bytes) {
   size_ += bytes.size();
   if (file_) {
     if (const auto written = write_all(file_.get(), bytes); !written) {
+      // The whole record goes to the overflow, and a part of it here would pass for damage.
+      [[maybe_unused]] const int cut = ::ftruncate(file_.get(), static_cast<off_t>(file_size_));
       give_up_file(fmt::format("cannot write {}: {}", path_.string(), written.error()));
     } else if (monotonic_now() - synced_at_ >= kSyncInterval) {
       ::fdatasync(file_.get());
       synced_at_ = monotonic_now();
     }
   }
+  file_size_ += bytes.size();
   // If even memory refuses the record, the gap shows in the metrics' coverage.
   if (!file_) write_all(overflow_, bytes);
 }
@@ -61,7 +65,7 @@ std::optional<Duration> widened_step(Duration step, std::uint64_t size, std::uin
   constexpr std::uint64_t kStages = 16;
   if (size >= cap) return std::nullopt;
   const auto factor = static_cast<double>(1U << (size * kStages / cap));
-  return from_seconds(std::min(to_seconds(step) * factor, kLongestSeconds));
+  return capped_seconds(to_seconds(step) * factor);
 }
 
 }  // namespace jobwarden

@@ -34,6 +34,7 @@ class SpoolWriter {
   int overflow_;
   std::string header_;
   std::uint64_t size_ = 0;
+  std::uint64_t file_size_ = 0;  // While it is written.
   Duration synced_at_ = monotonic_now();
   std::optional<std::string> problem_;
 };

@@ -40,7 +40,15 @@ std::pair<std::vector<SpoolRecord>, std::size_t> decoded(std::string_view bytes)
 }
 
 std::vector<SpoolRecord> some_records() {
-  return {header(), round_at(0s, (std::uint64_t{1} << 63U) + 1), JobGpus{{"1"}}, round_at(1s, 5)};
+  return {header(),
+          round_at(0s, (std::uint64_t{1} << 63U) + 1),
+          JobGpus{{"1"}},
+          NodeShare{4, 4},
+          JobNotice{.scheduler_id = "7", .start = kStart},
+          TaskResources{{"0"}},
+          NodeRound{.node = "n1"},
+          SampleLoss{"n1", {kStart, kStart}, 2},
+          round_at(1s, 5)};
 }
 
 TEST(Spool, CutAtAnyByteYieldsEveryWholeRecord) {
@@ -52,22 +60,55 @@ TEST(Spool, CutAtAnyByteYieldsEveryWholeRecord) {
     const auto [found, damaged] = decoded(std::string_view(bytes).substr(0, size));
     ASSERT_TRUE(found == whole) << "cut at " << size;
     ASSERT_EQ(damaged, size - bytes_of(whole).size());
+    ASSERT_EQ(replay_spool(bytes.substr(0, size)).samples.warnings.size(), damaged > 0 ? 1 : 0);
   }
 }
 
-TEST(Spool, AFlippedBitCostsOnlyItsRecord) {
+TEST(Spool, EachFlippedBitCostsOnlyItsRecord) {
   const auto records = some_records();
-  std::size_t position = 0;
+  const std::string intact = bytes_of(records);
+  std::size_t bit = 0;
   for (std::ptrdiff_t hit = 0; hit < std::ssize(records); ++hit) {
     auto others = records;
     others.erase(others.begin() + hit);
-    for (std::size_t left = encode(records[hit]).size(); left > 0; --left, ++position) {
-      std::string bytes = bytes_of(records);
-      bytes[position] = static_cast<char>(bytes[position] ^ (1 << position % 8));
-      ASSERT_TRUE(decoded(bytes).first == others) << "flipped at " << position;
+    for (std::size_t left = 8 * encode(records[hit]).size(); left > 0; --left, ++bit) {
+      std::string bytes = intact;
+      bytes[bit / 8] = static_cast<char>(bytes[bit / 8] ^ (1 << bit % 8));
+      ASSERT_TRUE(looks_like_spool(bytes));
+      ASSERT_TRUE(decoded(bytes).first == others) << "flipped bit " << bit;
       ASSERT_THAT(replay_spool(bytes).samples.warnings, Contains(HasSubstr("damaged")));
     }
   }
+}
+
+TEST(Spool, TimesThatNoClockGivesAreLeftOut) {
+  Round overflowing = round_at(1s, 2);
+  overflowing.monotonic = Duration::min();
+  const auto recording =
+      replay_spool(bytes_of({header(), round_at(0s, 1), overflowing, round_at(20 * 365 * 24h, 3)}));
+  EXPECT_EQ(time_span(recording.samples), (Span{kStart, kStart}));
+  EXPECT_THAT(recording.samples.warnings,
+              testing::ElementsAre(HasSubstr("years away"), HasSubstr("damaged")));
+}
+
+TEST(Spool, NoCounterRunsAcrossASuspend) {
+  std::vector<SpoolRecord> records{header(), round_at(0s, 1)};
+  for (const auto elapsed : {1s, 2s})
+    std::get<Round>(records.emplace_back(round_at(elapsed, 5))).wall += 8h;
+  EXPECT_EQ(replay_spool(bytes_of(records)).samples.nodes.at("n1").restarts,
+            (std::vector{kStart, kStart + 1s}));
+}
+
+TEST(Spool, ABootWithItsClockBehindFollowsTheOneBefore) {
+  std::vector<SpoolRecord> records{header(), round_at(0s, 100), round_at(10s, 200)};
+  for (const auto elapsed : {5s, 15s})
+    std::get<Round>(records.emplace_back(round_at(elapsed, elapsed.count()))).boot_id = "another";
+  const auto node = replay_spool(bytes_of(records)).samples.nodes.at("n1");
+  const auto& readings = node.counters.at("cycles").at("0").readings;
+  ASSERT_EQ(readings.size(), 4);
+  EXPECT_EQ(readings[2].value, 5);
+  EXPECT_EQ(node.restarts, std::vector{readings[2].time});
+  EXPECT_EQ(readings[3].time - readings[2].time, 10s);
 }
 
 TEST(Spool, AStepOfTheWallClockChangesNoDuration) {
