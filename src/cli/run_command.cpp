@@ -21,7 +21,7 @@ RunDestinations destinations_from(const Settings& settings) {
   const double days = settings.non_negative("keep-raw-days").value_or(30);
   return {StoreLocation::resolve(settings.text("store")),
           settings.text("json"),
-          {from_seconds(std::min(days * 86'400, kLongestSeconds)),
+          {capped_seconds(days * 86'400),
            bytes_in(settings.non_negative("keep-raw-mb").value_or(256))}};
 }
 
@@ -64,9 +64,10 @@ int run_command(const Settings& settings, const Operands& command) {
             job.span = {start.wall, start.wall};
             if (destinations.store) {
               sampling.spool_path = step ? step->spool() : destinations.store->spool(job);
-              journal.open(sampling.spool_path,
-                           {aggregate_options.bucket, aggregate_options.base_power_w,
-                            finding_options.peaks, destinations.cluster_stores_it});
+              journal.open(
+                  sampling.spool_path,
+                  {aggregate_options.bucket, aggregate_options.base_power_w, finding_options.peaks,
+                   destinations.cluster_stores_it, destinations.step_id});
             }
             sampling.spool_header = encode(RunHeader{job, read_boot_id(), start.monotonic});
             return sampling;
@@ -100,6 +101,7 @@ int run_command(const Settings& settings, const Operands& command) {
   job.state = run.outcome.state;
   job.exit_code = run.outcome.exit_code;
   agent.tell(job, run.guard);
+  if (!step) journal.record(RunEnding{job.span.end, job.state, job.exit_code});
   try {
     std::optional<JobReport> report =
         step ? step->finish(run, overflow.get(), aggregate_options)
@@ -107,7 +109,11 @@ int run_command(const Settings& settings, const Operands& command) {
     if (!report) return run.outcome.exit_code;
     if (!step) warn_of_other_nodes(*report);
     complete_report(*report, finding_options);
-    if (deliver(*report, destinations, console) && step) step->forget_killed_tasks();
+    if (!deliver(*report, destinations, console)) {
+      journal.keep();
+    } else if (step) {
+      step->forget_killed_tasks();
+    }
   } catch (const std::exception& error) {
     console.print(notice(fmt::format("no report: {}", error.what())));
   }

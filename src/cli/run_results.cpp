@@ -35,15 +35,6 @@ std::string write_json(const JobReport& report, const RunDestinations& destinati
   return path;
 }
 
-bool would_replace_another(Store& store, const Job& job) {
-  const JobFilter filter{
-      .id = job.id, .cluster = job.cluster, .since = job.span.start, .until = job.span.end};
-  return std::ranges::any_of(store.list(filter, {}), [&](const JobRow& row) {
-    return row.job.span.start != job.span.start &&
-           row.job.span.overlap(job.span) > Duration::zero();
-  });
-}
-
 /// Returns what the user should know of it, if anything.
 std::string store_job(JobReport report, const RunDestinations& destinations) {
   const StoreLocation location = or_throw(destinations.store);
@@ -63,6 +54,15 @@ std::string store_job(JobReport report, const RunDestinations& destinations) {
 }
 
 }  // namespace
+
+bool would_replace_another(Store& store, const Job& job) {
+  const JobFilter filter{
+      .id = job.id, .cluster = job.cluster, .since = job.span.start, .until = job.span.end};
+  return std::ranges::any_of(store.list(filter, {}), [&](const JobRow& row) {
+    return row.job.span.start != job.span.start &&
+           row.job.span.overlap(job.span) > Duration::zero();
+  });
+}
 
 JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
                         AggregateOptions options) {

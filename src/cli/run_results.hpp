@@ -38,6 +38,8 @@ Result<Value> result_within(std::future<Value>& work, Duration limit) {
   }
 }
 
+bool would_replace_another(Store& store, const Job& job);
+
 /// Aggregates the run's spool and what overflowed from it.
 JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
                         AggregateOptions options);

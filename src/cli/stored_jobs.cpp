@@ -20,6 +20,11 @@ bool refresh(const Settings& settings, const Job& job) {
   return true;
 }
 
+std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter) {
+  const StoredJobs stored = open_stored_jobs(settings, std::move(filter));
+  return stored.store ? stored.store->find(stored.filter) : std::vector<JobReport>();
+}
+
 }  // namespace
 
 StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter) {
@@ -31,11 +36,6 @@ StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter) {
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
   auto store = open_with_unfinished_runs(settings, location, filter.id);
   return {std::move(store), std::move(filter)};
-}
-
-std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter) {
-  const StoredJobs stored = open_stored_jobs(settings, std::move(filter));
-  return stored.store ? stored.store->find(stored.filter) : std::vector<JobReport>();
 }
 
 JobReport find_stored_job(const Settings& settings, const std::string& id) {

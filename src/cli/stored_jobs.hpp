@@ -17,8 +17,6 @@ struct StoredJobs {
 
 StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter);
 
-std::vector<JobReport> find_stored_jobs(const Settings& settings, JobFilter filter);
-
 /// The newest with that id, or of all for "last". Throws Failure if there is none.
 JobReport find_stored_job(const Settings& settings, const std::string& id);
 

@@ -4,6 +4,7 @@
 
 #include "cli/output.hpp"
 #include "cli/recorded_jobs.hpp"
+#include "cli/run_results.hpp"
 #include "core/text.hpp"
 #include "step/step_report.hpp"
 #include "store/layered_store.hpp"
@@ -15,17 +16,24 @@ namespace jobwarden {
 namespace {
 
 std::optional<Job> job_of_spool(const Path& spool) {
-  constexpr std::size_t kMoreThanAHeader = 1U << 16U;
-  return replay_spool(read_start_of_file(spool, kMoreThanAHeader)).job;
+  constexpr std::size_t kMoreThanMostHeaders = 1U << 16U;
+  const std::string start = read_start_of_file(spool, kMoreThanMostHeaders);
+  auto headers = decode_all<RunHeader>(start);
+  if (headers.empty() && start.size() == kMoreThanMostHeaders)
+    headers = decode_all<RunHeader>(or_throw(read_file(spool)));
+  return headers.empty() ? std::nullopt : std::optional(headers.front().job);
 }
 
 /// A run stores its job a moment before it removes its journal.
-bool has_stored_itself(Store* store, const Job& job) {
+bool has_stored_itself(Store* store, const Job& job, const RunOptions& options) {
   const Time start = job.span.start;
-  const JobFilter filter{.id = job.id, .cluster = job.cluster, .since = start, .until = start};
-  return store != nullptr && std::ranges::any_of(store->list(filter, {}), [&](const JobRow& row) {
-           return row.job.span.start == start && row.job.state != JobState::unknown;
-         });
+  const auto is_under = [&](const std::string& id) {
+    const JobFilter filter{.id = id, .cluster = job.cluster, .since = start, .until = start};
+    return std::ranges::any_of(store->list(filter, {}), [&](const JobRow& row) {
+      return row.job.span.start == start && row.job.state != JobState::unknown;
+    });
+  };
+  return store != nullptr && (is_under(job.id) || (options.step_id && is_under(*options.step_id)));
 }
 
 AggregateOptions options_of_run(const Settings& settings, const UnfinishedRun& run) {
@@ -39,10 +47,16 @@ JobReport report_so_far(const Settings& settings, const UnfinishedRun& run, Job 
   job.state = run.alive ? JobState::running : JobState::interrupted;
   if (!run.guard.events.empty())
     job.span.end = std::max(job.span.end, run.guard.events.back().time);
+  if (run.ending) {
+    job.span.end = std::max(job.span.start, run.ending->time);
+    job.state = run.ending->state;
+    job.exit_code = run.ending->exit_code;
+  }
   JobReport report = aggregate(recording.samples, job, options_of_run(settings, run));
-  if (!run.guard.events.empty() && run.guard.events.back().kind == GuardEventKind::pause)
+  if (!run.ending && !run.guard.events.empty() &&
+      run.guard.events.back().kind == GuardEventKind::pause)
     report.guard.total_paused += job.span.end - run.guard.events.back().time;
-  if (!run.alive) {
+  if (!run.alive && !run.ending) {
     report.warnings.emplace_back(
         "jobwarden was killed or its node went down; the job counts until its last reading");
   }
@@ -58,9 +72,13 @@ class RunCollector {
   void add(const UnfinishedRun& run, const std::optional<std::string>& id) {
     const auto job = job_of_spool(run.spool);
     if (job && id && job->id != *id) return;
-    if (job && !run.options.cluster_stores_it && !has_stored_itself(store_.get(), *job))
-      take(report_so_far(settings_, run, *job), run.alive);
-    if (!run.alive) remove_journal(run.spool);
+    if (job && !run.options.cluster_stores_it &&
+        !has_stored_itself(store_.get(), *job, run.options))
+      take(report_so_far(settings_, run, *job), run.options, run.alive);
+    if (run.alive) return;
+    remove_journal(run.spool);
+    if (!job && !read_start_of_file(run.spool, 1).empty())
+      throw Failure("the start of its spool is damaged; `import` reads the rest");
   }
 
   /// `tasks` are those of one step that have a journal.
@@ -73,7 +91,8 @@ class RunCollector {
       JobReport report =
           report_on_step(first.spool.parent_path(), options_of_run(settings_, first));
       complete_report(report, {&settings_.rules(), first.options.peaks});
-      if (!has_stored_itself(store_.get(), report.job)) take(std::move(report), alive);
+      if (!has_stored_itself(store_.get(), report.job, first.options))
+        take(std::move(report), first.options, alive);
     }
     if (alive) return;
     for (const UnfinishedRun& task : tasks) remove_journal(task.spool);
@@ -82,11 +101,13 @@ class RunCollector {
   std::unique_ptr<Store> finish() && { return with_unsaved_jobs(std::move(store_), unsaved_); }
 
  private:
-  void take(JobReport report, bool alive) {
+  void take(JobReport report, const RunOptions& options, bool alive) {
     // In the list first, so that it is shown even if it cannot be stored.
     unsaved_.push_back(std::move(report));
     if (alive) return;
     if (!store_) store_ = location_.open();
+    Job& job = unsaved_.back().job;
+    if (options.step_id && would_replace_another(*store_, job)) job.id = *options.step_id;
     store_->save(unsaved_.back());
     unsaved_.pop_back();
   }

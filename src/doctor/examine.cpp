@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "doctor/spin.hpp"
 #include "guard/heat.hpp"
+#include "os/file_system.hpp"
 #include "samples/formula.hpp"
 #include "sources/gpu_sensors.hpp"
 #include "sources/job_usage.hpp"
@@ -143,7 +144,11 @@ Check examine_store(const Result<StoreLocation>& location) {
         (exists && ::access(database.c_str(), W_OK) != 0)) {
       return {"store", database, false, "it cannot be written", elsewhere};
     }
-    return {"store", database, true, exists ? "" : "the first job creates it"};
+    std::vector<std::string> notes;
+    if (!exists) notes.emplace_back("the first job creates it");
+    if (const auto shared = shared_file_system(folder))
+      notes.push_back(fmt::format("on {}, so never in WAL mode", *shared));
+    return {"store", database, true, join(notes, "; ")};
   } catch (const std::exception& error) {
     return {"store", database, false, error.what(),
             on_a_server ? "check the server, the URL and ~/.pgpass" : elsewhere};

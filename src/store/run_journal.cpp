@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cmath>
+
 #include "core/text.hpp"
 #include "os/background.hpp"
 #include "os/clock.hpp"
@@ -21,16 +23,17 @@ constexpr Duration kLongestSilence = 5 * kHeartbeat;
 
 Path journal_of(Path spool) { return spool.replace_extension(kJournalExtension); }
 
-template <class Number>
-std::string journal_word(std::optional<Number> number) {
-  return number ? fmt::format("{}", *number) : "-";
+template <class Value>
+std::string journal_word(const std::optional<Value>& value) {
+  return value ? fmt::format("{}", *value) : "-";
 }
 
 std::string opening_line(const RunOptions& options) {
   const auto bucket = options.bucket ? std::optional(options.bucket->count()) : std::nullopt;
-  return fmt::format("run {} {} {} {} {} {:d}\n", short_host_name(), journal_word(bucket),
+  return fmt::format("run {} {} {} {} {} {:d} {}\n", short_host_name(), journal_word(bucket),
                      options.base_power_w, journal_word(options.peaks.gflops),
-                     journal_word(options.peaks.memory_gb_s), options.cluster_stores_it);
+                     journal_word(options.peaks.memory_gb_s), options.cluster_stores_it,
+                     journal_word(options.step_id));
 }
 
 std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
@@ -45,50 +48,82 @@ std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
                              journal_word(guard.resume_c), journal_word(guard.critical_c));
 }
 
+std::string ending_line(const RunEnding& ending) {
+  return fmt::format("end {} {} {}\n", ending.time.time_since_epoch().count(),
+                     state_name(ending.state), journal_word(ending.exit_code));
+}
+
 void keep_journal(const Path& path, const std::string& opening,
-                  Mailbox<std::optional<GuardHistory>>& changes) {
+                  Mailbox<RunJournal::State>& changes) {
   if (!make_folder(path.parent_path())) return;
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!file) return;
   // Before the first line, since readers leave an empty journal alone.
   ::flock(file.get(), LOCK_EX);
-  write_all(file.get(), opening);
-  for (std::size_t events_written = 0;;) {
+  bool has_room = write_all(file.get(), opening).has_value();
+  for (RunJournal::State written;;) {
     ::fdatasync(file.get());
+    if (written.closed) return;
     if (!wait_readable({changes.descriptor()}, kHeartbeat)) ::futimens(file.get(), nullptr);
-    for (const auto& guard : changes.take_all()) {
-      if (!guard) {
+    for (auto& state : changes.take_all()) {
+      if (state.removed) {
         ::unlink(path.c_str());
         return;
       }
-      write_all(file.get(),
-                guard_lines(*guard, std::exchange(events_written, guard->events.size())));
+      std::string lines;
+      if (state.guard != written.guard)
+        lines = guard_lines(state.guard, written.guard.events.size());
+      if (state.ending && !written.ending) lines += ending_line(*state.ending);
+      // After a line that a full disk cut short, the next would be read as its rest.
+      if (has_room) has_room = write_all(file.get(), lines).has_value();
+      written = std::move(state);
     }
   }
+}
+
+/// Nothing, too, for what no run can have written.
+std::optional<double> journal_number(std::string_view word) {
+  const auto number = parse_number<double>(word);
+  return number && std::abs(*number) <= kLongestSeconds ? number : std::nullopt;
+}
+
+std::optional<Duration> journal_duration(std::string_view word) {
+  const Duration duration(parse_number<std::int64_t>(word).value_or(0));
+  if (duration <= Duration::zero() || to_seconds(duration) > kLongestSeconds) return std::nullopt;
+  return duration;
+}
+
+std::optional<Time> journal_time(std::string_view word) {
+  const Time time(Duration(parse_number<std::int64_t>(word).value_or(-1)));
+  return kPlausibleTimes.contains(time) ? std::optional(time) : std::nullopt;
 }
 
 /// Skips what it does not know. Returns the host, if the line names it.
 std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
   const auto word = words(line);
-  const auto number = [&](std::size_t at) { return parse_number<double>(word[at]); };
-  const auto whole = [&](std::size_t at) { return parse_number<std::int64_t>(word[at]); };
+  const auto number = [&](std::size_t at) { return journal_number(word[at]); };
   GuardHistory& guard = run.guard;
   if (word.size() >= 7 && word[0] == "run") {
-    if (const auto bucket = whole(2); bucket && *bucket > 0) run.options.bucket = Duration(*bucket);
+    run.options.bucket = journal_duration(word[2]);
     run.options.base_power_w = number(3).value_or(0);
     run.options.peaks = {number(4), number(5)};
     run.options.cluster_stores_it = word[6] == "1";
+    if (word.size() > 7 && word[7] != "-") run.options.step_id = word[7];
     return std::string(word[1]);
   }
   if (word.size() >= 4 && word[0] == "event") {
-    const auto time = whole(1);
+    const auto time = journal_time(word[1]);
     const auto kind = event_name.parse(word[2]);
-    if (time && kind) guard.events.push_back({Time(Duration(*time)), *kind, number(3)});
+    if (time && kind) guard.events.push_back({*time, *kind, number(3)});
+  } else if (word.size() >= 4 && word[0] == "end") {
+    const auto time = journal_time(word[1]);
+    const auto state = state_name.parse(word[2]);
+    if (time && state) run.ending = {*time, *state, parse_number<int>(word[3])};
   } else if (word.size() >= 8 && word[0] == "guard") {
     guard.active = true;
     guard.simulated = word[1] == "1";
     guard.total_pause_events = parse_number<int>(word[2]).value_or(0);
-    guard.total_paused = Duration(whole(3).value_or(0));
+    guard.total_paused = journal_duration(word[3]).value_or(Duration::zero());
     guard.unacknowledged_kills = parse_number<int>(word[4]).value_or(0);
     guard.pause_c = number(5);
     guard.resume_c = number(6);
@@ -120,7 +155,9 @@ std::optional<UnfinishedRun> read_journal(const Path& path) {
 }  // namespace
 
 RunJournal::~RunJournal() {
-  changes_->post(std::nullopt);
+  state_.closed = true;
+  state_.removed = !kept_;
+  changes_->post(state_);
   if (writer_.valid()) ready_within(writer_, std::chrono::seconds(1));
 }
 
@@ -129,14 +166,23 @@ void RunJournal::open(const Path& spool, const RunOptions& options) {
                            changes = changes_] { keep_journal(path, opening, *changes); });
 }
 
+void RunJournal::record(const GuardHistory& guard) {
+  state_.guard = guard;
+  changes_->post(state_);
+}
+
+void RunJournal::record(const RunEnding& ending) {
+  state_.ending = ending;
+  changes_->post(state_);
+}
+
 std::optional<UnfinishedRun> unfinished_run(const Path& spool) {
   return read_journal(journal_of(spool));
 }
 
 std::vector<UnfinishedRun> unfinished_runs(const Path& spool_folder) {
   std::vector<UnfinishedRun> runs;
-  for (const Path& path : entries_of(spool_folder)) {
-    if (path.extension() != kJournalExtension) continue;
+  for (const Path& path : files_ending(spool_folder, kJournalExtension)) {
     if (auto run = read_journal(path)) runs.push_back(*std::move(run));
   }
   return runs;

@@ -9,7 +9,7 @@
 #include "os/files.hpp"
 #include "os/mailbox.hpp"
 
-/// A run's journal lies beside its spool until the run is over. It has what a report needs beside
+/// A run's journal lies beside its spool until the job is stored. It has what a report needs beside
 /// the readings, so that other commands can show a run that is still going or was killed.
 namespace jobwarden {
 
@@ -19,6 +19,14 @@ struct RunOptions {
   double base_power_w = 0;
   Peaks peaks;
   bool cluster_stores_it = false;
+  std::optional<std::string> step_id;  ///< For the store, if the job's id would replace another.
+};
+
+/// How a job ended, while its run has yet to store it.
+struct RunEnding {
+  Time time;
+  JobState state = JobState::unknown;
+  std::optional<int> exit_code;
 };
 
 /// The run's end of it. No call waits for the file system, and a failure costs only the journal.
@@ -28,16 +36,26 @@ class RunJournal {
   RunJournal(const RunJournal&) = delete;
   RunJournal& operator=(const RunJournal&) = delete;
 
-  /// Removes the journal, so the job has to be stored by then.
+  /// Removes the journal, unless keep() was called.
   ~RunJournal();
 
   void open(const Path& spool, const RunOptions& options);
-  void record(const GuardHistory& guard) { changes_->post(guard); }
+  void record(const GuardHistory& guard);
+  void record(const RunEnding& ending);
+  /// The job could not be stored, and is left for a later command.
+  void keep() { kept_ = true; }
+
+  struct State {
+    GuardHistory guard;
+    std::optional<RunEnding> ending;
+    bool closed = false;
+    bool removed = false;
+  };
 
  private:
-  using Changes = Mailbox<std::optional<GuardHistory>>;  // Nothing ends the journal.
-
-  std::shared_ptr<Changes> changes_ = std::make_shared<Changes>(2);
+  State state_;
+  bool kept_ = false;
+  std::shared_ptr<Mailbox<State>> changes_ = std::make_shared<Mailbox<State>>(1);
   std::future<void> writer_;
 };
 
@@ -46,6 +64,7 @@ struct UnfinishedRun {
   bool alive = false;
   RunOptions options;
   GuardHistory guard;  ///< Its total leaves out a pause that has not ended.
+  std::optional<RunEnding> ending;
 };
 
 /// Nothing if it has no journal.

@@ -1,12 +1,29 @@
 #include "store/store_location.hpp"
 
 #include "os/environment.hpp"
+#include "os/file_system.hpp"
 #include "store/postgres_migrations.hpp"
 #include "store/sql_store.hpp"
 #include "store/sqlite_connection.hpp"
 #include "store/sqlite_migrations.hpp"
 
 namespace jobwarden {
+namespace {
+
+/// We never ask for WAL mode, but it stays with a file once any tool has. Its index is shared
+/// memory, which other hosts do not see.
+void leave_wal_mode(const Path& file) {
+  const auto connection = connect_to_sqlite(file, false);
+  // With this, SQLite reads a log without that index.
+  connection->execute_script("PRAGMA locking_mode = EXCLUSIVE");
+  std::string mode;
+  connection->query("PRAGMA journal_mode").next(mode);
+  if (mode != "wal") return;
+  migrate_sqlite(*connection, file);  // Refuses what is not ours to change.
+  connection->execute_script("PRAGMA journal_mode = DELETE");
+}
+
+}  // namespace
 
 Result<Path> state_folder() {
   if (const auto state = variable("XDG_STATE_HOME")) return Path(*state) / "jobwarden";
@@ -31,6 +48,7 @@ std::unique_ptr<Store> StoreLocation::open() const {
     if (!has_schema(*connection)) migrate_postgres(*connection);
     return make_sql_store(std::move(connection));
   }
+  if (shared_file_system(database_.file())) leave_wal_mode(database_.file());
   auto connection = connect_to_sqlite(database_.file(), true);
   migrate_sqlite(*connection, database_.file());
   return make_sql_store(std::move(connection));
@@ -46,7 +64,12 @@ std::unique_ptr<Store> StoreLocation::open_existing() const {
     return make_sql_store(std::move(connection), only_user);
   }
   std::error_code error;
-  return std::filesystem::exists(database_.file(), error) || error ? open() : nullptr;
+  // An empty one is what a full disk leaves of the first run's.
+  const bool is_empty = std::filesystem::file_size(database_.file(), error) == 0;
+  if (is_empty || error == std::errc::no_such_file_or_directory ||
+      error == std::errc::not_a_directory)
+    return nullptr;
+  return open();
 }
 
 }  // namespace jobwarden

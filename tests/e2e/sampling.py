@@ -14,9 +14,9 @@ def spools(jobwarden):
     return sorted(jobwarden.store.parent.glob("jobs.db.raw/*.spool"))
 
 
-def await_samples(jobwarden, size=4000):
+def await_samples(jobwarden, size=4000, spool=None):
     """Waits until the spool has grown by this many bytes: some ten rounds."""
-    (spool,) = wait_for(lambda: spools(jobwarden), "the spool")
+    (spool,) = [spool] if spool else wait_for(lambda: spools(jobwarden), "the spool")
     goal = spool.stat().st_size + size
     wait_for(lambda: spool.stat().st_size >= goal, "samples")
     return spool

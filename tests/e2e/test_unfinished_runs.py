@@ -6,7 +6,7 @@ import socket
 
 from harness import await_gone, wait_for
 from made_up_jobs import query, write_samples
-from sampling import OFTEN
+from sampling import OFTEN, await_samples
 
 
 def states(jobwarden, *options):
@@ -86,6 +86,34 @@ def test_a_killed_run_is_stored_as_interrupted(jobwarden, any_store, gpu, traine
     shutil.rmtree(jobwarden.store.parent / "jobs.db.raw", ignore_errors=True)
     shutil.rmtree(jobwarden.store.parent / "postgresql.raw", ignore_errors=True)
     assert jobwarden.json("jobs") == [report]
+
+
+def test_a_killed_step_does_not_replace_one_that_ran_beside_it(jobwarden, trainer):
+    step = lambda number: {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": number}  # noqa: E731
+    killed = jobwarden.start(*OFTEN, env=step("0"))
+    await_report(jobwarden, has_temperature)
+    assert jobwarden.start(command=["true"], env=step("1")).wait() == 0
+    await_samples(jobwarden, spool=next(iter(journals(jobwarden))).with_suffix(".spool"))
+    kill(jobwarden, killed)
+    assert sorted(states(jobwarden)) == [("7", "completed"), ("7.0", "interrupted")]
+
+
+def test_a_killed_run_with_a_long_command_is_found(jobwarden):
+    command = ["sh", "-c", "sleep 60", "x" * 100_000]
+    run = jobwarden.start(*OFTEN, "--job-id", "long", "--store-command", command=command)
+    await_report(jobwarden, has_temperature)
+    kill(jobwarden, run)
+    assert states(jobwarden) == [("long", "interrupted")]
+
+
+def test_a_killed_run_that_has_lost_its_header_is_pointed_out(jobwarden):
+    run = jobwarden.start(*OFTEN)
+    await_report(jobwarden, has_temperature)
+    kill(jobwarden, run)
+    spool = journals(jobwarden)[0].with_suffix(".spool")
+    spool.write_bytes(spool.read_bytes()[1:])
+    assert "start of its spool is damaged" in jobwarden.call("jobs").stderr
+    assert has_temperature(jobwarden.json("import", spool))
 
 
 def test_a_journal_that_outlives_its_stored_job_changes_nothing(jobwarden, trainer):
