@@ -218,7 +218,7 @@ void Policy::stop_job(Reason reason) {
     freeze();
   } else if (phase_ == Phase::running || phase_ == Phase::frozen) {
     if (phase_ == Phase::frozen) actions_.emplace_back(keeper::Thaw{});
-    actions_.emplace_back(keeper::RequestCheckpoint{});
+    actions_.emplace_back(keeper::RequestCheckpoint{may_freeze_instead()});
     answer_owed_ = true;
     enter(Phase::checkpointing, options_.checkpoint_grace);
   } else if (phase_ == Phase::killing && !phase_deadline_) {
@@ -305,6 +305,17 @@ void Policy::handle(keeper::NoHandler /*event*/) {
     kill();
   } else {
     say("waiting for the job to catch {}", signal);
+  }
+}
+
+void Policy::handle(keeper::NoRoom /*event*/) {
+  if (phase_ != Phase::checkpointing) return;
+  if (may_freeze_instead()) {
+    answer_owed_ = false;
+    say("the job has nowhere to save; freezing it instead");
+    freeze();
+  } else {
+    actions_.emplace_back(keeper::RequestCheckpoint{});
   }
 }
 

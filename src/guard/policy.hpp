@@ -55,6 +55,7 @@ class Policy {
   void handle(policy::Cancel cancel);
   void handle(policy::Tick /*event*/) {}
   void handle(keeper::NoHandler event);
+  void handle(keeper::NoRoom event);
   void handle(keeper::Asked event);
   void handle(keeper::CheckpointEnded ended);
   void handle(keeper::Exited exited);

@@ -25,8 +25,8 @@ struct Cancel {
 };
 /// Time has passed.
 struct Tick {};
-using Event = std::variant<Heats, Unguarded, Cancel, Tick, keeper::NoHandler, keeper::Asked,
-                           keeper::CheckpointEnded, keeper::Exited, keeper::Gone>;
+using Event = std::variant<Heats, Unguarded, Cancel, Tick, keeper::NoHandler, keeper::NoRoom,
+                           keeper::Asked, keeper::CheckpointEnded, keeper::Exited, keeper::Gone>;
 
 struct Launch {
   bool resume = false;

@@ -238,6 +238,7 @@ class Supervisor {
 
   void on(keeper::Launched launched) { job_group_ = launched.pid; }
   void on(keeper::NoHandler event) { decide(event); }
+  void on(keeper::NoRoom event) { decide(event); }
   void on(keeper::Asked event) {
     asked_ = true;
     decide(event);

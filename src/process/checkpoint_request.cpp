@@ -7,16 +7,22 @@
 
 namespace jobwarden {
 
-CheckpointRequest::CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry)
+CheckpointRequest::CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry,
+                                     bool only_with_room)
     : watch_(setup.sentinel, registry.trainers().empty() ? setup.grace / 2 : Duration::zero()),
       signal_(setup.checkpoint_signal),
-      registry_(registry) {
+      registry_(registry),
+      only_with_room_(only_with_room) {
   registry_.new_request();
 }
 
 CheckpointRequest::Progress CheckpointRequest::advance() {
   watch_.update();
   if (!watch_.prepared()) return Progress::preparing;
+  if (only_with_room_ && !watch_.has_room()) {
+    asking_ = false;
+    return Progress::no_room;
+  }
   const bool ended = asking_ && all_ended();
   if (ended) await_last_word();
   registry_.update();

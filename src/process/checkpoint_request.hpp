@@ -16,13 +16,14 @@ class CheckpointRequest {
  public:
   enum class Progress : std::uint8_t {
     preparing,
+    no_room,
     no_handler,
     waiting,
     acknowledged,
     trainers_ended
   };
 
-  CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry);
+  CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry, bool only_with_room);
 
   /// Asks the trainers that have become ready, and looks for the answer. Never blocks for long.
   Progress advance();
@@ -55,6 +56,7 @@ class CheckpointRequest {
   SentinelWatch watch_;
   int signal_;
   TrainerRegistry& registry_;
+  bool only_with_room_;
   bool through_registry_ = false;
   bool asking_ = true;
   std::set<ProcessId> asked_;

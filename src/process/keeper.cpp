@@ -146,6 +146,7 @@ class Keeper {
     if (const auto problem = request_->take_problem()) tell(keeper::Problem{*problem});
     if (progress_ == before) return;
     if (progress_ == Progress::no_handler) tell(keeper::NoHandler{});
+    if (progress_ == Progress::no_room) tell(keeper::NoRoom{});
     if (progress_ == Progress::waiting) tell(keeper::Asked{});
     if (progress_ == Progress::acknowledged) tell(keeper::CheckpointEnded{true});
     if (progress_ == Progress::trainers_ended)
@@ -167,14 +168,14 @@ class Keeper {
     tell(keeper::Gone{});
   }
 
-  void obey(keeper::RequestCheckpoint /*command*/) {
+  void obey(keeper::RequestCheckpoint command) {
     if (!job_alive_ || root_ == 0) return;
     // Shells that an earlier request still holds must be known to this one, or to none.
     if (request_) request_->forget_shells();
     obey(keeper::Continue{});
     release_shells_at_.reset();
     listen_to_terminal(!orphan_deadline_);
-    request_.emplace(setup_, registry_);
+    request_.emplace(setup_, registry_, command.only_with_room);
     progress_ = Progress::preparing;
     outlived_request_ = false;
   }

@@ -21,7 +21,10 @@ struct Setup {
     archive(supervisor, sentinel, checkpoint_signal, grace, registry_address);
   }
 };
-struct RequestCheckpoint {};
+struct RequestCheckpoint {
+  bool only_with_room = false;  ///< In the checkpoint folder. Otherwise the answer is NoRoom.
+  void serialize(auto& archive) { archive(only_with_room); }
+};
 struct Freeze {};
 struct Thaw {};
 /// Ctrl-Z and `fg`: the whole job stands still while its guard does.
@@ -45,6 +48,8 @@ struct Launched {
 };
 /// Nothing catches the checkpoint signal yet. The keeper goes on looking.
 struct NoHandler {};
+/// The checkpoint folder is full or read-only, so the job was not asked.
+struct NoRoom {};
 /// The request has reached the job.
 struct Asked {};
 struct CheckpointEnded {
@@ -74,7 +79,7 @@ struct Problem {
   std::string text;
   void serialize(auto& archive) { archive(text); }
 };
-using Event = std::variant<Launched, NoHandler, Asked, CheckpointEnded, Typed, Exited, Gone,
+using Event = std::variant<Launched, NoHandler, NoRoom, Asked, CheckpointEnded, Typed, Exited, Gone,
                            Stopped, Problem>;
 
 }  // namespace jobwarden::keeper

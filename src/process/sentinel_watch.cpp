@@ -11,12 +11,21 @@
 
 #include "os/background.hpp"
 #include "os/clock.hpp"
+#include "os/file_system.hpp"
+#include "os/wire.hpp"
 
 namespace jobwarden {
 namespace {
 
 // inotify does not see what other nodes write to a shared file system.
 constexpr Duration kSentinelPoll = std::chrono::milliseconds(50);
+
+struct Preparation {
+  bool has_room = true;
+  std::optional<std::string> problem;
+
+  void serialize(auto& archive) { archive(has_room, problem); }
+};
 
 using FileVersion = std::optional<std::array<std::int64_t, 3>>;
 
@@ -40,17 +49,19 @@ Result<void> take_turn(const Descriptor& folder, Duration patience, const Channe
   return {};
 }
 
-/// Sends the folder's problem or an empty message once prepared, then another on the sentinel.
+/// Sends a Preparation, and then an empty message on the sentinel.
 void watch(const Path& sentinel, Duration patience, Channel& owner) {
   auto made = make_folder(sentinel.parent_path());
   const Descriptor folder(::open(sentinel.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+  if (made) made = check_room(sentinel.parent_path());
+  const bool has_room = made.has_value();
   if (made) made = take_turn(folder, patience, owner);
   ::unlink(sentinel.c_str());
   const FileVersion undeletable = version_of(sentinel);
   const Descriptor changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
   ::inotify_add_watch(changes.get(), sentinel.parent_path().c_str(),
                       IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
-  owner.send(made ? "" : made.error());
+  owner.send(to_wire(Preparation{has_room, made ? std::nullopt : std::optional(made.error())}));
   while (!owner.closed()) {
     if (const FileVersion now = version_of(sentinel); now && now != undeletable) {
       owner.send("");
@@ -78,7 +89,10 @@ SentinelWatch::SentinelWatch(const Path& sentinel, Duration patience)
 void SentinelWatch::update() {
   while (const auto message = channel_.receive()) {
     appeared_ = std::exchange(prepared_, true);
-    if (!message->empty()) problem_ = message;
+    if (appeared_) continue;
+    auto preparation = from_wire<Preparation>(*message);
+    has_room_ = preparation.has_room;
+    problem_ = std::move(preparation.problem);
   }
 }
 

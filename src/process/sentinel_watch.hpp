@@ -22,6 +22,8 @@ class SentinelWatch {
 
   /// The folder exists and an old sentinel can no longer be mistaken for a new one.
   bool prepared() const { return prepared_; }
+  /// Once prepared: the folder is neither full nor read-only.
+  bool has_room() const { return has_room_; }
   bool appeared() const { return appeared_; }
 
   /// Why the sentinel cannot be relied on. Returned once.
@@ -30,6 +32,7 @@ class SentinelWatch {
  private:
   Channel channel_;
   bool prepared_ = false;
+  bool has_room_ = true;
   bool appeared_ = false;
   std::optional<std::string> problem_;
 };

@@ -51,6 +51,15 @@ TEST_F(PolicyTest, AJobThatCannotSaveStaysFrozenTenMinutesForItsSensor) {
   EXPECT_EQ(state(), JobState::telemetry_lost);
 }
 
+TEST_F(PolicyTest, AJobThatHasToGoIsAskedEvenWithNoRoomToSave) {
+  start({});
+  read(Heat::hot);
+  read(Heat::critical);
+  send(keeper::NoRoom{});
+  ASSERT_TRUE(did<keeper::RequestCheckpoint>());
+  EXPECT_FALSE(std::get<keeper::RequestCheckpoint>(actions.back()).only_with_room);
+}
+
 TEST_F(PolicyTest, AnExitBeforeTheRequestArrivedIsTheJobsOwn) {
   start({});
   read(Heat::hot);
