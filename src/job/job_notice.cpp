@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "job/pauses.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -12,37 +14,37 @@ struct GuardedRun {
   Time last_heard;
 };
 
-std::vector<Span> pauses_of(const GuardedRun& run) {
+using GuardedRuns = std::map<std::pair<std::string, std::optional<Time>>, GuardedRun>;
+
+/// When any run was held back, if it were not for events of these kinds.
+std::vector<Span> pauses_without(const GuardedRuns& runs,
+                                 std::initializer_list<GuardEventKind> kinds) {
   std::vector<Span> pauses;
-  bool paused = false;
-  for (const auto& [key, event] : run.events) {
-    const bool goes_on =
-        event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu;
-    if (event.kind == GuardEventKind::pause && !std::exchange(paused, true))
-      pauses.push_back({event.time, run.last_heard});
-    if (goes_on && std::exchange(paused, false)) pauses.back().end = event.time;
+  for (const auto& [key, run] : runs) {
+    GuardHistory rest;
+    for (const auto& [order, event] : run.events) {
+      if (std::ranges::count(kinds, event.kind) == 0) rest.events.push_back(event);
+    }
+    std::ranges::copy(pauses_of(rest, {Time(), run.last_heard}), std::back_inserter(pauses));
   }
-  return pauses;
+  return join_spans(std::move(pauses));
 }
 
-void count_once(std::vector<Span> pauses, GuardHistory& history) {
-  std::ranges::sort(pauses, {}, &Span::start);
-  history.total_pause_events = 0;
+/// As one guard counts: the wait for a lost sensor is time paused but no pause, and the last save
+/// at a critical temperature is neither.
+void count_once(const GuardedRuns& runs, GuardHistory& history) {
+  using enum GuardEventKind;
+  history.total_pause_events =
+      static_cast<int>(pauses_without(runs, {critical, telemetry_lost}).size());
   history.total_paused = {};
-  Time counted_until = Time::min();
-  for (const Span& pause : pauses) {
-    if (pause.start > counted_until) ++history.total_pause_events;
-    history.total_paused += pause.overlap({std::max(counted_until, pause.start), pause.end});
-    counted_until = std::max(counted_until, pause.end);
-  }
+  for (const Span& pause : pauses_without(runs, {critical})) history.total_paused += pause.length();
 }
 
 }  // namespace
 
 Result<void> check_notice(const JobNotice& notice) {
   constexpr std::size_t kLongest = 255;
-  const Time latest = std::chrono::sys_days(std::chrono::year(2200) / 1 / 1);
-  const auto is_plausible = [&](Time time) { return time >= Time() && time < latest; };
+  const auto is_plausible = [](Time time) { return kPlausibleTimes.contains(time); };
   if (notice.scheduler_id.empty()) return because("the job has no id");
   for (const std::string& text : {notice.cluster, notice.scheduler_id, notice.id, notice.node,
                                   notice.user.value_or(""), notice.project.value_or("")}) {
@@ -58,7 +60,7 @@ Result<void> check_notice(const JobNotice& notice) {
 }
 
 GuardHistory join_guards(std::span<const JobNotice> runs) {
-  std::map<std::pair<std::string, std::optional<Time>>, GuardedRun> by_run;
+  GuardedRuns by_run;
   for (const JobNotice& notice : runs) {
     if (!notice.guard.active) continue;
     GuardedRun& run = by_run[{notice.node, notice.start}];
@@ -77,18 +79,16 @@ GuardHistory join_guards(std::span<const JobNotice> runs) {
   GuardHistory history = by_run.begin()->second.totals;
   history.events.clear();
   history.unacknowledged_kills = 0;
-  std::vector<Span> pauses;
   for (const auto& [key, run] : by_run) {
     history.simulated = history.simulated || run.totals.simulated;
     history.unacknowledged_kills += run.totals.unacknowledged_kills;
-    std::ranges::copy(pauses_of(run), std::back_inserter(pauses));
     for (const auto& [order, event] : run.events) {
       history.events.push_back(event);
       history.events.back().node = by_run.size() > 1 ? std::optional(key.first) : std::nullopt;
     }
   }
   std::ranges::stable_sort(history.events, {}, &GuardEvent::time);
-  if (by_run.size() > 1) count_once(std::move(pauses), history);
+  if (by_run.size() > 1) count_once(by_run, history);
   return history;
 }
 

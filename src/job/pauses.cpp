@@ -5,6 +5,16 @@
 
 namespace jobwarden {
 
+std::vector<Span> join_spans(std::vector<Span> spans) {
+  std::ranges::sort(spans, {}, &Span::start);
+  std::vector<Span> joined;
+  for (const Span& span : spans) {
+    if (joined.empty() || span.start > joined.back().end) joined.push_back(span);
+    joined.back().end = std::max(joined.back().end, span.end);
+  }
+  return joined;
+}
+
 std::vector<Span> pauses_of(const GuardHistory& guard, Span job) {
   std::vector<GuardEvent> events = guard.events;
   std::ranges::stable_sort(events, {}, &GuardEvent::time);
@@ -28,13 +38,7 @@ std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Durati
   for (const GuardEvent& event : guard.events) {
     if (event.kind == GuardEventKind::switch_to_cpu) spans.push_back({event.time, job.end});
   }
-  std::ranges::sort(spans, {}, &Span::start);
-  std::vector<Span> joined;
-  for (const Span& span : spans) {
-    if (joined.empty() || span.start > joined.back().end) joined.push_back(span);
-    joined.back().end = std::max(joined.back().end, span.end);
-  }
-  return joined;
+  return join_spans(std::move(spans));
 }
 
 Duration time_near(std::span<const Span> spans, Duration margin, Span job) {

@@ -7,6 +7,9 @@
 
 namespace jobwarden {
 
+/// In order, with those that touch as one.
+std::vector<Span> join_spans(std::vector<Span> spans);
+
 /// When the guard held the job back on any of its nodes, in order and without overlaps.
 std::vector<Span> pauses_of(const GuardHistory& guard, Span job);
 
