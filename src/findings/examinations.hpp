@@ -25,7 +25,8 @@ struct Examination {
   std::string_view name;
   Examined (*measure)(const Activity&, const RuleThresholds&);
   std::string_view thresholds;  ///< Those it reads, between spaces.
-  std::string_view evidence;    ///< What it gives, likewise.
+  std::string_view evidence;    ///< The numbers that it gives, likewise.
+  std::string_view words;       ///< What it gives for the message alone.
 };
 
 /// Null if there is none. The empty name is that of rules on plain metrics.

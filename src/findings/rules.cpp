@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "core/text.hpp"
 #include "findings/examinations.hpp"
@@ -129,10 +130,11 @@ class RuleReader {
         fail(entry, fmt::format("the examination {} needs the threshold {}", rule.examine, needed));
     }
     for (const auto& one : used) {
-      if (!is_known(one, rule, *examination))
+      if (!is_number(one, rule, *examination) && !is_word(one, *examination))
         fail(entry,
              fmt::format("{} is no threshold, evidence or metric of {}", excerpt(one), name));
     }
+    require_numbers_tested(rule, *examination, entry);
     for (const auto& other : rule.unless) {
       if (std::ranges::find(list.begin(), old, other, &Rule::name) == old)
         fail(entry, fmt::format("unless: {} is no rule before {}", excerpt(other), name));
@@ -155,7 +157,20 @@ class RuleReader {
     return names;
   }
 
-  bool is_known(const std::string& name, const Rule& rule, const Examination& examination) const {
+  void require_numbers_tested(const Rule& rule, const Examination& examination,
+                              const toml::table& entry) const {
+    const Formula condition(rule.when, 0);
+    for (const auto& one : condition.inputs()) {
+      if (!is_number(one, rule, examination))
+        fail(entry, fmt::format("when: {} is text for the message, not a number", excerpt(one)));
+    }
+  }
+
+  static bool is_word(const std::string& name, const Examination& examination) {
+    return std::ranges::count(words(examination.words), name) > 0;
+  }
+
+  bool is_number(const std::string& name, const Rule& rule, const Examination& examination) const {
     return rule.thresholds.contains(name) || catalogue_.find(name) != nullptr ||
            std::ranges::count(rule.metrics, name) > 0 ||
            std::ranges::count(words(examination.evidence), name) > 0;
@@ -172,8 +187,6 @@ const Rules& Rules::built_in() {
   static const Rules rules = [] {
     Rules ours;
     ours.extend(
-#include <span>
-
 #include "findings/rules.toml.inc"
         , "rules.toml", Catalogue::built_in());
     return ours;

@@ -134,6 +134,7 @@ def test_a_site_changes_and_adds_rules(jobwarden, lazy_gpu, tmp_path, config, me
 @pytest.mark.parametrize(
     ("config", "words"),
     [
+        ('[rule.idle_gpu]\nwhen = "where > 0"', ["site.toml:1", "'where' is text"]),
         ("[rule.low_gpu_use]\nbelow = 19", ["site.toml:2", "no threshold below"]),
         ("[rule.low_gpu_usage]\nbelow_percent = 19", ["site.toml:1", "no known rule"]),
         ("[rule.stall]\nwhen = 'stall_s >'", ["site.toml:1"]),
