@@ -11,14 +11,13 @@ endfunction()
 jobwarden_fake_nvml(nvml)
 jobwarden_fake_nvml(nvml_minimal FAKE_NVML_MINIMAL)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(unit_tests ${unit_tests})
-target_link_libraries(unit_tests PRIVATE jobwarden_cli GTest::gmock GTest::gtest_main rapidcheck)
-target_compile_definitions(unit_tests PRIVATE JOBWARDEN_DOCS="${PROJECT_SOURCE_DIR}/docs")
-# They take longer to optimise than to run.
-target_compile_options(unit_tests PRIVATE -O0)
-add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
-set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20260105 max_success=10000")
+add_library(fake_system SHARED fakes/system.cpp)
+target_link_libraries(fake_system PRIVATE ${CMAKE_DL_LIBS})
+
+file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*_targets.cpp)
+add_library(fuzz_targets STATIC ${fuzz_targets})
+target_link_libraries(fuzz_targets PUBLIC jobwarden_cli PRIVATE ZLIB::ZLIB)
+target_compile_options(fuzz_targets PRIVATE -O0)
 
 set(test_environment
     JOBWARDEN_TEST_PROGRAM=$<TARGET_FILE:jobwarden>
@@ -27,20 +26,45 @@ set(test_environment
     PYTHONPATH=${PROJECT_BINARY_DIR}/python
     PYTHONDONTWRITEBYTECODE=1)
 
-function(jobwarden_pytest folder)
-  add_test(NAME ${folder} COMMAND ${Python_EXECUTABLE} -m pytest -q ${ARGN} tests/${folder}
+function(jobwarden_pytest name)
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${ARGN}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1500)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 1500)
 endfunction()
+
+if(JOBWARDEN_FUZZ)
+  add_executable(fuzz fuzz/main.cpp)
+  target_link_libraries(fuzz PRIVATE fuzz_targets)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+  # A function of main.cpp runs before the sanitizer has started.
+  target_compile_options(jobwarden PRIVATE -fno-sanitize=all -Wno-unknown-attributes)
+  include(threads.cmake)
+  return()
+endif()
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_tests})
+target_link_libraries(unit_tests PRIVATE fuzz_targets GTest::gmock GTest::gtest_main rapidcheck)
+target_compile_definitions(unit_tests PRIVATE JOBWARDEN_DOCS="${PROJECT_SOURCE_DIR}/docs"
+                           JOBWARDEN_FUZZ_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/found")
+# They take longer to optimise than to run.
+target_compile_options(unit_tests PRIVATE -O0)
+add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
+set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20260105 max_success=10000")
+
 # These mostly wait.
-jobwarden_pytest(e2e --numprocesses=3)
-# Under the sanitizers Slurm is left out: it starves on two cores, and the other tests run the same
-# code of ours.
-jobwarden_pytest(cluster --numprocesses=3 --dist=loadfile
-                 --ignore=tests/cluster/$<IF:$<BOOL:${JOBWARDEN_SANITIZE}>,test_slurm.py,none>)
-jobwarden_pytest(library)
-jobwarden_pytest(trainers)
-jobwarden_pytest(frameworks)
+jobwarden_pytest(e2e --numprocesses=3 tests/e2e)
+if(JOBWARDEN_SANITIZE)
+  # Slurm starves on two cores under the sanitizers, and the other tests run the same code of ours.
+  set(without_slurm --ignore=tests/cluster/test_slurm.py)
+else()
+  # These cap the memory and preload a library, and ASan allows neither.
+  jobwarden_pytest(survival --numprocesses=3 tests/survival)
+endif()
+jobwarden_pytest(cluster --numprocesses=3 --dist=loadfile ${without_slurm} tests/cluster)
+jobwarden_pytest(library tests/library)
+jobwarden_pytest(trainers tests/trainers)
+jobwarden_pytest(frameworks tests/frameworks)
 # What pytest returns when every module was skipped, as these are without PyTorch.
 set_tests_properties(frameworks PROPERTIES SKIP_RETURN_CODE 5)
 

@@ -16,6 +16,7 @@ TESTS = Path(__file__).resolve().parent
 PROGRAM = Path(os.environ.get("JOBWARDEN_TEST_PROGRAM", TESTS.parent / "build/jobwarden"))
 FAKES = Path(os.environ.get("JOBWARDEN_TEST_FAKES", TESTS.parent / "build/tests"))
 SHARED_DATA = TESTS.parent.parent / "shared/data"
+FAKE_SYSTEM = {"LD_PRELOAD": str(FAKES / "libfake_system.so")}
 TRAINER = [sys.executable, "-S", str(TESTS / "fakes/trainer.py")]
 TRAINER_LINE = shlex.join(TRAINER)
 PATIENCE_S = 30
@@ -255,6 +256,16 @@ def await_frozen(pid):
 
 def await_running(pid):
     wait_for(lambda: process_state(pid) in ("R", "S"), f"process {pid} to run")
+
+
+def assert_guarded_to_its_own_exit(run, gpu, trainer):
+    start = trainer.await_start()
+    gpu.set(95)
+    await_gone(start["pid"])
+    gpu.set(60)
+    trainer.await_start(2)
+    trainer.finish(5)
+    assert run.wait() == 5
 
 
 def one_line_error(done, *words):

@@ -1,17 +1,15 @@
 """What `run` measures and keeps, and that none of it can harm the job."""
 
-import contextlib
 import fcntl
 import os
 import re
 import resource
-import sqlite3
 import sys
 import time
 from pathlib import Path
 
 import pytest
-from harness import await_gone, replace_file, strict_json, wait_for
+from harness import assert_guarded_to_its_own_exit, await_gone, replace_file, strict_json, wait_for
 from sampling import CORE_METRICS, OFTEN, await_samples, spools
 
 
@@ -174,16 +172,6 @@ def test_raw_readings_expire_by_age_and_size_unless_in_use(jobwarden):
     assert len(jobwarden.json("jobs")) == 2
 
 
-def assert_guarded_to_its_own_exit(run, gpu, trainer):
-    start = trainer.await_start()
-    gpu.set(95)
-    await_gone(start["pid"])
-    gpu.set(60)
-    trainer.await_start(2)
-    trainer.finish(5)
-    assert run.wait() == 5
-
-
 @pytest.mark.parametrize("store", ["nvml.state/jobs.db", "bin", "postgresql://localhost/jobs"])
 def test_an_unusable_store_costs_only_the_storing(jobwarden, gpu, trainer, store):
     run = jobwarden.start("--store", store)
@@ -191,16 +179,6 @@ def test_an_unusable_store_costs_only_the_storing(jobwarden, gpu, trainer, store
     assert "was not stored" in run.stderr
     assert "mem_free" in run.stderr
     assert "mem_free" in run.report["metrics"]
-
-
-def test_a_locked_store_costs_only_the_storing(jobwarden, gpu, trainer):
-    jobwarden.call("run", "--", "true")
-    with contextlib.closing(sqlite3.connect(jobwarden.store)) as other:
-        other.execute("BEGIN EXCLUSIVE")
-        run = jobwarden.start()
-        assert_guarded_to_its_own_exit(run, gpu, trainer)
-    assert "locked" in run.stderr
-    assert run.events == ["pause", "resume"]
 
 
 def test_a_full_disk_does_not_change_the_exit_code(jobwarden):

@@ -2,10 +2,12 @@
 
 import gzip
 import json
+import os
 import re
 
 import pytest
 from harness import TESTS, one_line_error
+from made_up_jobs import write_samples
 
 HEADER = "time,node,metric,id,value\n"
 CLEAN = (TESTS / "cases/two-controllers.csv").read_text()
@@ -44,6 +46,15 @@ def test_files_are_one_job_and_the_last_repeat_counts(jobwarden, tmp_path):
     load = report["metrics"]["load"]
     assert (load["mean"], load["unit"], report["job"]["nodes"]) == (4, "", ["n1", "n2"])
     assert not jobwarden.store.parent.exists()
+
+
+def test_one_cpu_and_several_give_the_same_report(jobwarden, tmp_path):
+    series = {(f"n{node}", "mem_free", ""): lambda share, n=node: n + share for node in range(8)}
+    path = write_samples(tmp_path / "s.csv", series, steps=6000)
+    one_cpu = {min(os.sched_getaffinity(0))}
+    alone = jobwarden.json("aggregate", path, preexec_fn=lambda: os.sched_setaffinity(0, one_cpu))
+    assert alone["metrics"]["mem_free"]["series"] == 8
+    assert jobwarden.json("aggregate", path) == alone
 
 
 def test_a_derived_metric_is_read_in_its_stored_unit(jobwarden):

@@ -155,12 +155,6 @@ def test_text_that_is_not_utf_8_is_stored(jobwarden, any_store):
     assert "a" in jobwarden.json("report", "last")["job"]["user"]
 
 
-def test_runs_that_start_together_on_a_new_store_are_all_recorded(jobwarden, any_store):
-    runs = [jobwarden.start("--device", "cpu", command=["true"]) for _ in range(20)]
-    assert [run.wait() for run in runs] == [0] * 20
-    assert len(jobwarden.json("jobs")) == 20
-
-
 def test_a_store_and_a_spool_of_format_1_still_open(jobwarden, tmp_path):
     fixtures = TESTS / "formats"
     expected = strict_json((fixtures / "run-1.json").read_text())
