@@ -25,6 +25,15 @@ std::uint64_t bytes_on_disk(const Path& file) {
   return std::max<std::uint64_t>(status.st_size, status.st_blocks * 512);
 }
 
+bool is_of_later_format(std::string_view segment) {
+  try {
+    decode_spool(segment, [](const SpoolRecord& /*record*/) {});
+    return false;
+  } catch (const Failure&) {
+    return true;
+  }
+}
+
 }  // namespace
 
 SegmentWriter::SegmentWriter(Path folder, std::uint64_t cap, Log log)
@@ -77,7 +86,7 @@ void SegmentWriter::drop_oldest() {
     if (is_held(segment)) continue;  // On its way to the store.
     const std::string bytes = read_file(segment).value_or("");
     total -= std::min(total, bytes_on_disk(segment));
-    if (::unlink(segment.c_str()) != 0) continue;
+    if (is_of_later_format(bytes) || ::unlink(segment.c_str()) != 0) continue;
     decode_spool(bytes, [&](const SpoolRecord& record) { count_lost(record); });
   }
   if (!unrecorded_loss_ || !write(*unrecorded_loss_)) return;

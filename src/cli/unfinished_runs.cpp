@@ -124,8 +124,10 @@ std::unique_ptr<Store> open_with_unfinished_runs(const Settings& settings,
                                                  const StoreLocation& location,
                                                  const std::optional<std::string>& id) {
   RunCollector collector(settings, location);
-  const auto attempt = [](const Path& path, const auto& add) {
+  const auto attempt = [](const Path& path, std::span<const UnfinishedRun> runs, const auto& add) {
     try {
+      if (std::ranges::any_of(runs, &UnfinishedRun::is_of_later_format))
+        throw Failure("its journal is from a later jobwarden");
       add();
     } catch (const Failure& failure) {
       print_error(notice(fmt::format("the unfinished run {} was not stored: {}",
@@ -133,11 +135,11 @@ std::unique_ptr<Store> open_with_unfinished_runs(const Settings& settings,
     }
   };
   for (const UnfinishedRun& run : unfinished_runs(location.spool_folder()))
-    attempt(run.spool, [&] { collector.add(run, id); });
+    attempt(run.spool, {&run, 1}, [&] { collector.add(run, id); });
   for (const Path& step : entries_of(location.spool_folder())) {
     if (step.extension() != kStepExtension) continue;
     if (const auto tasks = unfinished_runs(step); !tasks.empty())
-      attempt(step, [&] { collector.add_step(tasks, id); });
+      attempt(step, tasks, [&] { collector.add_step(tasks, id); });
   }
   return std::move(collector).finish();
 }

@@ -137,6 +137,11 @@ std::optional<UnfinishedRun> read_journal(const Path& path) {
   if (!file) return std::nullopt;
   const std::string text = read_all(file.get()).value_or("");
   UnfinishedRun run{Path(path).replace_extension(".spool")};
+  // Format 1 does not name itself.
+  if (text.starts_with("format ")) {
+    run.alive = run.is_of_later_format = true;
+    return run;
+  }
   std::string host;
   auto lines = split(text, '\n');
   lines.pop_back();  // Empty, or cut short.

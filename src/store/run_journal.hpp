@@ -62,6 +62,7 @@ class RunJournal {
 struct UnfinishedRun {
   Path spool;
   bool alive = false;
+  bool is_of_later_format = false;  ///< Then it is not read, and counts as alive.
   RunOptions options;
   GuardHistory guard;  ///< Its total leaves out a pause that has not ended.
   std::optional<RunEnding> ending;
