@@ -3,4 +3,4 @@ target_link_libraries(supervise PRIVATE jobwarden::jobwarden)
 
 # The checkpoint helper is a header alone.
 add_executable(train train.cpp)
-target_include_directories(train PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(train PRIVATE jobwarden::checkpoint)

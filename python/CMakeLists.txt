@@ -6,9 +6,6 @@ target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 add_dependencies(_native jobwarden)
 
 if(SKBUILD)
-  # The module finds its keeper and probe in the program beside it.
-  install(TARGETS _native jobwarden DESTINATION jobwarden)
-  set_target_properties(_native jobwarden PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   return()
 endif()
 

@@ -1,3 +1,7 @@
+foreach(shell bash zsh fish)
+  jobwarden_embed(cli/completions/jobwarden.${shell})
+endforeach()
+jobwarden_embed(cli/jobwarden.1)
 jobwarden_embed(findings/rules.toml)
 foreach(part style.css plot.js timeline.js heat_map.js roofline.js main.js)
   jobwarden_embed(report/page/${part})
@@ -17,7 +21,7 @@ jobwarden_module(os USES core PUBLIC Threads::Threads cereal::cereal PRIVATE ${C
 jobwarden_module(job USES core)
 jobwarden_module(samples USES job PRIVATE muparser::muparser tomlplusplus::tomlplusplus)
 jobwarden_module(aggregate USES samples)
-jobwarden_module(store USES os samples PRIVATE SQLite::SQLite3 ZLIB::ZLIB)
+jobwarden_module(store USES os samples PRIVATE SQLite3::SQLite3 ZLIB::ZLIB)
 target_include_directories(jobwarden_store SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 jobwarden_module(formats USES os samples store
                  PRIVATE nlohmann_json::nlohmann_json PkgConfig::zstd ZLIB::ZLIB)
@@ -46,21 +50,29 @@ if(JOBWARDEN_SANITIZE)
 endif()
 set_target_properties(jobwarden PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# The trainer's side is headers alone.
+add_library(jobwarden_checkpoint INTERFACE)
+add_library(jobwarden::checkpoint ALIAS jobwarden_checkpoint)
+target_include_directories(jobwarden_checkpoint INTERFACE
+                           $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_compile_features(jobwarden_checkpoint INTERFACE cxx_std_20)
+
 # The public library exports the API alone, and finds the program relative to its own file.
 add_library(jobwarden_library SHARED $<TARGET_OBJECTS:jobwarden_api>)
 add_library(jobwarden::jobwarden ALIAS jobwarden_library)
 add_dependencies(jobwarden_library jobwarden)
 target_link_libraries(jobwarden_library PRIVATE jobwarden_guard)
 target_link_options(jobwarden_library PRIVATE LINKER:--exclude-libs,ALL)
-target_include_directories(jobwarden_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(jobwarden_library INTERFACE cxx_std_20)
+target_link_libraries(jobwarden_library INTERFACE jobwarden_checkpoint)
 set_target_properties(jobwarden_api PROPERTIES CXX_VISIBILITY_PRESET hidden)
 set_target_properties(jobwarden_library PROPERTIES OUTPUT_NAME jobwarden SOVERSION 0
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
-if(NOT SKBUILD)
-  install(TARGETS jobwarden jobwarden_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/jobwarden DESTINATION include)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/integrations/ DESTINATION share/jobwarden
-          USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+# The man page and the completions come from the program's tables.
+if(NOT (CMAKE_CROSSCOMPILING OR JOBWARDEN_SANITIZE OR JOBWARDEN_FUZZ))
+  foreach(what man bash zsh fish)
+    add_custom_command(TARGET jobwarden POST_BUILD VERBATIM
+                       COMMAND $<TARGET_FILE:jobwarden> --generate ${what} > generated.${what})
+  endforeach()
+  set(JOBWARDEN_GENERATED ${CMAKE_CURRENT_BINARY_DIR}/generated PARENT_SCOPE)
 endif()

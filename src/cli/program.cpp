@@ -2,10 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <array>
 
-#include "cli/commands.hpp"
-#include "cli/options.hpp"
+#include "cli/command_table.hpp"
+#include "cli/completions.hpp"
+#include "cli/man_page.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "os/time_zone.hpp"
@@ -17,90 +17,47 @@ namespace {
 constexpr int kExitFailure = 1;
 constexpr int kExitUsage = 125;
 
-struct Command {
-  const char* name;
-  int (*function)(const Settings&, const Operands&);
-  const char* operand;  // Null for none.
-  int most_operands;    // -1 for any number.
-  const char* operand_help;
-  const char* description;
-  const char* example;
+constexpr const char* kVersion = "jobwarden " JOBWARDEN_VERSION;
+
+/// Not a footer, which newer CLI11s fold: the example has to stay one line.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    std::string text = CLI::Formatter::make_help(app, std::move(name), mode);
+    if (mode == CLI::AppFormatMode::Sub) return text;
+    return fmt::format("{}\n\nExample: jobwarden {}\n", trim(text), example_for(app->get_name()));
+  }
+
+ private:
+  static const char* example_for(std::string_view word) {
+    for (const Command& command : all_commands()) {
+      if (std::ranges::count(words(command.name), word) > 0) return command.example;
+    }
+    return all_commands().front().example;
+  }
 };
 
-constexpr auto kCommands = std::to_array<Command>({
-    {"run", run_command, "COMMAND", -1, "The job and its arguments, after --",
-     "Run a job under the thermal guard, measure it and report",
-     "run --pause-threshold-c 85 -- python train.py"},
-    {"aggregate", aggregate_command, "PATH", -1, "Files, archive folders, or - for standard input",
-     "Report on recorded samples from files, storing nothing",
-     "aggregate samples.csv --nodes 'n[1-4]' --json -"},
-    {"import", import_command, "PATH", -1, "Files, archive folders, or - for standard input",
-     "The same, and store the result", "import samples.csv --job-id 4711"},
-    {"report", report_command, "JOB", 1, "The job's id, or last for the newest",
-     "Show a stored job", "report last --html job.html"},
-    {"jobs", jobs_command, nullptr, 0, "", "List the stored jobs, newest first",
-     "jobs --where 'gpu_utilization<30' --sort kwh --limit 10"},
-    {"usage", usage_command, nullptr, 0, "", "Total node-hours, GPU-hours, energy and efficiency",
-     "usage --by project --start 2026-01-01"},
-    {"compare", compare_command, "JOB", 2, "Two jobs' ids, or last for the newest",
-     "Show what changed between two stored jobs", "compare 4711 last"},
-    {"doctor", doctor_command, nullptr, 0, "",
-     "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
-    {"agent", agent_command, nullptr, 0, "", "Sample this node and ship the samples to the store",
-     "agent --store postgresql://db/jobwarden"},
-    {"worker", worker_command, nullptr, 0, "",
-     "Aggregate the cluster's ended jobs and publish them",
-     "worker --store postgresql://db/jobwarden --publish-dir /shared/jobwarden"},
-    {"job start", job_start_command, nullptr, 0, "", "Note that a job starts: for a prolog",
-     "job start --job-id 4711 --user ada --nodes 'n[1-4]'"},
-    {"job end", job_end_command, nullptr, 0, "", "Note that a job has ended: for an epilog",
-     "job end --job-id 4711 --exit-code 0"},
-    {"job backfill", job_backfill_command, "PATH", -1, "Files, or - for standard input",
-     "Add and correct jobs from sacct output or PBS accounting logs", "job backfill sacct.txt"},
-    {"job recompute", job_recompute_command, "JOB", -1, "The jobs' ids",
-     "Have the workers aggregate a job's samples again", "job recompute 4711"},
-    {"db migrate", db_migrate_command, nullptr, 0, "", "Create or upgrade the store's schema",
-     "db migrate --store postgresql://db/jobwarden"},
-});
-
-/// The first words of commands that have two, and what they are for.
-constexpr auto kCommandGroups = std::to_array<std::pair<std::string_view, const char*>>({
-    {"job", "Tell the cluster's store of jobs: start, end, backfill, recompute"},
-    {"db", "Look after the store: migrate"},
-});
-
-bool takes(const Command& command, const Option& option) {
-  std::string word = command.name;
-  std::ranges::replace(word, ' ', '-');
-  return std::ranges::count(words(option.commands), word) > 0;
-}
-
 CLI::App& parent_of(CLI::App& app, const Command& command) {
-  const std::string first(words(command.name).front());
-  const auto* group =
-      std::ranges::find(kCommandGroups, first, &decltype(kCommandGroups)::value_type::first);
-  if (group == kCommandGroups.end()) return app;
+  const CommandGroup* group = group_of(command);
+  if (group == nullptr) return app;
   const auto declared =
-      app.get_subcommands([&](const CLI::App* other) { return other->get_name() == first; });
+      app.get_subcommands([&](const CLI::App* other) { return other->get_name() == group->name; });
   if (!declared.empty()) return *declared.front();
-  return *app.add_subcommand(first, group->second)
-              ->footer(fmt::format("Example: jobwarden {}", command.example))
-              ->require_subcommand(0, 1);
+  return *app.add_subcommand(group->name, group->description)->require_subcommand(0, 1);
 }
 
 const CLI::App* declare(CLI::App& app, const Command& command, Operands& operands) {
   CLI::App* parser =
       parent_of(app, command)
           .add_subcommand(std::string(words(command.name).back()), command.description);
-  parser->footer(fmt::format("Example: jobwarden {}", command.example));
   parser->allow_extras();
   if (command.operand != nullptr) {
     parser->add_option(command.operand, operands, command.operand_help)->type_name("");
   }
   // So that a forgotten "--" is reported, not the job's own options.
   if (command.function == run_command) parser->positionals_at_end();
-  for (const Option& option : all_options()) {
-    if (!takes(command, option)) continue;
+  for (const Option& option : options_of(command)) {
     const std::string flag = fmt::format("--{}", option.name);
     const std::string help(option.help);
     CLI::Option* declared =
@@ -173,6 +130,14 @@ int execute(const Command& command, const CLI::App& parser, const Operands& oper
   }
 }
 
+std::string generated(std::string_view what) {
+  if (what == "man") return man_page(kVersion);
+  if (what == "bash") return bash_completions();
+  if (what == "zsh") return zsh_completions();
+  if (what == "fish") return fish_completions();
+  throw Failure("--generate takes bash, zsh, fish or man, not {}", excerpt(what));
+}
+
 /// CLI11 would take an empty "--name=" as a flag that still wants its value.
 std::vector<std::string> in_parsing_order(const std::vector<std::string>& arguments) {
   std::vector<std::string> ordered;
@@ -195,19 +160,28 @@ int run_program(std::vector<std::string> arguments) {
                           arguments.end());
   arguments.erase(separator, arguments.end());
 
-  CLI::App app("Guards a job against GPU heat, and accounts for what it used.", "jobwarden");
-  app.set_version_flag("--version", "jobwarden " JOBWARDEN_VERSION);
-  app.footer(fmt::format("Example: jobwarden {}", kCommands.front().example));
+  CLI::App app(kSummary, "jobwarden");
+  app.set_version_flag("--version", kVersion);
+  const CLI::Option* generate =
+      app.add_option("--generate", "Print completions for bash, zsh or fish; or man, the man page")
+          ->type_name("WHAT");
+  app.formatter(std::make_shared<HelpFormatter>());
   app.get_formatter()->column_width(33);
   app.require_subcommand(0, 1);
   app.allow_extras();
   Operands operands;
   std::map<const Command*, const CLI::App*> parsers;
-  for (const Command& command : kCommands) parsers[&command] = declare(app, command, operands);
+  for (const Command& command : all_commands()) parsers[&command] = declare(app, command, operands);
 
   try {
     app.parse(in_parsing_order(arguments));
-    for (const Command& command : kCommands) {
+    if (generate->count() > 0) {
+      if (!app.get_subcommands().empty() || !app.remaining().empty())
+        throw Failure("--generate stands alone");
+      or_throw(write_output("-", generated(generate->results().back())));
+      return 0;
+    }
+    for (const Command& command : all_commands()) {
       const CLI::App& parser = *parsers[&command];
       if (!parser.parsed()) continue;
       refuse_unknown_options(command, parser);

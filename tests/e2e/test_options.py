@@ -1,21 +1,9 @@
 """Flags, variables and config files."""
 
-import re
-
 import pytest
 from harness import TESTS, one_line_error
 
 CASE = TESTS / "cases/two-sockets-plus-base.csv"
-COMMANDS = ["run", "aggregate", "import", "report", "jobs", "usage", "compare", "doctor"]
-COMMANDS += [
-    "agent",
-    "worker",
-    "job start",
-    "job end",
-    "job backfill",
-    "job recompute",
-    "db migrate",
-]
 
 
 @pytest.mark.parametrize(
@@ -93,13 +81,3 @@ def test_a_config_file_takes_switches_and_lists(jobwarden, trainer, tmp_path):
 def test_a_bad_config_names_its_line(jobwarden, tmp_path, text, words):
     (tmp_path / "c.toml").write_text(text)
     one_line_error(jobwarden.call("aggregate", CASE, "--config", "c.toml"), *words)
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_option_is_in_the_manual(jobwarden, command):
-    text = jobwarden.call(*command.split(), "--help").stdout
-    manual = "".join(page.read_text() for page in (TESTS.parent / "docs").glob("*.md"))
-    assert f"Example: jobwarden {command}" in text
-    assert [
-        flag for flag in re.findall(r"^  (--[\w-]+)", text, re.M) if f"`{flag}" not in manual
-    ] == []

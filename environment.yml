@@ -1,0 +1,30 @@
+# All that builds jobwarden without root; docs/install.md has the commands.
+name: jobwarden
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - binutils
+  - cmake
+  - cxx-compiler
+  - ninja
+  - nodejs  # Its npm fetches uPlot.
+  - pkg-config
+
+  - cereal
+  - cli11
+  - cpp-expected
+  - fmt
+  - libpq
+  - libsqlite
+  - muparser
+  - nlohmann_json
+  - tomlplusplus
+  - zlib
+  - zstd
+
+  # For the Python package.
+  - pip
+  - pybind11
+  - python>=3.10
+  - scikit-build-core
