@@ -1,3 +1,4 @@
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -100,7 +101,7 @@ int GPUTempSupervisor::run() {
   State& state = *state_;
   if (state.options.child_argv.empty()) throw std::invalid_argument("child_argv must not be empty");
   // Signals and the terminal belong to the whole process, so only its main thread takes them.
-  const bool on_main_thread = ::gettid() == ::getpid();
+  const bool on_main_thread = ::syscall(SYS_gettid) == ::getpid();  // glibc 2.28 lacks gettid().
   const Supervision supervision{
       .command = state.options.child_argv,
       .environment = state.environment(),

@@ -9,6 +9,14 @@
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
 
+// The headers of RHEL 8 lack them. New system calls have one number on all architectures.
+#ifndef SYS_pidfd_open
+#define SYS_pidfd_open 434
+#endif
+#ifndef SYS_pidfd_send_signal
+#define SYS_pidfd_send_signal 424
+#endif
+
 namespace jobwarden {
 namespace {
 
