@@ -56,9 +56,12 @@ def reaction(table: Table, folder: Path) -> None:
         table.target(f"{label}, slowest", max(times), " ms", most=20)
 
 
-def start_up(table: Table, _folder: Path) -> None:
+def start_up(table: Table, folder: Path) -> None:
     table.heading("run -- true: 100 times, with the report and the store")
     first, *later = (1000 * timed(PROGRAM, "run", "--", "true").seconds for _ in range(101))
     table.row("the first, which creates the store", f"{first:.0f} ms")
     table.target("median", statistics.median(later), " ms", most=50)
     table.row("slowest", f"{max(later):.0f} ms")
+    hook = (PROGRAM, "job", "start", "--job-id", 1, "--nodes", "n1", "--spool-dir", folder / "hook")
+    seconds = statistics.median(timed(*hook).seconds for _ in range(100))
+    table.row("job start, a scheduler's hook: median", f"{1000 * seconds:.0f} ms")

@@ -124,7 +124,8 @@ int execute(const Command& command, const CLI::App& parser, const Operands& oper
     if (command.function != run_command) settings.parsed("timezone", set_time_zone);
     return command.function(settings, operands);
   } catch (const std::exception& error) {
-    print_error(notice(error.what()));
+    const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    print_error(notice(is_memory ? "there is not enough memory for this" : error.what()));
     // Any other code from `run` could be mistaken for the job's.
     return command.function == run_command ? kExitUsage : kExitFailure;
   }

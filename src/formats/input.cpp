@@ -29,6 +29,8 @@ std::string cut_line_warning(std::string_view where, std::string_view line) {
 Input::Input(const Path& path, const ReadProgress& progress)
     : name_(path == "-" ? "standard input" : path.string()),
       stream_(open_byte_stream(path, name_, progress)) {
+  std::error_code unknown;
+  if (const auto size = std::filesystem::file_size(path, unknown); !unknown) size_on_disk_ = size;
   if (peek().starts_with("\xef\xbb\xbf")) consumed_ = 3;
 }
 
@@ -89,7 +91,8 @@ std::string_view Input::next_lines(std::size_t size, std::size_t padding, std::v
 
 std::string Input::read_rest() {
   while (read_more()) {
-    if (buffer_.size() > kLargestDocument) throw Failure("{} holds more than 2 GiB", name_);
+    if (std::max(buffer_.size(), size_on_disk_) > kLargestDocument)
+      throw Failure("{} holds more than 2 GiB", name_);
   }
   return std::exchange(buffer_, {});
 }

@@ -51,6 +51,7 @@ class Input {
   std::string name_;
   ByteStream stream_;
   std::string buffer_;
+  std::size_t size_on_disk_ = 0;
   std::size_t consumed_ = 0;
   std::size_t line_number_ = 0;
   bool line_was_cut_ = false;

@@ -1,33 +1,16 @@
 """Past each limit of docs/limits.md: one line, within a second of CPU time and 256 MiB."""
 
 import json
-import resource
 import struct
 
 import pytest
-from harness import TESTS, one_line_error
+from harness import TESTS
+from limited import assert_refused
 
 SMALL = TESTS / "cases/three-steps.csv"
 MANY = 400_000
 META = {"jobId": 7, "startTime": 1767607200, "duration": 60, "resources": [{"hostname": "n1"}]}
 METRIC = '[[metric]]\nname = "m"\nscope = "cpu"\nunit = "1"\nformula = "{}"\n'
-
-
-def cap():
-    resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
-    # Not the time by the clock, which depends on the machine's load.
-    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
-
-
-@pytest.fixture
-def capped(jobwarden):
-    return lambda *arguments, **options: jobwarden.call(*arguments, preexec_fn=cap, **options)
-
-
-def assert_refused(done, *words):
-    one_line_error(done, *words)
-    assert done.returncode > 0
-    assert len(done.stderr) < 400
 
 
 def with_config(capped, tmp_path, text):
