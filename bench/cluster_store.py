@@ -107,6 +107,10 @@ def ingest(table: Table, folder: Path) -> None:
                 stored = value(store, "SELECT count(DISTINCT node) FROM sample")
                 require_close("the number of nodes", stored, CLUSTER_NODES, 0)
                 table.target(f"{label} {way}", seconds, " s", most=20)
+        (folder / "nothing.sql").write_text("SELECT 1")
+        each_anew = ("--connect", "-n", "-c16", "-j2", "-t", CLUSTER_NODES // 16)
+        bare = timed(server.programs / "pgbench", *each_anew, "-f", folder / "nothing.sql", store)
+        table.row("as many direct connections that only SELECT 1", f"{bare.seconds:.1f} s")
 
 
 def aggregate_job(folder: Path, store: str, nodes: int) -> Finished:

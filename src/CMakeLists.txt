@@ -34,9 +34,10 @@ jobwarden_module(guard USES job probe process)
 jobwarden_module(doctor USES guard report PRIVATE nlohmann_json::nlohmann_json)
 jobwarden_module(scheduler USES formats job os)
 jobwarden_module(step USES aggregate scheduler store)
+jobwarden_module(run USES findings guard step)
 jobwarden_module(agent USES sources store)
 jobwarden_module(cluster USES agent aggregate findings report scheduler)
-jobwarden_module(cli USES cluster doctor formats guard report step store
+jobwarden_module(cli USES cluster doctor formats guard report run store
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(api USES guard)
 target_include_directories(jobwarden_api PUBLIC ${PROJECT_SOURCE_DIR}/include)

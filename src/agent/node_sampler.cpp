@@ -63,11 +63,7 @@ void NodeSampler::sample_gpus(Round& round) {
     add_gpu_reading(round, gpus_->at(at), readings[at]);
 }
 
-Duration NodeSampler::keep_up() {
-  sources_.keep_up(monotonic_now());
-  const auto pause = sources_.longest_pause();
-  return pause ? monotonic_now() + *pause : Duration::max();
-}
+Duration NodeSampler::keep_up() { return sources_.keep_up(); }
 
 void NodeSampler::release_counters(const std::string& user) {
   released_ = true;

@@ -25,17 +25,6 @@ float coarse(float value, unsigned bits_dropped) {
   return from_coarse_code(coarse_code(value, bits_dropped), bits_dropped);
 }
 
-float mean_of_present(const Cells& cells) {
-  double sum = 0;
-  double count = 0;
-  for (const float cell : cells) {
-    if (std::isnan(cell)) continue;
-    sum += cell;
-    ++count;
-  }
-  return count == 0 ? std::nanf("") : static_cast<float>(sum / count);
-}
-
 Timeline timeline_of(const std::string& metric, const std::vector<ProfileRow>& rows) {
   const std::size_t cells = rows.front().cells.size();
   const Cells none(cells, std::nanf(""));
@@ -62,7 +51,7 @@ HeatRow heat_row_of(std::span<const ProfileRow* const> members) {
   Cells column(members.size());
   for (std::size_t cell = 0; cell < members.front()->cells.size(); ++cell) {
     std::ranges::transform(members, column.begin(), [&](auto* one) { return one->cells[cell]; });
-    row.cells.push_back(coarse(mean_of_present(column), kHeatBitsDropped));
+    row.cells.push_back(coarse(static_cast<float>(mean_of(column)), kHeatBitsDropped));
   }
   return row;
 }
@@ -71,7 +60,7 @@ HeatRow heat_row_of(std::span<const ProfileRow* const> members) {
 HeatMap heat_map_of(std::string_view metric, const std::vector<ProfileRow>& rows) {
   std::vector<std::pair<float, std::size_t>> means;
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (const float mean = mean_of_present(rows[at].cells); !std::isnan(mean))
+    if (const auto mean = static_cast<float>(mean_of(rows[at].cells)); !std::isnan(mean))
       means.emplace_back(mean, at);
   }
   std::ranges::sort(means);

@@ -49,8 +49,7 @@ Window MetricTally::window() const {
 
 bool MetricTally::includes_others(const NodeSamples& node) const {
   if (scope() == Scope::gpu) return node.gpus_may_be_others;
-  return scope() != Scope::cpu && scope() != Scope::job &&
-         (node.share < 1 || input_.shares_unknown);
+  return !is_jobs_own(scope()) && (node.share < 1 || input_.shares_unknown);
 }
 
 MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSamples& node) {

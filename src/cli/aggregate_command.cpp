@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/recorded_jobs.hpp"
+#include "cli/showing.hpp"
 
 namespace jobwarden {
 

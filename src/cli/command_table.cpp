@@ -39,7 +39,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "job end --job-id 4711 --exit-code 0"},
     {"job backfill", job_backfill_command, "PATH", -1, "Files, or - for standard input",
      "Add and correct jobs from sacct output or PBS accounting logs", "job backfill sacct.txt"},
-    {"job recompute", job_recompute_command, "JOB", -1, "The jobs' ids",
+    {"job recompute", job_recompute_command, "JOB_ID", -1, "The jobs' ids",
      "Have the workers aggregate a job's samples again", "job recompute 4711"},
     {"db migrate", db_migrate_command, nullptr, 0, "", "Create or upgrade the store's schema",
      "db migrate --store postgresql://db/jobwarden"},

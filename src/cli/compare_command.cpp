@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/showing.hpp"
 #include "cli/stored_jobs.hpp"
 #include "report/comparison.hpp"
 #include "report/json.hpp"
@@ -6,7 +7,6 @@
 namespace jobwarden {
 
 int compare_command(const Settings& settings, const Operands& jobs) {
-  if (jobs.size() != 2) throw Failure("compare needs two jobs, as in: jobwarden compare 4711 last");
   const JobReport a = find_stored_job(settings, jobs.front());
   const Comparison comparison = compare(a, find_stored_job(settings, jobs.back()));
   write_tables(settings, {.json = [&] { return to_json(comparison); },

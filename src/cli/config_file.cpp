@@ -33,12 +33,6 @@ std::optional<std::string> scalar_text(const toml::node& node) {
   return text.view().empty() ? std::nullopt : std::optional(text.str());
 }
 
-std::string shell_quoted(std::string_view word) {
-  std::string quoted = "\"";
-  for (const char c : word) quoted.append(c == '"' || c == '\\' ? "\\" : "").push_back(c);
-  return quoted + "\"";
-}
-
 std::optional<std::string> value_text(const toml::node& node, const Option& option) {
   const auto* array = node.as_array();
   if (array == nullptr) return scalar_text(node);
@@ -48,7 +42,7 @@ std::optional<std::string> value_text(const toml::node& node, const Option& opti
   for (const auto& element : *array) {
     const auto item = scalar_text(element);
     if (!item) return std::nullopt;
-    items.push_back(arguments ? shell_quoted(*item) : *item);
+    items.push_back(arguments ? quoted_for_shell(*item) : *item);
   }
   return join(items, arguments ? " " : ",");
 }

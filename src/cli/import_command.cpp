@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/output.hpp"
 #include "cli/recorded_jobs.hpp"
+#include "cli/showing.hpp"
 #include "store/store_location.hpp"
 
 namespace jobwarden {

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/job_choice.hpp"
 #include "cli/output.hpp"
+#include "cli/showing.hpp"
 #include "cli/stored_jobs.hpp"
 #include "core/text.hpp"
 #include "report/job_list.hpp"

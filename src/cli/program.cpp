@@ -97,6 +97,10 @@ void check_operands(const Command& command, const Operands& operands) {
     throw Failure("{} needs a {}, as in: jobwarden {}", command.name, command.operand,
                   command.example);
   }
+  if (std::ssize(operands) < command.most_operands) {
+    throw Failure("{} needs {} {}s, as in: jobwarden {}", command.name, command.most_operands,
+                  command.operand, command.example);
+  }
   if (command.most_operands >= 0 && std::ssize(operands) > command.most_operands) {
     throw Failure("{} does not take {}", command.name, excerpt(operands.back()));
   }

@@ -1,19 +1,13 @@
 #include "cli/recorded_jobs.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <set>
 
-#include "cli/output.hpp"
 #include "cli/progress_line.hpp"
 #include "core/host_list.hpp"
 #include "core/text.hpp"
 #include "formats/recordings.hpp"
 #include "os/environment.hpp"
-#include "report/html.hpp"
-#include "report/json.hpp"
-#include "report/text.hpp"
 #include "samples/node_names.hpp"
 
 namespace jobwarden {
@@ -150,26 +144,6 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
   }
   if (reports.jobs.empty()) throw Failure("{}", why_none);
   return reports;
-}
-
-void show_reports(const Settings& settings, const Reports& reports) {
-  const auto json = settings.text("json");
-  const auto html = settings.text("html");
-  if (json && json == html)
-    throw Failure("--json and --html cannot both write to {}", excerpt(*json));
-  if (html) {
-    or_throw(write_output(*html, to_html(reports.jobs.front(), settings.catalogue())));
-    if (!html_has_charts()) print_error(notice("the page has no charts: this build lacks uPlot"));
-  }
-  if (json != "-" && html != "-") {
-    for (const auto& report : reports.jobs) {
-      or_throw(write_output("-", (&report == reports.jobs.data() ? "" : "\n") +
-                                     to_text(report, wants_colour(STDOUT_FILENO))));
-    }
-  }
-  if (json)
-    or_throw(write_output(*json,
-                          reports.as_list ? to_json(reports.jobs) : to_json(reports.jobs.front())));
 }
 
 }  // namespace jobwarden

@@ -8,6 +8,7 @@
 #include "cli/run_identity.hpp"
 #include "cli/run_in_step.hpp"
 #include "cli/run_results.hpp"
+#include "run/run_record.hpp"
 #include "sources/proc.hpp"
 #include "store/run_journal.hpp"
 #include "store/spool_format.hpp"
@@ -25,10 +26,10 @@ RunDestinations destinations_from(const Settings& settings) {
            bytes_in(settings.non_negative("keep-raw-mb").value_or(256))}};
 }
 
-void warn_of_other_nodes(JobReport& report) {
+void warn_of_other_nodes(SupervisedRun& run) {
   const int nodes = allocated_nodes();
   if (nodes < 2) return;
-  report.warnings.push_back(fmt::format(
+  run.warnings.push_back(fmt::format(
       "this measured one node of the job's {}; `srun jobwarden run -- CMD` measures all", nodes));
 }
 
@@ -96,18 +97,20 @@ int run_command(const Settings& settings, const Operands& command) {
 
   SignalInbox signals;
   signals.catch_signals(supervised_signals(supervision.guard));
-  const SupervisedRun run = supervise(supervision, signals);
+  SupervisedRun run = supervise(supervision, signals);
   job.span = run.span;
   job.state = run.outcome.state;
   job.exit_code = run.outcome.exit_code;
   agent.tell(job, run.guard);
-  if (!step) journal.record(RunEnding{job.span.end, job.state, job.exit_code});
+  if (!step) {
+    warn_of_other_nodes(run);
+    journal.record(RunEnding{job.span.end, job.state, job.exit_code}, run.warnings);
+  }
   try {
     std::optional<JobReport> report =
         step ? step->finish(run, overflow.get(), aggregate_options)
              : report_on_run(job, run, sampling.spool_path, overflow.get(), aggregate_options);
     if (!report) return run.outcome.exit_code;
-    if (!step) warn_of_other_nodes(*report);
     complete_report(*report, finding_options);
     if (!deliver(*report, destinations, console)) {
       journal.keep();
@@ -116,6 +119,7 @@ int run_command(const Settings& settings, const Operands& command) {
     }
   } catch (const std::exception& error) {
     console.print(notice(fmt::format("no report: {}", error.what())));
+    journal.keep();
   }
   return run.outcome.exit_code;
 }

@@ -14,15 +14,6 @@
 namespace jobwarden {
 namespace {
 
-std::string quoted_for_shell(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view("_-+=/.,:@%").find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  return fmt::format("'{}'", fmt::join(split(word, '\''), "'\\''"));
-}
-
 std::string command_line(Operands command) {
   std::ranges::transform(command, command.begin(), quoted_for_shell);
   return join(command, " ");

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/output.hpp"
+#include "os/background.hpp"
 #include "step/step_folder.hpp"
 #include "step/step_report.hpp"
 #include "store/run_journal.hpp"

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "aggregate/aggregate.hpp"
 #include "cli/run_results.hpp"
+#include "guard/supervisor.hpp"
 #include "scheduler/environment.hpp"
 
 namespace jobwarden {

@@ -1,28 +1,15 @@
 #include "cli/run_results.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "cli/output.hpp"
 #include "os/background.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
-#include "store/spool_replay.hpp"
+#include "run/run_record.hpp"
 
 namespace jobwarden {
 namespace {
-
-SampleSet read_samples(const Path& spool, int overflow) {
-  auto reading = in_background([spool] { return read_file(spool).value_or(""); });
-  const auto from_file = result_within(reading, kFilePatience);
-  ::lseek(overflow, 0, SEEK_SET);
-  SampleSet samples =
-      replay_spool(from_file.value_or("") + read_all(overflow).value_or("")).samples;
-  if (!from_file)
-    samples.warnings.push_back("the samples were not read back: " + from_file.error());
-  return samples;
-}
 
 std::string write_json(const JobReport& report, const RunDestinations& destinations) {
   if (destinations.json) {
@@ -40,43 +27,14 @@ std::string store_job(JobReport report, const RunDestinations& destinations) {
   const StoreLocation location = or_throw(destinations.store);
   expire_spools(location.spool_folder(), destinations.retention);
   if (destinations.cluster_stores_it) return "";
-  // Steps that end together must see each other.
-  const Descriptor turn(::open(location.spool_folder().c_str(), O_RDONLY | O_CLOEXEC));
-  if (destinations.step_id) ::flock(turn.get(), LOCK_EX);
-  const auto store = location.open();
-  std::string remark;
-  if (destinations.step_id && would_replace_another(*store, report.job)) {
-    report.job.id = *destinations.step_id;
-    remark = "another step ran at the same time, so this one is stored as " + report.job.id;
-  }
-  if (store->save(report) != Saved::replaced) return remark;
-  return "in the store this replaces a run with the same id at the same time";
+  const std::string id = report.job.id;
+  if (save_run(location, *location.open(), report, destinations.step_id) == Saved::replaced)
+    return "in the store this replaces a run with the same id at the same time";
+  if (report.job.id == id) return "";
+  return "another step ran at the same time, so this one is stored as " + report.job.id;
 }
 
 }  // namespace
-
-bool would_replace_another(Store& store, const Job& job) {
-  const JobFilter filter{
-      .id = job.id, .cluster = job.cluster, .since = job.span.start, .until = job.span.end};
-  return std::ranges::any_of(store.list(filter, {}), [&](const JobRow& row) {
-    return row.job.span.start != job.span.start &&
-           row.job.span.overlap(job.span) > Duration::zero();
-  });
-}
-
-JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
-                        AggregateOptions options) {
-  options.guard = run.guard;
-  JobReport report;
-  try {
-    report = aggregate(read_samples(spool, overflow), job, options);
-  } catch (const std::exception& error) {
-    report = aggregate({}, job, options);
-    report.warnings.push_back(fmt::format("the samples were lost: {}", error.what()));
-  }
-  report.warnings.insert(report.warnings.begin(), run.warnings.begin(), run.warnings.end());
-  return report;
-}
 
 bool deliver(const JobReport& report, const RunDestinations& destinations, Console& console) {
   const Duration deadline = monotonic_now() + kFilePatience;

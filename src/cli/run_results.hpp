@@ -3,10 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "aggregate/aggregate.hpp"
 #include "cli/console.hpp"
-#include "guard/supervisor.hpp"
-#include "os/background.hpp"
 #include "store/spool_expiry.hpp"
 #include "store/store_location.hpp"
 
@@ -21,28 +18,6 @@ struct RunDestinations {
   /// For the store, if the job's own id would replace another step that ran at the same time.
   std::optional<std::string> step_id;
 };
-
-// Longer than SQLite waits for a lock.
-inline constexpr Duration kFilePatience = std::chrono::seconds(10);
-
-template <class Value>
-Result<Value> result_within(std::future<Value>& work, Duration limit) {
-  if (!ready_within(work, limit)) {
-    return because("no answer from the file system in {}",
-                   format_duration(std::max(limit, kFilePatience)));
-  }
-  try {
-    return work.get();
-  } catch (const std::exception& error) {
-    return tl::unexpected<std::string>(error.what());
-  }
-}
-
-bool would_replace_another(Store& store, const Job& job);
-
-/// Aggregates the run's spool and what overflowed from it.
-JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
-                        AggregateOptions options);
 
 /// Prints the summary, writes the JSON and stores the job. False if it was not stored.
 bool deliver(const JobReport& report, const RunDestinations& destinations, Console& console);

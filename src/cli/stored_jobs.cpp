@@ -1,9 +1,9 @@
 #include "cli/stored_jobs.hpp"
 
 #include "cli/output.hpp"
-#include "cli/unfinished_runs.hpp"
 #include "cluster/requests.hpp"
 #include "core/text.hpp"
+#include "run/unfinished_runs.hpp"
 #include "store/postgres_migrations.hpp"
 
 namespace jobwarden {
@@ -34,7 +34,9 @@ StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter) {
   if (filter.since && filter.until && filter.since > filter.until)
     throw Failure("--start is after --end");
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
-  auto store = open_with_unfinished_runs(settings, location, filter.id);
+  const RunRecovery recovery{settings.catalogue(), settings.rules(),
+                             [](const std::string& text) { print_error(notice(text)); }};
+  auto store = open_with_unfinished_runs(recovery, location, filter.id);
   return {std::move(store), std::move(filter)};
 }
 
@@ -51,16 +53,6 @@ JobReport find_stored_job(const Settings& settings, const std::string& id) {
                     excerpt(id))));
   }
   return std::move(found.front());
-}
-
-void write_tables(const Settings& settings, const Tables& tables) {
-  const auto json = settings.text("json");
-  const auto csv = settings.text("csv");
-  if (json && json == csv)
-    throw Failure("--json and --csv cannot both write to {}", excerpt(*json));
-  if (json) or_throw(write_output(*json, tables.json()));
-  if (csv) or_throw(write_output(*csv, tables.csv()));
-  if (json != "-" && csv != "-") or_throw(write_output("-", tables.text()));
 }
 
 }  // namespace jobwarden

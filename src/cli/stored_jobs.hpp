@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -19,14 +18,5 @@ StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter);
 
 /// The newest with that id, or of all for "last". Throws Failure if there is none.
 JobReport find_stored_job(const Settings& settings, const std::string& id);
-
-struct Tables {
-  std::function<std::string()> json;
-  std::function<std::string()> csv;
-  std::function<std::string()> text;
-};
-
-/// Writes --json and --csv, and prints the text unless one of them goes to standard output.
-void write_tables(const Settings& settings, const Tables& tables);
 
 }  // namespace jobwarden

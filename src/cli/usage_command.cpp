@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/job_choice.hpp"
+#include "cli/showing.hpp"
 #include "cli/stored_jobs.hpp"
 #include "core/text.hpp"
 #include "report/json.hpp"

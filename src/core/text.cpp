@@ -136,6 +136,31 @@ Result<std::vector<std::string>> shell_words(std::string_view text) {
   return found;
 }
 
+std::string quoted_for_shell(std::string_view word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_-+=/.,:@%").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  const auto parts = split(word, '\'');
+  return "'" + join({parts.begin(), parts.end()}, R"('\'')") + "'";
+}
+
+std::vector<std::string_view> ended_lines(std::string_view text) {
+  auto lines = split(text, '\n');
+  lines.pop_back();
+  return lines;
+}
+
+std::optional<std::string> field_of(std::string_view text, std::string_view name) {
+  for (const auto line : split(text, '\n')) {
+    const auto colon = line.find(':');
+    if (colon != std::string_view::npos && trim(line.substr(0, colon)) == name)
+      return std::string(trim(line.substr(colon + 1)));
+  }
+  return std::nullopt;
+}
+
 std::string printable(std::string_view text) { return keep_characters(text, printable_length); }
 
 std::string valid_utf8(std::string_view text) { return keep_characters(text, character_length); }

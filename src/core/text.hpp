@@ -20,11 +20,20 @@ std::string name_some(const std::vector<std::string>& names);
 /// Keeps empty fields.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// Without what follows the last line feed.
+std::vector<std::string_view> ended_lines(std::string_view text);
+
+/// The value of the first "name : value" line, as files in /proc have them.
+std::optional<std::string> field_of(std::string_view text, std::string_view name);
+
 /// The runs of text between white space.
 std::vector<std::string_view> words(std::string_view text);
 
 /// Splits as a shell does with quotes and backslashes, and expands nothing.
 Result<std::vector<std::string>> shell_words(std::string_view text);
+
+/// As one word of a shell's, in quotes only if it needs them.
+std::string quoted_for_shell(std::string_view word);
 
 /// Valid UTF-8 without control characters, so that foreign text cannot drive a terminal.
 std::string printable(std::string_view text);

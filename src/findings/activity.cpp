@@ -130,12 +130,6 @@ double mean_of(const Lines& lines) {
   return sum / static_cast<double>(lines.size());
 }
 
-double mean_of(std::span<const float> cells) {
-  double sum = 0;
-  for (const float cell : cells) sum += has_value(cell) ? cell : 0;
-  return sum / static_cast<double>(std::ranges::count_if(cells, has_value));
-}
-
 double quantile_of(std::span<const float> cells, double fraction) {
   Cells values;
   std::ranges::copy_if(cells, std::back_inserter(values), has_value);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -62,9 +61,8 @@ class Activity {
 /// Null if there is none. Needs lines in the order that Activity gives them.
 const Line* line_of(const Lines& lines, const std::string& node);
 
-/// Each needs a line, or a cell with a value.
+/// NaN without a line, or without a cell that has a value.
 double mean_of(const Lines& lines);
-double mean_of(std::span<const float> cells);
 double quantile_of(std::span<const float> cells, double fraction);
 
 }  // namespace jobwarden

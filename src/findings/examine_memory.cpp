@@ -1,7 +1,6 @@
 // How much memory a job used, and how fast.
 
 #include <algorithm>
-#include <cmath>
 
 #include "findings/examinations.hpp"
 

@@ -11,8 +11,8 @@ struct FindingOptions {
   bool pauses_unknown = false;  ///< The job may have had a guard, whose history is not at hand.
 };
 
-/// complete_report() is the one step between aggregating a job and showing or storing it. Call it
-/// once the guard's history is attached, or pauses pass for idleness. It turns the profile into
+/// complete_report() is the one step between aggregating a job and showing or storing it.
+/// It turns the profile into
 /// findings and efficiencies, and frees it.
 void complete_report(JobReport& report, const FindingOptions& options);
 

@@ -1,7 +1,5 @@
 #include "findings/rules.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -9,18 +7,20 @@
 #include "core/text.hpp"
 #include "findings/examinations.hpp"
 #include "samples/formula.hpp"
+#include "samples/toml_reader.hpp"
 
 namespace jobwarden {
 namespace {
 
 constexpr std::string_view kNameLetters = "abcdefghijklmnopqrstuvwxyz0123456789_";
 
-class RuleReader {
+class RuleReader : TomlReader {
  public:
   RuleReader(Rules& rules, const std::string& file, const Catalogue& catalogue)
-      : rules_(rules), file_(file), catalogue_(catalogue) {}
+      : TomlReader(file), rules_(rules), catalogue_(catalogue) {}
 
-  void read(const toml::table& document) {
+  void read(std::string_view toml_text) {
+    const toml::table document = parse(toml_text);
     if (const toml::node* section = document.get("findings")) read_sufficiency(table(*section));
     const toml::node* section = document.get("rule");
     if (section == nullptr) return;
@@ -32,10 +32,6 @@ class RuleReader {
   }
 
  private:
-  [[noreturn]] void fail(const toml::node& node, const std::string& text) const {
-    throw Failure("{}:{}: {}", file_, node.source().begin.line, text);
-  }
-
   const toml::table& table(const toml::node& node) const {
     if (!node.is_table()) fail(node, "expected a table, such as [rule.idle_gpu]");
     return *node.as_table();
@@ -66,9 +62,7 @@ class RuleReader {
     const std::vector fields{&limits.min_seconds, &limits.min_values, &limits.min_coverage,
                              &limits.restart_seconds};
     for (const auto& [key, node] : section) {
-      const std::size_t at = nearest_name(key.str(), keys);
-      if (keys[at] != key.str())
-        fail(node, fmt::format("{} is not a key here; the nearest is {}", key.str(), keys[at]));
+      const std::size_t at = position_of(key, node, keys);
       const double most = fields[at] == &limits.min_coverage ? 1 : kLongestSeconds;
       *fields[at] = number(node);
       if (*fields[at] < 0 || *fields[at] > most)
@@ -177,7 +171,6 @@ class RuleReader {
   }
 
   Rules& rules_;
-  const std::string& file_;
   const Catalogue& catalogue_;
 };
 
@@ -196,11 +189,7 @@ const Rules& Rules::built_in() {
 
 void Rules::extend(std::string_view toml_text, const std::string& file,
                    const Catalogue& catalogue) {
-  try {
-    RuleReader(*this, file, catalogue).read(toml::parse(toml_text));
-  } catch (const toml::parse_error& error) {
-    throw Failure("{}:{}: {}", file, error.source().begin.line, error.description());
-  }
+  RuleReader(*this, file, catalogue).read(toml_text);
 }
 
 std::string with_placeholders(std::string_view text,

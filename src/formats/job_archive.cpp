@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/nesting.hpp"
-#include "core/text.hpp"
 #include "formats/import.hpp"
 #include "formats/input.hpp"
 #include "samples/node_names.hpp"
@@ -231,7 +229,8 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
         "and figures of scope node or socket include other jobs");
   }
   for (std::string& node : job.nodes) node = find_node(samples, node).value_or(node);
-  const std::set<std::string> listed(job.nodes.begin(), job.nodes.end());
+  std::set<std::string> listed;
+  std::erase_if(job.nodes, [&](const std::string& node) { return !listed.insert(node).second; });
   for (const auto& [node, tracks] : samples.nodes) {
     if (!listed.contains(node)) job.nodes.push_back(node);
   }

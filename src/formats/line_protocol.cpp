@@ -176,7 +176,7 @@ Result<void> LineProtocolReader::add_field(const ProtocolLine& line, const std::
   const std::size_t ids =
       target.is_counter ? tracks.counters[target.name].size() : tracks.gauges[target.name].size();
   counts_ = {std::max(counts_.nodes, gathered.by_scope[scope].nodes.size()), gathered_.size(),
-             std::max(counts_.series_of_a_node, ids)};
+             std::max(counts_.series, ids)};
   return {};
 }
 

@@ -1,6 +1,7 @@
 #include "formats/packed_readings.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace jobwarden {
 namespace {
@@ -34,14 +35,19 @@ void append_column(std::vector<Reading<Value>>& readings, std::span<const Run> r
 
 }  // namespace
 
-PackedReadings::Numbered PackedReadings::number(std::string_view metric, std::string_view id,
-                                                bool is_counter) {
+std::uint32_t PackedReadings::number(std::string_view metric, std::string_view id,
+                                     bool is_counter) {
   const std::scoped_lock lock(numbering_);
   auto& by_id = entry(numbers_, metric);
   const auto [found, is_new] =
       by_id.try_emplace(std::string(id), static_cast<std::uint32_t>(series_.size()));
   if (is_new) series_.push_back({std::string(metric), std::string(id), is_counter});
-  return {found->second, is_new, is_new && by_id.size() == 1};
+  return found->second;
+}
+
+SeriesCounts PackedReadings::counts() {
+  const std::scoped_lock lock(numbering_);
+  return {nodes_.size(), numbers_.size(), series_.size()};
 }
 
 void PackedReadings::append(const ReadingBatch& batch) {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "formats/reading_batch.hpp"
+#include "formats/series_limits.hpp"
 #include "os/scratch_file.hpp"
 #include "samples/sample_set.hpp"
 
@@ -16,18 +17,14 @@ class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
  public:
   explicit PackedReadings(std::size_t memory_cap) : memory_cap_(memory_cap) {}
 
-  struct Numbered {
-    std::uint32_t series;
-    bool is_new;
-    bool is_of_new_metric;
-  };
   /// The number is the same on every node. Any thread may ask.
-  Numbered number(std::string_view metric, std::string_view id, bool is_counter);
+  std::uint32_t number(std::string_view metric, std::string_view id, bool is_counter);
 
   /// Throws Failure if the file cannot be written.
   void append(const ReadingBatch& batch);
 
-  std::size_t nodes() const { return nodes_.size(); }
+  /// Its series are those of all nodes.
+  SeriesCounts counts();
 
   /// The bits of the value that was appended last to this series of the node.
   std::optional<std::uint64_t> last_value(std::string_view node, std::uint32_t series) const;

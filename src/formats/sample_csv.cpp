@@ -3,7 +3,6 @@
 #include "core/lanes.hpp"
 #include "core/text.hpp"
 #include "formats/sample_lines.hpp"
-#include "formats/series_limits.hpp"
 
 namespace jobwarden {
 namespace {
@@ -14,8 +13,6 @@ struct CsvProgress {
   PackedReadings& readings;
   SampleDialect dialect;
   std::size_t lines = 0;
-  std::size_t metrics = 0;
-  std::size_t series = 0;
   std::size_t last_time_size = 0;
 };
 
@@ -51,9 +48,7 @@ class CsvLane final : public Lane {
       throw Failure("{}: {}", where(), *parsed_->error);
     }
     file_.readings.append(parsed_->readings);
-    file_.series += parsed_->new_series;
-    file_.metrics += parsed_->new_metrics;
-    require_few_series({file_.readings.nodes(), file_.metrics, file_.series}, input_.name());
+    require_few_series(file_.readings.counts(), input_.name());
     if (parsed_->last_time_size > 0) file_.last_time_size = parsed_->last_time_size;
     guess_ = file_.dialect = lines_.dialect();
   }

@@ -32,7 +32,7 @@ SampleHeader read_as_sample_header(std::string_view line, char separator) {
     const auto found = std::ranges::find(names, name);
     header.position.at(field) = found == names.end() ? kAbsent : found - names.begin();
     if (found == names.end()) header.lacking.emplace_back(name);
-    if (std::ranges::count(names, name) > 1) header.repeated = name;
+    if (std::ranges::count(names, name) > 1) header.doubled = name;
   }
   return header;
 }
@@ -47,8 +47,8 @@ SampleHeader find_sample_header(Input& input) {
     for (const char separator : kSeparators) {
       SampleHeader header = read_as_sample_header(*line, separator);
       const auto where = input.where();
-      if (header.lacking.empty() && !header.repeated.empty()) {
-        throw Failure("{}: the header has two columns named '{}'", where, header.repeated);
+      if (header.lacking.empty() && !header.doubled.empty()) {
+        throw Failure("{}: the header has two columns named '{}'", where, header.doubled);
       }
       if (header.lacking.empty()) return header;
       if (header.lacking.size() >= fewest_lacking) continue;

@@ -17,7 +17,7 @@ struct SampleHeader {
   std::size_t named_columns = 0;  ///< Spreadsheets add empty ones at the end.
   std::array<std::size_t, kOther> position{};
   std::vector<std::string> lacking;
-  std::string_view repeated;
+  std::string_view doubled;  ///< The name of a column that is there twice.
 
   bool operator==(const SampleHeader&) const = default;
 };

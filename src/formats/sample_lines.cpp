@@ -178,6 +178,8 @@ Result<void> SampleLines::read_row(std::string_view line) {
       // Files joined with cat repeat the header.
       SampleHeader repeated = read_as_sample_header(line, header.separator);
       if (!repeated.lacking.empty()) return tl::unexpected(time.error());
+      if (!repeated.doubled.empty())
+        return because("the header has two columns named '{}'", repeated.doubled);
       dialect_.header = std::move(repeated);
       note_columns();
       return {};
@@ -215,10 +217,7 @@ Result<void> SampleLines::take_series() {
       if (auto checked = check_name(cell(field)); !checked) return checked;
     }
     const bool is_counter = catalogue_.is_counter(cell(kMetric));
-    const auto [number, is_new, is_of_new_metric] =
-        numbers_.number(cell(kMetric), cell(kId), is_counter);
-    if (is_new) ++parsed_.new_series;
-    if (is_of_new_metric) ++parsed_.new_metrics;
+    const auto number = numbers_.number(cell(kMetric), cell(kId), is_counter);
     known = series_
                 .emplace(key_,
                          Series{KnownText(cell(kMetric)), KnownText(cell(kId)), number, is_counter})

@@ -35,8 +35,6 @@ class SampleLines {
     ReadingBatch readings;
     TimeCheck times;
     std::size_t lines = 0;  ///< Up to and with a bad one.
-    std::size_t new_metrics = 0;
-    std::size_t new_series = 0;
     std::size_t last_time_size = 0;
     std::optional<std::string> error;
   };

@@ -11,7 +11,7 @@ void require_few_series(const SeriesCounts& counts, const std::string& input) {
   };
   require(counts.nodes, 100'000, "nodes");
   require(counts.metrics, 2'000, "metrics");
-  require(counts.series_of_a_node, 100'000, "pairs of metric and id");
+  require(counts.series, 100'000, "pairs of metric and id");
 }
 
 void require_few_series(const SampleSet& samples, const std::string& input) {

@@ -9,7 +9,7 @@ namespace jobwarden {
 struct SeriesCounts {
   std::size_t nodes = 0;
   std::size_t metrics = 0;
-  std::size_t series_of_a_node = 0;  ///< Different pairs of metric and id.
+  std::size_t series = 0;  ///< Different pairs of metric and id.
 };
 
 /// Throws Failure past the limits. A column of values taken for one of names soon gets there.

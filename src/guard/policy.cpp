@@ -73,7 +73,7 @@ void Policy::check_deadlines() {
 void Policy::on_phase_deadline() {
   switch (phase_) {
     case Phase::checkpointing:
-      if (may_freeze_instead() && !options_.checkpoint_option_named) {
+      if (may_freeze_instead() && (!options_.checkpoint_option_named || !was_asked_)) {
         say("no checkpoint within {}; freezing the job instead",
             format_duration(options_.checkpoint_grace));
         freeze();
@@ -220,6 +220,7 @@ void Policy::stop_job(Reason reason) {
     if (phase_ == Phase::frozen) actions_.emplace_back(keeper::Thaw{});
     actions_.emplace_back(keeper::RequestCheckpoint{may_freeze_instead()});
     answer_owed_ = true;
+    was_asked_ = false;
     enter(Phase::checkpointing, options_.checkpoint_grace);
   } else if (phase_ == Phase::killing && !phase_deadline_) {
     enter(Phase::killing, kKillPatience);
@@ -312,7 +313,7 @@ void Policy::handle(keeper::NoRoom /*event*/) {
   if (phase_ != Phase::checkpointing) return;
   if (may_freeze_instead()) {
     answer_owed_ = false;
-    say("the job has nowhere to save; freezing it instead");
+    say("the job has nowhere to save (see --checkpoint-dir); freezing it instead");
     freeze();
   } else {
     actions_.emplace_back(keeper::RequestCheckpoint{});
@@ -320,6 +321,7 @@ void Policy::handle(keeper::NoRoom /*event*/) {
 }
 
 void Policy::handle(keeper::Asked /*event*/) {
+  was_asked_ = true;
   // The wait for a handler, or for another job in the same folder, is no time to save in.
   if (phase_ == Phase::checkpointing) phase_deadline_ = now_ + options_.checkpoint_grace;
 }

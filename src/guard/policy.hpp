@@ -111,6 +111,7 @@ class Policy {
 
   bool root_alive_ = false;
   bool answer_owed_ = false;  // A checkpoint request has not been acknowledged.
+  bool was_asked_ = false;    // It has reached the job, which a hung folder can prevent.
   Duration thawed_at_{};
   int launches_ = 0;
   int pause_events_ = 0;

@@ -25,6 +25,10 @@ inline constexpr auto state_name =
     name_values<JobState>("running", "completed", "failed", "cancelled", "timeout", "thermal_abort",
                           "telemetry_lost", "interrupted", "unknown");
 
+constexpr bool is_ended_by_guard(JobState state) {
+  return state == JobState::thermal_abort || state == JobState::telemetry_lost;
+}
+
 struct Job {
   std::string id;
   std::string cluster = "local";

@@ -19,6 +19,11 @@ enum class Scope : std::uint8_t { node, socket, cpu, gpu, job, memory_domain, pa
 inline constexpr auto scope_name =
     name_values<Scope>("node", "socket", "cpu", "gpu", "job", "memory_domain", "part");
 
+/// The other scopes describe the node, and so the other jobs on it too.
+constexpr bool is_jobs_own(Scope scope) {
+  return scope == Scope::cpu || scope == Scope::gpu || scope == Scope::job;
+}
+
 struct Statistics {
   double median_avg = 0;
   std::optional<double> median_stddev;
@@ -92,7 +97,15 @@ struct JobReport {
     const auto found = std::ranges::find(metrics, name, &MetricSummary::name);
     return found == metrics.end() ? nullptr : &*found;
   }
+  std::optional<double> node_hours() const { return times_hours(allocation.nodes); }
+  std::optional<double> gpu_hours() const { return times_hours(allocation.gpus); }
   bool operator==(const JobReport&) const = default;
+
+ private:
+  std::optional<double> times_hours(const auto& held) const {
+    if (!held) return std::nullopt;
+    return static_cast<double>(*held) * (to_seconds(job.span.length()) / 3600);
+  }
 };
 
 }  // namespace jobwarden

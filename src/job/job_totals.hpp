@@ -10,7 +10,7 @@
 /// What is said of many jobs at once.
 namespace jobwarden {
 
-/// One line of a list: no more than a million of which can be read in seconds.
+/// One line of a list; a million can be read in seconds.
 struct JobRow {
   Job job;  ///< Without its nodes.
   std::int64_t nodes = 0;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,6 +13,18 @@ namespace jobwarden {
 
 /// A value for each of the equal cells into which a job's time is cut. NaN where there is none.
 using Cells = std::vector<float>;
+
+/// Of those that have a value; NaN if none has.
+inline double mean_of(std::span<const float> cells) {
+  double sum = 0;
+  double count = 0;
+  for (const float cell : cells) {
+    if (std::isnan(cell)) continue;
+    sum += cell;
+    ++count;
+  }
+  return count == 0 ? std::nan("") : sum / count;
+}
 
 /// One metric on one GPU, or averaged over its series on one node.
 struct ProfileRow {

@@ -5,7 +5,9 @@
 #include <memory>
 #include <type_traits>
 
+#include "core/result.hpp"
 #include "core/time.hpp"
+#include "os/mailbox.hpp"
 
 namespace jobwarden {
 
@@ -26,5 +28,36 @@ template <class Value>
 bool ready_within(const std::future<Value>& future, Duration limit) {
   return future.wait_for(limit) == std::future_status::ready;
 }
+
+// Longer than SQLite waits for a lock.
+inline constexpr Duration kFilePatience = std::chrono::seconds(10);
+
+template <class Value>
+Result<Value> result_within(std::future<Value>& work, Duration limit) {
+  if (!ready_within(work, limit)) {
+    return because("no answer from the file system in {}",
+                   format_duration(std::max(limit, kFilePatience)));
+  }
+  try {
+    return work.get();
+  } catch (const std::exception& error) {
+    return tl::unexpected<std::string>(error.what());
+  }
+}
+
+/// A thread for one such piece of work after another. It ends with this, once it is free.
+class BackgroundThread {
+ public:
+  BackgroundThread();
+  BackgroundThread(const BackgroundThread&) = delete;
+  BackgroundThread& operator=(const BackgroundThread&) = delete;
+  ~BackgroundThread() { tasks_->post({}); }
+
+  std::future<void> start(std::function<void()> work);
+
+ private:
+  using Tasks = Mailbox<std::packaged_task<void()>>;
+  std::shared_ptr<Tasks> tasks_ = std::make_shared<Tasks>(2);  // A task, and the end.
+};
 
 }  // namespace jobwarden

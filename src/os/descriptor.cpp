@@ -9,8 +9,6 @@
 #include <system_error>
 #include <vector>
 
-#include "os/files.hpp"
-
 namespace jobwarden {
 
 Descriptor::~Descriptor() {
@@ -56,12 +54,6 @@ bool wait_readable(std::span<const int> descriptors, std::optional<Duration> lim
   const auto nanos = std::max(limit.value_or(Duration::zero()), Duration::zero()).count();
   const timespec timeout{nanos / 1'000'000'000, nanos % 1'000'000'000};
   return ::ppoll(watched.data(), watched.size(), limit ? &timeout : nullptr, nullptr) > 0;
-}
-
-void close_other_descriptors(std::initializer_list<int> kept) {
-  for (const int number : numbered_entries("/proc/self/fd")) {
-    if (number > STDERR_FILENO && std::ranges::find(kept, number) == kept.end()) ::close(number);
-  }
 }
 
 void fill_standard_streams() {

@@ -44,9 +44,6 @@ inline bool wait_readable(std::initializer_list<int> descriptors, std::optional<
   return wait_readable(std::span(descriptors), limit);
 }
 
-/// Closes all descriptors above standard error but these.
-void close_other_descriptors(std::initializer_list<int> kept);
-
 /// Opens /dev/null on a closed standard stream, so that no file of ours takes its number.
 void fill_standard_streams();
 

@@ -37,11 +37,24 @@ Result<void> replace(const Path& path, std::string_view bytes, const struct stat
 
 }  // namespace
 
-Result<std::string> read_file(const Path& path) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+Result<std::string> FileInFolder::text() const {
+  const Descriptor file(::openat(descriptor, name.c_str(), O_RDONLY | O_CLOEXEC));
   auto bytes = file ? read_all(file.get()) : tl::unexpected(error_text());
-  if (!bytes) return because("cannot read {}: {}", path.string(), bytes.error());
+  if (!bytes) return because("cannot read {}: {}", (folder / name).native(), bytes.error());
   return bytes;
+}
+
+std::string FileInFolder::value() const { return std::string(trim(text().value_or(""))); }
+
+Result<std::uint64_t> FileInFolder::count() const {
+  return text().and_then([&](const std::string& found) -> Result<std::uint64_t> {
+    if (const auto number = parse_number<std::uint64_t>(trim(found))) return *number;
+    return because("{} holds {}", (folder / name).native(), excerpt(trim(found)));
+  });
+}
+
+Result<std::string> read_file(const Path& path) {
+  return FileInFolder{AT_FDCWD, {}, path.native()}.text();
 }
 
 std::string read_start_of_file(const Path& path, std::size_t most) {
@@ -53,13 +66,12 @@ std::string read_start_of_file(const Path& path, std::size_t most) {
   return text;
 }
 
-std::string read_value(const Path& path) { return std::string(trim(read_file(path).value_or(""))); }
+std::string read_value(const Path& path) {
+  return FileInFolder{AT_FDCWD, {}, path.native()}.value();
+}
 
 Result<std::uint64_t> read_count(const Path& path) {
-  return read_file(path).and_then([&](const std::string& text) -> Result<std::uint64_t> {
-    if (const auto count = parse_number<std::uint64_t>(trim(text))) return *count;
-    return because("{} holds {}", path.string(), excerpt(trim(text)));
-  });
+  return FileInFolder{AT_FDCWD, {}, path.native()}.count();
 }
 
 Result<void> write_file_atomically(const Path& path, std::string_view bytes) {

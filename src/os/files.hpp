@@ -21,6 +21,17 @@ std::string read_start_of_file(const Path& path, std::size_t most);
 std::string read_value(const Path& path);
 Result<std::uint64_t> read_count(const Path& path);
 
+/// The same reads, in a folder that is open. Its path is for messages.
+struct FileInFolder {
+  int descriptor;
+  const Path& folder;
+  const std::string& name;
+
+  Result<std::string> text() const;
+  std::string value() const;
+  Result<std::uint64_t> count() const;
+};
+
 /// Readers see the old file or the whole new one, also after a crash. Pipes and devices, which
 /// cannot be replaced, are written to.
 Result<void> write_file_atomically(const Path& path, std::string_view bytes);

@@ -2,8 +2,12 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
 
 #include "core/text.hpp"
+#include "os/files.hpp"
 
 namespace jobwarden {
 namespace {
@@ -32,6 +36,12 @@ Channel become_helper(const std::string& role, const std::string& channel_number
   if (::fcntl(number, F_SETFD, FD_CLOEXEC) != 0) throw Failure("the {} has no channel", role);
   ::prctl(PR_SET_NAME, process_name(role).c_str());
   return Channel(Descriptor(number));
+}
+
+void close_other_descriptors(std::initializer_list<int> kept) {
+  for (const int number : numbered_entries("/proc/self/fd")) {
+    if (number > STDERR_FILENO && std::ranges::find(kept, number) == kept.end()) ::close(number);
+  }
 }
 
 }  // namespace jobwarden

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "os/channel.hpp"
 #include "os/spawn.hpp"
@@ -20,5 +19,8 @@ HelperProcess start_helper(const std::string& role, SpawnOptions options);
 
 /// In the helper: takes the role's name and returns the channel numbered in its arguments.
 Channel become_helper(const std::string& role, const std::string& channel_number);
+
+/// Closes all descriptors above standard error but these.
+void close_other_descriptors(std::initializer_list<int> kept);
 
 }  // namespace jobwarden

@@ -128,6 +128,7 @@ class GpuWatch {
     });
     if (others.empty()) return;
     const auto on_gpus = sensors_.processes(others);
+    if (std::ranges::all_of(on_gpus, [](const auto& gpu) { return gpu.second.empty(); })) return;
     std::set<pid_t> ours;
     for (const auto& process : descendants(setup_.keeper)) ours.insert(process.id.pid);
     for (const auto& [index, pids] : on_gpus) {

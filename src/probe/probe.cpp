@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "os/background.hpp"
+#include "os/helper_process.hpp"
 #include "os/wire.hpp"
 #include "probe/probe_threads.hpp"
 

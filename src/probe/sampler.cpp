@@ -28,7 +28,8 @@ class Sampler {
       wait_readable({state_.sampler_commands.descriptor(), state_.gpu_records.descriptor()},
                     is_sampling() ? std::optional(std::min(due, keep_up_due_) - monotonic_now())
                                   : std::nullopt);
-      if (monotonic_now() >= keep_up_due_) keep_up();
+      if (monotonic_now() >= keep_up_due_)
+        keep_up_due_ = is_peer() ? Duration::max() : sources_.keep_up();
       finished = !state_.sampler_commands.take_all().empty();
       if (!finished && is_sampling() && monotonic_now() >= due) {
         write(spool, read_round(false));
@@ -55,16 +56,6 @@ class Sampler {
     TaskResources task;
     for (const int cpu : topology.job_cpus) task.cpus.push_back(std::to_string(cpu));
     write(spool, task);
-  }
-
-  void keep_up() {
-    if (is_peer()) {
-      keep_up_due_ = Duration::max();
-      return;
-    }
-    sources_.keep_up(monotonic_now());
-    const auto pause = sources_.longest_pause();
-    keep_up_due_ = pause ? monotonic_now() + *pause : Duration::max();
   }
 
   Round read_round(bool at_an_end) {

@@ -60,13 +60,7 @@ bool is_alive(ProcessId process) {
 }
 
 std::optional<std::string> process_field(pid_t pid, const char* file, std::string_view name) {
-  const std::string text = read_process_file(pid, file);
-  for (const auto line : split(text, '\n')) {
-    if (line.starts_with(name) && line.substr(name.size()).starts_with(':')) {
-      return std::string(trim(line.substr(name.size() + 1)));
-    }
-  }
-  return std::nullopt;
+  return field_of(read_process_file(pid, file), name);
 }
 
 std::vector<std::string> process_strings(pid_t pid, const char* file) {
@@ -89,12 +83,15 @@ std::string executable_name(pid_t pid) {
   return name.substr(0, name.find(" (deleted)"));
 }
 
-bool send_signal(ProcessId process, int signal) {
+void send_signal(ProcessId process, int signal) {
   // The descriptor pins whatever has the number now; the start time then says if it is ours.
   const Descriptor pinned(static_cast<int>(::syscall(SYS_pidfd_open, process.pid, 0)));
-  if (!is_alive(process)) return false;
-  if (pinned) return ::syscall(SYS_pidfd_send_signal, pinned.get(), signal, nullptr, 0) == 0;
-  return ::kill(process.pid, signal) == 0;  // Linux before 5.3.
+  if (!is_alive(process)) return;
+  if (pinned) {
+    ::syscall(SYS_pidfd_send_signal, pinned.get(), signal, nullptr, 0);
+  } else {
+    ::kill(process.pid, signal);  // Linux before 5.3.
+  }
 }
 
 }  // namespace jobwarden

@@ -50,6 +50,6 @@ constexpr std::uint64_t signal_bit(int signal) { return std::uint64_t{1} << (sig
 std::string executable_name(pid_t pid);
 
 /// Never reaches a later process that has the same number. False if the process is gone.
-bool send_signal(ProcessId process, int signal);
+void send_signal(ProcessId process, int signal);
 
 }  // namespace jobwarden

@@ -55,8 +55,7 @@ class ChartData {
 
   ChartJson labels(const MetricSummary& metric) const {
     const Metric* known = catalogue_.find(metric.name);
-    const bool own =
-        metric.scope == Scope::cpu || metric.scope == Scope::gpu || metric.scope == Scope::job;
+    const bool own = is_jobs_own(metric.scope);
     return {{"metric", clip(metric.name, kWidestLabel)},
             {"description", known == nullptr ? "" : clip(known->description, kWidestLabel)},
             {"unit", clip(unit_for_people(metric).name, kWidestLabel)},

@@ -23,8 +23,8 @@ std::vector<Difference> figures_of_job(const JobReport& report) {
   return {
       figure("duration", "s", seconds),
       figure("nodes", "", static_cast<double>(report.job.nodes.size())),
-      figure("node_hours", "h", times(report.allocation.nodes, seconds / 3600)),
-      figure("gpu_hours", "h", times(report.allocation.gpus, seconds / 3600)),
+      figure("node_hours", "h", report.node_hours()),
+      figure("gpu_hours", "h", report.gpu_hours()),
       figure("energy", "kWh", times(report.energy.total_j(), 1 / kJoulesPerKwh)),
       figure("gpu_energy", "kWh", times(report.energy.gpu_j, 1 / kJoulesPerKwh)),
       figure("cpu_percent", "%", report.efficiency.cpu_percent),
@@ -104,8 +104,8 @@ Comparison compare(const JobReport& a, const JobReport& b) {
   for (const auto& metric : b.metrics) {
     if (a.metric(metric.name) == nullptr) add_metric(metric, nullptr, &metric, comparison.figures);
   }
-  comparison.rules_checked_a = static_cast<int>(a.rules_checked);
-  comparison.rules_checked_b = static_cast<int>(b.rules_checked);
+  comparison.rules_checked_a = a.rules_checked;
+  comparison.rules_checked_b = b.rules_checked;
   for (const Finding& finding : a.findings) {
     (has_finding(b, finding.rule) ? comparison.findings_both : comparison.findings_only_a)
         .push_back(finding.rule);

@@ -88,10 +88,8 @@ std::string tiles(const JobReport& report) {
     all += fmt::format("<div><small>{}</small><b>{}</b><small>{}</small></div>\n", label,
                        escaped(value), escaped(note));
   };
-  const double hours = to_seconds(report.job.span.length()) / 3600;
-  if (const auto nodes = report.allocation.nodes)
-    tile("Node-hours", format_figure(*nodes * hours),
-         "on " + counted(report.job.nodes.size(), "node"));
+  if (const auto hours = report.node_hours())
+    tile("Node-hours", format_figure(*hours), "on " + counted(report.job.nodes.size(), "node"));
   if (const auto cpu = report.efficiency.cpu_percent)
     tile("CPUs busy", fmt::format("{:.0f} %", *cpu), "of the time");
   if (const auto gpu = report.efficiency.gpu_percent) {

@@ -92,11 +92,9 @@ Json findings_json(const std::vector<Finding>& findings) {
 }
 
 Json job_usage_json(const JobReport& report) {
-  const double hours = to_seconds(report.job.span.length()) / 3600;
-  const auto& [nodes, gpus, shared] = report.allocation;
-  return {{"node_hours", nodes ? Json(*nodes * hours) : Json()},
-          {"gpu_hours", gpus ? Json(static_cast<double>(*gpus) * hours) : Json()},
-          {"shared_nodes", shared},
+  return {{"node_hours", or_null(report.node_hours())},
+          {"gpu_hours", or_null(report.gpu_hours())},
+          {"shared_nodes", report.allocation.shared},
           {"cpu_percent", or_null(report.efficiency.cpu_percent)},
           {"gpu_percent", or_null(report.efficiency.gpu_percent)}};
 }

@@ -1,6 +1,5 @@
 #include "report/usage_table.hpp"
 
-#include "core/text.hpp"
 #include "report/layout.hpp"
 
 namespace jobwarden {

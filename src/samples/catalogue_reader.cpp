@@ -1,5 +1,3 @@
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -8,15 +6,17 @@
 #include "core/units.hpp"
 #include "samples/catalogue.hpp"
 #include "samples/formula.hpp"
+#include "samples/toml_reader.hpp"
 
 namespace jobwarden {
 
-class CatalogueReader {
+class CatalogueReader : TomlReader {
  public:
   CatalogueReader(Catalogue& catalogue, const std::string& file)
-      : catalogue_(catalogue), file_(file), earlier_counters_(catalogue.counters_) {}
+      : TomlReader(file), catalogue_(catalogue), earlier_counters_(catalogue.counters_) {}
 
-  void read(const toml::table& document) {
+  void read(std::string_view toml_text) {
+    const toml::table document = parse(toml_text);
     read_inputs(document.get("counters"), catalogue_.counters_);
     read_inputs(document.get("gauges"), catalogue_.gauges_);
     if (const toml::node* events = document.get("events")) read_events(table(*events), "");
@@ -31,10 +31,6 @@ class CatalogueReader {
   }
 
  private:
-  [[noreturn]] void fail(const toml::node& node, const std::string& text) const {
-    throw Failure("{}:{}: {}", file_, node.source().begin.line, text);
-  }
-
   const toml::table& table(const toml::node& node) const {
     if (!node.is_table()) fail(node, "expected a table");
     return *node.as_table();
@@ -61,11 +57,7 @@ class CatalogueReader {
   }
 
   void allow_only(const toml::table& entry, const std::vector<std::string_view>& keys) const {
-    for (const auto& [key, node] : entry) {
-      const auto meant = keys[nearest_name(key.str(), keys)];
-      if (meant != key.str())
-        fail(node, fmt::format("{} is not a key here; the nearest is {}", key.str(), meant));
-    }
+    for (const auto& [key, node] : entry) position_of(key, node, keys);
   }
 
   std::optional<Scope> scope(const toml::table& entry) const {
@@ -266,7 +258,6 @@ class CatalogueReader {
   }
 
   Catalogue& catalogue_;
-  const std::string& file_;
   std::map<std::string, std::string, std::less<>> earlier_counters_;  // Not of this file.
   std::set<std::string> metrics_read_;
 };
@@ -277,11 +268,7 @@ bool Catalogue::is_section(std::string_view key) {
 }
 
 void Catalogue::extend(std::string_view toml_text, const std::string& file) {
-  try {
-    CatalogueReader(*this, file).read(toml::parse(toml_text));
-  } catch (const toml::parse_error& error) {
-    throw Failure("{}:{}: {}", file, error.source().begin.line, error.description());
-  }
+  CatalogueReader(*this, file).read(toml_text);
 }
 
 }  // namespace jobwarden

@@ -33,6 +33,10 @@ void Round::add_absence(const std::string& name, const Absence& absence) {
   if (!absence.fix.empty()) fixes[name] = absence.fix;
 }
 
+void Round::add_note(const std::string& text) {
+  if (std::ranges::count(notes, text) == 0) notes.push_back(text);
+}
+
 void Round::add_counter(const std::string& name, const std::string& id,
                         const Result<std::uint64_t>& value, std::uint64_t range) {
   if (value) {

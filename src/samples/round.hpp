@@ -45,11 +45,13 @@ struct Round {
   std::vector<Column<double>> gauges;
   std::vector<std::pair<std::string, std::string>> missing;  ///< Name and reason.
 
-  // These two are not part of a spooled round.
+  // `fixes` is never spooled, and `notes` only in a NodeRound.
   std::map<std::string, std::string> fixes;
   std::vector<std::string> notes;  ///< Warnings about readings that are there.
 
   void add_absence(const std::string& name, const Absence& absence);
+  /// Unless it is there already.
+  void add_note(const std::string& text);
 
   /// Each adds a source's value, or the reason it has none.
   void add_counter(const std::string& name, const std::string& id,

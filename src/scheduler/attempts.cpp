@@ -143,9 +143,8 @@ Attempt conclude(Gathering gathered) {
   known.guard = join_guards(gathered.runs);
   for (const JobNotice& run : gathered.runs) {
     if (!known.command) known.command = run.command;
-    const bool stopped_by_guard =
-        run.state == JobState::thermal_abort || run.state == JobState::telemetry_lost;
-    if (stopped_by_guard && (known.state == JobState::failed || known.state == JobState::unknown))
+    if (is_ended_by_guard(run.state) &&
+        (known.state == JobState::failed || known.state == JobState::unknown))
       known.state = run.state;
   }
   return attempt;

@@ -40,7 +40,8 @@ auto GpuSensors::ask_nvml(const Work& work, Duration limit)
   if (!nvml_call_.valid() || ready_within(nvml_call_, Duration::zero())) {
     auto answer =
         std::make_shared<Result<std::invoke_result_t<Work, Nvml&>>>(because("NVML failed"));
-    nvml_call_ = in_background([nvml = nvml_, work, answer] { *answer = work(*nvml); });
+    if (!nvml_thread_) nvml_thread_.emplace();
+    nvml_call_ = nvml_thread_->start([nvml = nvml_, work, answer] { *answer = work(*nvml); });
     if (ready_within(nvml_call_, limit)) return std::move(*answer);
   }
   return because("NVML does not answer");

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/time.hpp"
+#include "os/background.hpp"
 #include "os/files.hpp"
 #include "sources/gpu.hpp"
 #include "sources/nvml.hpp"
@@ -44,6 +45,8 @@ class GpuSensors {
 
   Options options_;
   std::shared_ptr<Nvml> nvml_ = std::make_shared<Nvml>();
+  // One for all calls: each new thread takes a process id, which makes JobProcesses look again.
+  std::optional<BackgroundThread> nvml_thread_;
   std::future<void> nvml_call_;
 };
 

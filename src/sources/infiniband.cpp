@@ -27,7 +27,7 @@ void note_roce(const std::string& id, Round& round) {
       "RoCE port {} counts in rcv_data and xmit_data, and its card in eth_rcv and eth_xmit; they "
       "may hold the same bytes",
       id);
-  if (std::ranges::count(round.notes, note) == 0) round.notes.push_back(note);
+  round.add_note(note);
 }
 
 }  // namespace

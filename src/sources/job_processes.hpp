@@ -3,7 +3,7 @@
 #include <map>
 #include <vector>
 
-#include "os/sysroot.hpp"
+#include "os/kept_file.hpp"
 #include "process/process_info.hpp"
 
 namespace jobwarden {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/clock.hpp"
 #include "sources/infiniband.hpp"
 #include "sources/proc.hpp"
 #include "sources/traffic.hpp"
@@ -63,6 +64,12 @@ void NodeSources::sample(Round& round) {
   sample_disks(sysroot_, round);
   sample_ethernet(sysroot_, round);
   for (PartSum& sum : sums_) sum.add_up(round);
+}
+
+Duration NodeSources::keep_up() {
+  rapl_.keep_up(monotonic_now());
+  const auto pause = rapl_.longest_pause();
+  return pause ? monotonic_now() + *pause : Duration::max();
 }
 
 }  // namespace jobwarden

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "os/kept_file.hpp"
 #include "os/sysroot.hpp"
 #include "sources/event_tables.hpp"
 #include "sources/part_sum.hpp"
@@ -31,9 +32,8 @@ class NodeSources {
   /// Opens them again; they start at zero.
   void reopen_counters();
 
-  /// Between samples that are further apart than this, call keep_up().
-  std::optional<Duration> longest_pause() const { return rapl_.longest_pause(); }
-  void keep_up(Duration now) { rapl_.keep_up(now); }
+  /// Reads what could wrap between two samples. Returns when to call it again.
+  Duration keep_up();
 
  private:
   Sysroot sysroot_;

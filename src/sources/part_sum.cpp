@@ -18,8 +18,7 @@ void PartSum::add_up(Round& round) {
 void PartSum::note_changes(const Counts& now, Round& round) const {
   if (!before_) return;
   const auto note = [&](const std::string& part, std::string_view change) {
-    const std::string text = fmt::format("{} {} {}", kind_, part, change);
-    if (std::ranges::count(round.notes, text) == 0) round.notes.push_back(text);
+    round.add_note(fmt::format("{} {} {}", kind_, part, change));
   };
   for (const auto& [part, count] : now) {
     if (!before_->contains(part)) note(part, "appeared, and counts from then on");

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "os/sysroot.hpp"
+#include "os/kept_file.hpp"
 #include "samples/round.hpp"
 
 namespace jobwarden {
@@ -10,7 +10,7 @@ namespace jobwarden {
 /// Adds the node's CPU ticks from proc/stat.
 void sample_cpu_ticks(KeptFile& stat, Round& round);
 
-/// Adds free and dirty memory from proc/meminfo.
+/// Adds the node's memory from proc/meminfo.
 void sample_memory(KeptFile& meminfo, Round& round);
 
 /// Empty if it cannot be read.

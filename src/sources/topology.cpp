@@ -3,20 +3,6 @@
 #include "core/text.hpp"
 
 namespace jobwarden {
-namespace {
-
-/// The first "name : value" line of a file in proc.
-std::string field_of(const std::string& text, std::string_view name) {
-  for (const auto line : split(text, '\n')) {
-    const auto colon = line.find(':');
-    if (colon != std::string_view::npos && trim(line.substr(0, colon)) == name) {
-      return std::string(trim(line.substr(colon + 1)));
-    }
-  }
-  return "";
-}
-
-}  // namespace
 
 std::set<int> parse_cpu_list(std::string_view list) {
   constexpr int kMostCpus = 65'536;
@@ -34,12 +20,13 @@ std::set<int> parse_cpu_list(std::string_view list) {
 Topology read_topology(const Path& sysroot) {
   // The kernel asks each CPU for its speed as the file is read, so read only the first one's part.
   const std::string first_cpu = read_start_of_file(sysroot / "proc/cpuinfo", 512);
-  Topology topology{field_of(first_cpu, "vendor_id"),
-                    parse_number<int>(field_of(first_cpu, "cpu family")).value_or(0),
-                    parse_number<int>(field_of(first_cpu, "model")).value_or(0)};
+  Topology topology{field_of(first_cpu, "vendor_id").value_or(""),
+                    parse_number<int>(field_of(first_cpu, "cpu family").value_or("")).value_or(0),
+                    parse_number<int>(field_of(first_cpu, "model").value_or("")).value_or(0)};
   const Path cpus = sysroot / "sys/devices/system/cpu";
   const auto allowed = parse_cpu_list(
-      field_of(read_file(sysroot / "proc/self/status").value_or(""), "Cpus_allowed_list"));
+      field_of(read_file(sysroot / "proc/self/status").value_or(""), "Cpus_allowed_list")
+          .value_or(""));
   for (const int cpu : parse_cpu_list(read_value(cpus / "online"))) {
     const Path package = cpus / fmt::format("cpu{}/topology/physical_package_id", cpu);
     topology.socket_of[cpu] = parse_number<int>(read_value(package)).value_or(0);

@@ -17,11 +17,10 @@ std::string records_of_task(const Path& spool) {
 
 /// The task that decides how the step ended is the greatest.
 auto gravity(const JobNotice& task) {
-  const bool guard_ended_it =
-      task.state == JobState::thermal_abort || task.state == JobState::telemetry_lost;
   // Tasks that were cancelled or killed may only have followed one that failed.
-  return std::tuple(task.state == JobState::running, guard_ended_it, task.state == JobState::failed,
-                    task.state == JobState::interrupted, task.exit_code);
+  return std::tuple(task.state == JobState::running, is_ended_by_guard(task.state),
+                    task.state == JobState::failed, task.state == JobState::interrupted,
+                    task.exit_code);
 }
 
 /// Whether the task that sampled the node was there for as long as any other.

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "store/job_filter.hpp"
 #include "store/sql.hpp"
 

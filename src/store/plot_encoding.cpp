@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include "store/varint.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -11,10 +13,7 @@ constexpr std::size_t kMostPlotRows = 1024;
 
 class PlotWriter {
  public:
-  void count(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7U) bytes.push_back(static_cast<char>(value | 0x80U));
-    bytes.push_back(static_cast<char>(value));
-  }
+  void count(std::uint64_t value) { append_varint(bytes, value); }
 
   void text(const std::string& value) {
     count(value.size());

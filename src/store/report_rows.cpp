@@ -75,12 +75,6 @@ SqlRow finding_cells(const Finding& finding) {
                  evidence, where);
 }
 
-std::vector<std::string_view> ended_lines(std::string_view text) {
-  auto lines = split(text, '\n');
-  lines.pop_back();
-  return lines;
-}
-
 std::vector<Finding> load_findings(SqlConnection& database, std::int64_t key) {
   auto rows = select_list(database, "job_finding", key,
                           "rule, severity, message, action, evidence, concerned");

@@ -18,6 +18,7 @@ namespace jobwarden {
 namespace {
 
 constexpr const char* kJournalExtension = ".journal";
+constexpr std::string_view kWarningWord = "warning ";
 constexpr Duration kHeartbeat = std::chrono::minutes(1);
 constexpr Duration kLongestSilence = 5 * kHeartbeat;
 
@@ -48,9 +49,11 @@ std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
                              journal_word(guard.resume_c), journal_word(guard.critical_c));
 }
 
-std::string ending_line(const RunEnding& ending) {
-  return fmt::format("end {} {} {}\n", ending.time.time_since_epoch().count(),
-                     state_name(ending.state), journal_word(ending.exit_code));
+std::string ending_lines(const RunEnding& ending, const std::vector<std::string>& warnings) {
+  std::string lines;
+  for (const auto& text : warnings) lines += fmt::format("{}{}\n", kWarningWord, printable(text));
+  return lines + fmt::format("end {} {} {}\n", ending.time.time_since_epoch().count(),
+                             state_name(ending.state), journal_word(ending.exit_code));
 }
 
 void keep_journal(const Path& path, const std::string& opening,
@@ -73,7 +76,7 @@ void keep_journal(const Path& path, const std::string& opening,
       std::string lines;
       if (state.guard != written.guard)
         lines = guard_lines(state.guard, written.guard.events.size());
-      if (state.ending && !written.ending) lines += ending_line(*state.ending);
+      if (state.ending && !written.ending) lines += ending_lines(*state.ending, state.warnings);
       // After a line that a full disk cut short, the next would be read as its rest.
       if (has_room) has_room = write_all(file.get(), lines).has_value();
       written = std::move(state);
@@ -111,7 +114,9 @@ std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
     if (word.size() > 7 && word[7] != "-") run.options.step_id = word[7];
     return std::string(word[1]);
   }
-  if (word.size() >= 4 && word[0] == "event") {
+  if (line.starts_with(kWarningWord)) {
+    run.warnings.push_back(printable(line.substr(kWarningWord.size())));
+  } else if (word.size() >= 4 && word[0] == "event") {
     const auto time = journal_time(word[1]);
     const auto kind = event_name.parse(word[2]);
     if (time && kind) guard.events.push_back({*time, *kind, number(3)});
@@ -143,9 +148,7 @@ std::optional<UnfinishedRun> read_journal(const Path& path) {
     return run;
   }
   std::string host;
-  auto lines = split(text, '\n');
-  lines.pop_back();  // Empty, or cut short.
-  for (const auto line : lines) host += read_journal_line(line, run);
+  for (const auto line : ended_lines(text)) host += read_journal_line(line, run);
   const int refusal = ::flock(file.get(), LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
   // By name and after the lock: a run that has just ended has removed it.
   struct stat status{};
@@ -176,7 +179,8 @@ void RunJournal::record(const GuardHistory& guard) {
   changes_->post(state_);
 }
 
-void RunJournal::record(const RunEnding& ending) {
+void RunJournal::record(const RunEnding& ending, const std::vector<std::string>& warnings) {
+  state_.warnings = warnings;
   state_.ending = ending;
   changes_->post(state_);
 }

@@ -41,13 +41,14 @@ class RunJournal {
 
   void open(const Path& spool, const RunOptions& options);
   void record(const GuardHistory& guard);
-  void record(const RunEnding& ending);
+  void record(const RunEnding& ending, const std::vector<std::string>& warnings);
   /// The job could not be stored, and is left for a later command.
   void keep() { kept_ = true; }
 
   struct State {
     GuardHistory guard;
     std::optional<RunEnding> ending;
+    std::vector<std::string> warnings;
     bool closed = false;
     bool removed = false;
   };
@@ -66,6 +67,7 @@ struct UnfinishedRun {
   RunOptions options;
   GuardHistory guard;  ///< Its total leaves out a pause that has not ended.
   std::optional<RunEnding> ending;
+  std::vector<std::string> warnings;  ///< Known once it has ended.
 };
 
 /// Nothing if it has no journal.

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "store/spool_format.hpp"
+#include "store/varint.hpp"
 
 /// How the fields of a spool record become bytes, and back.
 namespace jobwarden::spool {
@@ -83,10 +84,7 @@ class Writer {
       put(static_cast<std::uint64_t>(value));
     }
   }
-  void put(std::uint64_t value) {
-    for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
-    bytes += static_cast<char>(value);
-  }
+  void put(std::uint64_t value) { append_varint(bytes, value); }
   void put(double value) { fixed(std::bit_cast<std::uint64_t>(value), sizeof value); }
   void put(Duration value) { put(value.count()); }
   void put(Time value) { put(value.time_since_epoch()); }

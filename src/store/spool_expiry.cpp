@@ -29,11 +29,15 @@ void add_file(const Path& path, Spool& spool) {
   spool.size += static_cast<std::uint64_t>(status.st_size);
 }
 
-bool is_in_use(const Path& path) {
+bool is_still_needed(const Path& path) {
+  // One that is not alive waits for a reader to store it.
+  const auto needs_it = [](const UnfinishedRun& run) {
+    return run.alive || !run.options.cluster_stores_it;
+  };
   if (path.extension() == kStepExtension)
-    return std::ranges::any_of(unfinished_runs(path), &UnfinishedRun::alive);
+    return std::ranges::any_of(unfinished_runs(path), needs_it);
   const auto run = unfinished_run(path);
-  return is_held(path) || (run && run->alive);
+  return is_held(path) || (run && needs_it(*run));
 }
 
 }  // namespace
@@ -60,7 +64,7 @@ void expire_spools(const Path& folder, const SpoolRetention& retention) {
     newer_bytes += spool.size;
     const bool expired = spool.modified < oldest_kept || newer_bytes > retention.total_bytes;
     std::error_code ignored;
-    if (expired && !is_in_use(spool.path)) std::filesystem::remove_all(spool.path, ignored);
+    if (expired && !is_still_needed(spool.path)) std::filesystem::remove_all(spool.path, ignored);
   }
 }
 

@@ -86,8 +86,7 @@ std::string encode(const SpoolRecord& record);
 bool looks_like_spool(std::string_view first_bytes);
 
 /// Visits every intact record and returns the number of bytes that belong to none. Throws Failure
-/// on a record of a later format version, and on damage beyond
-/// any accident's.
+/// on a record of a later format version, and on damage beyond any accident's.
 std::size_t decode_spool(std::string_view bytes, const std::function<void(SpoolRecord)>& visit);
 
 /// The intact records of one kind.

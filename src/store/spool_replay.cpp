@@ -12,7 +12,7 @@ namespace {
 class Replay {
  public:
   void add(RunHeader header) {
-    // Another header is another probe, whose counters start anew.
+    // Another header is another probe, whose counters start anew, or the start of the overflow.
     counters_restart_ = job_.has_value();
     if (job_) return;
     if (!anchor_) {

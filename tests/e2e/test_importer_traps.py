@@ -1,5 +1,7 @@
 """Files that could be read into a wrong figure without anybody noticing."""
 
+import json
+
 import pytest
 from harness import one_line_error
 
@@ -306,3 +308,20 @@ def test_a_dash_in_likwids_tables(read):
 def test_a_socket_metric_over_likwids_cpus(read):
     config = '[[metric]]\nname = "all"\nformula = "flop_count / t"\nscope = "socket"\nunit = "1"'
     assert read(likwid(2, DOUBLE), config=config)["means"] == {"flops": 3, "all": 6e9}
+
+
+def test_a_later_header_with_a_column_twice_is_refused(jobwarden, tmp_path):
+    rows = f"{CSV}{T},n1,x,,1\ntime,node,metric,value,id,value\n"
+    (tmp_path / "joined.csv").write_text(rows.replace("\n", ",\n", 2))
+    one_line_error(jobwarden.call("aggregate", "joined.csv"), "joined.csv:3", "named 'value'")
+
+
+def test_a_node_that_an_archive_lists_twice_counts_once(jobwarden, tmp_path):
+    resources = [{"hostname": name} for name in ("n1", "n1", "n1.cluster")]
+    meta = {"jobId": 7, "startTime": T, "duration": 3600, "resources": resources}
+    data = {"load": {"node": {"timestep": 60, "series": [{"hostname": "n1", "data": [1, 2]}]}}}
+    for name, document in (("meta", meta), ("data", data)):
+        (tmp_path / f"{name}.json").write_text(json.dumps(document))
+    report = jobwarden.json("aggregate", "meta.json")
+    assert report["job"]["nodes"] == ["n1"]
+    assert (report["metrics"]["load"]["series"], report["usage"]["node_hours"]) == (1, 1)

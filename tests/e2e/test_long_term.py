@@ -116,7 +116,9 @@ def test_compare_shows_what_changed(jobwarden, three_jobs):
     rows = table(jobwarden, "compare", "good", "last")
     power = next(row for row in rows if row["name"] == "gpu_power")
     assert (power["a"], power["b"], power["change_percent"]) == ("", "250", "")
-    one_line_error(jobwarden.call("compare", "good"), "two jobs")
+    alone = jobwarden.call("compare", "good")
+    one_line_error(alone, "2 JOBs")
+    assert alone.returncode == 125
     one_line_error(jobwarden.call("compare", "good", "absent"), "'absent'")
 
 

@@ -155,3 +155,45 @@ def test_a_killed_run_is_shown_and_kept_while_it_cannot_be_stored(jobwarden, tra
     query(jobwarden.store, "DROP TRIGGER full")
     assert states(jobwarden, "--state", "interrupted") == [("killed", "interrupted")]
     assert journals(jobwarden) == []
+
+
+def run_with_the_store_away(jobwarden, **variables):
+    jobwarden.store.mkdir(parents=True)
+    run = jobwarden.start("--job-id", "kept", command=["true"], env=variables)
+    assert run.wait() == 0
+    assert "not stored" in run.stderr
+    jobwarden.store.rmdir()
+    return run
+
+
+def test_a_job_that_is_stored_later_keeps_its_warnings(jobwarden):
+    run = run_with_the_store_away(jobwarden, SLURM_JOB_ID="7", SLURM_JOB_NUM_NODES="2")
+    assert "one node of the job's 2" in run.report["warnings"][0]
+    assert jobwarden.json("report", "kept") == run.report
+
+
+def test_a_spool_does_not_expire_before_its_job_is_stored(jobwarden):
+    run_with_the_store_away(jobwarden)
+    expire = ("run", "--job-id", "later", "--keep-raw-mb", 0, "--", "true")
+    jobwarden.call(*expire)
+    assert states(jobwarden) == [("later", "completed"), ("kept", "completed")]
+    jobwarden.call(*expire)
+    assert list(jobwarden.store.parent.glob("*.raw/kept*")) == []
+
+
+def test_a_spool_that_cannot_be_read_is_tried_again(jobwarden, tmp_path):
+    run_with_the_store_away(jobwarden)
+    (spool,) = jobwarden.store.parent.glob("*.raw/*.spool")
+    aside = spool.rename(tmp_path / "aside")
+    spool.mkdir()
+    assert "cannot read" in jobwarden.call("jobs").stderr
+    spool.rmdir()
+    aside.rename(spool)
+    assert states(jobwarden) == [("kept", "completed")]
+
+
+def test_an_ended_job_whose_spool_is_gone_is_mentioned(jobwarden):
+    run_with_the_store_away(jobwarden)
+    (spool,) = jobwarden.store.parent.glob("*.raw/*.spool")
+    spool.unlink()
+    assert "its spool is empty or gone" in jobwarden.call("jobs").stderr

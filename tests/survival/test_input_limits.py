@@ -84,3 +84,9 @@ def test_a_huge_document(capped, tmp_path):
 def test_a_document_that_the_memory_cannot_hold(capped, tmp_path):
     write_archive(tmp_path, 1 << 30)
     assert_refused(capped("aggregate", "meta.json"), "not enough memory")
+
+
+def test_the_series_of_several_files_count_together(capped, tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text(HEADER + lines(ROW, 1_500, "metric").replace("x", name))
+    assert_refused(capped("aggregate", "a", "b"), "more than 2000 metrics")

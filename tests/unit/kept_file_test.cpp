@@ -1,3 +1,5 @@
+#include "os/kept_file.hpp"
+
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 

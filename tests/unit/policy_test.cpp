@@ -60,6 +60,22 @@ TEST_F(PolicyTest, AJobThatHasToGoIsAskedEvenWithNoRoomToSave) {
   EXPECT_FALSE(std::get<keeper::RequestCheckpoint>(actions.back()).only_with_room);
 }
 
+TEST_F(PolicyTest, AJobThatWasNeverAskedToSaveIsFrozenAndNotKilled) {
+  for (const bool asked : {false, true}) {
+    GuardOptions options;
+    options.checkpoint_option_named = true;
+    start(options);
+    read(Heat::hot);
+    if (asked) send(keeper::Asked{});
+    for (Duration waited{}; waited < options.checkpoint_grace; waited += 1s) {
+      now += 1s;
+      read(Heat::hot);
+    }
+    EXPECT_EQ(did<keeper::Freeze>(), !asked);
+    EXPECT_EQ(did<keeper::Kill>(), asked);
+  }
+}
+
 TEST_F(PolicyTest, AnExitBeforeTheRequestArrivedIsTheJobsOwn) {
   start({});
   read(Heat::hot);

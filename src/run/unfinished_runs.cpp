@@ -1,15 +1,14 @@
-#include "cli/unfinished_runs.hpp"
+#include "run/unfinished_runs.hpp"
 
 #include <algorithm>
 
-#include "cli/output.hpp"
-#include "cli/recorded_jobs.hpp"
-#include "cli/run_results.hpp"
-#include "core/text.hpp"
+#include "findings/findings.hpp"
+#include "run/run_record.hpp"
 #include "step/step_report.hpp"
 #include "store/layered_store.hpp"
 #include "store/run_journal.hpp"
 #include "store/spool_expiry.hpp"
+#include "store/spool_format.hpp"
 #include "store/spool_replay.hpp"
 
 namespace jobwarden {
@@ -19,7 +18,9 @@ std::optional<Job> job_of_spool(const Path& spool) {
   constexpr std::size_t kMoreThanMostHeaders = 1U << 16U;
   const std::string start = read_start_of_file(spool, kMoreThanMostHeaders);
   auto headers = decode_all<RunHeader>(start);
-  if (headers.empty() && start.size() == kMoreThanMostHeaders)
+  // Also if nothing was read: a passing error must not be taken for a run with no job.
+  std::error_code error;
+  if (headers.empty() && (std::filesystem::exists(spool, error) || error))
     headers = decode_all<RunHeader>(or_throw(read_file(spool)));
   return headers.empty() ? std::nullopt : std::optional(headers.front().job);
 }
@@ -36,12 +37,12 @@ bool has_stored_itself(Store* store, const Job& job, const RunOptions& options) 
   return store != nullptr && (is_under(job.id) || (options.step_id && is_under(*options.step_id)));
 }
 
-AggregateOptions options_of_run(const Settings& settings, const UnfinishedRun& run) {
-  return {run.options.bucket, run.options.base_power_w, &settings.catalogue(), run.guard,
-          from_seconds(settings.rules().sufficiency.restart_seconds)};
+AggregateOptions options_of_run(const RunRecovery& recovery, const UnfinishedRun& run) {
+  return {run.options.bucket, run.options.base_power_w, &recovery.catalogue, run.guard,
+          from_seconds(recovery.rules.sufficiency.restart_seconds)};
 }
 
-JobReport report_so_far(const Settings& settings, const UnfinishedRun& run, Job job) {
+JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, Job job) {
   Recording recording = replay_spool(or_throw(read_file(run.spool)));
   job.span = recording.job.value_or(job).span;
   job.state = run.alive ? JobState::running : JobState::interrupted;
@@ -52,45 +53,49 @@ JobReport report_so_far(const Settings& settings, const UnfinishedRun& run, Job 
     job.state = run.ending->state;
     job.exit_code = run.ending->exit_code;
   }
-  JobReport report = aggregate(recording.samples, job, options_of_run(settings, run));
-  if (!run.ending && !run.guard.events.empty() &&
-      run.guard.events.back().kind == GuardEventKind::pause)
-    report.guard.total_paused += job.span.end - run.guard.events.back().time;
+  JobReport report = aggregate(recording.samples, job, options_of_run(recovery, run));
+  if (const auto& events = run.guard.events; !run.ending && !events.empty()) {
+    const GuardEventKind last = events.back().kind;
+    if (last == GuardEventKind::pause || last == GuardEventKind::telemetry_lost)
+      report.guard.total_paused += job.span.end - events.back().time;
+  }
+  report.warnings.insert(report.warnings.begin(), run.warnings.begin(), run.warnings.end());
   if (!run.alive && !run.ending) {
     report.warnings.emplace_back(
         "jobwarden was killed or its node went down; the job counts until its last reading");
   }
-  complete_report(report, {&settings.rules(), run.options.peaks});
+  complete_report(report, {&recovery.rules, run.options.peaks});
   return report;
 }
 
 class RunCollector {
  public:
-  RunCollector(const Settings& settings, const StoreLocation& location)
-      : settings_(settings), location_(location), store_(location.open_existing()) {}
+  RunCollector(const RunRecovery& recovery, const StoreLocation& location)
+      : recovery_(recovery), location_(location), store_(location.open_existing()) {}
 
   void add(const UnfinishedRun& run, const std::optional<std::string>& id) {
     const auto job = job_of_spool(run.spool);
-    if (job && id && job->id != *id) return;
+    if (job && id && job->id != *id && run.options.step_id != id) return;
     if (job && !run.options.cluster_stores_it &&
         !has_stored_itself(store_.get(), *job, run.options))
-      take(report_so_far(settings_, run, *job), run.options, run.alive);
+      take(report_so_far(recovery_, run, *job), run.options, run.alive);
     if (run.alive) return;
     remove_journal(run.spool);
     if (!job && !read_start_of_file(run.spool, 1).empty())
       throw Failure("the start of its spool is damaged; `import` reads the rest");
+    if (!job && run.ending) throw Failure("its spool is empty or gone");
   }
 
   /// `tasks` are those of one step that have a journal.
   void add_step(const std::vector<UnfinishedRun>& tasks, const std::optional<std::string>& id) {
     const UnfinishedRun& first = tasks.front();
     const auto job = job_of_spool(first.spool);
-    if (job && id && job->id != *id) return;
+    if (job && id && job->id != *id && first.options.step_id != id) return;
     const bool alive = std::ranges::any_of(tasks, &UnfinishedRun::alive);
     if (job && !first.options.cluster_stores_it) {
       JobReport report =
-          report_on_step(first.spool.parent_path(), options_of_run(settings_, first));
-      complete_report(report, {&settings_.rules(), first.options.peaks});
+          report_on_step(first.spool.parent_path(), options_of_run(recovery_, first));
+      complete_report(report, {&recovery_.rules, first.options.peaks});
       if (!has_stored_itself(store_.get(), report.job, first.options))
         take(std::move(report), first.options, alive);
     }
@@ -106,13 +111,11 @@ class RunCollector {
     unsaved_.push_back(std::move(report));
     if (alive) return;
     if (!store_) store_ = location_.open();
-    Job& job = unsaved_.back().job;
-    if (options.step_id && would_replace_another(*store_, job)) job.id = *options.step_id;
-    store_->save(unsaved_.back());
+    save_run(location_, *store_, unsaved_.back(), options.step_id);
     unsaved_.pop_back();
   }
 
-  const Settings& settings_;
+  const RunRecovery& recovery_;
   const StoreLocation& location_;
   std::unique_ptr<Store> store_;
   std::vector<JobReport> unsaved_;
@@ -120,18 +123,18 @@ class RunCollector {
 
 }  // namespace
 
-std::unique_ptr<Store> open_with_unfinished_runs(const Settings& settings,
+std::unique_ptr<Store> open_with_unfinished_runs(const RunRecovery& recovery,
                                                  const StoreLocation& location,
                                                  const std::optional<std::string>& id) {
-  RunCollector collector(settings, location);
-  const auto attempt = [](const Path& path, std::span<const UnfinishedRun> runs, const auto& add) {
+  RunCollector collector(recovery, location);
+  const auto attempt = [&](const Path& path, std::span<const UnfinishedRun> runs, const auto& add) {
     try {
       if (std::ranges::any_of(runs, &UnfinishedRun::is_of_later_format))
         throw Failure("its journal is from a later jobwarden");
       add();
     } catch (const Failure& failure) {
-      print_error(notice(fmt::format("the unfinished run {} was not stored: {}",
-                                     path.stem().string(), failure.what())));
+      recovery.warn(fmt::format("the unfinished run {} was not stored: {}", path.stem().string(),
+                                failure.what()));
     }
   };
   for (const UnfinishedRun& run : unfinished_runs(location.spool_folder()))

@@ -2,15 +2,22 @@
 
 #include <memory>
 
-#include "cli/settings.hpp"
+#include "findings/rules.hpp"
+#include "samples/catalogue.hpp"
 #include "store/store_location.hpp"
 
 namespace jobwarden {
 
+struct RunRecovery {
+  const Catalogue& catalogue;
+  const Rules& rules;
+  std::function<void(const std::string&)> warn;
+};
+
 /// Opens a store for reading. Runs that were killed are stored first, as interrupted, and those
 /// still going appear in it as they stand. With `id`, other runs are left alone. Null if there is
 /// neither a store nor a run.
-std::unique_ptr<Store> open_with_unfinished_runs(const Settings& settings,
+std::unique_ptr<Store> open_with_unfinished_runs(const RunRecovery& recovery,
                                                  const StoreLocation& location,
                                                  const std::optional<std::string>& id);
 
