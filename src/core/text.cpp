@@ -10,7 +10,7 @@
 namespace jobwarden {
 namespace {
 
-constexpr std::string_view kSpace = " \t\r\n";
+constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
 /// Bytes in the UTF-8 character that starts the text, or 0 if there is none or it is NUL.
 std::size_t character_length(std::string_view text) {
@@ -66,7 +66,6 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const auto is_space = [](char c) { return c <= ' ' && kSpace.find(c) != std::string_view::npos; };
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   return text;
@@ -103,10 +102,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::vector<std::string_view> words(std::string_view text) {
   std::vector<std::string_view> found;
-  for (auto begin = text.find_first_not_of(kSpace); begin != std::string_view::npos;) {
-    const auto end = std::min(text.find_first_of(kSpace, begin), text.size());
-    found.push_back(text.substr(begin, end - begin));
-    begin = text.find_first_not_of(kSpace, end);
+  constexpr std::size_t kUsualWord = 6;
+  constexpr std::size_t kMostExpected = 64;
+  found.reserve(std::min(text.size() / kUsualWord + 1, kMostExpected));
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = ++end) {
+    while (end < text.size() && !is_space(text[end])) ++end;
+    if (end > begin) found.push_back(text.substr(begin, end - begin));
   }
   return found;
 }
@@ -117,7 +118,7 @@ Result<std::vector<std::string>> shell_words(std::string_view text) {
   char quote = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (quote == 0 && kSpace.find(c) != std::string_view::npos) {
+    if (quote == 0 && is_space(c)) {
       in_word = false;
       continue;
     }

@@ -2,7 +2,7 @@
 
 #include <sys/eventfd.h>
 
-#include <deque>
+#include <list>
 #include <mutex>
 #include <utility>
 
@@ -29,8 +29,9 @@ class Mailbox {
     ::eventfd_write(bell_.get(), 1);
   }
 
-  std::deque<Item> take_all() {
+  std::list<Item> take_all() {
     const std::scoped_lock lock(mutex_);
+    if (items_.empty()) return {};
     eventfd_t rings = 0;
     ::eventfd_read(bell_.get(), &rings);
     return std::exchange(items_, {});
@@ -40,7 +41,7 @@ class Mailbox {
   std::size_t capacity_;
   Descriptor bell_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::mutex mutex_;
-  std::deque<Item> items_;
+  std::list<Item> items_;  // An empty deque allocates.
 };
 
 }  // namespace jobwarden

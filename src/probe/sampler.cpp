@@ -111,10 +111,12 @@ void sample_node(ProbeState& state) {
                        .beside_another = setup.role == probe::Role::peer});
   if (setup.release_counters) sources.release_counters("left to the job by --release-counters");
   state.sources_open.set_value();
-  wait_readable({state.sampler_commands.descriptor()}, std::nullopt);
+  while (!wait_readable({state.sampler_commands.descriptor()}, std::nullopt)) {
+  }
   // The first command starts the sampling, and the second, if it is there already, finishes it.
   const auto commands = state.sampler_commands.take_all();
-  Sampler(state, sources, std::get<probe::StartSampling>(commands.at(0))).run(commands.size() > 1);
+  Sampler(state, sources, std::get<probe::StartSampling>(commands.front()))
+      .run(commands.size() > 1);
 }
 
 }  // namespace jobwarden

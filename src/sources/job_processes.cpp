@@ -7,8 +7,8 @@
 namespace jobwarden {
 namespace {
 
-JobProcesses::Snapshot add_up(const ProcessInfo& keeper, std::vector<ProcessInfo> processes) {
-  std::uint64_t ticks = keeper.reaped_cpu_ticks;
+JobProcesses::Snapshot add_up(std::uint64_t reaped_by_keeper, std::vector<ProcessInfo> processes) {
+  std::uint64_t ticks = reaped_by_keeper;
   for (const auto& process : processes) ticks += process.own_cpu_ticks + process.reaped_cpu_ticks;
   return {ticks, std::move(processes)};
 }
@@ -48,17 +48,15 @@ std::optional<ProcessInfo> JobProcesses::read(pid_t pid) {
   return parse_process_stat(file->second.read().value_or(""));
 }
 
-/// Nothing if one is gone. If all can still be read, none was reaped before its parent was read.
+/// Nothing if one is gone. If all can still be read, none was reaped, by the keeper or by a parent.
 std::optional<JobProcesses::Snapshot> JobProcesses::read_known() {
-  const auto keeper = read(keeper_);
-  if (!keeper) return std::nullopt;
   std::vector<ProcessInfo> processes;
   for (const ProcessId id : known_) {
     const auto process = read(id.pid);
     if (!process || process->id != id) return std::nullopt;
     processes.push_back(*process);
   }
-  return add_up(*keeper, std::move(processes));
+  return add_up(reaped_by_keeper_, std::move(processes));
 }
 
 /// A process's time moves to its parent when it is reaped. If that happens between two of our
@@ -73,8 +71,10 @@ Result<JobProcesses::Snapshot> JobProcesses::walk() {
     const auto keeper = read(keeper_);
     if (!keeper) return because("the job's processes are not visible in /proc");
     auto processes = descendants(keeper_);
-    if (unchanged(*keeper) && std::ranges::all_of(processes, unchanged))
-      return add_up(*keeper, std::move(processes));
+    if (unchanged(*keeper) && std::ranges::all_of(processes, unchanged)) {
+      reaped_by_keeper_ = keeper->reaped_cpu_ticks;
+      return add_up(reaped_by_keeper_, std::move(processes));
+    }
   }
   return because("the job's processes change too fast to be added up");
 }

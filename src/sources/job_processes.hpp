@@ -25,6 +25,7 @@ class JobProcesses {
   Result<Snapshot> walk();
 
   pid_t keeper_;
+  std::uint64_t reaped_by_keeper_ = 0;
   std::vector<ProcessId> known_;  // Parents first.
   std::map<pid_t, KeptFile> stat_files_;
   KeptFile newest_id_file_{"/proc/sys/kernel/ns_last_pid"};
