@@ -38,6 +38,40 @@ def rows_of(url, relation):
     return sql(url, f"SET timezone = 'UTC'; {rows}")[0][0]
 
 
+@each_version("store-*.db")
+def test_a_store_file_keeps_its_jobs_and_is_upgraded(jobwarden, fixture, tmp_path):
+    expected = strict_json((FORMATS / "run-1.json").read_text())
+    store = shutil.copy(fixture, tmp_path)
+    assert_holds(jobwarden.json("report", "last", "--store", store), expected)
+    text = succeed(jobwarden, "report", 4710, "--store", store).stdout
+    assert "1 of 2 GPUs stood idle (GPU 1)" in text
+    assert "▇▇▇" in text
+    succeed(jobwarden, "db", "migrate")
+    tables = "SELECT name, sql FROM sqlite_master WHERE tbl_name <> 'job_accounting' ORDER BY 1"
+    for schema in ("PRAGMA user_version", tables):
+        assert query(store, schema) == query(jobwarden.store, schema)
+
+
+def test_the_current_store_has_its_fixtures(jobwarden):
+    succeed(jobwarden, "db", "migrate")
+    ((version,),) = query(jobwarden.store, "PRAGMA user_version")
+    assert (FORMATS / f"store-{version}.db").exists()
+    assert (FORMATS / f"postgres-{version}.sql").exists()
+
+
+@each_version("run-*.spool")
+def test_a_runs_spool_gives_its_figures(jobwarden, fixture):
+    assert_holds(jobwarden.json("aggregate", fixture)["metrics"], expected_of(fixture)["metrics"])
+
+
+def test_a_server_store_of_version_1_works_before_it_is_migrated(jobwarden, database):
+    fixture = FORMATS / "postgres-1.sql"
+    sql(database, fixture.read_text())
+    assert_holds(jobwarden.json("jobs", "--store", database), expected_of(fixture)["reports"])
+    succeed(jobwarden, *WORKER, "--store", database)
+    assert sql(database, "SELECT version FROM jobwarden_schema") == [(1,)]
+
+
 @each_version("postgres-*.sql")
 def test_a_server_store_keeps_its_jobs_and_samples(jobwarden, restored, fixture):
     expected = expected_of(fixture)

@@ -6,7 +6,7 @@ import io
 import shutil
 
 import pytest
-from harness import TESTS, one_line_error, strict_json
+from harness import TESTS, one_line_error
 from made_up_jobs import query
 from postgres import sql
 
@@ -153,14 +153,3 @@ def test_a_server_store_of_a_later_version_is_refused(jobwarden, database):
 def test_text_that_is_not_utf_8_is_stored(jobwarden, any_store):
     jobwarden.json("import", SMALL, "--user", "\udcffa\udced\udca0\udc80", errors="replace")
     assert "a" in jobwarden.json("report", "last")["job"]["user"]
-
-
-def test_a_store_and_a_spool_of_format_1_still_open(jobwarden, tmp_path):
-    fixtures = TESTS / "formats"
-    expected = strict_json((fixtures / "run-1.json").read_text())
-    store = shutil.copy(fixtures / "store-1.db", tmp_path)
-    assert expected.items() <= jobwarden.json("report", "last", "--store", store).items()
-    assert jobwarden.json("aggregate", fixtures / "run-1.spool")["metrics"] == expected["metrics"]
-    text = jobwarden.call("report", 4710, "--store", store).stdout
-    assert "1 of 2 GPUs stood idle (GPU 1)" in text
-    assert "▇▇▇" in text
