@@ -76,6 +76,7 @@ struct JobFilter {
   JobFigure order{JobField::start};
   bool ascending = false;
   std::optional<std::int64_t> limit;
+  bool others_are_hidden = false;  ///< The server shows only `user`'s jobs.
 };
 
 }  // namespace jobwarden

@@ -94,6 +94,15 @@ class JobSearch {
 
   /// A stand-in for the table `job`, with few jobs among which are all that pass.
   std::optional<std::string> few_jobs() {
+    // Other indexes would have the server test and hide thousands of other people's rows.
+    if (filter_.others_are_hidden && !filter_.id) {
+      constexpr std::size_t kUsualOwnJobs = 20'000;
+      const JobTest& of_user = tests_.front();
+      if (by_start()) return std::nullopt;
+      if (!passes_many(of_user, kUsualOwnJobs))
+        return fmt::format("(SELECT * FROM job WHERE {} LIMIT {}) AS job", of_user.sql,
+                           kUsualOwnJobs);
+    }
     auto keys = keys_of_rare_test();
     if (!keys && tests_.size() > 1 && few_recent_jobs_pass()) keys = keys_in_common();
     if (!keys) return std::nullopt;
@@ -102,13 +111,15 @@ class JobSearch {
                        keys->empty() ? "" : ",", fmt::join(*keys, ","), kFewJobs);
   }
 
+  /// Skipping rows takes a fraction of the time of fetching them.
+  bool passes_many(const JobTest& test, std::size_t many) {
+    const std::string last = fmt::format("{} LIMIT 1 OFFSET {}", test.keys, many - 1);
+    return database_.run(last, query.parameters).count() > 0;
+  }
+
   /// Nothing if `limit` or more jobs pass, or no index tells.
   std::optional<Keys> keys_passing(const JobTest& test, std::size_t limit) {
-    if (test.keys.empty()) return std::nullopt;
-    // Skipping rows takes a fraction of the time of fetching them.
-    const auto last =
-        database_.run(fmt::format("{} LIMIT 1 OFFSET {}", test.keys, limit - 1), query.parameters);
-    if (last.count() > 0) return std::nullopt;
+    if (test.keys.empty() || passes_many(test, limit)) return std::nullopt;
     return database_.run(fmt::format("{} LIMIT {}", test.keys, limit), query.parameters)
         .column<std::int64_t>();
   }

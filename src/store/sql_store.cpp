@@ -41,6 +41,7 @@ class SqlStore final : public Store {
  private:
   JobFilter visible(JobFilter filter) const {
     if (!filter.user) filter.user = only_user_;
+    filter.others_are_hidden = only_user_.has_value();
     return filter;
   }
 

@@ -188,6 +188,13 @@ def test_a_reader_of_a_server_lists_only_their_own_jobs(jobwarden, postgres, tmp
     assert ids(jobwarden, *as_reader, "--user", "other") == []
     assert ids(jobwarden, "--store", store) == ["other", "reads_own"]
 
+    add_many_jobs(store, 2000, ["ipc"])
+    query(store, "UPDATE job SET user_name = 'reads_own' WHERE user_name = 'u7'")
+    for options in ("--sort ipc", "--sort kwh --reverse", "--where ipc>0.5", "--sort ipc.mean"):
+        expected = ids(jobwarden, "--store", store, "--user", "reads_own", *options.split())
+        assert 0 < len(expected) < 12
+        assert ids(jobwarden, *as_reader, *options.split()) == expected
+
 
 def test_hostile_text_reaches_no_terminal_spreadsheet_or_sql(jobwarden, any_store, tmp_path):
     series = {(HOSTILE_NAME, "cpu_usage_user", ""): 0, ("n2", "cpu_usage_user", ""): 90}
