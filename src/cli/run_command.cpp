@@ -65,10 +65,10 @@ int run_command(const Settings& settings, const Operands& command) {
             job.span = {start.wall, start.wall};
             if (destinations.store) {
               sampling.spool_path = step ? step->spool() : destinations.store->spool(job);
-              journal.open(
-                  sampling.spool_path,
-                  {aggregate_options.bucket, aggregate_options.base_power_w, finding_options.peaks,
-                   destinations.cluster_stores_it, destinations.step_id});
+              journal.open(sampling.spool_path,
+                           {aggregate_options.bucket, aggregate_options.base_power_w,
+                            finding_options.peaks, destinations.cluster_stores_it,
+                            destinations.step_id, destinations.store->server()});
             }
             sampling.spool_header = encode(RunHeader{job, read_boot_id(), start.monotonic});
             return sampling;

@@ -49,6 +49,8 @@ bool deliver(const JobReport& report, const RunDestinations& destinations, Conso
   const auto saved = result_within(storing, deadline - monotonic_now());
   if (!saved) {
     console.print(notice("the job was not stored: " + saved.error()));
+    if (destinations.store)
+      console.print(notice("if its journal was written, the next `jobwarden jobs` stores it"));
   } else if (!saved->empty()) {
     console.print(notice(*saved));
   }

@@ -128,13 +128,22 @@ std::unique_ptr<Store> open_with_unfinished_runs(const RunRecovery& recovery,
                                                  const std::optional<std::string>& id) {
   RunCollector collector(recovery, location);
   const auto attempt = [&](const Path& path, std::span<const UnfinishedRun> runs, const auto& add) {
+    const bool alive = std::ranges::any_of(runs, &UnfinishedRun::alive);
     try {
       if (std::ranges::any_of(runs, &UnfinishedRun::is_of_later_format))
         throw Failure("its journal is from a later jobwarden");
-      add();
+      const auto& server = runs.front().options.server;
+      if (!server || server == location.server()) {
+        add();
+      } else if (!alive) {
+        throw Failure("it is for --store {}", *server);
+      }
     } catch (const Failure& failure) {
+      const Path journal = path.extension() == kStepExtension ? path : journal_of(path);
       recovery.warn(fmt::format("the unfinished run {} was not stored: {}", path.stem().string(),
                                 failure.what()));
+      if (std::error_code gone; !alive && std::filesystem::exists(journal, gone))
+        recovery.warn("it is tried again until you delete " + journal.string());
     }
   };
   for (const UnfinishedRun& run : unfinished_runs(location.spool_folder()))

@@ -19,10 +19,9 @@ namespace {
 
 constexpr const char* kJournalExtension = ".journal";
 constexpr std::string_view kWarningWord = "warning ";
+constexpr std::string_view kServerWord = "server ";
 constexpr Duration kHeartbeat = std::chrono::minutes(1);
 constexpr Duration kLongestSilence = 5 * kHeartbeat;
-
-Path journal_of(Path spool) { return spool.replace_extension(kJournalExtension); }
 
 template <class Value>
 std::string journal_word(const std::optional<Value>& value) {
@@ -30,11 +29,13 @@ std::string journal_word(const std::optional<Value>& value) {
 }
 
 std::string opening_line(const RunOptions& options) {
-  const auto bucket = options.bucket ? std::optional(options.bucket->count()) : std::nullopt;
-  return fmt::format("run {} {} {} {} {} {:d} {}\n", short_host_name(), journal_word(bucket),
-                     options.base_power_w, journal_word(options.peaks.gflops),
-                     journal_word(options.peaks.memory_gb_s), options.cluster_stores_it,
-                     journal_word(options.step_id));
+  const std::string bucket = options.bucket ? std::to_string(options.bucket->count()) : "-";
+  const std::string server =
+      options.server ? fmt::format("{}{}\n", kServerWord, *options.server) : "";
+  return server + fmt::format("run {} {} {} {} {} {:d} {}\n", short_host_name(), bucket,
+                              options.base_power_w, journal_word(options.peaks.gflops),
+                              journal_word(options.peaks.memory_gb_s), options.cluster_stores_it,
+                              journal_word(options.step_id));
 }
 
 std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
@@ -114,7 +115,9 @@ std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
     if (word.size() > 7 && word[7] != "-") run.options.step_id = word[7];
     return std::string(word[1]);
   }
-  if (line.starts_with(kWarningWord)) {
+  if (line.starts_with(kServerWord)) {
+    run.options.server = line.substr(kServerWord.size());
+  } else if (line.starts_with(kWarningWord)) {
     run.warnings.push_back(printable(line.substr(kWarningWord.size())));
   } else if (word.size() >= 4 && word[0] == "event") {
     const auto time = journal_time(word[1]);
@@ -196,6 +199,8 @@ std::vector<UnfinishedRun> unfinished_runs(const Path& spool_folder) {
   }
   return runs;
 }
+
+Path journal_of(Path spool) { return spool.replace_extension(kJournalExtension); }
 
 void remove_journal(const Path& spool) { ::unlink(journal_of(spool).c_str()); }
 

@@ -20,6 +20,7 @@ struct RunOptions {
   Peaks peaks;
   bool cluster_stores_it = false;
   std::optional<std::string> step_id;  ///< For the store, if the job's id would replace another.
+  std::optional<std::string> server;   ///< All servers' runs share a folder; this names its own.
 };
 
 /// How a job ended, while its run has yet to store it.
@@ -75,6 +76,7 @@ std::optional<UnfinishedRun> unfinished_run(const Path& spool);
 
 std::vector<UnfinishedRun> unfinished_runs(const Path& spool_folder);
 
+Path journal_of(Path spool);
 void remove_journal(const Path& spool);
 
 }  // namespace jobwarden

@@ -1,5 +1,6 @@
 #include "store/store_location.hpp"
 
+#include "core/text.hpp"
 #include "os/environment.hpp"
 #include "os/file_system.hpp"
 #include "store/postgres_migrations.hpp"
@@ -40,6 +41,10 @@ Result<StoreLocation> StoreLocation::resolve(const std::optional<std::string>& o
         return StoreLocation(database, database.is_postgres() ? folder.value_or(".") / "postgresql"
                                                               : database.file());
       });
+}
+
+std::optional<std::string> StoreLocation::server() const {
+  return database_.is_postgres() ? std::optional(printable(database_.name())) : std::nullopt;
 }
 
 std::unique_ptr<Store> StoreLocation::open() const {

@@ -20,6 +20,8 @@ class StoreLocation {
   static Result<StoreLocation> resolve(const std::optional<std::string>& option);
 
   const DatabaseAddress& database() const { return database_; }
+  /// For a journal. Nothing for a file, whose spool folder is its own.
+  std::optional<std::string> server() const;
   Path spool_folder() const { return beside_.native() + ".raw"; }
   Path spool(const Job& job) const { return spool_folder() / (file_stem(job) + ".spool"); }
   Path json(const Job& job) const { return beside_.parent_path() / (file_stem(job) + ".json"); }

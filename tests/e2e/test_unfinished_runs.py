@@ -197,3 +197,18 @@ def test_an_ended_job_whose_spool_is_gone_is_mentioned(jobwarden):
     (spool,) = jobwarden.store.parent.glob("*.raw/*.spool")
     spool.unlink()
     assert "its spool is empty or gone" in jobwarden.call("jobs").stderr
+
+
+def test_a_run_waits_for_its_own_server(jobwarden, postgres):
+    own, other = postgres.new_database(), postgres.new_database()
+    for store in (own, other):
+        jobwarden.call("db", "migrate", "--store", store)
+    read_only = {"PGOPTIONS": "-c default_transaction_read_only=on"}
+    run = jobwarden.start("--job-id", "kept", "--store", own, command=["true"], env=read_only)
+    assert run.wait() == 0
+    assert "not stored" in run.stderr
+    said = jobwarden.call("jobs", "--store", other).stderr
+    assert f"it is for --store {own}" in said
+    assert ".journal" in said
+    assert states(jobwarden, "--store", other) == []
+    assert states(jobwarden, "--store", own) == [("kept", "completed")]
