@@ -67,8 +67,8 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
       if (rows.empty()) continue;
       if (!share.is_whole()) shared.push_back(grant.node);
       if (share.is_whole() && evidence.neighbours > 0) crowded.push_back(grant.node);
-      const auto node =
-          std::make_shared<NodeSamples>(to_node_samples(rows, job.span, share, facts));
+      auto node =
+          std::make_shared<const NodeSamples>(to_node_samples(rows, job.span, share, facts));
       if (facts.step != Duration::zero()) return PendingNode{grant.node, [node] { return node; }};
       // A later node will set the step, and no other thread may be reading it then.
       aggregator.add(grant.node, *node);

@@ -124,9 +124,12 @@ std::pair<double, const char*> SampleLines::take_level(const char* at, const cha
   const char separator = dialect_.header.separator;
   // Spelled out, this leaves the compiler no decision about the columns.
   if (has_usual_columns_) {
-    return time_.skip(at, end) && *at++ == separator && node_.skip(at, end) && *at++ == separator &&
-           series.metric.skip(at, end) && *at++ == separator && series.id.skip(at, end) &&
-           *at++ == separator && take_expected_cell(kValue, series, at, end, value);
+    const auto skip = [&](const KnownText& text) __attribute__((always_inline)) {
+      if (!text.skip(at, end)) return false;
+      return *at++ == separator;
+    };
+    return skip(time_) && skip(node_) && skip(series.metric) && skip(series.id) &&
+           take_expected_cell(kValue, series, at, end, value);
   }
   for (const auto& field : columns_) {
     if (&field != columns_.data() && *at++ != separator) return false;
@@ -174,16 +177,7 @@ Result<void> SampleLines::read_row(std::string_view line) {
   const bool is_first = last_series_ == nullptr;
   if (is_first || cell(kTime) != time_.text()) {
     const auto time = parse_time(cell(kTime));
-    if (!time) {
-      // Files joined with cat repeat the header.
-      SampleHeader repeated = read_as_sample_header(line, header.separator);
-      if (!repeated.lacking.empty()) return tl::unexpected(time.error());
-      if (!repeated.doubled.empty())
-        return because("the header has two columns named '{}'", repeated.doubled);
-      dialect_.header = std::move(repeated);
-      note_columns();
-      return {};
-    }
+    if (!time) return take_header(line, time.error());
     // Without its last digits a time is still a time.
     lacks_cells_ =
         header.position[kTime] + 1 == cells.size() && cell(kTime).size() < least_time_size_;
@@ -196,17 +190,33 @@ Result<void> SampleLines::read_row(std::string_view line) {
   if (cell(kNode).empty()) return because("expected a node in {}", excerpt(line));
   if (cell(kMetric).empty()) return because("expected a metric in {}", excerpt(line));
   if (is_first || cell(kNode) != node_.text()) {
-    auto known = node_names_.find(cell(kNode));
-    if (known == node_names_.end()) {
-      if (auto checked = check_name(cell(kNode)); !checked) return checked;
-      known = node_names_.emplace(cell(kNode)).first;
-    }
-    node_.assign(*known);
-    parsed_.readings.set_node(*known);
+    if (auto taken = take_node(); !taken) return taken;
   }
   is_spelled_plainly_ = needs_no_quotes(time_.text(), header.separator) &&
                         needs_no_quotes(node_.text(), header.separator);
   return take_series();
+}
+
+/// Files joined with cat repeat the header.
+Result<void> SampleLines::take_header(std::string_view line, const std::string& why_no_row) {
+  SampleHeader header = read_as_sample_header(line, dialect_.header.separator);
+  if (!header.lacking.empty()) return tl::unexpected(why_no_row);
+  if (!header.doubled.empty())
+    return because("the header has two columns named '{}'", header.doubled);
+  dialect_.header = std::move(header);
+  note_columns();
+  return {};
+}
+
+Result<void> SampleLines::take_node() {
+  auto known = node_names_.find(cell(kNode));
+  if (known == node_names_.end()) {
+    if (auto checked = check_name(cell(kNode)); !checked) return checked;
+    known = node_names_.emplace(cell(kNode)).first;
+  }
+  node_.assign(*known);
+  parsed_.readings.set_node(*known);
+  return {};
 }
 
 Result<void> SampleLines::take_series() {

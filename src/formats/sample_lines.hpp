@@ -71,6 +71,8 @@ class SampleLines {
   std::pair<double, const char*> take_level(const char* at, const char* end) const;
 
   Result<void> read_row(std::string_view line);
+  Result<void> take_header(std::string_view line, const std::string& why_no_row);
+  Result<void> take_node();
   Result<void> take_series();
   Result<void> take_value(const Series& series);
   std::string_view cell(SampleHeader::Field field) const {

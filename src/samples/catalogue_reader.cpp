@@ -180,7 +180,8 @@ class CatalogueReader : TomlReader {
                   .additive = value<bool>(entry, "additive", false),
                   .needs_whole_node = value<bool>(entry, "needs_whole_node", false),
                   .min_seconds = value<double>(entry, "min_seconds", 0)};
-    if (!(metric.min_seconds >= 0 && metric.min_seconds <= kLongestSeconds))
+    if (std::isnan(metric.min_seconds) || metric.min_seconds < 0 ||
+        metric.min_seconds > kLongestSeconds)
       fail(entry, fmt::format("expected min_seconds from 0 to {:g}", kLongestSeconds));
     if (!metrics_read_.insert(metric.name).second)
       fail(entry, fmt::format("the metric '{}' is in this file twice", metric.name));

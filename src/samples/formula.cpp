@@ -80,8 +80,8 @@ void Formula::evaluate_all(std::span<const double> amounts, std::span<const doub
                            std::span<double> values) {
   if (!compiled_) {
     std::ranges::copy(amounts.first(values.size()), values.begin());
-  } else if (compiled_->chain) {
-    compiled_->chain->evaluate(amounts, seconds, values);
+  } else if (auto& chain = compiled_->chain) {
+    chain->evaluate(amounts, seconds, values);
   } else {
     for (std::size_t at = 0; at < values.size(); ++at) {
       std::ranges::copy(amounts.subspan(at * inputs_.size(), inputs_.size()),

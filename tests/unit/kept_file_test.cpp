@@ -42,7 +42,9 @@ TEST(KnownProcesses, BirthsAndDeathsShowAfterAQuietTime) {
   };
   const std::size_t before = steady_count();
   const pid_t child = ::fork();
-  while (child == 0) ::pause();
+  if (child == 0) {
+    while (true) ::pause();
+  }
   ASSERT_GT(child, 0);
   EXPECT_EQ(steady_count(), before + 1);
   ::kill(child, SIGKILL);

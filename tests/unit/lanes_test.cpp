@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include <future>
+#include <latch>
 #include <numeric>
 
 #include "core/result.hpp"
@@ -35,17 +35,14 @@ void run_errand(Errand& errand) {
 }
 
 /// Holds item 1 up until the work on item 2 is over.
-std::function<void(int)> overtaking(const std::function<void(int)>& work) {
-  auto overtaken = std::make_shared<std::promise<void>>();
-  return [=, signal = overtaken->get_future().share()](int item) {
-    if (item == 1) signal.wait();
-    if (item == 2) overtaken->set_value();
-    work(item);
-  };
+void overtake(std::latch& overtaken, int item) {
+  if (item == 1) overtaken.wait();
+  if (item == 2) overtaken.count_down();
 }
 
 TEST(Lanes, FinishInOrderWhatTheyWorkOnAtOnce) {
-  Errand errand{500, overtaking([](int) {})};
+  std::latch overtaken(1);
+  Errand errand{500, [&](int item) { overtake(overtaken, item); }};
   run_errand(errand);
   std::vector<int> all(500);
   std::iota(all.begin(), all.end(), 0);
@@ -53,9 +50,11 @@ TEST(Lanes, FinishInOrderWhatTheyWorkOnAtOnce) {
 }
 
 TEST(Lanes, ThrowTheErrorOfTheEarliestItem) {
-  Errand errand{500, overtaking([](int item) {
+  std::latch overtaken(1);
+  Errand errand{500, [&](int item) {
+                  overtake(overtaken, item);
                   if (item > 0) throw Failure("item {}", item);
-                })};
+                }};
   EXPECT_THAT([&] { run_errand(errand); },
               testing::ThrowsMessage<Failure>(testing::StrEq("item 1")));
   EXPECT_THAT(errand.finished, testing::ElementsAre(0));
