@@ -30,8 +30,7 @@ class NodeLane final : public Lane {
 
   void work() override {
     node_ = std::exchange(pending_.load, nullptr)();
-    own_.note_gauges(*node_);
-    own_.for_each([&](MetricTally& metric) {
+    own_.for_each_on(*node_, [&](MetricTally& metric) {
       measured_[metric.name()] = metric.measure(pending_.name, *node_);
     });
   }
@@ -81,8 +80,7 @@ class Aggregator::State {
     heard_.names.push_back(name);
     heard_.some_are_shared = heard_.some_are_shared || node.share < 1;
     std::map<Scope, std::size_t> most_series;
-    metrics_.note_gauges(node);
-    metrics_.for_each([&](MetricTally& metric) {
+    metrics_.for_each_on(node, [&](MetricTally& metric) {
       const auto found = ready.find(metric.name());
       const std::size_t series =
           metric.add(name, node, found == ready.end() ? nullptr : &found->second);

@@ -9,13 +9,18 @@ Tallies::Tallies(const InputFacts& input, const Job& job, const AggregateOptions
     known_.emplace_back(metric, input, job, options, left_out);
 }
 
-void Tallies::note_gauges(const NodeSamples& node) {
+void Tallies::for_each_on(const NodeSamples& node, const std::function<void(MetricTally&)>& visit) {
+  for (MetricTally& metric : known_) visit(metric);
   for (const auto& [name, tracks] : node.gauges) {
-    if (others_.contains(name) || options_.catalogue->knows(name)) continue;
-    const auto described = input_.described.find(name);
-    const std::string unit = described == input_.described.end() ? "" : described->second.unit;
-    others_.try_emplace(name, Metric{.name = name, .unit = unit, .json_unit = unit}, input_, job_,
-                        options_, left_out_);
+    if (options_.catalogue->knows(name)) continue;
+    auto found = others_.find(name);
+    if (found == others_.end()) {
+      const auto described = input_.described.find(name);
+      const std::string unit = described == input_.described.end() ? "" : described->second.unit;
+      const Metric metric{.name = name, .unit = unit, .json_unit = unit};
+      found = others_.try_emplace(name, metric, input_, job_, options_, left_out_).first;
+    }
+    visit(found->second);
   }
 }
 

@@ -13,8 +13,9 @@ class Tallies {
   Tallies(const InputFacts& input, const Job& job, const AggregateOptions& options,
           const std::vector<Span>& left_out);
 
-  /// A gauge that the catalogue does not know is a metric under its own name.
-  void note_gauges(const NodeSamples& node);
+  /// Those that the node can add to. A gauge that the catalogue does not know is a metric under its
+  /// own name, from the first node that has it.
+  void for_each_on(const NodeSamples& node, const std::function<void(MetricTally&)>& visit);
 
   /// In the order of a report.
   void for_each(const std::function<void(MetricTally&)>& visit);

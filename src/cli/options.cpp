@@ -68,7 +68,7 @@ constexpr auto kOptions = std::to_array<Option>({
   {"html", "PATH", "aggregate import report", kFiles, "Write a page with charts; - is standard output"},
   {"csv", "PATH", "jobs usage compare", kFiles, "Write CSV; - is standard output"},
   {"store", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-recompute job-start job-end", kFiles, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
-  {"max-memory-mb", "MB", "aggregate import", kFiles, "Beyond this, sample CSVs go through $TMPDIR [256]"},
+  {"max-memory-mb", "MB", "aggregate import", kFiles, "Keep within this by putting sample CSVs through $TMPDIR [256]"},
   {"max-raw-mb", "MB", "run", kFiles, "Cap on this run's raw readings [64]"},
   {"keep-raw-days", "DAYS", "run worker", kFiles, "Delete raw readings older than this [30]"},
   {"keep-raw-mb", "MB", "run", kFiles, "And the oldest beyond this total [256]"},

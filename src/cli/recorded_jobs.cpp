@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/output.hpp"
 #include "cli/progress_line.hpp"
 #include "core/host_list.hpp"
 #include "core/text.hpp"
+#include "formats/memory_need.hpp"
 #include "formats/recordings.hpp"
 #include "os/environment.hpp"
 #include "samples/node_names.hpp"
@@ -42,7 +44,6 @@ Result<void> narrow_in_time(Job& job, const Settings& settings, bool input_names
   return {};
 }
 
-/// Half of it is for packed readings, and three eighths for the nodes that are being aggregated.
 std::size_t memory_cap(const Settings& settings) {
   constexpr double kLeast = 100;
   constexpr double kMost = 1e9;
@@ -51,15 +52,27 @@ std::size_t memory_cap(const Settings& settings) {
   return static_cast<std::size_t>(std::min(megabytes, kMost) * 1e6);
 }
 
-/// The default cap gives way to a node that needs more. One that the user set does not.
+/// The default cap gives way to an input that needs more. One that the user set does not.
 std::size_t nodes_at_once(const Settings& settings, const SampleSet& samples) {
-  const std::size_t room = memory_cap(settings) / 8 * 3;
-  std::size_t largest = 1;
-  for (const auto& [name, node] : samples.nodes) largest = std::max(largest, unpacked_bytes(node));
-  if (largest > room && settings.has("max-memory-mb"))
-    throw Failure("the readings of one node need --max-memory-mb {}",
-                  largest / 3 * 8 / 1'000'000 + 1);
-  return std::clamp<std::size_t>(room / largest, 1, useful_threads());
+  MemoryNeed need;
+  bool is_packed = false;
+  for (const auto& [name, node] : samples.nodes) {
+    // It has several if the input spells its name in several ways.
+    PackedTracks all;
+    for (const PackedTracks& tracks : node.packed) {
+      all.kept_bytes += tracks.kept_bytes;
+      all.unpacked_bytes += tracks.unpacked_bytes;
+      is_packed = true;
+    }
+    need.add(all);
+  }
+  if (!is_packed && settings.text_for_this_call("max-memory-mb"))
+    print_error(notice("warning: --max-memory-mb holds only for input that is all sample CSVs"));
+  const std::size_t cap = memory_cap(settings);
+  if (need.least() > cap && settings.has("max-memory-mb"))
+    throw Failure("these readings need --max-memory-mb {}", need.least() / 1'000'000 + 1);
+  const std::size_t room = cap - std::min(cap, need.throughout);
+  return std::clamp<std::size_t>(room / need.largest_node, 1, useful_threads());
 }
 
 /// An error if the options select nothing of it.
@@ -125,7 +138,7 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
       settings.parsed("start", parse_time),
       [&](const std::string& name, double share) { progress.show(name, share); },
       useful_threads(),
-      memory_cap(settings) / 2};
+      memory_cap(settings)};
   const auto [readers, is_collection] = find_recordings({paths.begin(), paths.end()}, options);
   if (readers.size() > 1 && settings.has("job-id")) {
     throw Failure("--job-id names one job, but the input holds {}", readers.size());

@@ -1,14 +1,16 @@
 #include "formats/packed_readings.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <bit>
+
+#include "formats/memory_need.hpp"
 
 namespace jobwarden {
 namespace {
 
 constexpr std::size_t kWordSize = sizeof(std::uint64_t);
-// A track's place in its map, and its id.
-constexpr std::size_t kBytesOfTrack = 160;
 
 /// Where a series' readings go; one of the two.
 struct Destination {
@@ -55,13 +57,16 @@ void PackedReadings::append(const ReadingBatch& batch) {
     const auto known = nodes_.find(name);
     append(known != nodes_.end() ? known->second : nodes_[node_names_.emplace_back(name)], runs);
   });
-  if (memory_used_ > memory_cap_) spill();
+  if (memory_used_ > memory_cap_ / 2) spill();
 }
 
 void PackedReadings::append(Node& node, std::span<const std::uint64_t> runs) {
   for_each_run(runs, [&](const Run& run) {
     node.span = {std::min(node.span.start, run.time), std::max(node.span.end, run.time)};
-    node.readings += std::max<std::size_t>(run.values.size(), 1);
+    const auto count = std::max(static_cast<std::uint32_t>(run.values.size()), 1U);
+    node.readings += count;
+    node.least_series = std::min(node.least_series, run.first_series);
+    node.end_of_series = std::max(node.end_of_series, run.first_series + count);
   });
   // Pages grow with the node, so that thousands of small ones waste little.
   constexpr std::size_t kLeastWords = 32;
@@ -120,13 +125,14 @@ std::optional<std::uint64_t> PackedReadings::last_value(std::string_view node,
 }
 
 void PackedReadings::unpack(const Node& node, NodeSamples& into) const {
-  const std::size_t usual_size = node.readings / series_.size();
+  const std::size_t width = node.end_of_series - node.least_series;
+  const std::size_t usual_size = node.readings / width;
   const auto readings_in = [&](auto& by_name, const Series& series) {
     auto& readings = entry(entry(by_name, series.metric), series.id).readings;
     if (readings.empty()) readings.reserve(usual_size);
     return &readings;
   };
-  std::vector<Destination> destinations(series_.size());
+  std::vector<Destination> destinations(width);
   // Several rounds at a time: a write to each of hundreds of tracks in turn would miss the cache.
   constexpr std::size_t kMostAlike = 32;
   std::vector<Run> alike;
@@ -135,7 +141,7 @@ void PackedReadings::unpack(const Node& node, NodeSamples& into) const {
     for (std::size_t column = 0; column < std::max<std::size_t>(alike[0].values.size(), 1);
          ++column) {
       const std::size_t number = alike[0].first_series + column;
-      auto& [counts, levels] = destinations[number];
+      auto& [counts, levels] = destinations[number - node.least_series];
       if (series_[number].is_counter) {
         if (counts == nullptr) counts = readings_in(into.counters, series_[number]);
         append_column(*counts, alike, column);
@@ -156,15 +162,40 @@ void PackedReadings::unpack(const Node& node, NodeSamples& into) const {
   });
 }
 
-void PackedReadings::hand_over(SampleSet& samples) const {
+/// The sizes were measured; test_memory_cap.py holds them to the truth.
+PackedTracks PackedReadings::estimate(const Node& node, std::size_t rows) const {
+  constexpr std::size_t kBytesOfTrack = 160;
+  constexpr std::size_t kBytesOfStatistics = 64;
+  constexpr std::size_t kBytesOfNodeOrRow = 1000;
+  // For each time: while a series is worked on, and for each row of the profile.
+  constexpr std::size_t kBytesOfWork = 80;
+  constexpr std::size_t kBytesOfCells = 24;
+  const std::size_t series =
+      std::min<std::size_t>(node.end_of_series - node.least_series, node.readings);
+  rows = std::min(rows, series);
+  return {.span = node.span,
+          .unpacked_bytes = node.readings * sizeof(Reading<double>) + series * kBytesOfTrack +
+                            node.readings / series * (kBytesOfWork + rows * kBytesOfCells),
+          .kept_bytes = node.words_in_pages * kWordSize + series * kBytesOfStatistics +
+                        (1 + rows) * kBytesOfNodeOrRow};
+}
+
+void PackedReadings::hand_over(SampleSet& samples) {
+  // A profile has a row for each metric, and for each GPU.
+  std::size_t rows = 0;
+  for (const auto& [metric, ids] : numbers_) rows += metric.starts_with("gpu_") ? ids.size() : 1;
+  MemoryNeed need;
+  for (const auto& [name, node] : nodes_) need.add(estimate(node, rows));
+  if (need.least() > memory_cap_ && memory_used_ > 0) {
+    spill();
+    ::malloc_trim(0);
+  }
   for (const auto& [name, node] : nodes_) {
-    const std::size_t bytes = node.readings * sizeof(Reading<double>) +
-                              std::min(node.readings, series_.size()) * kBytesOfTrack;
-    entry(samples.nodes, name)
-        .packed.push_back(
-            {node.span, bytes, [self = shared_from_this(), packed = &node](NodeSamples& into) {
-               self->unpack(*packed, into);
-             }});
+    PackedTracks tracks = estimate(node, rows);
+    tracks.unpack_into = [self = shared_from_this(), packed = &node](NodeSamples& into) {
+      self->unpack(*packed, into);
+    };
+    entry(samples.nodes, name).packed.push_back(std::move(tracks));
   }
 }
 

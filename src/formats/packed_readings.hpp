@@ -12,7 +12,8 @@
 
 namespace jobwarden {
 
-/// A job's readings, sorted by nothing but their node: in memory up to a cap, then in a file.
+/// A job's readings, sorted by nothing but their node: in memory up to half a cap, then in a file.
+/// They all go there if aggregating them needs the room.
 class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
  public:
   explicit PackedReadings(std::size_t memory_cap) : memory_cap_(memory_cap) {}
@@ -30,7 +31,7 @@ class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
   std::optional<std::uint64_t> last_value(std::string_view node, std::uint32_t series) const;
 
   /// Ends the appending. Each node of `samples` then holds on to this.
-  void hand_over(SampleSet& samples) const;
+  void hand_over(SampleSet& samples);
 
  private:
   using Page = std::vector<std::uint64_t>;
@@ -51,11 +52,14 @@ class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
     std::vector<Page> pages;      // Each holds whole runs.
     std::size_t words_in_pages = 0;
     std::size_t readings = 0;
+    std::uint32_t least_series = ~0U;
+    std::uint32_t end_of_series = 0;
     Span span{Time::max(), Time::min()};
   };
 
   void append(Node& node, std::span<const std::uint64_t> runs);
   void spill();
+  PackedTracks estimate(const Node& node, std::size_t rows) const;
   void for_each_page(const Node& node, const auto& visit) const;
   void unpack(const Node& node, NodeSamples& into) const;
 

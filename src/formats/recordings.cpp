@@ -78,9 +78,7 @@ Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) 
   import.unnamed_node = options.node.value_or("unknown");
   LineProtocolReader protocol(import);
   LikwidReader likwid(import);
-  const auto new_packed = [&] {
-    return std::make_shared<PackedReadings>(options.most_packed_bytes);
-  };
+  const auto new_packed = [&] { return std::make_shared<PackedReadings>(options.memory_cap); };
   auto packed = new_packed();
   const bool stays_packed =
       std::ranges::count(files, Format::sample_csv, &SampleFile::format) == std::ssize(files);

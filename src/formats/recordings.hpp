@@ -18,7 +18,7 @@ struct ReadOptions {
   /// If set, is told which file is being read and how far.
   std::function<void(const std::string& name, double share)> progress;
   std::size_t threads = 1;
-  std::size_t most_packed_bytes = SIZE_MAX;  ///< Beyond this, sample CSVs go to a temporary file.
+  std::size_t memory_cap = SIZE_MAX;  ///< To keep within it, sample CSVs go to a temporary file.
 };
 
 /// Reads one job's input, with its readings sorted. Throws Failure.

@@ -53,12 +53,6 @@ void unpack(NodeSamples& node) {
   for (const PackedTracks& tracks : std::exchange(node.packed, {})) tracks.unpack_into(node);
 }
 
-std::size_t unpacked_bytes(const NodeSamples& node) {
-  std::size_t bytes = 0;
-  for (const PackedTracks& tracks : node.packed) bytes += tracks.unpacked_bytes;
-  return bytes;
-}
-
 void sort_readings(NodeSamples& node) {
   const auto sort_all = [](auto& by_name) {
     for (auto& [name, by_id] : by_name) {

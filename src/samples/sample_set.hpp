@@ -44,7 +44,8 @@ struct NodeSamples;
 /// Readings of a node that take less room than its tracks would, or are on disk.
 struct PackedTracks {
   Span span;
-  std::size_t unpacked_bytes = 0;
+  std::size_t unpacked_bytes = 0;  ///< About what aggregating them takes, while it lasts.
+  std::size_t kept_bytes = 0;      ///< About what they and their results take throughout.
   /// Adds them, unsorted. Several nodes may be unpacked at once.
   std::function<void(NodeSamples&)> unpack_into;
 };
@@ -90,7 +91,6 @@ void append_tracks(NodeSamples& into, const NodeSamples& from);
 
 /// Moves the packed readings to the ends of their tracks.
 void unpack(NodeSamples& node);
-std::size_t unpacked_bytes(const NodeSamples& node);
 
 /// Puts every track in time order. Of readings with the same time, the one added last stays.
 void sort_readings(SampleSet& samples);
