@@ -51,6 +51,8 @@ Result<void> take_turn(const Descriptor& folder, Duration patience, const Channe
 
 /// Sends a Preparation, and then an empty message on the sentinel.
 void watch(const Path& sentinel, Duration patience, Channel& owner) {
+  // Before the folder, whose lock must not wait while this closes: that takes milliseconds.
+  const Descriptor changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
   auto made = make_folder(sentinel.parent_path());
   const Descriptor folder(::open(sentinel.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
   if (made) made = check_room(sentinel.parent_path());
@@ -58,7 +60,6 @@ void watch(const Path& sentinel, Duration patience, Channel& owner) {
   if (made) made = take_turn(folder, patience, owner);
   ::unlink(sentinel.c_str());
   const FileVersion undeletable = version_of(sentinel);
-  const Descriptor changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
   ::inotify_add_watch(changes.get(), sentinel.parent_path().c_str(),
                       IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
   owner.send(to_wire(Preparation{has_room, made ? std::nullopt : std::optional(made.error())}));
