@@ -75,6 +75,7 @@ def ten_times_larger(table: Table, folder: Path) -> None:
         base, large = (median_run(runs) for runs in zip(*rounds, strict=True))
         theirs = peer("DuckDB", path)
         require_agreement("DuckDB", large, theirs)
+        show(table, "the small file, in turns with it", base)
         show(table, f"ten times the {label}: jobwarden", large)
         show(table, f"ten times the {label}: DuckDB, once", theirs)
         table.target(f"ten times the {label}: time", large.seconds / base.seconds, "x", most=12)
