@@ -211,6 +211,8 @@ def test_200_pauses_leak_nothing(jobwarden, gpu):
             wait_for(lambda n=number: pids.exists() and pids.read_text().count("\n") > n)
             gpu.set(95)
             await_gone(int(pids.read_text().split()[number]))
+            # Its watch of the folder takes a moment to close, and would pass for a leak.
+            wait_for(lambda: usage_of(run.helper("keeper"))["threads"] == 1)
             gpu.set(60)
         wait_for(lambda: pids.read_text().count("\n") > numbers[-1] + 1)
         return [
@@ -219,13 +221,14 @@ def test_200_pauses_leak_nothing(jobwarden, gpu):
 
     early, late = cycle(range(20)), cycle(range(20, 220))
     sanitized = "libasan" in Path(f"/proc/{run.process.pid}/maps").read_text()
-    for before, after in zip(early, late, strict=True):
+    # The supervisor keeps each event, and hands copies of them all to its journal.
+    for before, after, growth in zip(early, late, (400, 200, 200), strict=True):
         assert after["children"] == before["children"]
         # A reading can be under way, with its thread and its file.
         assert after["descriptors"] <= before["descriptors"] + 3
         assert after["threads"] <= before["threads"] + 2
         # ASan keeps a record of every thread, and looks for leaks itself at the exit.
-        assert sanitized or after["kibibytes"] <= before["kibibytes"] + 200
+        assert sanitized or after["kibibytes"] <= before["kibibytes"] + growth
     run.process.terminate()
     assert (run.wait(), run.report["guard"]["total_pause_events"]) == (143, 220)
     assert run.report["warnings"] == []
