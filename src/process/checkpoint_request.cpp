@@ -4,8 +4,26 @@
 
 #include <algorithm>
 #include <csignal>
+#include <thread>
+
+#include "os/clock.hpp"
 
 namespace jobwarden {
+namespace {
+
+/// Until it has really stopped, it can still reap a quick trainer, and with it the exit status.
+void hold(ProcessId shell) {
+  send_signal(shell, SIGSTOP);
+  const Duration deadline = monotonic_now() + std::chrono::milliseconds(500);
+  const auto has_stopped = [&] {
+    const std::string state = process_field(shell.pid, "status", "State").value_or("");
+    return state.starts_with('T') || state.starts_with('t') || !is_alive(shell);
+  };
+  while (!has_stopped() && monotonic_now() < deadline)
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+}
+
+}  // namespace
 
 CheckpointRequest::CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry,
                                      bool only_with_room)
@@ -45,7 +63,7 @@ void CheckpointRequest::ask_new_trainers() {
   awaited_.insert(trainers.begin(), trainers.end());
   awaited_.insert(above.programs.begin(), above.programs.end());
   for (const ProcessId shell : above.shells) {
-    if (held_shells_.insert(shell).second) send_signal(shell, SIGSTOP);
+    if (held_shells_.insert(shell).second) hold(shell);
   }
   registry_.ask();
   for (const ProcessId trainer : trainers) {
