@@ -1,6 +1,7 @@
 #include "job/job_notice.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <map>
 
 #include "job/pauses.hpp"
@@ -78,15 +79,17 @@ GuardHistory join_guards(std::span<const JobNotice> runs) {
 
   GuardHistory history = by_run.begin()->second.totals;
   history.events.clear();
-  history.unacknowledged_kills = 0;
+  std::int64_t kills = 0;
   for (const auto& [key, run] : by_run) {
     history.simulated = history.simulated || run.totals.simulated;
-    history.unacknowledged_kills += run.totals.unacknowledged_kills;
+    kills += run.totals.unacknowledged_kills;
     for (const auto& [order, event] : run.events) {
       history.events.push_back(event);
       history.events.back().node = by_run.size() > 1 ? std::optional(key.first) : std::nullopt;
     }
   }
+  // Any user can send a notice, with any count.
+  history.unacknowledged_kills = static_cast<int>(std::clamp<std::int64_t>(kills, 0, INT_MAX));
   std::ranges::stable_sort(history.events, {}, &GuardEvent::time);
   if (by_run.size() > 1) count_once(by_run, history);
   return history;
