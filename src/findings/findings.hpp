@@ -12,8 +12,7 @@ struct FindingOptions {
 };
 
 /// complete_report() is the one step between aggregating a job and showing or storing it.
-/// It turns the profile into
-/// findings and efficiencies, and frees it.
+/// It turns the profile into findings and efficiencies, and frees it.
 void complete_report(JobReport& report, const FindingOptions& options);
 
 }  // namespace jobwarden

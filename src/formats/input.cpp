@@ -55,8 +55,7 @@ std::string Input::cut_line_warning(std::string_view line) const {
 std::optional<std::string_view> Input::next_line() {
   const auto line_length = [&] {
     const std::string_view text = unread();
-    return static_cast<std::size_t>(
-        std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }) - text.begin());
+    return static_cast<std::size_t>(std::ranges::find_if(text, is_line_end) - text.begin());
   };
   std::size_t length = line_length();
   // One byte more is needed to tell CR from CRLF.

@@ -11,6 +11,8 @@ namespace jobwarden {
 
 inline constexpr std::size_t kLongestLine = 1U << 20U;
 
+constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
 std::string line_too_long();
 
 /// `where` is "file:line".

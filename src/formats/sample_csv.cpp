@@ -54,7 +54,7 @@ class CsvLane final : public Lane {
   }
 
  private:
-  bool has_line_end() const { return text_.ends_with('\n') || text_.ends_with('\r'); }
+  bool has_line_end() const { return !text_.empty() && is_line_end(text_.back()); }
   std::string where() const { return fmt::format("{}:{}", input_.name(), file_.lines); }
 
   void warn_of_cut() {

@@ -27,8 +27,6 @@ bool needs_no_quotes(std::string_view cell, char separator) {
   return !cell.starts_with('"') && cell.find(separator) == std::string_view::npos;
 }
 
-bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-
 const char* after_line_end(const char* at, const char* end) {
   return at + (*at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1);
 }

@@ -49,7 +49,7 @@ constexpr std::uint64_t signal_bit(int signal) { return std::uint64_t{1} << (sig
 /// The file name of its executable: a script's interpreter.
 std::string executable_name(pid_t pid);
 
-/// Never reaches a later process that has the same number. False if the process is gone.
+/// Never reaches a later process that has the same number.
 void send_signal(ProcessId process, int signal);
 
 }  // namespace jobwarden
