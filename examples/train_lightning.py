@@ -37,7 +37,8 @@ def main() -> None:
 
     lightning.seed_everything(0)
     inputs = torch.randn(8192, 2)
-    data = DataLoader(TensorDataset(inputs, inputs.prod(1, keepdim=True).sin()), batch_size=64)
+    samples = TensorDataset(inputs, inputs.prod(1, keepdim=True).sin())
+    data = DataLoader(samples, batch_size=64, shuffle=True)
 
     checkpoints = CheckpointCallback()
     trainer = lightning.Trainer(

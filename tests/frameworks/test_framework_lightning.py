@@ -1,10 +1,12 @@
-"""The Lightning callback."""
+"""The Lightning callback under the supervisor."""
 
+import os
+import shutil
 import signal
 
 import pytest
 from framework_support import SCRIPTS, Isolated, require
-from trainers.pausing import EXAMPLES, Training, behind_bash, python
+from trainers.pausing import EXAMPLES, PATIENCE_S, Training, python
 
 require("torch", "lightning")
 
@@ -27,25 +29,67 @@ def scontrol_calls(jobwarden, tmp_path):
     return calls
 
 
-def test_resumes_at_the_saved_step_and_does_not_requeue(jobwarden, gpu, tmp_path, scontrol_calls):
-    command = behind_bash(python(SCRIPT, "--workers", "fork"))
-    # In the middle of an epoch, at the end of one (which waits a step), and at the very end.
-    training = Training(jobwarden, gpu, command, hold_at=[3, 8, 12], env=SLURM)
-    training.pause(3)
+def traces(*runs):
+    """Each rank's samples, and what it ended with."""
+    entries = [it for event in ("batch", "end") for run in runs for it in run.logged(event)]
+    in_order = sorted(entries, key=lambda entry: entry["rank"])
+    return [{**entry, "pid": None, "attempt": None} for entry in in_order]
+
+
+def uninterrupted(jobwarden, gpu, command):
+    training = Training(jobwarden, gpu, command)
     training.finish()
-    assert training.steps("start") == [0, 3, 9]  # With nothing left, training does not start.
-    assert set(training.steps("end")) == {12}
-    assert "SLURM auto-requeueing enabled" in training.run.stderr
+    for made in ("checkpoints", "lightning_logs"):
+        shutil.rmtree(jobwarden.folder / made)
+    return traces(training)
+
+
+def test_pauses_and_signals_change_nothing_and_do_not_requeue(jobwarden, gpu, scontrol_calls):
+    command = python(SCRIPT, "--workers", "fork", "--no-resume-option")
+    expected = uninterrupted(jobwarden, gpu, command)
+    first = Training(jobwarden, gpu, command, hold_at=[4, 6], env=SLURM)
+    first.pause()
+    os.killpg(os.getpgid(first.await_event("holding", 2)["pid"]), signal.SIGTERM)
+    assert first.run.wait(PATIENCE_S) in (-signal.SIGTERM, 128 + signal.SIGTERM)
+    assert first.logged("end") == []
+    second = Training(jobwarden, gpu, command, "--resume", env=SLURM)
+    second.finish()
+    assert first.steps("start") + second.steps("start") == [0, 4, 6]
+    assert traces(first, second) == expected
+    assert "SLURM auto-requeueing enabled" in first.run.stderr
     assert scontrol_calls.read_text() == ""
-    assert (tmp_path / "after_training").read_text() == "next\n"
 
 
-def test_without_the_socket_a_pause_does_not_requeue_either(jobwarden, gpu, scontrol_calls):
-    command = ["env", "--unset=JOBWARDEN_CONTROL", *python(SCRIPT)]
-    training = Training(jobwarden, gpu, command, hold_at=[3], env=SLURM)
-    training.pause()
+def test_two_ranks_outlive_a_full_disk_and_resume_together(jobwarden, gpu):
+    command, isolated = python(SCRIPT, "--devices", "2"), Isolated(jobwarden)
+    expected = uninterrupted(isolated, gpu, command)
+    first = Training(isolated, gpu, command, hold_at=[6])
+    # To one rank only, which has to take the other along.
+    first.await_event("holding", 2)
+    os.kill(first.await_event("holding")["pid"], signal.SIGTERM)
+    (jobwarden.folder / "release").touch()
+    assert first.run.wait(PATIENCE_S) == 128 + signal.SIGTERM
+    (jobwarden.folder / "release").unlink()
+    env = {"TEST_DISK_FILLS_IN_ATTEMPT": "0"}
+    second = Training(isolated, gpu, command, "--resume", hold_at=[9], env=env)
+    second.heat(ranks=2)
+    second.run.await_message("freezing")
+    gpu.set(60)
+    second.finish()
+    assert "No space left" in second.run.stderr
+    assert "all take rank 0's" in second.run.stderr
+    assert second.steps("start") == [6, 6]
+    assert traces(first, second) == expected
+
+
+def test_a_pause_while_testing_freezes_and_does_not_requeue(jobwarden, gpu, scontrol_calls):
+    training = Training(jobwarden, gpu, python(SCRIPT), hold_at=["test"], env=SLURM)
+    training.heat()
+    training.run.await_message("freezing")
+    (jobwarden.folder / "release").touch()
+    gpu.set(60)
     training.finish()
-    assert training.steps("start") == [0, 3]
+    assert training.steps("start") == [0]
     assert scontrol_calls.read_text() == ""
 
 
@@ -60,33 +104,12 @@ def test_the_schedulers_own_signal_saves_and_still_requeues(
     assert list(tmp_path.glob("checkpoints/step-00000003-*/lightning.ckpt"))
 
 
-def test_a_pause_while_testing_freezes_and_does_not_requeue(
-    jobwarden, gpu, tmp_path, scontrol_calls
-):
-    training = Training(jobwarden, gpu, python(SCRIPT), hold_at=["test"], env=SLURM)
-    training.heat()
-    training.run.await_message("freezing it instead")
-    (tmp_path / "release").touch()
-    gpu.set(60)
-    training.finish()
-    assert training.steps("start") == [0]
-    assert scontrol_calls.read_text() == ""
-
-
-def test_resumes_with_spawned_workers(jobwarden, gpu):
-    training = Training(jobwarden, gpu, python(SCRIPT, "--workers", "spawn"), hold_at=[6])
-    training.pause()
-    training.finish()
-    assert training.steps("start") == [0, 6]
-    assert training.steps("end") == [12]
-
-
-def test_two_ranks_that_lightning_starts_resume_together(jobwarden, gpu):
-    training = Training(Isolated(jobwarden), gpu, python(SCRIPT, "--devices", "2"), hold_at=[6])
-    training.pause(ranks=2)
-    training.finish()
-    assert training.steps("start") == [0, 0, 6, 6]
-    assert training.steps("end") == [12, 12]
+def test_a_hangup_saves_before_it_ends_a_trainer_with_spawned_workers(jobwarden, gpu, tmp_path):
+    training = Training(jobwarden, gpu, python(SCRIPT, "--workers", "spawn"), hold_at=[2])
+    os.kill(training.await_event("holding")["pid"], signal.SIGHUP)
+    assert training.run.wait(PATIENCE_S) in (-signal.SIGHUP, 128 + signal.SIGHUP)
+    assert list(tmp_path.glob("checkpoints/step-00000002-*/lightning.ckpt"))
+    assert training.logged("end") == []
 
 
 def test_the_example_runs(jobwarden, gpu, tmp_path):
