@@ -4,183 +4,146 @@ from __future__ import annotations
 
 import logging
 import os
-import re
+import signal
+import sys
+import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
-from transformers import TrainerCallback, TrainerControl, TrainerState, TrainingArguments
+from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
-from .checkpoint import _durable, _job, _runs
-from .checkpoint._folder import require_positive
-from .checkpoint._runs import Checkpoint
+from . import _transformers_folder as folders
+from ._transformers_loop import NEEDED_METHODS, PausableLoop
+from ._transformers_state import allow_loading_onto_numbered_cpu
+from .checkpoint import _job
+from .checkpoint._folder import CheckpointFolder
+from .checkpoint._ranks import Ranks
 from .checkpoint._session import Session
+from .checkpoint._training import NO_VALUE, Resume, Training
 
 __all__ = ["CheckpointCallback"]
 
 _log = logging.getLogger("jobwarden")
 
-_NAME = re.compile(r"checkpoint-([0-9]+)")
-# The Trainer writes in place, so this file, written last, is what makes a checkpoint complete.
-# It holds the run's id, and a second word if the Trainer would not have saved by itself.
-_MARK = "jobwarden-complete.txt"
-_EXTRA = "extra"
-
-
-def _read_mark(checkpoint: Path) -> list[str]:
-    try:
-        return (checkpoint / _MARK).read_text(encoding="utf-8").split()
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return []
-
-
-def _complete_checkpoints(folder: Path) -> list[Checkpoint]:
-    return [
-        Checkpoint(mark[0], int(match[1]), 0, path)
-        for path in folder.glob("checkpoint-*")
-        if (match := _NAME.fullmatch(path.name)) and (mark := _read_mark(path))
-    ]
-
 
 class CheckpointCallback(TrainerCallback):
-    """Has the Trainer save when the supervisor asks, and marks its checkpoints as complete.
+    """Has the Trainer save when the supervisor asks, and go on as if it had not been paused.
 
     Args:
         output_dir: The `output_dir` of the TrainingArguments.
-        keep: How many of the checkpoints made for this callback stay. Those of `save_strategy`
-            are the Trainer's to prune.
+        keep: How many of the checkpoints made for pauses stay until the training ends. Those of
+            `save_strategy` are the Trainer's to prune.
     """
 
-    def __init__(self, output_dir: str | os.PathLike[str], *, keep: int = 2) -> None:
-        require_positive("keep", keep)
-        self._folder = Path(output_dir).resolve()
-        self._keep = keep
-        self._run = _job.run_id()
-        self._session: Session | None = None
-        self._resume_asked = False
-        self._saved_step = 0
-        self._extra_step: int | None = None
+    # One for the process: after an exception in `train`, only the next training can close it.
+    _loop: ClassVar[PausableLoop | None] = None
 
-    def resolve(self, resume: str | os.PathLike[str] | None) -> str | None:
-        """Turn the value of `--resume-from-checkpoint` into the argument for `train`."""
+    def __init__(self, output_dir: str | os.PathLike[str], *, keep: int = 2) -> None:
+        self._output_dir = Path(output_dir).resolve()
+        self._pauses = CheckpointFolder(self._output_dir / folders.PAUSES, keep)
+        self._training: Training | None = None
+        self._has_begun = False
+        self._resolved_at: set[tuple[str, int]] = set()
+
+    def resolve(self, resume: Resume = NO_VALUE) -> str | None:
+        """The `resume_from_checkpoint` for `train`. Call it on every rank, before each `train`.
+
+        `resume` is `auto`, a path or None, if the script has such an option.
+        """
         if _job.is_data_worker():
             return None
-        self._resume_asked = bool(resume)
-        found = _runs.resolve(
-            resume,
-            self._folder,
-            self._run,
-            _complete_checkpoints(self._folder),
-            first_rank=_job.launched_as_first_rank(),
-        )
+        caller = sys._getframe(1)
+        place = (caller.f_code.co_filename, caller.f_lasti)
+        # A loop that comes by again has skipped a training, such as a fold that was finished.
+        training = self._next_training(anew=self._has_begun or place in self._resolved_at)
+        self._resolved_at.add(place)
+        training.note_resolve(resume)
+        allow_loading_onto_numbered_cpu()
+        ranks = Ranks()
+        is_first = ranks.count > 1 or _job.launched_as_first_rank()
+
+        def choose() -> Path | None:
+            if is_first:
+                folders.adopt_old_records(self._output_dir)
+            return training.resolve(resume, first_rank=is_first)
+
+        found = ranks.on_first(choose)
         return str(found) if found else None
+
+    def on_init_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
+    ) -> None:
+        _take_over_from_jit(_calling_trainer()[0])
 
     def on_train_begin(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
+        if unfinished := self._take_loop():
+            unfinished.close()
+        # With nothing registered, the supervisor freezes the job.
         if state.is_hyper_param_search:
-            return  # A search cannot resume. With nothing registered, the supervisor freezes it.
-        if Path(args.output_dir or ".").resolve() != self._folder:
-            raise ValueError(f"the Trainer saves in {args.output_dir}, not in {self._folder}")
-        if args.save_only_model:
-            raise ValueError("with save_only_model, a pause would lose the optimizer's state")
-        if self._session is None:
-            self._session = Session(self._run)
-            self._session.link.catch_signal()
-        self._saved_step = state.global_step
-        if not self._session.ranks.is_first:
             return
-        if not (self._resume_asked or state.global_step):
-            _runs.warn_if_relaunched()
-        if args.save_total_limit == 1:
-            _log.warning(
-                "jobwarden: with save_total_limit=1 the Trainer deletes the previous checkpoint "
-                "before the new one is safely on disk; 2 or more survives a kill at any moment"
-            )
-
-    def on_pre_optimizer_step(
-        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **kwargs: Any
-    ) -> None:
-        # Resumed from its last step in the middle of an epoch, the Trainer takes one more.
-        if state.global_step >= state.max_steps:
-            for group in kwargs["optimizer"].param_groups:
-                group["lr"] *= 0
-
-    def on_step_end(
-        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
-    ) -> None:
-        self._save_if_wanted(state, control, ending=False)
-
-    def on_epoch_end(
-        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
-    ) -> None:
-        # The last moment at which the Trainer can be made to save, also after an early stop.
-        self._save_if_wanted(state, control, ending=control.should_training_stop)
-
-    def on_save(
-        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
-    ) -> None:
-        if self._session is None:
+        trainer, resumed = _calling_trainer()
+        if not all(hasattr(trainer, name) for name in NEEDED_METHODS):
+            _log.warning("jobwarden: this kind of Trainer cannot be made to save for a pause")
             return
-        ranks, run = self._session.ranks, self._session.run
-        ranks.wait_for_all()
-        _durable.sync_tree(self._path(state))
-        ranks.wait_for_all()
-        ranks.on_first(lambda: self._mark_and_prune(state, run))
-        self._saved_step, self._extra_step = state.global_step, None
-        self._session.link.acknowledge()
+        if Path(args.output_dir or ".").resolve() != self._output_dir:
+            raise ValueError(f"the Trainer saves in {args.output_dir}, not in {self._output_dir}")
+        # In search of a batch size, one `train` begins several times.
+        training = self._next_training(anew=self._has_begun and not args.auto_find_batch_size)
+        self._has_begun = True
+        session = Session(training)
+        try:
+            _require_same_start(session.ranks, resumed, state.global_step)
+            CheckpointCallback._loop = PausableLoop(trainer, session, self._pauses, resumed)
+        except BaseException:
+            session.link.close()
+            raise
+        _take_over_from_jit(trainer)
+        session.link.signals.catch()
 
     def on_train_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:
-        if self._session is None:
-            return
-        if self._is_saved(state):
-            self._session.link.acknowledge()
-        self._session.link.close()
-        self._session = None
+        self._training = None
+        if loop := self._take_loop():
+            loop.finish()
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A spawned DataLoader worker gets a copy if its collator can reach the Trainer.
-        return {**self.__dict__, "_session": None}
+    def _next_training(self, anew: bool) -> Training:
+        if self._training is None or anew:
+            self._training = Training(self._pauses.path, folders.checkpoints_in)
+            self._has_begun, self._resolved_at = False, set()
+        return self._training
 
-    def _path(self, state: TrainerState) -> Path:
-        return self._folder / f"checkpoint-{state.global_step}"
-
-    def _is_saved(self, state: TrainerState) -> bool:
-        return self._saved_step in (state.global_step, state.max_steps)
-
-    def _save_if_wanted(self, state: TrainerState, control: TrainerControl, ending: bool) -> None:
-        if self._session is None:
-            return
-        ranks, run, path = self._session.ranks, self._session.run, self._path(state)
-        if not control.should_save and not self._is_saved(state):
-            # Even unasked: a pause can come between the end and the exit, and relaunch the job.
-            ends_supervised = ending and _job.sentinel() is not None
-            wanted = ranks.any(ends_supervised or self._session.link.asked())
-            if wanted and not ranks.on_first(lambda: _belongs_to_another_run(path, run)):
-                control.should_save = True
-                self._extra_step = state.global_step
-        if control.should_save:
-            ranks.on_first(lambda: (path / _MARK).unlink(missing_ok=True))
-
-    def _mark_and_prune(self, state: TrainerState, run: str) -> None:
-        _runs.record_run(self._folder, run)
-        mark = f"{run} {_EXTRA}" if self._extra_step == state.global_step else run
-        _durable.write_text(self._path(state) / _MARK, mark + "\n")
-        _durable.sync(self._folder)
-        extras = [
-            checkpoint
-            for checkpoint in sorted(_complete_checkpoints(self._folder))
-            if checkpoint.step <= state.global_step and _read_mark(checkpoint.path) == [run, _EXTRA]
-        ]
-        for old in extras[: -self._keep]:
-            if old.path.name != Path(state.best_model_checkpoint or "").name:
-                _durable.remove_folder(old.path)
+    @staticmethod
+    def _take_loop() -> PausableLoop | None:
+        loop, CheckpointCallback._loop = CheckpointCallback._loop, None
+        return loop
 
 
-def _belongs_to_another_run(checkpoint: Path, run: str) -> bool:
-    """If so, the save waits for the next step, because the Trainer would overwrite it."""
-    taken = (checkpoint / "trainer_state.json").exists() and _read_mark(checkpoint)[:1] != [run]
-    if taken:
-        _log.warning("jobwarden: not saving at this step, as %s is another run's", checkpoint)
-    return taken
+def _calling_trainer() -> tuple[Any, Path | None]:
+    """The Trainer and the checkpoint that it has loaded, neither of which a callback is told."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        if isinstance(trainer := frame.f_locals.get("self"), Trainer):
+            resumed = frame.f_locals.get("resume_from_checkpoint")
+            return trainer, Path(resumed).resolve() if resumed else None
+    return None, None
+
+
+def _require_same_start(ranks: Ranks, resumed: Path | None, step: int) -> None:
+    """Before there is a process group, each rank has to resolve by itself."""
+    starts = ranks.gather(((step, resumed and folders.run_of(resumed)), str(resumed or "zero")))
+    if len({start for start, _ in starts}) > 1:
+        raise RuntimeError(
+            f"the ranks start from different checkpoints ({', '.join(it for _, it in starts)}); "
+            "call resolve() on every rank, after making the TrainingArguments"
+        )
+
+
+def _take_over_from_jit(trainer: Any) -> None:
+    """On SIGTERM, `enable_jit_checkpoint` has `train` return as if the model were trained."""
+    manager = getattr(signal.getsignal(signal.SIGTERM), "__self__", None)
+    before = getattr(manager, "_original_sigterm_handler", None)
+    is_trainers = getattr(manager, "trainer", None) is trainer
+    if before is not None and is_trainers and _job.sentinel() is not None:
+        signal.signal(signal.SIGTERM, before)
