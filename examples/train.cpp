@@ -49,7 +49,7 @@ struct Model {
   void save(const std::filesystem::path& folder) const {
     std::ofstream file(folder / "model.txt");
     print_weights(file << step);
-    if (!file) throw std::runtime_error("cannot write to " + folder.string());
+    if (!file.flush()) throw std::runtime_error("cannot write to " + folder.string());
     std::cout << "saved at step " << step << '\n' << std::flush;
   }
 

@@ -9,6 +9,7 @@
 #include "api/helper_program.hpp"
 #include "api/library_options.hpp"
 #include "core/on_exit.hpp"
+#include "core/text.hpp"
 #include "guard/supervisor.hpp"
 #include "os/background.hpp"
 #include "os/mailbox.hpp"
@@ -122,7 +123,7 @@ int GPUTempSupervisor::run() {
   state.cancelled_by = job_state == JobState::cancelled ? exit_code - 128 : 0;
   if (job_state == JobState::telemetry_lost) {
     throw GPUTelemetryError(fmt::format("no valid temperature from GPU {}; the job is not running",
-                                        state.options.nvml_device_index));
+                                        join(state.guard.gpus, ",")));
   }
   return exit_code;
 }

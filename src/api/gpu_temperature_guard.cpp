@@ -5,7 +5,7 @@
 
 #include "api/library_options.hpp"
 #include "core/on_exit.hpp"
-#include "guard/heat.hpp"
+#include "policy/heat.hpp"
 #include "sources/nvidia_smi.hpp"
 
 namespace jobwarden {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "guard/heat.hpp"
+#include "policy/heat.hpp"
 
 namespace jobwarden {
 
@@ -50,8 +50,8 @@ GuardOptions checked_options(const GPUTemperatureGuardOptions& options) {
   return checked;
 }
 
-bool finds_gpu(Thermometer& thermometer, const GuardOptions& options,
-               const Environment& environment, const LogFunction& log_fn) {
+bool finds_gpu(Thermometer& thermometer, GuardOptions& options, const Environment& environment,
+               const LogFunction& log_fn) {
   if (!options.enabled) return false;
   const auto gpus = thermometer.list();
   if (!gpus) return true;
@@ -66,11 +66,17 @@ bool finds_gpu(Thermometer& thermometer, const GuardOptions& options,
   const auto is_watched = [&](const Gpu& gpu) {
     return std::to_string(gpu.index) == options.gpus.front();
   };
-  if (std::ranges::none_of(candidates, is_watched)) {
-    log_line(log_fn,
-             fmt::format("device cuda:{} and nvml_device_index={} name different cards; only the "
-                         "latter is watched",
-                         position, options.gpus.front()));
+  // Index 0 may only be the default, and says nothing then. Another settles what is in doubt.
+  const bool is_settled = options.gpus.front() != "0" &&
+                          (!options.device.index || std::ranges::any_of(candidates, is_watched));
+  for (const Gpu& gpu : candidates) {
+    if (!is_settled && !is_watched(gpu)) options.gpus.push_back(std::to_string(gpu.index));
+  }
+  if (options.gpus.size() > 1) {
+    log_line(log_fn, fmt::format("device cuda:{} and nvml_device_index={} may name different "
+                                 "cards, so GPU {} are all watched",
+                                 position, options.gpus.front(), join(options.gpus, ",")));
+    thermometer.watch(options.gpus);
   }
   return true;
 }

@@ -3,7 +3,7 @@
 #include <jobwarden/gpu_temp_guard.hpp>
 
 #include "api/thermometer.hpp"
-#include "guard/guard_options.hpp"
+#include "policy/guard_options.hpp"
 
 /// What both classes of the library do with their options.
 namespace jobwarden {
@@ -14,10 +14,10 @@ double require_positive(double value, std::string_view name);
 /// `enabled` says only that a GPU is wanted. Throws std::invalid_argument.
 GuardOptions checked_options(const GPUTemperatureGuardOptions& options);
 
-/// Whether there is a GPU to guard, readable or not. Logs if `device` and the NVML index name
-/// different cards in a process with this environment.
-bool finds_gpu(Thermometer& thermometer, const GuardOptions& options,
-               const Environment& environment, const LogFunction& log_fn);
+/// Whether there is a GPU to guard, readable or not. Adds the card that `device` names in a process
+/// with this environment to those that the options and the thermometer watch.
+bool finds_gpu(Thermometer& thermometer, GuardOptions& options, const Environment& environment,
+               const LogFunction& log_fn);
 
 /// An error of the log function is not the guard's: it is dropped.
 void log_line(const LogFunction& log_fn, const std::string& text);

@@ -2,8 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "api/helper_program.hpp"
 #include "guard/probe_setup.hpp"
+#include "policy/heat.hpp"
 
 namespace jobwarden {
 
@@ -50,6 +53,11 @@ Result<std::vector<Gpu>> Thermometer::list() {
   return gpus_;
 }
 
+void Thermometer::watch(std::vector<std::string> gpus) {
+  options_.gpus = std::move(gpus);
+  gpus_.clear();
+}
+
 Result<probe::GpuTemperature> Thermometer::read() {
   const auto gpus = list();
   if (!gpus) return tl::unexpected(gpus.error());
@@ -61,7 +69,9 @@ Result<probe::GpuTemperature> Thermometer::read() {
     const auto* temperatures = std::get_if<probe::Temperatures>(&event);
     // An answer to a call that was interrupted is too old.
     if (temperatures == nullptr || temperatures->read_at < asked_at) return false;
-    reading = temperatures->gpus.front();
+    reading = std::ranges::max(temperatures->gpus, {}, [&](const probe::GpuTemperature& one) {
+      return std::tuple(!one.core_c, judge(one, options_.thresholds).heat, one.core_c);
+    });
     return true;
   });
   if (!answered) gpus_.clear();

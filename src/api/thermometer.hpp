@@ -4,12 +4,12 @@
 #include <optional>
 #include <vector>
 
-#include "guard/guard_options.hpp"
+#include "policy/guard_options.hpp"
 #include "probe/probe_link.hpp"
 
 namespace jobwarden {
 
-/// Reads the one GPU that the options name, on demand. It does so through a probe process, so
+/// Reads the GPUs that the options name, on demand. It does so through a probe process, so
 /// that a driver can neither hang nor crash nor print into the library's host.
 class Thermometer {
  public:
@@ -19,7 +19,9 @@ class Thermometer {
   /// All of the machine's GPUs. An error if it has one that is wanted but cannot be read.
   Result<std::vector<Gpu>> list();
 
-  /// The reading has a core temperature.
+  void watch(std::vector<std::string> gpus);
+
+  /// Of the hottest. The reading has a core temperature.
   Result<probe::GpuTemperature> read();
 
  private:

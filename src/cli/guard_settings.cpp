@@ -1,10 +1,8 @@
 #include "cli/guard_settings.hpp"
 
-#include <algorithm>
-
 #include "core/text.hpp"
-#include "guard/heat.hpp"
 #include "os/signals.hpp"
+#include "policy/heat.hpp"
 
 namespace jobwarden {
 namespace {
@@ -40,7 +38,6 @@ Result<std::vector<std::string>> parse_gpus(std::string_view text) {
 
 GuardOptions guard_options_from(const Settings& settings) {
   const GuardOptions usual;
-  const auto is_set = [&](std::string_view name) { return settings.has(name); };
   GuardOptions options{
       .enabled = !settings.boolean("no-guard").value_or(false),
       .device = settings.parsed("device", Device::parse).value_or(usual.device),
@@ -64,11 +61,7 @@ GuardOptions guard_options_from(const Settings& settings) {
       .resume_args = settings.parsed("resume-args", shell_words).value_or(usual.resume_args),
       .cpu_args = settings.parsed("cpu-args", shell_words).value_or(usual.cpu_args),
       .resume = settings.boolean("resume").value_or(
-          parse_number<int>(variable("SLURM_RESTART_COUNT").value_or("0")).value_or(0) > 0),
-      .checkpoint_option_named =
-          std::ranges::any_of(std::array{"checkpoint-dir", "checkpoint-grace-seconds",
-                                         "checkpoint-signal", "resume-args"},
-                              is_set)};
+          parse_number<int>(variable("SLURM_RESTART_COUNT").value_or("0")).value_or(0) > 0)};
   or_throw(check_thresholds(options.thresholds));
   if (options.simulation && (!options.enabled || options.device.kind == Device::Kind::cpu)) {
     throw Failure(

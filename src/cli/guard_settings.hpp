@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/settings.hpp"
-#include "guard/guard_options.hpp"
+#include "policy/guard_options.hpp"
 
 namespace jobwarden {
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "guard/guard_options.hpp"
+#include "policy/guard_options.hpp"
 #include "probe/probe_protocol.hpp"
 
 namespace jobwarden {

@@ -4,10 +4,8 @@
 
 #include <algorithm>
 
-#include "core/overloaded.hpp"
 #include "core/text.hpp"
 #include "guard/awake_clock.hpp"
-#include "guard/launcher.hpp"
 #include "guard/probe_setup.hpp"
 #include "os/background.hpp"
 #include "os/signals.hpp"
@@ -15,6 +13,8 @@
 #include "process/keeper_link.hpp"
 #include "process/process_tree.hpp"
 #include "process/terminal.hpp"
+#include "relaunch/launcher.hpp"
+#include "relaunch/other_ranks.hpp"
 
 namespace jobwarden {
 namespace {
@@ -23,6 +23,7 @@ using namespace std::chrono_literals;
 
 constexpr Duration kOldestUsefulReading = 2s;
 constexpr Duration kLastSamplePatience = 2s;
+constexpr int kOnlyForPeers = -1;  // The number of a survey that no inspection waits for.
 
 bool is_cancellation(int signal) {
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
@@ -60,7 +61,7 @@ class Supervisor {
                 {::getpid(), launcher_.sentinel(), options_.checkpoint_signal,
                  options_.checkpoint_grace, launcher_.registry_address()}),
         probe_(supervision.helper_program, make_probe_setup(), probe_patience(options_)),
-        policy_(options_, spans_nodes(supervision.command, supervision.environment)) {}
+        policy_(options_) {}
 
   SupervisedRun run() && {
     while (!policy_.outcome() && !keeper_.lost()) {
@@ -73,6 +74,7 @@ class Supervisor {
       while (const auto event = probe_.receive()) {
         std::visit([this](const auto& kind) { on(kind); }, *event);
       }
+      for (Inspection& inspection : inspections_->take_all()) on(std::move(inspection));
       if (!start_ && !options_.enabled && clock_.now() >= kOldestUsefulReading) run_unguarded("");
       decide(policy::Tick{});
     }
@@ -107,7 +109,9 @@ class Supervisor {
     if (const auto due = probe_.deadline()) limit = std::min(limit, *due - monotonic_now());
     limit = std::max(limit, Duration::zero());
     const bool stood_still = clock_.sleep(limit, [&] {
-      wait_readable({signals_.descriptor(), keeper_.descriptor(), probe_.descriptor()}, limit);
+      wait_readable({signals_.descriptor(), keeper_.descriptor(), probe_.descriptor(),
+                     inspections_->descriptor()},
+                    limit);
     });
     if (stood_still) probe_.restart_patience();
   }
@@ -236,34 +240,59 @@ class Supervisor {
 
   // The keeper's events.
 
-  void on(keeper::Launched launched) { job_group_ = launched.pid; }
-  void on(keeper::NoHandler event) { decide(event); }
-  void on(keeper::NoRoom event) { decide(event); }
-  void on(keeper::Asked event) {
-    asked_ = true;
+  template <class Event>
+    requires std::is_constructible_v<policy::Event, Event>
+  void on(const Event& event) {
     decide(event);
   }
+
+  void on(keeper::Launched launched) { job_group_ = launched.pid; }
+  void on(keeper::HandlerSeen seen) { launcher_.note(seen); }
   void on(keeper::Typed typed) { decide(policy::Cancel{typed.signal, true}); }
   void on(const keeper::Problem& problem) { say({problem.text, true}); }
 
-  void on(keeper::CheckpointEnded ended) {
-    if (ended.acknowledged || ended.exited_well) launcher_.note_answer();
-    decide(ended);
+  void on(keeper::Asked asked) {
+    launcher_.note(asked);
+    decide(asked);
+  }
+
+  void on(keeper::Saved saved) {
+    launcher_.note(saved);
+    decide(saved);
+  }
+
+  void on(const HelperNews& news) {
+    launcher_.note(news);
+    decide(policy::HelperPresent{news.registered});
+  }
+
+  void on(const keeper::Surveyed& surveyed) {
+    const bool awaited = inspection_.number == surveyed.number && surveyed.number != 0;
+    if (surveyed.number == 0 || (awaited && !inspection_.after_request)) launcher_.note(surveyed);
+    if (launcher_.is_one_of_several_ranks() || has_other_ranks(surveyed.trainers))
+      decide(policy::PeersWait{patience_of_ranks(supervision_.environment)});
+    if (!awaited) return;
+    start_detached([done = inspections_, facts = launcher_.facts(inspection_.after_request),
+                    number = surveyed.number] { done->post(inspect(facts, number)); });
+  }
+
+  void on(Inspection inspection) {
+    const policy::Verdict verdict = inspection.verdict;
+    if (verdict.number == inspection_.number) launcher_.note(std::move(inspection));
+    decide(verdict);
+  }
+
+  void on(keeper::TrainersExited exited) {
+    launcher_.note_exit(exited.code);
+    decide(exited);
   }
 
   void on(keeper::Exited exited) {
-    // A slow saver that was frozen in the act exits after the thaw, and leaves its checkpoint.
-    if (!exited.disturbed && clock_.now() <= late_exit_until_)
-      exited.disturbed = launcher_.saved_unanswered();
-    if (exited.code == 0) launcher_.note_answer();
-    // A scheduler signals all of a job's processes, and may get to us last.
-    if (exited.code == 128 + SIGTERM && !cancelled_) {
-      wait_readable({signals_.descriptor()}, 500ms);
-      while (const auto signal = signals_.next()) on_signal(*signal);
-    }
-    // Ctrl-C goes to the foreground job alone, so this is how we learn of it.
+    launcher_.note_exit(exited.code);
+    if (launcher_.is_refusal(exited.code)) decide(policy::ArgumentsRefused{});
+    // The terminal signals the foreground job alone, so this is how we learn of it.
     if (const int signal = exited.code - 128;
-        terminal_.is_lent() && (signal == SIGINT || signal == SIGQUIT)) {
+        terminal_.is_lent() && is_cancellation(signal) && signal != SIGTERM) {
       decide(policy::Cancel{signal, true});
     }
     decide(exited);
@@ -271,18 +300,31 @@ class Supervisor {
 
   void on(keeper::Gone event) {
     job_group_ = 0;
-    terminal_.take_back();
+    take_terminal_back();
     decide(event);
   }
 
   void on(keeper::Stopped stopped) {
     if (terminal_.descriptor() < 0) return;
     // It wants the terminal, which `fg` has given to us in the meantime.
-    if (stopped.signal != SIGTSTP && !frozen_ && terminal_.lend_to(job_group_)) {
+    if (stopped.signal != SIGTSTP && lend_terminal()) {
       keeper_.send(keeper::Continue{});
     } else {
       suspend(true);
     }
+  }
+
+  // The terminal.
+
+  bool lend_terminal() {
+    const bool lent = job_group_ != 0 && !frozen_ && terminal_.lend_to(job_group_);
+    launcher_.input().note_terminal_lent(terminal_.is_lent());
+    return lent;
+  }
+
+  void take_terminal_back() {
+    terminal_.take_back();
+    launcher_.input().note_terminal_lent(false);
   }
 
   // Signals.
@@ -291,7 +333,6 @@ class Supervisor {
     if (signal == SIGTSTP) {
       suspend(false);
     } else if (is_cancellation(signal)) {
-      cancelled_ = true;
       decide(policy::Cancel{signal});
     } else {
       keeper_.send(keeper::SignalTrainers{signal});
@@ -300,10 +341,10 @@ class Supervisor {
 
   void suspend(bool with_pipeline) {
     keeper_.send(keeper::Suspend{});
-    terminal_.take_back();
+    take_terminal_back();
     clock_.sleep(0s, [&] { stop_as_by_terminal(with_pipeline); });
     probe_.restart_patience();
-    if (job_group_ != 0 && !frozen_) terminal_.lend_to(job_group_);
+    lend_terminal();
     keeper_.send(keeper::Continue{});
   }
 
@@ -319,38 +360,47 @@ class Supervisor {
     for (const auto& remark : remarks) say(remark);
     plan.terminal = terminal_.descriptor();
     plan.foreground = terminal_.lend_to_new_job();
-    frozen_ = asked_ = false;
-    late_exit_until_ = Duration::min();
+    launcher_.input().note_terminal_lent(plan.foreground);
+    // Or a closed terminal would end it before we can ask it to save.
+    plan.outlive_hangup = plan.terminal >= 0 && launcher_.has_answered_the_signal();
+    frozen_ = false;
     keeper_.send(plan);
   }
 
+  template <class Command>
+    requires std::is_constructible_v<keeper::Command, Command>
+  void act(const Command& command) {
+    keeper_.send(command);
+  }
+
+  /// By way of the keeper, so that the verdict follows all that it has to tell.
+  void act(policy::Inspect inspection) {
+    inspection_ = inspection;
+    keeper_.send(keeper::Survey{inspection.number});
+  }
+
   void act(keeper::RequestCheckpoint command) {
-    launcher_.note_request();
+    launcher_.note(command);
     keeper_.send(command);
   }
 
   void act(keeper::Freeze command) {
     frozen_ = true;
     keeper_.send(command);
-    terminal_.take_back();  // So that Ctrl-C reaches somebody who is awake.
+    keeper_.send(keeper::Survey{kOnlyForPeers});
+    take_terminal_back();  // So that Ctrl-C reaches somebody who is awake.
   }
 
   void act(keeper::Thaw command) {
-    if (std::exchange(asked_, false)) late_exit_until_ = clock_.now() + options_.checkpoint_grace;
-    wake_job();
+    if (std::exchange(frozen_, false)) lend_terminal();
     keeper_.send(command);
   }
 
   void act(keeper::SignalAll command) {
-    wake_job();
+    if (std::exchange(frozen_, false)) lend_terminal();
     keeper_.send(command);
   }
 
-  void wake_job() {
-    if (std::exchange(frozen_, false) && job_group_ != 0) terminal_.lend_to(job_group_);
-  }
-
-  void act(keeper::Kill command) { keeper_.send(command); }
   void act(policy::StopPolling /*action*/) { probe_.send(probe::StopTemperatures{}); }
   void act(const policy::Say& remark) { say(remark); }
 
@@ -369,13 +419,12 @@ class Supervisor {
   ProbeLink probe_;
   AwakeClock clock_;
   Policy policy_;
+  policy::Inspect inspection_;  // The latest.
+  std::shared_ptr<Mailbox<Inspection>> inspections_ = std::make_shared<Mailbox<Inspection>>(4);
   std::optional<ClockAnchor> start_;
   std::string guarded_;
   bool has_gpu_ = false;
   bool frozen_ = false;
-  bool asked_ = false;
-  bool cancelled_ = false;
-  Duration late_exit_until_ = Duration::min();
   pid_t job_group_ = 0;
   SupervisedRun run_;
   GuardHistory told_;

@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "guard/command_line.hpp"
-#include "guard/policy.hpp"
+#include "os/environment.hpp"
 #include "os/signal_inbox.hpp"
+#include "policy/policy.hpp"
+#include "relaunch/command_line.hpp"
 
 namespace jobwarden {
 

@@ -6,102 +6,155 @@
 #include <csignal>
 #include <thread>
 
+#include "core/text.hpp"
 #include "os/clock.hpp"
+#include "os/spawn.hpp"
 
 namespace jobwarden {
 namespace {
 
+using WatchStage = SentinelWatch::Stage;
+
 /// Until it has really stopped, it can still reap a quick trainer, and with it the exit status.
 void hold(ProcessId shell) {
-  send_signal(shell, SIGSTOP);
   const Duration deadline = monotonic_now() + std::chrono::milliseconds(500);
   const auto has_stopped = [&] {
-    const std::string state = process_field(shell.pid, "status", "State").value_or("");
-    return state.starts_with('T') || state.starts_with('t') || !is_alive(shell);
+    const auto process = read_process(shell.pid);
+    return !process || process->id != shell || process->ended || process->stopped;
   };
+  if (!has_stopped()) send_signal(shell, SIGSTOP);
   while (!has_stopped() && monotonic_now() < deadline)
     std::this_thread::sleep_for(std::chrono::microseconds(200));
 }
 
 }  // namespace
 
-CheckpointRequest::CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry,
-                                     bool only_with_room)
-    : watch_(setup.sentinel, registry.trainers().empty() ? setup.grace / 2 : Duration::zero()),
-      signal_(setup.checkpoint_signal),
-      registry_(registry),
-      only_with_room_(only_with_room) {
+CheckpointRequest::CheckpointRequest(const keeper::Setup& setup, keeper::RequestCheckpoint command,
+                                     TrainerRegistry& registry, Tell tell)
+    : setup_(setup), command_(command), registry_(registry), tell_(std::move(tell)) {
   registry_.new_request();
 }
 
-CheckpointRequest::Progress CheckpointRequest::advance() {
-  watch_.update();
-  if (!watch_.prepared()) return Progress::preparing;
-  if (only_with_room_ && !watch_.has_room()) {
-    asking_ = false;
-    return Progress::no_room;
+void CheckpointRequest::advance(bool frozen) {
+  // A rank that turns up after a freeze is another training's.
+  if (frozen && !asked_.empty()) asking_ = false;
+  if (watch_) folder_is_ready();
+  if (asking_ && !frozen) ask_new_trainers();
+  if (asked_.empty()) return;
+  // Somebody else may have continued them.
+  for (const ProcessId shell : held_shells_) hold(shell);
+  look_for_answer();
+  look_for_exit();
+}
+
+void CheckpointRequest::skip_queue() {
+  if (!std::exchange(queued_, false)) return;
+  watch_.reset();
+  folder_ready_ = true;
+}
+
+bool CheckpointRequest::folder_is_ready() {
+  if (folder_ready_) return true;
+  if (!watch_) watch_.emplace(setup_.sentinel);
+  const auto& status = watch_->update();
+  if (status.stage == WatchStage::queued && !std::exchange(queued_, true)) tell_(keeper::Queued{});
+  if (status.stage < WatchStage::ready) return false;
+  if (!status.problem.empty() && !command_.insist) {
+    tell_(keeper::CannotAsk{status.problem});
+    asking_ = queued_ = false;
+    watch_.reset();
+    return false;
   }
-  const bool ended = asking_ && all_ended();
-  if (ended) await_last_word();
-  registry_.update();
-  const bool acknowledged =
-      through_registry_ ? registry_.all_saved() : was_sent() && watch_.appeared();
-  if (acknowledged || ended) {
-    asking_ = false;
-    return acknowledged ? Progress::acknowledged : Progress::trainers_ended;
-  }
-  if (asking_) ask_new_trainers();
-  return was_sent() ? Progress::waiting : Progress::no_handler;
+  if (!status.problem.empty()) tell_(keeper::Problem{status.problem});
+  if (std::exchange(queued_, false)) tell_(keeper::TurnCame{});
+  return folder_ready_ = true;
 }
 
 void CheckpointRequest::ask_new_trainers() {
   const auto job = survey_job(::getpid());
+  const bool is_first = asked_.empty();
   auto trainers = registry_.trainers();
-  through_registry_ = through_registry_ || !trainers.empty();
-  if (!through_registry_) trainers = unregistered_trainers(job);
-  const Ancestors above = ancestors_of(job, trainers);
-  awaited_.insert(trainers.begin(), trainers.end());
-  awaited_.insert(above.programs.begin(), above.programs.end());
-  for (const ProcessId shell : above.shells) {
-    if (held_shells_.insert(shell).second) hold(shell);
-  }
-  registry_.ask();
-  for (const ProcessId trainer : trainers) {
-    if (asked_.insert(trainer).second && !through_registry_) send_signal(trainer, signal_);
-  }
-}
-
-std::set<ProcessId> CheckpointRequest::unregistered_trainers(const std::vector<JobProcess>& job) {
-  if (!was_sent()) {
+  through_registry_ = through_registry_ || (is_first && !trainers.empty());
+  if (is_first) {
     present_when_asked_.clear();
     for (const auto& process : job) present_when_asked_.insert(process.info.id);
   }
-  // A slow rank may install its handler late, but what the saving itself starts is no trainer.
-  auto trainers = choose_trainers(job, signal_);
-  std::erase_if(trainers, [&](ProcessId id) { return !present_when_asked_.contains(id); });
-  return trainers;
+  if (!through_registry_) trainers = choose_trainers(job, setup_.checkpoint_signal);
+  // A slow rank may get ready late, but what the saving itself starts is no trainer.
+  std::erase_if(trainers, [&](ProcessId id) {
+    return asked_.contains(id) || (!through_registry_ && !present_when_asked_.contains(id));
+  });
+  if (trainers.empty() && is_first && !std::exchange(lacks_handler_, true))
+    tell_(keeper::NoHandler{});
+  if (!through_registry_ && (trainers.empty() || !folder_is_ready())) return;
+
+  // Before they can exit.
+  const auto lineages = is_first ? trace_trainers(job, trainers) : std::vector<Lineage>();
+  hold_what_is_above(job, trainers);
+  asked_.insert(trainers.begin(), trainers.end());
+  if (through_registry_) {
+    registry_.ask(command_.signal_follows);
+  } else {
+    for (const ProcessId trainer : trainers) send_signal(trainer, setup_.checkpoint_signal);
+  }
+  if (!is_first) return;
+  tell_(keeper::Surveyed{0, lineages});
+  tell_(keeper::Asked{through_registry_, watch_ ? watch_->update().ready_at : std::nullopt});
 }
 
-bool CheckpointRequest::all_ended() const {
-  return was_sent() && std::ranges::none_of(awaited_, is_alive);
+void CheckpointRequest::hold_what_is_above(const std::vector<JobProcess>& job,
+                                           const std::set<ProcessId>& trainers) {
+  const Ancestors above = ancestors_of(job, trainers);
+  awaited_.insert(trainers.begin(), trainers.end());
+  awaited_.insert(above.programs.begin(), above.programs.end());
+  held_shells_.insert(above.shells.begin(), above.shells.end());
+  for (const ProcessId shell : above.shells) hold(shell);
 }
 
-bool CheckpointRequest::ended_well() const {
-  bool seen = false;
+void CheckpointRequest::look_for_answer() {
+  if (answered_) return;
+  registry_.update();
+  std::optional<keeper::Event> answer;
+  if (through_registry_ && registry_.failure()) {
+    answer = keeper::SaveFailed{registry_.failure().value_or("")};
+  } else if (through_registry_ && registry_.all_saved()) {
+    answer = keeper::Saved{};
+  } else if (!through_registry_ && watch_ && watch_->update().stage == WatchStage::appeared) {
+    constexpr std::string_view kInexact = "inexact";
+    const auto& status = watch_->update();
+    if (status.content.starts_with(kInexact))
+      registry_.note_inexact(trim(std::string_view(status.content).substr(kInexact.size())));
+    answer = keeper::Saved{status.appeared_at};
+  }
+  if (!answer) return;
+  answered_ = true;
+  asking_ = false;
+  if (const auto news = registry_.take_news()) tell_(*news);
+  tell_(*answer);
+}
+
+void CheckpointRequest::look_for_exit() {
+  if (exited_ || std::ranges::any_of(awaited_, is_alive)) return;
+  await_last_word();
+  exited_ = true;
+  asking_ = false;
+  // With no shell above them, it is the job's exit, which the keeper reports.
+  if (held_shells_.empty()) return;
+  std::optional<int> code;
   for (const ProcessId id : awaited_) {
     const auto process = read_process(id.pid);
-    if (!process || process->id != id) continue;
-    if (process->wait_status != 0) return false;
-    seen = true;
+    if (process && process->id == id)
+      code = std::max(code.value_or(0), exit_code_of(process->wait_status));
   }
-  return seen;
+  tell_(keeper::TrainersExited{code.value_or(1)});
 }
 
 void CheckpointRequest::await_last_word() {
-  watch_.update();
-  if (!was_sent() || through_registry_ || watch_.appeared()) return;
-  wait_readable({watch_.descriptor()}, std::chrono::milliseconds(100));
-  watch_.update();
+  if (asked_.empty()) return;
+  look_for_answer();
+  if (answered_ || exited_ || through_registry_ || !watch_) return;
+  wait_readable({watch_->descriptor()}, std::chrono::milliseconds(100));
+  look_for_answer();
 }
 
 }  // namespace jobwarden

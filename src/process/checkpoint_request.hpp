@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <optional>
 #include <set>
 
@@ -14,51 +14,47 @@ namespace jobwarden {
 /// One request to this process's descendants to save their work, from the signal to its answer.
 class CheckpointRequest {
  public:
-  enum class Progress : std::uint8_t {
-    preparing,
-    no_room,
-    no_handler,
-    waiting,
-    acknowledged,
-    trainers_ended
-  };
+  using Tell = std::function<void(const keeper::Event&)>;
 
-  CheckpointRequest(const keeper::Setup& setup, TrainerRegistry& registry, bool only_with_room);
+  CheckpointRequest(const keeper::Setup& setup, keeper::RequestCheckpoint command,
+                    TrainerRegistry& registry, Tell tell);
 
-  /// Asks the trainers that have become ready, and looks for the answer. Never blocks for long.
-  Progress advance();
+  /// Asks the trainers that have become ready, unless the job is frozen, and looks for the answer.
+  /// Never blocks for long.
+  void advance(bool frozen);
 
-  /// Asks nobody else. A late answer is still noticed.
-  void stop_asking() { asking_ = false; }
+  void skip_queue();
 
   /// Gives a sentinel made just before the job's exit the moment it needs to be noticed.
   void await_last_word();
 
-  /// Whether all that were asked, and the programs above them, have ended.
-  bool all_ended() const;
+  int descriptor() const { return watch_ ? watch_->descriptor() : -1; }
 
-  /// Whether those of them that can still be seen exited with success.
-  bool ended_well() const;
-
-  int descriptor() const { return watch_.descriptor(); }
-  bool is_asking() const { return asking_; }
-  bool was_sent() const { return !asked_.empty(); }
-  std::optional<std::string> take_problem() { return watch_.take_problem(); }
+  /// Whether no save is to be expected any more.
+  bool is_over() const { return answered_ || exited_ || (lacks_handler_ && asked_.empty()); }
 
   /// The shells that were stopped so that they cannot go on to their next command.
   const std::set<ProcessId>& held_shells() const { return held_shells_; }
-  void forget_shells() { held_shells_.clear(); }
 
  private:
   void ask_new_trainers();
-  std::set<ProcessId> unregistered_trainers(const std::vector<JobProcess>& job);
+  bool folder_is_ready();
+  void hold_what_is_above(const std::vector<JobProcess>& job, const std::set<ProcessId>& trainers);
+  void look_for_answer();
+  void look_for_exit();
 
-  SentinelWatch watch_;
-  int signal_;
+  const keeper::Setup& setup_;
+  keeper::RequestCheckpoint command_;
   TrainerRegistry& registry_;
-  bool only_with_room_;
-  bool through_registry_ = false;
+  Tell tell_;
+  std::optional<SentinelWatch> watch_;
   bool asking_ = true;
+  bool through_registry_ = false;
+  bool lacks_handler_ = false;
+  bool queued_ = false;
+  bool folder_ready_ = false;
+  bool answered_ = false;
+  bool exited_ = false;
   std::set<ProcessId> asked_;
   std::set<ProcessId> awaited_;  // A helper's exit is not the job's, while its parent works on.
   std::set<ProcessId> held_shells_;

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/text.hpp"
 #include "os/background.hpp"
 #include "os/clock.hpp"
 #include "os/signals.hpp"
@@ -19,10 +20,11 @@ namespace jobwarden {
 namespace {
 
 using namespace std::chrono_literals;
-using Progress = CheckpointRequest::Progress;
 
 // No descriptor reports a new signal handler or a grandchild's end.
 constexpr Duration kLookAgain = 25ms;
+// Nor that somebody has continued a frozen grandchild.
+constexpr Duration kFreezeAgain = 100ms;
 
 Descriptor watch_children() {
   ::signal(SIGCHLD, SIG_DFL);
@@ -41,24 +43,19 @@ class Keeper {
   void run() {
     while (true) {
       read_signals();
-      registry_.update();
+      hear_helpers();
       reap();
       while (const auto message = supervisor_.receive()) {
         std::visit([this](const auto& command) { obey(command); },
                    from_wire<keeper::Command>(*message));
       }
-      if (!orphan_deadline_ && (supervisor_.closed() || ::getppid() != setup_.supervisor)) {
-        wind_down();
-      }
-      if (orphan_deadline_ && !job_alive_) return;
-      advance_request();
-      release_shells_when_due();
-      if (orphan_deadline_ && (progress_ == Progress::no_handler || !request_ ||
-                               !request_->is_asking() || monotonic_now() >= *orphan_deadline_)) {
-        obey(keeper::Kill{});
-      } else if (killing_) {
-        signal_descendants(self_, SIGKILL);
-      }
+      if (!orphaned_at_ && (supervisor_.closed() || ::getppid() != setup_.supervisor)) wind_down();
+      if (orphaned_at_ && !job_alive_) return;
+      if (request_ && !killing_ && !suspended_) request_->advance(frozen_);
+      if (orphaned_at_) end_orphaned_job_when_due();
+      if (killing_) signal_descendants(self_, SIGKILL);
+      if (frozen_ && !killing_) freeze_descendants(self_);
+      look_for_handler();
       sleep_until_something_happens();
     }
   }
@@ -67,10 +64,17 @@ class Keeper {
   void sleep_until_something_happens() const {
     std::vector<int> descriptors = registry_.descriptors();
     descriptors.push_back(child_signals_.get());
-    if (!orphan_deadline_) descriptors.push_back(supervisor_.descriptor());
+    if (!orphaned_at_) descriptors.push_back(supervisor_.descriptor());
     if (request_ && !killing_ && !suspended_) descriptors.push_back(request_->descriptor());
-    const bool busy = killing_ || (request_ && request_->is_asking()) || release_shells_at_;
-    wait_readable(descriptors, busy ? std::optional(kLookAgain) : std::nullopt);
+    std::optional<Duration> limit;
+    if (killing_ || orphaned_at_ || (request_ && !frozen_)) {
+      limit = kLookAgain;
+    } else if (frozen_) {
+      limit = kFreezeAgain;
+    } else if (watching_since_) {
+      limit = std::clamp<Duration>((monotonic_now() - *watching_since_) / 200, 1ms, 1s);
+    }
+    wait_readable(descriptors, limit);
   }
 
   void tell(const keeper::Event& event) const { supervisor_.send(to_wire(event)); }
@@ -88,26 +92,40 @@ class Keeper {
     if (on_terminal_) ::setpgid(0, listen ? root_ : 0);
   }
 
-  /// A trainer that was frozen while saving may yet acknowledge and exit.
-  void release_shells_when_due() {
-    if (!release_shells_at_ || frozen_ || suspended_) return;
-    if (request_ && monotonic_now() < *release_shells_at_ && !request_->all_ended()) return;
-    release_shells_at_.reset();
-    if (!request_) return;
-    request_->await_last_word();
-    advance_request();
-    if (progress_ == Progress::acknowledged) return;  // The kill follows.
-    request_->forget_shells();
-    obey(keeper::Continue{});
+  void hear_helpers() {
+    registry_.update();
+    if (const auto news = registry_.take_news()) tell(*news);
+  }
+
+  std::set<ProcessId> trainers_in(const std::vector<JobProcess>& job) const {
+    const auto registered = registry_.trainers();
+    return registered.empty() ? choose_trainers(job, setup_.checkpoint_signal) : registered;
+  }
+
+  void look_for_handler() {
+    if (!watching_since_ || trainers_in(survey_job(self_)).empty()) return;
+    watching_since_.reset();
+    tell(keeper::HandlerSeen{});
   }
 
   /// Without a supervisor the job must neither run unguarded nor stay frozen.
   void wind_down() {
-    orphan_deadline_ = monotonic_now() + setup_.grace;
+    orphaned_at_ = monotonic_now();
+    suspended_ = false;
     if (!job_alive_ || killing_) return;
+    if (finished_well_ && !request_) {
+      obey(keeper::Release{});
+      return;
+    }
     listen_to_terminal(false);
     obey(keeper::Thaw{});
-    if (!request_ || !request_->is_asking()) obey(keeper::RequestCheckpoint{});
+    if (!request_ || request_->is_over()) obey(keeper::RequestCheckpoint{.insist = true});
+  }
+
+  void end_orphaned_job_when_due() {
+    const Duration waited = monotonic_now() - orphaned_at_.value_or(Duration{});
+    if (request_ && waited >= setup_.grace / 2) request_->skip_queue();
+    if (!request_ || request_->is_over() || waited >= setup_.grace) obey(keeper::Kill{});
   }
 
   void reap() {
@@ -116,11 +134,7 @@ class Keeper {
       const pid_t pid = ::waitpid(-1, &status, WNOHANG | WUNTRACED | __WALL);
       if (pid == 0) return;
       if (pid < 0) {
-        job_alive_ = killing_ = frozen_ = false;
-        request_.reset();
-        registry_.clear();
-        listen_to_terminal(false);
-        tell(keeper::Gone{});
+        forget_job();
       } else if (pid == root_ && !WIFSTOPPED(status)) {
         root_exited(status);
       } else if (pid == root_ && WSTOPSIG(status) != SIGSTOP) {
@@ -131,26 +145,19 @@ class Keeper {
 
   void root_exited(int status) {
     root_ = 0;
-    const bool asked = request_ && request_->was_sent();
-    if (asked && !killing_) {
-      request_->await_last_word();
-      advance_request();
-    }
-    tell(keeper::Exited{exit_code_of(status),
-                        (asked && !outlived_request_) || (killing_ && WIFSIGNALED(status))});
+    watching_since_.reset();
+    finished_well_ = exit_code_of(status) == 0;
+    hear_helpers();
+    if (request_ && !killing_) request_->await_last_word();
+    tell(keeper::Exited{exit_code_of(status), killing_ && WIFSIGNALED(status)});
   }
 
-  void advance_request() {
-    if (!request_ || killing_ || suspended_) return;
-    const Progress before = std::exchange(progress_, request_->advance());
-    if (const auto problem = request_->take_problem()) tell(keeper::Problem{*problem});
-    if (progress_ == before) return;
-    if (progress_ == Progress::no_handler) tell(keeper::NoHandler{});
-    if (progress_ == Progress::no_room) tell(keeper::NoRoom{});
-    if (progress_ == Progress::waiting) tell(keeper::Asked{});
-    if (progress_ == Progress::acknowledged) tell(keeper::CheckpointEnded{true});
-    if (progress_ == Progress::trainers_ended)
-      tell(keeper::CheckpointEnded{false, request_->ended_well()});
+  void forget_job() {
+    job_alive_ = killing_ = frozen_ = finished_well_ = false;
+    request_.reset();
+    registry_.clear();
+    listen_to_terminal(false);
+    tell(keeper::Gone{});
   }
 
   void obey(const LaunchPlan& plan) {
@@ -159,6 +166,7 @@ class Keeper {
       root_ = *pid;
       job_alive_ = true;
       on_terminal_ = plan.terminal >= 0;
+      if (plan.watch_for_handler) watching_since_ = monotonic_now();
       tell(keeper::Launched{root_});
       return;
     }
@@ -168,31 +176,39 @@ class Keeper {
     tell(keeper::Gone{});
   }
 
+  void obey(keeper::Survey survey) {
+    const auto job = survey_job(self_);
+    tell(keeper::Surveyed{survey.number, trace_trainers(job, trainers_in(job))});
+  }
+
   void obey(keeper::RequestCheckpoint command) {
-    if (!job_alive_ || root_ == 0) return;
-    // Shells that an earlier request still holds must be known to this one, or to none.
-    if (request_) request_->forget_shells();
-    obey(keeper::Continue{});
-    release_shells_at_.reset();
-    listen_to_terminal(!orphan_deadline_);
-    request_.emplace(setup_, registry_, command.only_with_room);
-    progress_ = Progress::preparing;
-    outlived_request_ = false;
+    if (!job_alive_) return;
+    obey(keeper::Withdraw{});
+    listen_to_terminal(!orphaned_at_);
+    request_.emplace(setup_, command, registry_, [this](const auto& event) { tell(event); });
+  }
+
+  void obey(keeper::SkipQueue /*command*/) {
+    if (request_) request_->skip_queue();
+  }
+
+  void obey(keeper::Withdraw /*command*/) {
+    const bool held_shells = request_ && !request_->held_shells().empty();
+    request_.reset();
+    listen_to_terminal(false);
+    if (held_shells) wake_job();
   }
 
   void obey(keeper::Freeze /*command*/) {
-    if (request_) request_->stop_asking();
     listen_to_terminal(false);
-    frozen_ = true;
-    signal_descendants(self_, SIGSTOP);
+    frozen_ = job_alive_;
+    if (frozen_) freeze_descendants(self_);
   }
 
   void obey(keeper::Thaw /*command*/) {
-    if (std::exchange(frozen_, false) && root_ != 0 && request_ &&
-        !std::exchange(outlived_request_, true)) {
-      release_shells_at_ = monotonic_now() + setup_.grace;
-    }
-    obey(keeper::Continue{});
+    frozen_ = false;
+    listen_to_terminal(request_ && !orphaned_at_);
+    wake_job();
   }
 
   void obey(keeper::Suspend /*command*/) {
@@ -202,7 +218,11 @@ class Keeper {
 
   void obey(keeper::Continue /*command*/) {
     suspended_ = false;
-    if (!frozen_)
+    wake_job();
+  }
+
+  void wake_job() {
+    if (!frozen_ && !suspended_)
       continue_descendants(self_, request_ ? request_->held_shells() : std::set<ProcessId>());
   }
 
@@ -212,12 +232,25 @@ class Keeper {
   }
 
   void obey(keeper::SignalAll command) {
-    if (request_) {
-      request_->stop_asking();
-      request_->forget_shells();
-    }
     signal_descendants(self_, command.signal);
+    // A shell that is still held would not see it.
+    request_.reset();
+    suspended_ = false;
     obey(keeper::Thaw{});
+  }
+
+  void obey(keeper::Release /*command*/) {
+    if (!job_alive_) return;
+    std::vector<std::string> names;
+    for (const JobProcess& process : survey_job(self_))
+      names.push_back(fmt::format("{} ({})", printable(process.executable), process.info.id.pid));
+    if (!names.empty()) {
+      tell(keeper::Problem{fmt::format("the job left processes behind, which go on unguarded: {}",
+                                       name_some(names))});
+    }
+    request_.reset();
+    obey(keeper::Thaw{});
+    forget_job();
   }
 
   void obey(keeper::SignalTrainers command) {
@@ -249,11 +282,10 @@ class Keeper {
   bool frozen_ = false;
   bool suspended_ = false;
   std::optional<CheckpointRequest> request_;
-  Progress progress_ = Progress::preparing;
-  bool outlived_request_ = false;  // It was frozen and thawed since, so an exit is its own again.
+  bool finished_well_ = false;
   bool on_terminal_ = false;
-  std::optional<Duration> release_shells_at_;
-  std::optional<Duration> orphan_deadline_;
+  std::optional<Duration> watching_since_;  // For a handler of the checkpoint signal.
+  std::optional<Duration> orphaned_at_;
 };
 
 }  // namespace

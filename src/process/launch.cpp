@@ -26,6 +26,7 @@ void become_job(const LaunchPlan& plan, char** argv, char** environment, const s
   // Python ignores these two, and a job started from it must not inherit that.
   ::signal(SIGPIPE, SIG_DFL);
   ::signal(SIGXFSZ, SIG_DFL);
+  if (plan.outlive_hangup) ::signal(SIGHUP, SIG_IGN);
   ::sigprocmask(SIG_SETMASK, &mask, nullptr);
   environ = environment;  // So that the job's own PATH is searched.
   ::execvp(argv[0], argv);

@@ -43,6 +43,7 @@ std::optional<ProcessInfo> parse_process_stat(std::string_view text) {
                      .parent = static_cast<pid_t>(field(4)),
                      .ended = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
                      .wait_status = static_cast<int>(field(52)),
+                     .stopped = fields[0] == "T" || fields[0] == "t",
                      .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,
                      .ignores_children = (field(33) & signal_bit(SIGCHLD)) != 0,
                      .own_cpu_ticks = field(14) + field(15),
@@ -76,12 +77,14 @@ std::uint64_t caught_signals(pid_t pid) {
   return bits;
 }
 
-std::string executable_name(pid_t pid) {
+std::string process_link(pid_t pid, const char* link) {
   std::error_code ignored;
-  const std::string name =
-      std::filesystem::read_symlink(fmt::format("/proc/{}/exe", pid), ignored).filename();
-  return name.substr(0, name.find(" (deleted)"));
+  const std::string path =
+      std::filesystem::read_symlink(fmt::format("/proc/{}/{}", pid, link), ignored);
+  return path.substr(0, path.rfind(" (deleted)"));
 }
+
+std::string executable_name(pid_t pid) { return Path(process_link(pid, "exe")).filename(); }
 
 void send_signal(ProcessId process, int signal) {
   // The descriptor pins whatever has the number now; the start time then says if it is ours.

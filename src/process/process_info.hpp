@@ -25,6 +25,7 @@ struct ProcessInfo {
   pid_t parent = 0;
   bool ended = false;   ///< All its threads have, and it waits to be reaped.
   int wait_status = 0;  ///< Once it has ended.
+  bool stopped = false;
   bool forked_without_exec = false;
   bool ignores_children = false;  ///< So their CPU time is never added to its own.
   std::uint64_t own_cpu_ticks = 0;
@@ -45,6 +46,9 @@ std::vector<std::string> process_strings(pid_t pid, const char* file);
 /// The signals that it has a handler for: bit N - 1 for signal N.
 std::uint64_t caught_signals(pid_t pid);
 constexpr std::uint64_t signal_bit(int signal) { return std::uint64_t{1} << (signal - 1); }
+
+/// Where /proc/PID/exe or cwd leads.
+std::string process_link(pid_t pid, const char* link);
 
 /// The file name of its executable: a script's interpreter.
 std::string executable_name(pid_t pid);

@@ -9,6 +9,7 @@
 
 #include "core/text.hpp"
 #include "os/files.hpp"
+#include "process/launchers.hpp"
 
 namespace jobwarden {
 namespace {
@@ -74,6 +75,19 @@ std::vector<ProcessInfo> descendants(pid_t root) {
 void signal_descendants(pid_t root, int signal) {
   const bool final = signal == SIGSTOP || signal == SIGKILL;
   signal_until_none_is_new([root] { return descendants(root); }, signal, final ? kMostPasses : 1);
+}
+
+void freeze_descendants(pid_t root) {
+  const auto still_to_stop = [root] {
+    auto processes = descendants(root);
+    std::erase_if(processes, [](const ProcessInfo& process) {
+      return process.stopped || process.ended ||
+             (!process.forked_without_exec &&
+              keeps_a_rendezvous(process_strings(process.id.pid, "cmdline")));
+    });
+    return processes;
+  };
+  signal_until_none_is_new(still_to_stop, SIGSTOP, kMostPasses);
 }
 
 void continue_descendants(pid_t root, const std::set<ProcessId>& except) {

@@ -15,6 +15,10 @@ std::vector<ProcessInfo> descendants(pid_t root);
 /// moves on. For SIGSTOP and SIGKILL it looks again until no new process turns up.
 void signal_descendants(pid_t root, int signal);
 
+/// Stops those that are running, but for launchers whose rendezvous would take that for their
+/// death.
+void freeze_descendants(pid_t root);
+
 /// Continues them children first, so that no parent finds a child stopped.
 void continue_descendants(pid_t root, const std::set<ProcessId>& except);
 

@@ -1,7 +1,5 @@
 #include "process/sentinel_watch.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,9 +8,9 @@
 #include <memory>
 
 #include "os/background.hpp"
-#include "os/clock.hpp"
 #include "os/file_system.hpp"
 #include "os/wire.hpp"
+#include "process/folder_lock.hpp"
 
 namespace jobwarden {
 namespace {
@@ -20,13 +18,7 @@ namespace {
 // inotify does not see what other nodes write to a shared file system.
 constexpr Duration kSentinelPoll = std::chrono::milliseconds(50);
 
-struct Preparation {
-  bool has_room = true;
-  std::optional<std::string> problem;
-
-  void serialize(auto& archive) { archive(has_room, problem); }
-};
-
+using Stage = SentinelWatch::Stage;
 using FileVersion = std::optional<std::array<std::int64_t, 3>>;
 
 FileVersion version_of(const Path& path) {
@@ -36,65 +28,61 @@ FileVersion version_of(const Path& path) {
       {static_cast<std::int64_t>(status.st_ino), status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
 }
 
-Result<void> take_turn(const Descriptor& folder, Duration patience, const Channel& owner) {
-  const Duration deadline = monotonic_now() + patience;
-  while (patience > Duration::zero() && ::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 &&
-         errno == EWOULDBLOCK) {
-    if (wait_readable({owner.descriptor()}, kSentinelPoll) || monotonic_now() >= deadline) {
-      return because(
-          "another job is saving into the same folder and may acknowledge for this one; give each "
-          "its own --checkpoint-dir");
-    }
+/// False if the owner has gone meanwhile.
+Result<bool> await_turn(const FolderLock& lock, Channel& owner) {
+  auto taken = lock.take_turn();
+  if (taken.value_or(true)) return taken;
+  owner.send(to_wire(SentinelWatch::Status{.stage = Stage::queued}));
+  while (!taken.value_or(true)) {
+    taken = lock.take_turn();
+    // Also once it is ours: files are stamped by ticks, and the last job's must be older.
+    if (wait_readable({owner.descriptor()}, kSentinelPoll)) return false;
   }
-  return {};
+  return taken;
 }
 
-/// Sends a Preparation, and then an empty message on the sentinel.
-void watch(const Path& sentinel, Duration patience, Channel& owner) {
-  // Before the folder, whose lock must not wait while this closes: that takes milliseconds.
+void watch(const Path& sentinel, Channel& owner) {
+  const Path folder = sentinel.parent_path();
+  // Before the lock, which must not wait while this closes: that takes milliseconds.
   const Descriptor changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
-  auto made = make_folder(sentinel.parent_path());
-  const Descriptor folder(::open(sentinel.parent_path().c_str(), O_RDONLY | O_CLOEXEC));
-  if (made) made = check_room(sentinel.parent_path());
-  const bool has_room = made.has_value();
-  if (made) made = take_turn(folder, patience, owner);
+  const auto usable = make_folder(folder).and_then([&] { return check_room(folder); });
+  const FolderLock lock(folder);
+  const auto turn = await_turn(lock, owner);
+  if (!turn.value_or(true)) return;
+  SentinelWatch::Status status{.stage = Stage::ready, .ready_at = lock.stamp()};
+  if (!usable || !turn) status.problem = usable ? turn.error() : usable.error();
   ::unlink(sentinel.c_str());
   const FileVersion undeletable = version_of(sentinel);
-  ::inotify_add_watch(changes.get(), sentinel.parent_path().c_str(),
-                      IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
-  owner.send(to_wire(Preparation{has_room, made ? std::nullopt : std::optional(made.error())}));
-  while (!owner.closed()) {
-    if (const FileVersion now = version_of(sentinel); now && now != undeletable) {
-      owner.send("");
-      return;
-    }
+  ::inotify_add_watch(changes.get(), folder.c_str(), IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
+  owner.send(to_wire(status));
+  for (FileVersion now; !now || now == undeletable; now = version_of(sentinel)) {
     wait_readable({changes.get(), owner.descriptor()}, kSentinelPoll);
     read_all(changes.get());
     owner.receive();
+    if (owner.closed()) return;
   }
+  status.stage = Stage::appeared;
+  status.appeared_at = time_of_writing(sentinel);
+  status.content = read_start_of_file(sentinel, 1000);
+  owner.send(to_wire(status));
+  owner.await();
 }
 
-Channel start_watching(const Path& sentinel, Duration patience) {
+Channel start_watching(const Path& sentinel) {
   auto [ours, theirs] = Channel::make_pair();
-  start_detached([sentinel, patience, owner = std::make_shared<Channel>(std::move(theirs))] {
-    watch(sentinel, patience, *owner);
+  start_detached([sentinel, owner = std::make_shared<Channel>(std::move(theirs))] {
+    watch(sentinel, *owner);
   });
   return std::move(ours);
 }
 
 }  // namespace
 
-SentinelWatch::SentinelWatch(const Path& sentinel, Duration patience)
-    : channel_(start_watching(sentinel, patience)) {}
+SentinelWatch::SentinelWatch(const Path& sentinel) : channel_(start_watching(sentinel)) {}
 
-void SentinelWatch::update() {
-  while (const auto message = channel_.receive()) {
-    appeared_ = std::exchange(prepared_, true);
-    if (appeared_) continue;
-    auto preparation = from_wire<Preparation>(*message);
-    has_room_ = preparation.has_room;
-    problem_ = std::move(preparation.problem);
-  }
+const SentinelWatch::Status& SentinelWatch::update() {
+  while (const auto message = channel_.receive()) status_ = from_wire<Status>(*message);
+  return status_;
 }
 
 }  // namespace jobwarden

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -8,33 +9,33 @@
 
 namespace jobwarden {
 
-/// Waits for a new sentinel file. The folder may be on a hung file system, so a thread does all
-/// the looking, and ends when this is destroyed.
+/// Waits for a new sentinel file. Jobs that share a folder share the sentinel, so their guards take
+/// turns, and this one's lasts until it is destroyed. The folder may be on a hung file system, so a
+/// thread does all the looking.
 class SentinelWatch {
  public:
-  /// Jobs that share a folder share the sentinel, so their guards take turns. This one waits for
-  /// its turn for at most `patience`.
-  SentinelWatch(const Path& sentinel, Duration patience);
+  /// From `ready` on, an old sentinel can no longer be mistaken for a new one.
+  enum class Stage : std::uint8_t { preparing, queued, ready, appeared };
+
+  struct Status {
+    Stage stage = Stage::preparing;
+    std::string problem;  ///< Why the job cannot save there, or its sentinel cannot be relied on.
+    std::optional<Time> ready_at;
+    std::optional<Time> appeared_at;
+    std::string content;  ///< The sentinel's.
+
+    void serialize(auto& archive) { archive(stage, problem, ready_at, appeared_at, content); }
+  };
+
+  explicit SentinelWatch(const Path& sentinel);
 
   /// Readable when update() has something to learn.
   int descriptor() const { return channel_.closed() ? -1 : channel_.descriptor(); }
-  void update();
-
-  /// The folder exists and an old sentinel can no longer be mistaken for a new one.
-  bool prepared() const { return prepared_; }
-  /// Once prepared: the folder is neither full nor read-only.
-  bool has_room() const { return has_room_; }
-  bool appeared() const { return appeared_; }
-
-  /// Why the sentinel cannot be relied on. Returned once.
-  std::optional<std::string> take_problem() { return std::exchange(problem_, std::nullopt); }
+  const Status& update();
 
  private:
   Channel channel_;
-  bool prepared_ = false;
-  bool has_room_ = true;
-  bool appeared_ = false;
-  std::optional<std::string> problem_;
+  Status status_;
 };
 
 }  // namespace jobwarden

@@ -13,6 +13,8 @@
 namespace jobwarden {
 namespace {
 
+constexpr std::size_t kLongestMessage = 32'768;
+
 Descriptor listen_on(const std::string& name) {
   Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
@@ -33,6 +35,16 @@ std::optional<ProcessId> job_process_behind(int connection) {
     if (above->parent == ::getpid()) return process->id;
   }
   return std::nullopt;
+}
+
+std::pair<std::string_view, std::string_view> first_word_and_rest(std::string_view text) {
+  text = trim(text);
+  const auto end = std::min(text.find(' '), text.size());
+  return {text.substr(0, end), trim(text.substr(end))};
+}
+
+void send_to(const Descriptor& connection, std::string_view message) {
+  ::send(connection.get(), message.data(), message.size(), MSG_NOSIGNAL);
 }
 
 }  // namespace
@@ -59,21 +71,73 @@ void TrainerRegistry::accept_new() {
 
 void TrainerRegistry::read_messages(Rank& rank) {
   while (rank.connection) {
-    std::array<char, 64> bytes{};
+    std::array<char, kLongestMessage> bytes;
     const auto count = ::recv(rank.connection.get(), bytes.data(), bytes.size(), 0);
     // A peer that closed with our request unread gives this once, ahead of its last messages.
     if (count < 0 && errno == ECONNRESET) continue;
     if (count < 0 && errno == EAGAIN) return;
-    const auto message =
-        words({bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))});
-    if (message.empty() || message.front() == "leave") {
-      rank.connection = {};
-    } else if (message.front() == "register") {
-      rank.local_ranks = std::max(1, parse_number<int>(message.back()).value_or(1));
-    } else if (message.front() == "saved") {
-      rank.saved = parse_number<int>(message.back()).value_or(0);
-    }
+    const auto [word, text] =
+        first_word_and_rest({bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))});
+    hear(rank, word, text);
   }
+}
+
+void TrainerRegistry::hear(Rank& rank, std::string_view word, std::string_view text) {
+  using Resumes = HelperNews::Resumes;
+  if (word.empty() || word == "leave") {
+    rank.connection = {};
+  } else if (word == "register") {
+    rank.local_ranks = std::max(1, parse_number<int>(text).value_or(1));
+    news_.resumes = std::max(news_.resumes, Resumes::as_asked);
+  } else if (word == "saved") {
+    rank.saved = parse_number<int>(text).value_or(0);
+  } else if (word == "failed") {
+    const auto [number, reason] = first_word_and_rest(text);
+    if (parse_number<int>(number) == request_ && !failure_) failure_ = printable(reason);
+  } else if (word == "begin") {
+    count_training(rank, text);
+  } else if (word == "apart") {
+    news_.apart = true;
+  } else if (word == "resumes") {
+    news_.resumes = text == "as-typed" ? Resumes::as_typed : Resumes::as_asked;
+  } else if (word == "inexact") {
+    note_inexact(text);
+  } else if (word == "checkpoint") {
+    news_.checkpoint = text;
+  } else if (word == "uses") {
+    for (const auto file : split(text, '\n')) news_.new_files.emplace_back(file);
+  }
+}
+
+void TrainerRegistry::count_training(const Rank& rank, std::string_view rank_and_kind) {
+  const int alike = trainings_[std::string(rank_and_kind)]++;
+  const int in_all = trainings_[std::string(first_word_and_rest(rank_and_kind).first)]++;
+  send_to(rank.connection, fmt::format("begun {} {}", alike, in_all));
+}
+
+void TrainerRegistry::note_inexact(std::string_view reason) {
+  if (news_.inexact.empty())
+    news_.inexact = reason.empty() ? "a helper says so" : printable(reason);
+}
+
+std::optional<HelperNews> TrainerRegistry::take_news() {
+  news_.registered = !trainers().empty();
+  if (news_ == told_) return std::nullopt;
+  HelperNews news = news_;
+  news_.new_files.clear();
+  told_ = news_;
+  return news;
+}
+
+void TrainerRegistry::clear() {
+  ranks_.clear();
+  trainings_.clear();
+  news_ = told_ = {};
+}
+
+void TrainerRegistry::new_request() {
+  ++request_;
+  failure_.reset();
 }
 
 void TrainerRegistry::update() {
@@ -98,11 +162,11 @@ std::set<ProcessId> TrainerRegistry::trainers() const {
   return found;
 }
 
-void TrainerRegistry::ask() {
-  const std::string message = fmt::format("save {}", request_);
+void TrainerRegistry::ask(bool signal_follows) {
   for (Rank& rank : ranks_) {
     if (!rank.connection || rank.local_ranks == 0 || rank.asked == request_) continue;
-    ::send(rank.connection.get(), message.data(), message.size(), MSG_NOSIGNAL);
+    if (signal_follows) send_to(rank.connection, "ending");
+    send_to(rank.connection, fmt::format("save {}", request_));
     rank.asked = request_;
   }
 }

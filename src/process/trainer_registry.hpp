@@ -1,11 +1,14 @@
 #pragma once
 
 #include <list>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "os/descriptor.hpp"
+#include "process/helper_news.hpp"
 #include "process/process_info.hpp"
 
 namespace jobwarden {
@@ -21,18 +24,27 @@ class TrainerRegistry {
   /// Readable when update() has something to do.
   std::vector<int> descriptors() const;
   void update();
-  void clear() { ranks_.clear(); }
+
+  /// For the next launch.
+  void clear();
+
+  /// What they have said, if that has changed since the last call.
+  std::optional<HelperNews> take_news();
+  void note_inexact(std::string_view reason);
 
   std::set<ProcessId> trainers() const;
 
   /// Starts a new request: earlier answers no longer count.
-  void new_request() { ++request_; }
+  void new_request();
 
   /// Asks those that have not been asked in this request.
-  void ask();
+  void ask(bool signal_follows);
 
   /// Whether every rank of this node has registered and saved.
   bool all_saved() const;
+
+  /// Why a rank could not save, if one has said so.
+  const std::optional<std::string>& failure() const { return failure_; }
 
  private:
   struct Rank {
@@ -44,11 +56,17 @@ class TrainerRegistry {
   };
 
   void accept_new();
-  static void read_messages(Rank& rank);
+  void read_messages(Rank& rank);
+  void hear(Rank& rank, std::string_view word, std::string_view text);
+  void count_training(const Rank& rank, std::string_view rank_and_kind);
 
   Descriptor listener_;
   std::list<Rank> ranks_;
   int request_ = 0;
+  std::optional<std::string> failure_;
+  std::map<std::string, int, std::less<>> trainings_;  // By rank, and by rank and kind.
+  HelperNews news_;
+  HelperNews told_;
 };
 
 }  // namespace jobwarden

@@ -2,7 +2,6 @@
 
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "process/process_info.hpp"
@@ -16,14 +15,16 @@ struct JobProcess {
   std::uint64_t caught = 0;
 };
 
-bool is_shell(std::string_view executable);
-
 /// The live processes below `root`, parents first.
 std::vector<JobProcess> survey_job(pid_t root);
 
 /// The processes to send `signal` to: those that catch it, without launchers, wrapper shells and
 /// the forked workers that only inherited a handler.
 std::set<ProcessId> choose_trainers(const std::vector<JobProcess>& job, int signal);
+
+/// Its parent first.
+std::vector<const JobProcess*> processes_above(const std::vector<JobProcess>& job,
+                                               const JobProcess& process);
 
 struct Ancestors {
   std::set<ProcessId> shells;  ///< They would go on to their next command if a trainer exits.

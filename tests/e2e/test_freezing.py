@@ -1,13 +1,12 @@
 """--on-hot freeze and auto: programs that cannot checkpoint lose nothing."""
 
+import os
+import signal
 import sys
-from pathlib import Path
 
 import pytest
 from harness import (
-    PROGRAM,
     TRAINER,
-    TRAINER_LINE,
     await_frozen,
     await_gone,
     await_running,
@@ -41,38 +40,30 @@ def test_every_process_is_frozen_and_continued(jobwarden, gpu, trainer, options,
     assert (len(trainer.logged("start")), trainer.logged("signal")) == (1, [])
 
 
-def test_jobs_that_do_not_answer_in_the_default_grace_time_are_frozen(jobwarden, gpu, trainer):
-    """Slow by design, so all at once: naming a shorter time would say that the job checkpoints."""
-    folder = jobwarden.folder
-    slow = f"{TRAINER_LINE} --save-after saved"
-    code = "import subprocess, sys; subprocess.run(sys.argv[1:]); sys.stdin.read()"
-    main_with_helper = f"{sys.executable} -c '{code}'"
-    scripts = {
-        "other-use": f'exec {TRAINER_LINE} --on-signal nothing "$@"',
-        "late": f'{slow} --on-signal acknowledge-and-exit "$@" && touch ../published',
-        "silent": f'exec {slow} --on-signal exit --save-as last.pt "$@"',
-        "helper": f"sleep 1000 | {main_with_helper} {TRAINER_LINE} --on-signal exit",
-    }
-    runs = {}
-    for name, script in scripts.items():
-        (folder / name).mkdir()
-        argv = [PROGRAM, "run", "--poll-interval-seconds", 0.1, "--", "sh", "-c", script]
-        runs[name] = jobwarden.launch(["env", "-C", name, *argv])
-    trainer.await_start(4)
+def test_a_job_is_frozen_while_its_main_program_outlives_the_one_that_saved(
+    jobwarden, gpu, trainer
+):
+    launcher = jobwarden.folder / "torchrun"
+    launcher.write_text(
+        "import subprocess, sys, time\nsubprocess.run(sys.argv[1:])\ntime.sleep(99)"
+    )
+    command = [sys.executable, launcher, *TRAINER, "--on-signal=exit", "--save-as=last.pt"]
+    run = jobwarden.start("--checkpoint-grace-seconds", 0.5, command=command)
+    parent = trainer.await_start()["parent"]
     gpu.set(95)
-    for run in runs.values():
-        run.await_message("freezing the job instead", timeout=60)
-    gpu.set(60)
-    for run in runs.values():
-        run.await_message("resuming")
+    run.await_message("freezing the job instead")
+    assert process_state(parent) is not None
 
-    # Two were frozen in the middle of saving. Their exit after that is not the job's end.
-    (folder / "saved").touch()
-    restarted = [trainer.await_start(count)["env"]["JOBWARDEN_SENTINEL"] for count in (5, 6)]
-    assert sorted(Path(path).parts[-3] for path in restarted) == ["late", "silent"]
-    assert len(trainer.logged("start")) == 6
-    assert not (folder / "published").exists()
-    assert [run.process.poll() for run in runs.values()] == [None] * 4
+
+def test_a_frozen_job_that_somebody_continues_is_frozen_again(jobwarden, gpu, trainer):
+    jobwarden.start(command=[*NO_HANDLER, "--forks", "1"])
+    pids = [trainer.await_start()["pid"], trainer.await_event("worker")["pid"]]
+    gpu.set(95)
+    for pid in pids * 2:
+        await_frozen(pid)
+        os.kill(pid, signal.SIGCONT)
+    for pid in pids:
+        await_frozen(pid)
 
 
 def test_a_frozen_job_is_woken_to_save_when_it_turns_critical(jobwarden, gpu, trainer):

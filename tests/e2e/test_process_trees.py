@@ -54,14 +54,6 @@ def test_a_wrapper_that_drops_the_resume_arguments_is_reported(jobwarden, traine
     run.await_message("do not reach the trainer")
 
 
-def test_processes_left_behind_are_ended_with_a_warning(jobwarden):
-    script = "(trap '' TERM; setsid sleep 1000 & echo $! > daemon.pid)"
-    run = jobwarden.start(command=["sh", "-c", script])
-    assert (run.wait(), run.report["job"]["state"]) == (0, "completed")
-    assert process_state(await_pid(jobwarden.folder / "daemon.pid")) is None
-    assert "left processes behind" in run.report["warnings"][0]
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("frozen", [False, True])
 def test_a_signal_cancels_the_run(jobwarden, gpu, trainer, number, frozen):

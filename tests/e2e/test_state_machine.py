@@ -168,7 +168,8 @@ def test_an_old_sentinel_is_no_acknowledgement(jobwarden, gpu, trainer, tmp_path
     (tmp_path / "checkpoints").mkdir()
     (tmp_path / "checkpoints/.supervisor_checkpoint_done").touch()
     run = jobwarden.start(
-        "--checkpoint-grace-seconds", 0.5, command=[*TRAINER, "--on-signal", "nothing"]
+        *("--on-hot", "restart", "--checkpoint-grace-seconds", 0.5),
+        command=[*TRAINER, "--on-signal", "nothing"],
     )
     start = trainer.await_start()
     asked = time.monotonic()
@@ -192,10 +193,9 @@ def test_the_sentinel_is_noticed_without_a_poll(jobwarden, trainer):
 
 
 @pytest.mark.parametrize("answer", ["exit", "acknowledge-and-exit"])
-def test_an_exit_after_the_request_is_a_pause(jobwarden, gpu, trainer, answer):
-    run = jobwarden.start(
-        "--checkpoint-signal", "TERM", command=[*TRAINER, "--signal=SIGTERM", "--on-signal", answer]
-    )
+def test_an_exit_after_a_save_is_a_pause(jobwarden, gpu, trainer, answer):
+    command = [*TRAINER, "--signal=SIGTERM", "--save-as=last.pt", "--on-signal", answer]
+    run = jobwarden.start("--checkpoint-signal", "TERM", command=command)
     start = trainer.await_start()
     gpu.set(95)
     await_gone(start["pid"])
@@ -236,7 +236,8 @@ def test_the_first_launch_can_resume(jobwarden, trainer, options, env):
 def test_the_placeholder_names_the_newest_complete_checkpoint(jobwarden, gpu, trainer, tmp_path):
     (tmp_path / "saved").touch()
     jobwarden.start(
-        *("--resume", "--resume-args", "--load {checkpoint}", "--checkpoint-grace-seconds", 1),
+        *("--on-hot", "restart", "--resume"),
+        *("--resume-args", "--load {checkpoint}", "--checkpoint-grace-seconds", 1),
         command=[*TRAINER, "--save-as", "step-{JOBWARDEN_ATTEMPT}.pt", "--save-after", "saved"],
     )
     loaded = []
@@ -265,22 +266,3 @@ def test_the_placeholder_trusts_a_trainer_that_saves_and_exits(
     await_gone(start["pid"])
     gpu.set(60)
     assert trainer.await_start(2)["argv"][-1] == f"--load={tmp_path}/checkpoints/last.ckpt"
-
-
-def test_jobs_that_share_a_folder_do_not_acknowledge_for_each_other(
-    jobwarden, gpu, trainer, tmp_path
-):
-    for name in ("a", "b"):
-        jobwarden.start(
-            "--checkpoint-grace-seconds", 3600, command=[*TRAINER, "--save-after", name]
-        )
-    gate = {start["pid"]: start["argv"][1] for start in map(trainer.await_start, (1, 2))}
-    gpu.set(95)
-    first = trainer.await_event("signal")["pid"]
-    (tmp_path / gate[first]).touch()
-    await_gone(first)
-    second = trainer.await_event("signal", 2)["pid"]
-    gpu.await_reads()
-    assert process_state(second) is not None
-    (tmp_path / gate[second]).touch()
-    await_gone(second)

@@ -37,6 +37,11 @@ class Shell:
     def type(self, keys):
         os.write(self.terminal, keys.encode())
 
+    def hang_up(self):
+        """The shell passes it on to its jobs, and the kernel to the foreground."""
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), self.terminal)
+
     def expect(self, text):
         """What was shown before the text."""
 
@@ -55,7 +60,7 @@ def shell(jobwarden):
     shell = Shell(jobwarden)
     yield shell
     print(shell.unread)
-    os.close(shell.terminal)  # The shell passes the hang-up on to its jobs.
+    os.close(shell.terminal)
     os.waitpid(shell.pid, 0)
 
 
@@ -134,10 +139,31 @@ def test_a_killed_job_does_not_leave_the_terminal_raw(shell, gpu):
 
 
 def test_ctrl_c_during_a_save_cancels_and_is_no_pause(shell, gpu, trainer):
-    script = shlex.quote(f"{TRAINER_LINE} --save-after never; echo next")
+    script = shlex.quote(f'{TRAINER_LINE} --save-after never "$@"; echo next')
     shell.type(f"{RUN} -- bash -c {script}\n")
     trainer.await_start()
     gpu.set(95)
     trainer.await_event("signal")
     shell.type("\x03")
     assert "was cancelled" in shell.expect("code=130")
+
+
+def test_a_job_that_has_read_the_terminal_is_frozen(shell, gpu, trainer):
+    shell.type(f"{RUN} -- {TRAINER_LINE} --read -\n")
+    shell.expect("guarding")
+    shell.type("typed\n\x04")
+    assert trainer.await_start()["input"] == "typed\n"
+    gpu.set(95)
+    shell.expect("cannot be given again; freezing")
+
+
+def test_a_job_that_has_acknowledged_before_saves_when_the_terminal_is_closed(shell, gpu, trainer):
+    shell.type(f"{RUN} -- {TRAINER_LINE}\n")
+    pid = trainer.await_start()["pid"]
+    gpu.set(95)
+    await_gone(pid)
+    gpu.set(60)
+    pid = trainer.await_start(2)["pid"]
+    shell.hang_up()
+    await_gone(pid)
+    assert trainer.logged("signal")[-1]["pid"] == pid

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-parser = argparse.ArgumentParser()
+parser = argparse.ArgumentParser(allow_abbrev=False)
 parser.add_argument("--on-signal", default="acknowledge")
 parser.add_argument("--signal", default="SIGUSR1")
 parser.add_argument("--ignore-term", action="store_true")
@@ -16,7 +16,11 @@ parser.add_argument("--handler-after", help="install the handler once this file 
 parser.add_argument("--save-after", help="a save ends once this file exists")
 parser.add_argument("--save-as", help="a file to write into the checkpoint folder on each save")
 parser.add_argument("--forks", type=int, default=0)
-options, _ = parser.parse_known_args()
+parser.add_argument("--read", help="a file to read before the start, or - for standard input")
+parser.add_argument("--strict", action="store_true", help="refuse other arguments")
+options, others = parser.parse_known_args()
+if options.strict and others:
+    parser.error(f"unrecognized arguments: {others}")
 HOME = Path(os.environ["TEST_HOME"])
 
 
@@ -54,6 +58,10 @@ for _ in range(options.forks):
         log("worker")
         await_file("finish")
         os._exit(0)
-log("start", argv=sys.argv[1:], env=dict(os.environ), session=os.getsid(0), parent=os.getppid())
+given = options.read and (
+    sys.stdin.read() if options.read == "-" else Path(options.read).read_text()
+)
+family = {"session": os.getsid(0), "parent": os.getppid()}
+log("start", argv=sys.argv[1:], env=dict(os.environ), input=given, **family)
 await_file("finish")
 sys.exit(int((HOME / "finish").read_text()))

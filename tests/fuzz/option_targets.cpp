@@ -6,7 +6,8 @@
 #include "core/host_list.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "guard/command_line.hpp"
+#include "relaunch/other_ranks.hpp"
+#include "relaunch/wrappers.hpp"
 #include "samples/formula.hpp"
 #include "store/database_address.hpp"
 #include "targets.hpp"
@@ -50,8 +51,10 @@ void read_command_line(std::string_view input) {
   if (command.empty()) return;
   const Arguments extra = with_checkpoint(or_throw(shell_words(parts[1])), "{checkpoint}/1");
   require(with_arguments(command, extra).size() >= command.size(), "no argument is lost");
-  spans_nodes(command, {});
-  ignores_arguments({"sh", "-c", std::string(parts[0])});
+  has_other_ranks(command, {});
+  const Arguments wrapped{"sh", "-c", std::string(parts[0])};
+  ignores_arguments(wrapped, {});
+  dropper_of_arguments(wrapped, {{{.argv = wrapped, .executable = "sh"}, {.argv = extra}}}, {});
 }
 
 void read_formula(std::string_view input) {

@@ -110,12 +110,24 @@ def test_a_gpu_that_cannot_be_read_is_an_error_not_a_zero(gpu, kind):
 
 
 @BOTH
-def test_a_device_and_an_index_that_differ_are_reported(gpu, kind, caplog):
-    gpu.add()
-    kind(enabled=True, device="cuda:1", nvml_device_index=1)
+def test_a_device_and_an_index_that_differ_are_both_watched(gpu, kind, caplog, monkeypatch):
+    gpu.add(50)
+    assert kind(enabled=True, device="cuda:1", nvml_device_index=1).read_temperature_c() == 50
     assert caplog.text == ""
-    kind(enabled=True, device="cuda:1")
-    assert "different cards" in caplog.text
+    both = kind(enabled=True, device="cuda:1")
+    assert (both.read_temperature_c(), "different cards" in caplog.text) == (60, True)
+    gpu.set(70, index=1)
+    assert both.read_temperature_c() == 70
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "1")
+    assert kind(enabled=True, device="cuda").read_temperature_c() == 70
+
+
+def test_the_devices_card_pauses_the_job(gpu):
+    gpu.add(99)
+    supervisor = GPUTempSupervisor(
+        enabled=True, device="cuda:1", critical_threshold_c=95, child_argv=["true"]
+    )
+    assert supervisor.run() == 2
 
 
 @pytest.mark.parametrize("device", ["CUDA", "gpu", 0, None])

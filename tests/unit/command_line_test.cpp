@@ -1,4 +1,4 @@
-#include "guard/command_line.hpp"
+#include "relaunch/command_line.hpp"
 
 #include <gmock/gmock.h>
 
@@ -31,24 +31,9 @@ TEST(CommandLine, GivesAnInlineScriptAllOfItsArguments) {
   EXPECT_THAT(with_arguments({"bash", "-c", "t"}, {}), ElementsAre("bash", "-c", "t"));
 }
 
-TEST(CommandLine, KnowsAScriptThatDropsItsArguments) {
-  EXPECT_TRUE(ignores_arguments({"bash", "-o", "pipefail", "-ec", "python t.py"}));
-  EXPECT_FALSE(ignores_arguments({"bash", "-c", "python t.py \"$@\""}));
-  EXPECT_FALSE(ignores_arguments({"python", "t.py", "--shell", "bash", "x"}));
-}
-
 TEST(CommandLine, LeavesOutTheArgumentsWhenThereIsNoCheckpoint) {
   EXPECT_THAT(with_checkpoint({"--from={checkpoint}"}, "a b"), ElementsAre("--from=a b"));
   EXPECT_THAT(with_checkpoint({"--from", "{checkpoint}"}, std::nullopt), ElementsAre());
-}
-
-TEST(CommandLine, TellsWhetherTheJobSpansNodes) {
-  EXPECT_FALSE(spans_nodes({"t"}, {{"SLURM_JOB_NUM_NODES", "1"}}));
-  EXPECT_TRUE(spans_nodes({"t"}, {{"SLURM_JOB_NUM_NODES", "2"}}));
-  EXPECT_FALSE(spans_nodes({"t"}, {{"SLURM_JOB_NUM_NODES", "2"}, {"SLURM_STEP_NUM_NODES", "1"}}));
-  EXPECT_TRUE(spans_nodes({"torchrun", "--nnodes=1:4", "t"}, {}));
-  EXPECT_TRUE(spans_nodes({"torchrun", "--nnodes", "2", "t"}, {}));
-  EXPECT_FALSE(spans_nodes({"torchrun", "--nnodes", "1", "t"}, {}));
 }
 
 }  // namespace

@@ -5,8 +5,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "core/overloaded.hpp"
-#include "guard/policy.hpp"
+#include "policy/policy.hpp"
 
 namespace jobwarden {
 namespace {
@@ -19,36 +18,47 @@ bool one_in(int count) { return pick(count) == count - 1; }
 GuardOptions any_options() {
   GuardOptions options{.on_hot = static_cast<OnHot>(pick(3)),
                        .switch_on_thermal = one_in(2),
-                       .checkpoint_grace = 5s,
-                       .checkpoint_option_named = one_in(2)};
+                       .checkpoint_grace = 5s};
   if (one_in(4)) options.max_restarts = pick(3);
   if (one_in(4)) options.max_cooling = 20s;
   return options;
 }
+
+/// One launch of the job, as its keeper sees it.
+struct SimulatedJob {
+  enum class Request : std::uint8_t { none, ordered, queued, has_turn, sent, answered };
+
+  bool alive = false;
+  bool on_helper = false;
+  bool root_alive = false;
+  bool frozen = false;
+  bool killed = false;
+  bool signalled = false;
+  Request request = Request::none;
+  bool insisted = false;
+  bool saved_since_thaw = false;
+  bool proven = false;  // A verdict since that save has found no obstacle.
+  bool has_saved = false;
+  bool must_not_be_relaunched = false;
+  std::optional<int> exit_code;
+};
 
 /// Two GPUs, a job and its keeper, all behaving at random. The keeper's events reach the policy
 /// in order but late, so that they cross its commands.
 class World {
  public:
   void step() {
-    switch (pick(10)) {
-      case 0:
-      case 1:
-      case 2:
-        poll();
-        break;
-      case 3:
-        pass(one_in(10) ? 35s : 2s);
-        break;
-      case 4:
-      case 5:
-        job_acts();
-        break;
-      case 6:
-        if (one_in(30)) tell(policy::Cancel{SIGTERM});
-        break;
-      default:
-        deliver();
+    const int choice = pick(20);
+    if (choice < 5) {
+      poll();
+    } else if (choice < 6) {
+      pass(one_in(5) ? 35s : 2s);
+    } else if (choice < 11) {
+      job_acts();
+    } else if (choice > 11) {
+      deliver();
+    } else if (one_in(20)) {
+      cancel(one_in(2) ? SIGTERM : SIGINT);
     }
     check_outcome();
   }
@@ -57,9 +67,9 @@ class World {
 
   /// Whatever the state, a cancelled run ends, and leaves no process.
   void cancel_and_settle() {
-    tell(policy::Cancel{SIGINT});
+    cancel(SIGTERM);
     for (int round = 0; round < 10 && !is_over(); ++round) {
-      if (killed_ && alive_) end_all();
+      if (job_.killed) end_all();
       while (!in_flight_.empty()) deliver();
       pass(5s);
     }
@@ -68,9 +78,16 @@ class World {
   }
 
  private:
+  using Request = SimulatedJob::Request;
+
+  void cancel(int signal) {
+    must_end_ = true;
+    tell(policy::Cancel{signal});
+  }
+
   void poll() {
     const auto any_heat = [] {
-      if (one_in(40)) return Heat::critical;
+      if (one_in(100)) return Heat::critical;
       return one_in(4) ? static_cast<Heat>(pick(4)) : Heat::cool;
     };
     heats_ = {any_heat(), any_heat()};
@@ -78,115 +95,184 @@ class World {
     heats_ = {Heat::unknown, Heat::unknown};  // A reading is good for its own moment only.
   }
 
+  /// Messages are late by moments, not by seconds, and no process of this world is unkillable.
   void pass(Duration time) {
+    while (!in_flight_.empty() || (job_.killed && job_.alive)) {
+      if (job_.killed) end_all();
+      deliver();
+    }
     now_ += time;
-    if (killed_ && alive_ && time > 5s) end_all();  // No process of this world is unkillable.
-    while (killed_ && !in_flight_.empty()) deliver();
     tell(policy::Tick{});
   }
 
   void job_acts() {
-    if (!alive_) return;
-    if (killed_ || (!root_alive_ && one_in(2))) {
+    if (!job_.alive) return;
+    if (job_.killed || (!job_.root_alive && one_in(2))) {
       end_all();
-    } else if (frozen_ || !root_alive_) {
+    } else if (job_.request == Request::queued) {
+      job_.request = Request::has_turn;
+      in_flight_.emplace_back(keeper::TurnCame{});
+    } else if (job_.frozen || !job_.root_alive) {
       return;
-    } else if (requested_ && !asked_) {
-      asked_ = one_in(2);
-      in_flight_.push_back(asked_ ? policy::Event(keeper::Asked{}) : keeper::NoHandler{});
-    } else if (asked_ && one_in(2)) {
-      in_flight_.emplace_back(keeper::CheckpointEnded{true});
-    } else if (asked_ || one_in(6)) {
-      // After a thaw, an exit says nothing of the request that went before the freeze.
-      finished_by_itself_ = !asked_ || thawed_since_request_;
-      root_alive_ = false;
-      in_flight_.emplace_back(keeper::Exited{0, !finished_by_itself_});
+    } else if (job_.request == Request::ordered || job_.request == Request::has_turn) {
+      ask();
+    } else if (job_.request == Request::sent && !one_in(4)) {
+      answer();
+    } else if (job_.request >= Request::sent || job_.signalled || one_in(10)) {
+      job_.root_alive = false;
+      job_.exit_code = one_in(3) ? 1 : 0;
+      in_flight_.emplace_back(keeper::Exited{*job_.exit_code});
     }
   }
 
+  void ask() {
+    const int luck = job_.on_helper || job_.request == Request::has_turn ? 0 : pick(6);
+    if (luck == 3) {
+      in_flight_.emplace_back(keeper::NoHandler{});
+    } else if (luck == 4) {
+      job_.request = Request::queued;
+      in_flight_.emplace_back(keeper::Queued{});
+    } else if (luck == 5 && !job_.insisted) {
+      job_.request = Request::none;
+      in_flight_.emplace_back(keeper::CannotAsk{});
+    } else {
+      job_.request = Request::sent;
+      in_flight_.emplace_back(keeper::Asked{job_.on_helper});
+    }
+  }
+
+  void answer() {
+    job_.request = Request::answered;
+    const bool fails = job_.on_helper && one_in(4);
+    job_.has_saved = job_.has_saved || !fails;
+    in_flight_.push_back(fails ? policy::Event(keeper::SaveFailed{}) : keeper::Saved{});
+  }
+
   void end_all() {
-    if (root_alive_) in_flight_.emplace_back(keeper::Exited{137, true});
+    if (!job_.alive) return;
+    if (job_.root_alive) in_flight_.emplace_back(keeper::Exited{137, true});
     in_flight_.emplace_back(keeper::Gone{});
-    alive_ = root_alive_ = false;
+    job_.alive = job_.root_alive = false;
   }
 
   void deliver() {
     if (in_flight_.empty()) return;
     const policy::Event event = in_flight_.front();
     in_flight_.pop_front();
+    if (std::holds_alternative<keeper::Saved>(event)) job_.saved_since_thaw = true;
+    if (const auto* verdict = std::get_if<policy::Verdict>(&event))
+      job_.proven = job_.saved_since_thaw && verdict->obstacle.empty();
     tell(event);
   }
 
   void tell(const policy::Event& event) {
-    for (const auto& action : policy_.on(event, now_)) {
-      std::visit(Overloaded{[&](policy::Launch launch) { this->launch(launch); },
-                            [&](keeper::RequestCheckpoint) {
-                              RC_ASSERT(!frozen_);
-                              requested_ = true;
-                              asked_ = thawed_since_request_ = false;
-                            },
-                            [&](keeper::Freeze) {
-                              frozen_ = true;
-                              requested_ = false;
-                            },
-                            [&](keeper::Thaw) {
-                              frozen_ = false;
-                              thawed_since_request_ = true;
-                            },
-                            [&](keeper::SignalAll) { frozen_ = false; },
-                            [&](keeper::Kill) { killed_ = true; }, [](const auto&) {}},
-                 action);
-    }
+    for (const auto& action : policy_.on(event, now_))
+      std::visit([this](const auto& kind) { obey(kind); }, action);
     RC_ASSERT(policy_.deadline().value_or(Duration::max()) > now_);
   }
 
-  void launch(policy::Launch launch) {
-    RC_ASSERT(!alive_);
+  void obey(const auto& /*other*/) {}
+  void obey(keeper::Freeze /*order*/) { job_.frozen = true; }
+  void obey(keeper::Withdraw /*order*/) { job_.request = Request::none; }
+  void obey(keeper::Thaw /*order*/) { job_.frozen = job_.saved_since_thaw = job_.proven = false; }
+
+  void obey(keeper::SkipQueue /*order*/) {
+    if (job_.request == Request::queued) job_.request = Request::has_turn;
+  }
+
+  void obey(keeper::SignalAll /*order*/) {
+    job_.frozen = false;
+    job_.signalled = true;
+  }
+
+  void obey(keeper::Release /*order*/) {
+    RC_ASSERT(job_.exit_code.value_or(1) == 0);
+    end_all();
+  }
+
+  void obey(const policy::Record& record) {
+    if (record.kind == GuardEventKind::critical) must_end_ = true;
+    if (record.kind == GuardEventKind::telemetry_lost) blind_ = true;
+    if (record.kind != GuardEventKind::resume) paused_ = true;
+    if (record.kind != GuardEventKind::resume) return;
+    RC_ASSERT(heats_ == (std::array{Heat::cool, Heat::cool}));
+    paused_ = blind_ = false;
+  }
+
+  void obey(const policy::Say& remark) {
+    must_end_ = must_end_ || remark.text.ends_with("giving up");
+  }
+
+  void obey(policy::Inspect inspection) {
+    if (one_in(10)) return;  // The file system hangs.
+    const bool wrote = job_.has_saved || one_in(2);
+    job_.must_not_be_relaunched = job_.exit_code == 0 && !wrote;
+    in_flight_.emplace_back(
+        policy::Verdict{inspection.number, one_in(3) ? "an obstacle" : "", false, true, wrote});
+  }
+
+  void obey(keeper::RequestCheckpoint request) {
+    RC_ASSERT(!job_.frozen);
+    job_.request = Request::ordered;
+    job_.insisted = request.insist;
+  }
+
+  void obey(keeper::Kill /*order*/) {
+    const bool is_a_pause = job_.root_alive && !must_end_;
+    if (is_a_pause && options_.on_hot != OnHot::restart) {
+      RC_ASSERT(options_.on_hot == OnHot::automatic);
+      RC_ASSERT(job_.proven || (blind_ && job_.saved_since_thaw));
+    }
+    job_.killed = true;
+  }
+
+  void obey(policy::Launch launch) {
+    RC_ASSERT(!job_.alive);
+    RC_ASSERT(!job_.must_not_be_relaunched);
     RC_ASSERT(!on_cpu_);
     RC_ASSERT(launch.resume == (launches_ > 0));
     if (launch.on_cpu) {
       RC_ASSERT(options_.switch_on_thermal);
     } else {
-      const Heat highest = launches_ == 0 && policy_.pause_events() == 0 ? Heat::warm : Heat::cool;
-      RC_ASSERT(std::ranges::all_of(
-          heats_, [&](Heat heat) { return heat != Heat::unknown && heat <= highest; }));
+      RC_ASSERT(!paused_);
+      RC_ASSERT(launches_ > 0 || std::ranges::all_of(heats_, [](Heat heat) {
+                  return heat == Heat::cool || heat == Heat::warm;
+                }));
       RC_ASSERT(launches_ <= options_.max_restarts.value_or(launches_));
     }
     ++launches_;
     on_cpu_ = launch.on_cpu;
-    alive_ = root_alive_ = true;
-    frozen_ = killed_ = requested_ = asked_ = finished_by_itself_ = false;
+    job_ = {.alive = true, .on_helper = one_in(2), .root_alive = true};
+    if (job_.on_helper) in_flight_.emplace_back(policy::HelperPresent{true});
   }
 
   void check_outcome() const {
     const auto outcome = policy_.outcome();
     if (!outcome) return;
-    RC_ASSERT(!alive_);
+    RC_ASSERT(!job_.alive);
     RC_ASSERT((outcome->exit_code == 0) == (outcome->state == JobState::completed));
-    if (outcome->exit_code == 0) RC_ASSERT(finished_by_itself_);
+    if (outcome->exit_code == 0) RC_ASSERT(job_.exit_code.value_or(1) == 0);
     RC_ASSERT(outcome->state != JobState::unknown);
     RC_ASSERT(policy_.paused() <= now_);
   }
 
   GuardOptions options_ = any_options();
-  Policy policy_{options_, one_in(8)};
+  Policy policy_{options_};
   Duration now_{};
   std::array<Heat, 2> heats_{};
   std::deque<policy::Event> in_flight_;
+  SimulatedJob job_;
   int launches_ = 0;
-  bool alive_ = false;
-  bool root_alive_ = false;
   bool on_cpu_ = false;
-  bool frozen_ = false;
-  bool killed_ = false;
-  bool requested_ = false;
-  bool asked_ = false;
-  bool thawed_since_request_ = false;
-  bool finished_by_itself_ = false;
+  bool paused_ = false;
+  bool blind_ = false;
+  bool must_end_ = false;
 };
 
-// Never launches on a hot or unread GPU, nor while an old process lives; never reports success for
-// a job that it stopped; never ends with a process alive; can always be cancelled.
+// Never kills for a pause without proof, unless told to restart; never launches or thaws for good
+// on a hot or unread GPU, nor launches while an old process lives; never runs a finished job
+// again; never reports success for a job that it stopped; never ends with a process of its own
+// alive; can always be cancelled.
 RC_GTEST_PROP(PolicyProperty, HoldsInAnyOrderOfEvents, ()) {
   World world;
   for (int steps = pick(400); steps > 0 && !world.is_over(); --steps) world.step();

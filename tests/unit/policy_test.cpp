@@ -1,11 +1,12 @@
 // The rows of the state machine are tested on the real program, in tests/e2e. These are the
 // cases that would take it minutes, or that depend on the order of two events.
 
-#include "guard/policy.hpp"
+#include "policy/policy.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <memory>
 
 namespace jobwarden {
 namespace {
@@ -15,38 +16,66 @@ using namespace std::chrono_literals;
 class PolicyTest : public testing::Test {
  protected:
   void start(const GuardOptions& options) {
-    machine = Policy(options, false);
+    machine = std::make_unique<Policy>(options);
     read(Heat::cool);
   }
-  void send(const policy::Event& event) { actions = machine.on(event, now); }
+  void send(const policy::Event& event) {
+    actions = machine->on(event, now);
+    for (const auto& action : actions) {
+      if (const auto* asked = std::get_if<policy::Inspect>(&action)) inspection = asked->number;
+    }
+  }
   void read(Heat heat) { send(policy::Heats{{{.heat = heat}}}); }
   void wait(Duration time) {
     now += time;
     send(policy::Tick{});
+  }
+  void find(policy::Verdict verdict) {
+    verdict.number = inspection;
+    send(verdict);
+  }
+  /// Up to where the signal has reached a trainer that could be relaunched.
+  void ask_a_hot_job() {
+    read(Heat::hot);
+    find({.resume_reaches = true});
+    send(keeper::Asked{});
   }
   template <class Action>
   bool did() const {
     return std::ranges::any_of(
         actions, [](const auto& action) { return std::holds_alternative<Action>(action); });
   }
-  JobState state() const { return machine.outcome().value_or(Outcome{JobState::running}).state; }
+  JobState state() const { return machine->outcome().value_or(Outcome{JobState::running}).state; }
 
-  Policy machine{{}, false};
+  std::unique_ptr<Policy> machine;
   Duration now{};
+  int inspection = 0;
   std::vector<policy::Action> actions;
 };
 
-TEST_F(PolicyTest, AJobThatCannotSaveStaysFrozenTenMinutesForItsSensor) {
+TEST_F(PolicyTest, AJobThatCannotSaveStaysFrozenForItsSensorAndSaysSo) {
+  for (const OnHot mode : {OnHot::automatic, OnHot::freeze}) {
+    now = {};
+    start({.on_hot = mode});
+    wait(30s);
+    if (mode == OnHot::automatic) find({.obstacle = "no handler", .must_not_ask = true});
+    EXPECT_TRUE(did<keeper::Freeze>());
+    for (int hour = 0; hour < 24; ++hour) {
+      wait(1h);
+      ASSERT_THAT(actions, testing::ElementsAre(testing::VariantWith<policy::Say>(testing::_)));
+    }
+    read(Heat::cool);
+    EXPECT_TRUE(did<keeper::Thaw>());
+  }
+}
+
+TEST_F(PolicyTest, LostSensorsEndAJobThatHasSavedEvenIfItCouldNotBeRelaunched) {
   start({});
   wait(30s);
-  send(keeper::NoHandler{});
-  EXPECT_TRUE(did<keeper::Freeze>());
-  wait(10min - 1s);
-  EXPECT_TRUE(actions.empty());
-  wait(1s);
-  send(keeper::NoHandler{});
+  find({.obstacle = "a wrapper"});
+  send(keeper::Asked{});
+  send(keeper::Saved{});
   EXPECT_TRUE(did<keeper::Kill>());
-  send(keeper::Exited{137, true});
   send(keeper::Gone{});
   EXPECT_EQ(state(), JobState::telemetry_lost);
 }
@@ -54,54 +83,82 @@ TEST_F(PolicyTest, AJobThatCannotSaveStaysFrozenTenMinutesForItsSensor) {
 TEST_F(PolicyTest, AJobThatHasToGoIsAskedEvenWithNoRoomToSave) {
   start({});
   read(Heat::hot);
+  find({});
   read(Heat::critical);
-  send(keeper::NoRoom{});
+  send(keeper::CannotAsk{});
   ASSERT_TRUE(did<keeper::RequestCheckpoint>());
-  EXPECT_FALSE(std::get<keeper::RequestCheckpoint>(actions.back()).only_with_room);
+  EXPECT_TRUE(std::get<keeper::RequestCheckpoint>(actions.back()).insist);
 }
 
-TEST_F(PolicyTest, AJobThatWasNeverAskedToSaveIsFrozenAndNotKilled) {
-  for (const bool asked : {false, true}) {
-    GuardOptions options;
-    options.checkpoint_option_named = true;
-    start(options);
-    read(Heat::hot);
-    if (asked) send(keeper::Asked{});
-    for (Duration waited{}; waited < options.checkpoint_grace; waited += 1s) {
-      now += 1s;
-      read(Heat::hot);
-    }
-    EXPECT_EQ(did<keeper::Freeze>(), !asked);
-    EXPECT_EQ(did<keeper::Kill>(), asked);
-  }
+TEST_F(PolicyTest, AHungFileSystemIsNoProof) {
+  start({.telemetry_timeout = 1h});
+  read(Heat::hot);
+  wait(2s);
+  EXPECT_TRUE(did<keeper::Freeze>());
+  read(Heat::cool);
+  ask_a_hot_job();
+  send(keeper::Saved{});
+  wait(1min);
+  EXPECT_FALSE(did<keeper::Kill>());
+  read(Heat::cool);
+  EXPECT_TRUE(did<keeper::Thaw>());
 }
 
 TEST_F(PolicyTest, AnExitBeforeTheRequestArrivedIsTheJobsOwn) {
   start({});
   read(Heat::hot);
-  send(keeper::Exited{0, false});
+  find({});
+  send(keeper::Exited{0});
   send(keeper::Gone{});
   EXPECT_EQ(state(), JobState::completed);
 }
 
-TEST_F(PolicyTest, AnExitJustAsTheGraceTimeEndsIsAPause) {
+TEST_F(PolicyTest, AnExitWithACheckpointIsAPauseForFiveMinutesAfterTheThaw) {
+  for (const Duration later : {Duration(5min - 1s), Duration(5min)}) {
+    now = {};
+    start({.telemetry_timeout = 1h});
+    ask_a_hot_job();
+    wait(30s);
+    read(Heat::cool);
+    wait(later);
+    send(keeper::Exited{0});
+    send(keeper::Gone{});
+    find({.resume_reaches = true, .wrote_checkpoint = true});
+    EXPECT_EQ(did<policy::Launch>(), later < 5min);
+    EXPECT_EQ(state(), later < 5min ? JobState::running : JobState::completed);
+  }
+}
+
+TEST_F(PolicyTest, TheWaitForATurnIsNoTimeToSaveIn) {
+  start({.telemetry_timeout = 1h});
+  read(Heat::hot);
+  find({});
+  send(keeper::Queued{});
+  EXPECT_TRUE(did<keeper::Freeze>());
+  wait(20min);
+  send(keeper::TurnCame{});
+  EXPECT_TRUE(did<keeper::Thaw>());
+  send(keeper::Asked{});
+  wait(29s);
+  EXPECT_TRUE(actions.empty());
+}
+
+TEST_F(PolicyTest, AJobThatIsToldToEndDoesNotWaitLongForItsTurn) {
   start({});
-  read(Heat::hot);
-  now += 29s;
-  read(Heat::hot);
-  wait(1s);
-  ASSERT_TRUE(did<keeper::Freeze>());
-  send(keeper::Exited{0, true});
-  send(keeper::Gone{});
-  read(Heat::cool);
-  EXPECT_TRUE(did<policy::Launch>());
+  send(policy::HelperPresent{true});
+  send(policy::Cancel{SIGTERM});
+  send(keeper::Queued{});
+  wait(15s);
+  EXPECT_TRUE(did<keeper::SkipQueue>());
+  EXPECT_TRUE(did<keeper::Thaw>());
 }
 
 TEST_F(PolicyTest, PausedTimeIsTheCoolingAlone) {
   start({});
-  read(Heat::hot);
+  ask_a_hot_job();
   wait(5s);
-  send(keeper::CheckpointEnded{true});
+  send(keeper::Saved{});
+  find({});
   send(keeper::Exited{137, true});
   send(keeper::Gone{});
   now += 20s;
@@ -112,13 +169,14 @@ TEST_F(PolicyTest, PausedTimeIsTheCoolingAlone) {
   EXPECT_TRUE(did<policy::Say>()) << "says now and then that it is still cooling";
   now += 1500ms;
   read(Heat::cool);
-  EXPECT_EQ(machine.paused(), 41'500ms);
+  EXPECT_EQ(machine->paused(), 41'500ms);
 }
 
 TEST_F(PolicyTest, AnUnkillableProcessBlocksARelaunchButNotOurExit) {
   start({.telemetry_timeout = 1h});
-  read(Heat::hot);
-  send(keeper::CheckpointEnded{true});
+  ask_a_hot_job();
+  send(keeper::Saved{});
+  find({});
   wait(5min);
   read(Heat::cool);
   EXPECT_FALSE(did<policy::Launch>());
@@ -130,11 +188,11 @@ TEST_F(PolicyTest, AnUnkillableProcessBlocksARelaunchButNotOurExit) {
 TEST_F(PolicyTest, OneLostCardIsNotHiddenByAnother) {
   start({});
   for (int second = 0; second < 30; ++second) {
-    ASSERT_FALSE(did<keeper::RequestCheckpoint>());
+    ASSERT_FALSE(did<policy::Record>());
     now += 1s;
     send(policy::Heats{{{.gpu = 0}, {.gpu = 1, .heat = Heat::cool}}});
   }
-  EXPECT_TRUE(did<keeper::RequestCheckpoint>());
+  EXPECT_TRUE(did<policy::Record>());
 }
 
 TEST(Limits, FollowTheCardUnlessTheUserSetsThem) {

@@ -1,9 +1,10 @@
-#include "guard/checkpoint_folder.hpp"
+#include "relaunch/checkpoint_folder.hpp"
 
 #include <algorithm>
 #include <array>
 
 #include "core/text.hpp"
+#include "process/folder_lock.hpp"
 
 namespace jobwarden {
 namespace {
@@ -13,7 +14,7 @@ namespace fs = std::filesystem;
 constexpr auto kUnfinished =
     std::to_array<std::string_view>({".tmp", ".temp", ".part", ".partial", ".incomplete", ".lock"});
 constexpr auto kSomethingElse = std::to_array<std::string_view>(
-    {".log", ".txt", ".md", ".csv", ".yaml", ".yml", ".out", ".err", ".png"});
+    {".log", ".txt", ".md", ".csv", ".yaml", ".yml", ".out", ".err", ".png", ".py", ".sh"});
 constexpr auto kCheckpointWords =
     std::to_array<std::string_view>({"checkpoint", "ckpt", "step", "epoch", "iter", "last"});
 
@@ -28,11 +29,22 @@ bool is_finished_by_transformers(const Path& folder) {
   return !state.empty() && std::ranges::count(state, '{') == std::ranges::count(state, '}');
 }
 
+std::string tag_in(const Path& folder) {
+  return std::string(trim(read_start_of_file(folder / "latest", 256)));
+}
+
+/// DeepSpeed keeps the name of its newest checkpoint in a file beside it.
+bool names_another(const Path& path) {
+  std::error_code ignored;
+  const std::string tag = path.filename() == "latest" ? tag_in(path.parent_path()) : "";
+  return !tag.empty() && fs::is_directory(path.parent_path() / tag, ignored);
+}
+
 bool looks_complete(const Path& path) {
   const std::string name = path.filename();
   const auto ends_with = [&](std::string_view ending) { return name.ends_with(ending); };
   if (name.starts_with('.') || name.starts_with("tmp") || name.starts_with("events.out.") ||
-      std::ranges::any_of(kUnfinished, ends_with) ||
+      names_another(path) || std::ranges::any_of(kUnfinished, ends_with) ||
       std::ranges::any_of(kSomethingElse, ends_with)) {
     return false;
   }
@@ -53,54 +65,41 @@ bool is_named_like_a_checkpoint(const Path& path) {
                              [&](auto word) { return name.find(word) != std::string::npos; });
 }
 
-fs::file_time_type last_change(const Path& path) {
-  std::error_code ignored;
-  auto latest = fs::last_write_time(path, ignored);
+Time last_change(const Path& path) {
+  Time latest = time_of_writing(path).value_or(Time());
   for (const Path& inner : entries_of(path))
-    latest = std::max(latest, fs::last_write_time(inner, ignored));
+    latest = std::max(latest, time_of_writing(inner).value_or(Time()));
   return latest;
 }
 
 }  // namespace
 
-std::vector<CheckpointFolder::Version> CheckpointFolder::candidates() const {
-  std::vector<Path> paths = entries_of(folder_);
+std::strong_ordering FolderEntry::operator<=>(const FolderEntry& other) const {
+  return std::tuple(written, path.native().size(), path) <=>
+         std::tuple(other.written, other.path.native().size(), other.path);
+}
+
+std::vector<FolderEntry> checkpoints_in(const Path& folder) {
+  std::vector<Path> paths = entries_of(folder);
   // Logs and results share the folder. They are told apart by name, where names say anything.
   if (std::ranges::any_of(paths, [](const Path& path) {
         return !path.filename().native().starts_with('.') && is_named_like_a_checkpoint(path);
       })) {
     std::erase_if(paths, std::not_fn(is_named_like_a_checkpoint));
   }
-  std::vector<Version> found;
+  std::vector<FolderEntry> found;
   for (const Path& path : paths) {
-    if (looks_complete(path)) found.emplace_back(last_change(path), path);
+    if (looks_complete(path)) found.push_back({last_change(path), path});
   }
+  std::ranges::sort(found);
   return found;
 }
 
-void CheckpointFolder::distrust_writes_since(fs::file_time_type asked) {
-  for (const Version& version : candidates()) {
-    if (version.first >= asked && !is_finished_by_transformers(version.second))
-      distrusted_.insert(version);
-  }
-}
+bool is_evidently_whole(const Path& checkpoint) { return is_finished_by_transformers(checkpoint); }
 
-bool CheckpointFolder::written_since(fs::file_time_type time) const {
-  return std::ranges::any_of(candidates(),
-                             [&](const Version& version) { return version.first >= time; });
-}
-
-std::optional<Path> CheckpointFolder::newest_complete() const {
-  auto versions = candidates();
-  std::erase_if(versions, [&](const Version& version) { return distrusted_.contains(version); });
-  if (versions.empty()) return std::nullopt;
-  // File times can be coarse; of two with the same, step-10 is later than step-9.
-  return std::ranges::max(versions, {},
-                          [](const Version& version) {
-                            return std::tuple(version.first, version.second.native().size(),
-                                              version.second);
-                          })
-      .second;
+Path path_to_load(const Path& checkpoint) {
+  const Path folder = checkpoint.parent_path();
+  return tag_in(folder) == checkpoint.filename() ? folder : checkpoint;
 }
 
 }  // namespace jobwarden

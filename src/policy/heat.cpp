@@ -1,4 +1,4 @@
-#include "guard/heat.hpp"
+#include "policy/heat.hpp"
 
 #include <algorithm>
 

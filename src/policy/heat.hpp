@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "guard/guard_options.hpp"
+#include "policy/guard_options.hpp"
 #include "probe/probe_protocol.hpp"
 
 namespace jobwarden {

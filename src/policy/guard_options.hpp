@@ -53,7 +53,6 @@ struct GuardOptions {
   std::vector<std::string> resume_args = {"--resume-from-checkpoint", "auto"};
   std::vector<std::string> cpu_args = {"--device", "cpu"};
   bool resume = false;
-  bool checkpoint_option_named = false;  ///< The user says that the job checkpoints.
 
   /// Always leaves room for a poll, or a healthy sensor would count as lost.
   Duration effective_telemetry_timeout() const;

@@ -1,4 +1,4 @@
-#include "guard/guard_options.hpp"
+#include "policy/guard_options.hpp"
 
 #include "core/text.hpp"
 

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "policy/job_control.hpp"
+#include "policy/rules.hpp"
+#include "policy/save_request.hpp"
+
+namespace jobwarden::policy {
+
+/// How to stop: takes a live job through its save, and then freezes, kills or signals it.
+/// It does not know why.
+class Stopper {
+ public:
+  Stopper(Orders& orders, JobControl& job, const GuardOptions& options)
+      : orders_(orders), job_(job), options_(options), request_(orders, options.checkpoint_grace) {}
+
+  /// Also changes the way of a stop that is under way.
+  void stop(Way way);
+  void cancel(Cancel cancel);
+  /// Thaws the job.
+  void let_go();
+
+  /// Whether the job is frozen, with nothing left to decide.
+  bool holds_job() const { return job_.is(JobControl::State::frozen) && step_ != Step::judging; }
+  bool is_deciding() const { return step_ == Step::judging; }
+  bool helper_present() const { return helper_present_; }
+  int unacknowledged_kills() const { return unacknowledged_kills_; }
+
+  /// The code with which the job has ended by itself. Given once.
+  std::optional<int> take_own_exit() { return std::exchange(own_exit_, std::nullopt); }
+
+  Deadline deadline() const { return earliest({deadline_, request_.deadline()}); }
+  void check_deadlines();
+
+  void on(HelperPresent helper) { helper_present_ = helper.present; }
+  void on(const Verdict& verdict);
+  void on(keeper::NoHandler event);
+  void on(const keeper::CannotAsk& event);
+  void on(keeper::Queued event);
+  void on(keeper::TurnCame event);
+  void on(keeper::Asked asked);
+  void on(keeper::Saved event);
+  void on(const keeper::SaveFailed& failed);
+  void on(keeper::TrainersExited exited);
+  void on(keeper::Exited exited);
+  void on(keeper::Gone event);
+
+ private:
+  enum class Step : std::uint8_t {
+    idle,
+    checking,  // Whether it is safe to ask.
+    saving,
+    judging  // What its answer or its exit means. The job is frozen meanwhile.
+  };
+  using Request = SaveRequest::State;
+
+  void enter(Step step, std::optional<Duration> limit = std::nullopt);
+  void inspect(Step step);
+  void save();
+  void wait_in_queue();
+  void after_save();
+  void without_save(const std::string& why);
+  void judge_save(const Verdict& verdict);
+  void judge_exit(int code, const Verdict& verdict);
+  void hold(const std::string& why);
+  void kill();
+  void pass_signal_on(Duration patience);
+  void warn_of_unsaved_work();
+
+  Orders& orders_;
+  JobControl& job_;
+  const GuardOptions& options_;
+  SaveRequest request_;
+  std::optional<Way> way_;
+  Step step_ = Step::idle;
+  Deadline deadline_;
+  Duration asked_at_{};
+  int inspections_ = 0;
+  Cancel cancel_;
+  bool helper_present_ = false;
+  bool work_is_saved_ = false;    // And the job has been frozen ever since.
+  std::optional<int> exit_code_;  // Of the trainers or of the job, after the request.
+  bool job_exited_ = false;
+  std::optional<int> own_exit_;
+  int unacknowledged_kills_ = 0;
+};
+
+}  // namespace jobwarden::policy

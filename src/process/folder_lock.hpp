@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "os/descriptor.hpp"
+#include "os/files.hpp"
+
+namespace jobwarden {
+
+/// The file through which the guards of jobs that share a checkpoint folder know of each other.
+/// Its locks are fcntl's, which unlike flock's reach other nodes on every shared file system.
+class FolderLock {
+ public:
+  /// Creates the file, in a folder that exists.
+  explicit FolderLock(const Path& folder);
+
+  /// False while another guard has the turn. It lasts until this is destroyed.
+  Result<bool> take_turn() const;
+
+  /// Marks the beginning of a turn, and gives that time by the file system's clock.
+  std::optional<Time> stamp() const;
+  static std::optional<Time> last_stamp(const Path& folder);
+
+  /// Announces a job that is going to use the folder.
+  void join();
+  /// Whether another has been there at any time since join().
+  bool had_company() const;
+
+ private:
+  Descriptor file_;
+  int open_error_;
+  std::int64_t size_when_joined_ = 0;
+  bool met_another_ = false;
+};
+
+/// When it was last written; nothing if it is not there.
+std::optional<Time> time_of_writing(const Path& path);
+
+}  // namespace jobwarden

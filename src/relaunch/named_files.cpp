@@ -1,0 +1,114 @@
+#include "relaunch/named_files.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "core/text.hpp"
+#include "os/clock.hpp"
+#include "process/launchers.hpp"
+
+namespace jobwarden {
+namespace {
+
+bool lies_in(const Path& file, const Path& folder) {
+  const Path relative = file.lexically_normal().lexically_relative(folder.lexically_normal());
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+/// The files of `python -m a.b`.
+Arguments module_files(const Arguments& command) {
+  const auto option = std::ranges::find(command, "-m");
+  if (option == command.end() || option + 1 == command.end()) return {};
+  std::string path = option[1];
+  std::ranges::replace(path, '.', '/');
+  return {path + ".py", path + "/__main__.py"};
+}
+
+}  // namespace
+
+std::optional<NamedFiles::Version> NamedFiles::version_of(const Path& file) {
+  struct stat status{};
+  if (::stat(file.c_str(), &status) != 0) return std::nullopt;
+  // The time of the change, which unlike that of writing cannot be set back.
+  const Duration changed =
+      std::chrono::seconds(status.st_ctim.tv_sec) + Duration(status.st_ctim.tv_nsec);
+  return Version{changed.count(), status.st_size, static_cast<std::int64_t>(status.st_ino)};
+}
+
+void NamedFiles::collect(const Arguments& command, const Places& places, const Path& checkpoints) {
+  std::vector<Arguments> commands{command};
+  Places all = places;
+  const auto script = wrapper_in(command, places);
+  for (const ShellCommand& line : script ? script->commands : std::vector<ShellCommand>()) {
+    Arguments& literals = commands.emplace_back();
+    for (const ShellWord& word : line.words) {
+      if (word.kind == ShellWord::Kind::literal) literals.push_back(word.text);
+    }
+    if (literals.size() == 2 && literals[0] == "cd")
+      all.folders.push_back(all.folders[0] / literals[1]);
+  }
+  for (const Arguments& one : commands) {
+    for (const std::string& word : one) consider(word, all, checkpoints);
+    for (const std::string& file : module_files(one)) consider(file, all, checkpoints);
+  }
+  if (const auto program = places.program(command.front())) add(*program);
+  if (const auto input = places.file("/dev/stdin")) add(*input);
+}
+
+void NamedFiles::consider(const std::string& word, const Places& places, const Path& checkpoints) {
+  for (const std::string& name : {word, word.substr(word.find('=') + 1)}) {
+    const auto file = places.file(name);
+    // The job's own descriptors may lead to its output, and the kernel's files are never the same.
+    const bool is_special =
+        name.starts_with("/dev/") || name.starts_with("/proc/") || name.starts_with("/sys/");
+    // With the working folder for checkpoints, the script is among them.
+    const bool is_checkpoint = file && lies_in(*file, checkpoints) &&
+                               !lies_in(places.folders[0], checkpoints) &&
+                               file->extension() != ".py";
+    if (file && !is_checkpoint && (!is_special || name.starts_with("/dev/shm/"))) add(*file);
+    std::error_code ignored;
+    if (!is_special && std::filesystem::is_fifo(places.folders[0] / name, ignored)) pipe_ = name;
+  }
+}
+
+std::vector<Path> programs_of(const Lineage& trainer, Places places) {
+  std::vector<Path> programs;
+  for (const auto& process : trainer.processes) {
+    places.folders.insert(places.folders.begin(), process.folder);
+    if (!process.executable.empty()) programs.emplace_back(process.executable);
+    // An interpreter's script is its first word that is no option.
+    for (std::size_t at = 1; at < process.argv.size(); ++at) {
+      if (process.argv[at].starts_with('-')) continue;
+      const auto script = places.file(process.argv[at]);
+      if (script && (script->extension() == ".py" || is_shell(process.executable) ||
+                     read_start_of_file(*script, 2) == "#!"))
+        programs.push_back(*script);
+      break;
+    }
+  }
+  return programs;
+}
+
+void NamedFiles::take_as_unchanged() {
+  launched_at_ = wall_now();
+  for (auto& [file, version] : versions_) version = version_of(file);
+  std::erase_if(versions_, [](const auto& entry) { return !entry.second; });
+}
+
+std::vector<std::string> NamedFiles::changed() const {
+  std::vector<std::string> names;
+  for (const auto& [file, known] : versions_) {
+    const auto now = version_of(file);
+    // A module from a zip file has a path that leads through that file.
+    const bool is_changed = known ? now != known
+                            : now ? Time(Duration(now->front())) > launched_at_
+                                  : errno == ENOENT;
+    const std::string name = printable(file.filename().native());
+    if (is_changed && std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return names;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/time.hpp"
+#include "relaunch/wrappers.hpp"
+
+namespace jobwarden {
+
+/// The files that a relaunch would read again, and whether they are still what the job has read.
+class NamedFiles {
+ public:
+  /// Those that the command and its shell script name, and that exist before the first launch.
+  /// What is in `checkpoints` is the job's to change.
+  void collect(const Arguments& command, const Places& places, const Path& checkpoints);
+
+  /// One that turns out to be in use while the job runs. It does not look at the file.
+  void add(const Path& file) { versions_.try_emplace(file); }
+
+  /// To be called just before each launch.
+  void take_as_unchanged();
+
+  std::vector<std::string> changed() const;
+
+  /// A named pipe, which gives its data only once.
+  const std::optional<std::string>& pipe() const { return pipe_; }
+
+ private:
+  using Version = std::array<std::int64_t, 3>;
+  static std::optional<Version> version_of(const Path& file);
+
+  void consider(const std::string& word, const Places& places, const Path& checkpoints);
+
+  std::map<Path, std::optional<Version>> versions_;  // With none, the time of the launch decides.
+  Time launched_at_;
+  std::optional<std::string> pipe_;
+};
+
+/// The executables and scripts of a trainer and of the processes above it.
+std::vector<Path> programs_of(const Lineage& trainer, Places places);
+
+}  // namespace jobwarden

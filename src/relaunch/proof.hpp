@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "policy/messages.hpp"
+#include "process/helper_news.hpp"
+#include "relaunch/named_files.hpp"
+#include "relaunch/own_checkpoints.hpp"
+
+namespace jobwarden {
+
+/// All that is known of a job's present launch. A copy of it can go to another thread.
+struct LaunchFacts {
+  Arguments command;  ///< With the arguments that we have added.
+  Places places;
+  OwnCheckpoints checkpoints;
+  int checkpoint_signal = 0;
+  bool names_checkpoint = false;  ///< The resume arguments have "{checkpoint}".
+  bool other_ranks = false;
+  bool input_is_spent = false;
+  bool refused_arguments = false;
+  NamedFiles files;
+  std::vector<Lineage> trainers;
+  HelperNews helpers;
+  bool asked_by_signal = false;
+  bool acknowledged = false;
+
+  bool is_on_helper() const {
+    return helpers.resumes != HelperNews::Resumes::unknown && !asked_by_signal;
+  }
+  bool is_one_of_several_ranks() const;
+};
+
+struct Inspection {
+  policy::Verdict verdict;
+  std::vector<FolderEntry> written;
+  std::vector<Path> programs;
+};
+
+/// Looks for what a relaunch would lose. It reads files, and so may never return.
+Inspection inspect(LaunchFacts facts, int number);
+
+}  // namespace jobwarden

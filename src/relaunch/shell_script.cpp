@@ -1,0 +1,192 @@
+#include "relaunch/shell_script.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <utility>
+
+#include "core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+using WordKind = ShellWord::Kind;
+using ShellWords = std::vector<ShellWord>;
+
+constexpr auto kKeywords = std::to_array<std::string_view>(
+    {"if", "then", "else", "elif", "while", "until", "do", "done", "!", "{", "}"});
+
+bool is_one_of(char letter, std::string_view letters) {
+  return letters.find(letter) != std::string_view::npos;
+}
+
+bool stands_for_all_arguments(std::string_view text) {
+  constexpr auto kSpellings =
+      std::to_array<std::string_view>({"$@", "${@}", "$argv", "$argv:q", "${1+\"$@\"}"});
+  const bool is_slice = text.starts_with("${@:") && text.ends_with('}') &&
+                        parse_number<unsigned>(text.substr(4, text.size() - 5));
+  return is_slice || std::ranges::count(kSpellings, text) > 0;
+}
+
+/// Splits a script into lists of words. A keyword, and the head of a function, is a list by itself.
+class ScriptSplitter {
+ public:
+  explicit ScriptSplitter(std::string_view text) : rest_(text) {}
+
+  std::vector<ShellWords> split() && {
+    while (!rest_.empty()) {
+      const char next = rest_.front();
+      if (is_one_of(next, " \t\r") || rest_.starts_with("\\\n")) {
+        take(next == '\\' ? 2 : 1);
+      } else if (next == '#') {
+        take(rest_.find('\n'));
+      } else if (is_one_of(next, "<>") || rest_.starts_with("&>")) {
+        skip_redirection();
+      } else if (is_one_of(next, "\n;&|()")) {
+        take_separator();
+      } else {
+        add(take_word());
+      }
+    }
+    std::erase_if(lists_, [](const ShellWords& list) { return list.empty(); });
+    return std::move(lists_);
+  }
+
+ private:
+  std::string_view take(std::size_t count) {
+    const auto taken = rest_.substr(0, count);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  void add(ShellWord word) {
+    const bool is_descriptor =
+        !rest_.empty() && is_one_of(rest_.front(), "<>") && parse_number<unsigned>(word.text);
+    if (is_descriptor) return;
+    const bool is_keyword = lists_.back().empty() && std::ranges::count(kKeywords, word.text) > 0;
+    if (word.text == "{" && !lists_.back().empty() && lists_.back().front().text == "function") {
+      lists_.emplace_back().push_back(std::move(word));
+      lists_.emplace_back();
+      return;
+    }
+    lists_.back().push_back(std::move(word));
+    if (is_keyword) lists_.emplace_back();
+  }
+
+  void take_separator() {
+    if (rest_.starts_with("()") && lists_.back().size() == 1)
+      lists_.back().insert(lists_.back().begin(), {WordKind::literal, "function"});
+    lists_.emplace_back();
+    if (take(1) != "\n") return;
+    while (!here_document_end_.empty() && !rest_.empty()) {
+      if (trim(take(std::min(rest_.find('\n'), rest_.size() - 1) + 1)) == here_document_end_) break;
+    }
+    here_document_end_.clear();
+  }
+
+  void skip_redirection() {
+    const auto mark = take(rest_.find_first_not_of("<>&|-"));
+    take(rest_.find_first_not_of(" \t"));
+    const ShellWord target = take_word();
+    if (mark == "<<" || mark == "<<-") here_document_end_ = target.text;
+  }
+
+  ShellWord take_word() {
+    ShellWord word;
+    bool quoted = false;
+    bool was_quoted = false;
+    while (!rest_.empty() && (quoted || !is_one_of(rest_.front(), " \t\r\n;&|()<>"))) {
+      if (rest_.front() == '"') {
+        take(1);
+        quoted = !quoted;
+        was_quoted = true;
+      } else {
+        take_part_of(word, quoted);
+      }
+    }
+    const bool all = stands_for_all_arguments(word.text) || (word.text == "$*" && !was_quoted);
+    if (all && word.kind == WordKind::expanded) word.kind = WordKind::all_arguments;
+    return word;
+  }
+
+  void take_part_of(ShellWord& word, bool quoted) {
+    const char next = rest_.front();
+    if (next == '\\') {
+      const auto escaped = take(2).substr(1);
+      if (escaped != "\n") word.text += escaped;
+    } else if (next == '\'' && !quoted) {
+      take(1);
+      word.text += take(rest_.find('\''));
+      take(1);
+    } else {
+      if (is_one_of(next, quoted ? "$`" : "$`*?~")) word.kind = WordKind::expanded;
+      word.text += take(length_of_next_part());
+    }
+  }
+
+  std::size_t length_of_next_part() const {
+    if (rest_.starts_with('`')) return std::min(rest_.find('`', 1), rest_.size()) + 1;
+    if (!rest_.starts_with("$(") && !rest_.starts_with("${")) return 1;
+    int depth = 0;
+    for (std::size_t at = 1; at < rest_.size(); ++at) {
+      if (is_one_of(rest_[at], "({")) ++depth;
+      if (is_one_of(rest_[at], ")}") && --depth == 0) return at + 1;
+    }
+    return rest_.size();
+  }
+
+  std::string_view rest_;
+  std::vector<ShellWords> lists_{1};
+  std::string here_document_end_;
+};
+
+bool has_all_arguments(const ShellWords& list) {
+  return std::ranges::count(list, WordKind::all_arguments, &ShellWord::kind) > 0;
+}
+
+/// The functions that are called with "$@" somewhere, and nowhere without.
+std::set<std::string> given_all_arguments(const std::vector<ShellWords>& lists) {
+  std::set<std::string> names;
+  for (const ShellWords& list : lists) {
+    if (has_all_arguments(list)) names.insert(list.front().text);
+  }
+  for (const ShellWords& list : lists) {
+    if (!has_all_arguments(list)) names.erase(list.front().text);
+  }
+  return names;
+}
+
+}  // namespace
+
+std::vector<ShellCommand> commands_of(std::string_view script) {
+  const auto lists = ScriptSplitter(script).split();
+  const auto given_all = given_all_arguments(lists);
+  std::vector<ShellCommand> commands;
+  std::vector<bool> block_has_arguments{true};
+  bool next_block_has_arguments = true;
+  bool arguments_replaced = false;
+  int loops = 0;
+  for (const ShellWords& list : lists) {
+    const std::string& first = list.front().text;
+    const std::string second = list.size() > 1 ? list[1].text : "";
+    if (first == "function") {
+      next_block_has_arguments = given_all.contains(second);
+    } else if (first == "{") {
+      block_has_arguments.push_back(std::exchange(next_block_has_arguments, true) &&
+                                    block_has_arguments.back());
+    } else if (first == "}" && block_has_arguments.size() > 1) {
+      block_has_arguments.pop_back();
+    } else if (first == "do" || first == "done") {
+      loops += first == "do" ? 1 : -1;
+    } else if ((first == "shift" && loops > 0) || (first == "set" && second == "--")) {
+      // A loop that parses the arguments would use up ours, or refuse them.
+      arguments_replaced = true;
+    } else {
+      commands.push_back(
+          {list, has_all_arguments(list) && block_has_arguments.back() && !arguments_replaced});
+    }
+  }
+  return commands;
+}
+
+}  // namespace jobwarden
