@@ -16,6 +16,8 @@ EXAMPLES = TESTS.parent / "examples"
 PACKAGE_PATH = Path(importlib.util.find_spec("jobwarden.checkpoint").origin).resolve().parents[2]
 # Importing a framework can take a minute on a busy machine.
 PATIENCE_S = 180
+# For a script that is frozen after its save, and so must not wait there for the kill.
+GOES_ON = {"TEST_GOES_ON": "1"}
 
 
 def script_environment(**more):
@@ -72,6 +74,12 @@ class Training:
             self.heat(ranks)
             self._await_message("checkpoint acknowledged")
             self.gpu.set(60)
+
+    def pause_frozen(self, why, ranks=1):
+        self.heat(ranks)
+        self._await_message("; freezing the job instead")
+        assert why in self.run.stderr
+        self.gpu.set(60)
 
     def pause_and_kill_while_saving(self):
         self.heat()

@@ -55,7 +55,8 @@ def hold(step, until=request_is_unread):
     """Waits at this attempt's step in TEST_HOLD_AT, so that a test knows where a pause falls."""
     if os.environ.get("TEST_HOLD_AT", "").split(",")[ATTEMPT : ATTEMPT + 1] != [str(step)]:
         return
-    stand_still_once_acknowledged()
+    if "TEST_GOES_ON" not in os.environ:
+        stand_still_once_acknowledged()
     log("holding", step=step)
     while not until() and not Path("release").exists():
         time.sleep(0.01)

@@ -7,13 +7,14 @@ import sys
 import threading
 
 import pytest
-from jobwarden.checkpoint import Checkpointer
+from jobwarden.checkpoint import Checkpointer, _supervisor
 from pausing import script_environment
 
 
 @pytest.fixture(autouse=True)
 def _alone_in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    _supervisor._trainings_here.clear()
     for name in list(os.environ):
         if name.startswith(("JOBWARDEN_", "SLURM_")) or name in ("RANK", "WORLD_SIZE"):
             monkeypatch.delenv(name)
@@ -24,7 +25,7 @@ def write(folder):
 
 
 def names(tmp_path):
-    return sorted(path.name[:13] for path in (tmp_path / "checkpoints").glob("*"))
+    return sorted(path.name[:13] for path in (tmp_path / "checkpoints").glob("*step-*"))
 
 
 def test_saves_periodically_and_at_the_end_and_keeps_the_newest(tmp_path):
@@ -37,6 +38,8 @@ def test_a_checkpoint_is_synced_while_it_is_still_hidden(monkeypatch, tmp_path):
     synced = []
     monkeypatch.setattr(os, "fsync", lambda fd: synced.append(os.readlink(f"/proc/self/fd/{fd}")))
     with Checkpointer(write) as checkpoints:
+        checkpoints.resolve()
+        synced.clear()
         hidden = f"{tmp_path}/checkpoints/.{checkpoints.save(1).name}.tmp"
     assert synced == [f"{hidden}/state", hidden, f"{tmp_path}/checkpoints"]
 
@@ -60,12 +63,14 @@ def test_a_failed_save_leaves_the_previous_one_and_acknowledges_nothing(monkeypa
     with Checkpointer(fill_the_disk, keep=1) as checkpoints:
         checkpoints.save(1)
         signal.raise_signal(signal.SIGUSR1)
+        assert checkpoints.step_done(2) is None
         with pytest.raises(OSError, match="no space"):
-            checkpoints.step_done(2)
+            checkpoints.save(2)
         assert names(tmp_path) == ["step-00000001"]
         assert not sentinel.exists()
+        signal.raise_signal(signal.SIGUSR1)
         assert checkpoints.step_done(3)
-        assert sentinel.exists()
+        assert sentinel.read_text() == "inexact the script does not call resolve()\n"
 
 
 def test_a_save_that_writes_nothing_is_no_checkpoint(tmp_path):

@@ -1,10 +1,12 @@
 """The examples that need no framework, in Python and in C++, under the real supervisor."""
 
+import os
 import re
+import resource
 import signal
 
 import pytest
-from harness import wait_for
+from harness import await_frozen, children_of, wait_for
 from pausing import PATIENCE_S, example_in, script_environment
 
 pytestmark = pytest.mark.parametrize("language", ["python", "c++"])
@@ -62,7 +64,43 @@ def test_a_forwarded_signal_saves_and_only_two_checkpoints_stay(jobwarden, tmp_p
         return len(steps_after("saved", run)) >= 4
 
     wait_for(has_saved_four_times)
-    wait_for(lambda: len(list(tmp_path.glob("checkpoints/*"))) == 2, "the pruning")
+    wait_for(lambda: len(list(tmp_path.glob("checkpoints/*step-*"))) == 2, "the pruning")
     assert run.process.poll() is None
     assert not steps_after("resumed", run)
     assert not (tmp_path / "checkpoints/.supervisor_checkpoint_done").exists()
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("receivers", ["supervisor", "trainer", "trainer and supervisor"])
+def test_an_ending_signal_saves_once_and_then_ends_it(
+    jobwarden, tmp_path, language, number, receivers
+):
+    run = jobwarden.start(
+        *("--checkpoint-grace-seconds", PATIENCE_S),
+        command=[*example_in(language), *ENDLESS],
+        env=script_environment(),
+        preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),
+    )
+    await_training(run)
+    if "trainer" in receivers:
+        os.kill(*children_of(run.helper("keeper")), number)
+    if "supervisor" in receivers:
+        run.process.send_signal(number)
+    assert (run.wait(), run.report["warnings"]) == (128 + number, [])
+    assert run.report["job"]["state"] == ("failed" if receivers == "trainer" else "cancelled")
+    (step,) = steps_after("saved", run)
+    assert list(tmp_path.glob(f"checkpoints/step-{step:08}-*"))
+
+
+def test_a_save_that_fails_leaves_the_trainer_alive_and_frozen(jobwarden, gpu, tmp_path, language):
+    quietly = ["sh", "-c", 'trap "" XFSZ; exec "$@" 2>/dev/null', "sh"]
+    command = [*quietly, *example_in(language), *ENDLESS]
+    run = jobwarden.start(command=command, env=script_environment())
+    await_training(run)
+    (pid,) = children_of(run.helper("keeper"))
+    # Past this limit a write fails as it does on a full disk.
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (10, resource.RLIM_INFINITY))
+    gpu.set(95)
+    run.await_message("the save failed")
+    await_frozen(pid)
+    assert not list(tmp_path.glob("checkpoints/*step-*"))

@@ -31,6 +31,10 @@ class Launches:
         resumed = re.search(r"resumed at step (\d+)", launch.stdout)
         return None if failed else int(resumed[1]) if resumed else 0
 
+    def renamed(self, name):
+        """The examples have no option to vary, but the program's name is an argument too."""
+        return [*self.command[:-1], shutil.copy(self.command[-1], self.folder.parent / name)]
+
     def checkpoint(self, run, step):
         return self.folder / f"step-{step:08}-{run:0>12}"
 
@@ -118,9 +122,34 @@ def test_a_job_requeued_before_its_first_save_goes_back_to_the_named_checkpoint(
     assert launch("c", 5, "auto", slurm_job="71", requeues=1) == 2
 
 
-def test_a_relaunch_that_fails_to_resume_warns_and_keeps_the_later_work(launch):
-    launch("a", 9)
-    for steps in (1, 2, 2):
-        assert launch("a", steps, attempt=1) == 0
-    assert "not asked to resume" in launch.stderr
-    assert launch.kept("a") == [2, 2, 9]
+def test_a_relaunch_needs_no_argument(launch):
+    launch("a", 4)
+    assert launch("a", 6, attempt=1) == 4
+
+
+def test_a_relaunch_goes_on_from_its_own_work_and_not_from_the_named_checkpoint(launch):
+    launch("a", 2)
+    launch("b", 4, launch.checkpoint("a", 2))
+    assert launch("b", 6, launch.checkpoint("a", 2), attempt=1) == 4
+
+
+def test_a_run_with_other_arguments_is_not_continued(launch):
+    launch("monday", 5)
+    launch.command = launch.renamed("other")
+    assert launch("tuesday", 5, "auto") is None
+    assert str(launch.checkpoint("monday", 5)) in launch.stderr
+
+
+def test_a_run_that_crashed_before_its_first_save_is_retried_from_zero(launch):
+    launch("monday", 5)
+    launch("tuesday", 9)
+    shutil.rmtree(launch.checkpoint("tuesday", 9))
+    assert launch("retry", 9, "auto") == 0
+
+
+def test_a_checkpoint_with_no_record_is_continued(launch):
+    launch("old", 5)
+    for record in launch.folder.glob(".run-*"):
+        record.unlink()
+    launch.command = launch.renamed("other")
+    assert launch("new", 7, "auto") == 5

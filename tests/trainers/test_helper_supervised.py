@@ -1,10 +1,11 @@
 """The Python helper under the real supervisor."""
 
+import os
 import signal
 from pathlib import Path
 
 import pytest
-from pausing import Training, behind_bash, python
+from pausing import GOES_ON, Training, behind_bash, python, script_environment
 
 COUNTER = python(Path(__file__).with_name("counting_trainer.py"))
 SENTINEL = "checkpoints/.supervisor_checkpoint_done"
@@ -17,7 +18,7 @@ def test_resumes_at_each_saved_step_with_no_signal_and_no_sentinel(jobwarden, gp
     assert training.steps("start") == [0, 2, 5, 7]
     assert not training.logged("signalled")
     assert not (tmp_path / SENTINEL).exists()
-    kept = [path.name[:13] for path in sorted(tmp_path.glob("checkpoints/*"))]
+    kept = [path.name[:13] for path in sorted(tmp_path.glob("checkpoints/*step-*"))]
     assert kept == ["step-00000007", "step-00000010"]
 
 
@@ -98,13 +99,43 @@ def test_jobs_that_share_a_folder_do_not_acknowledge_for_each_other(jobwarden, g
     assert stalled.steps("start") == [0, 0]
 
 
-def test_a_relaunch_that_is_not_asked_to_resume_warns(jobwarden, gpu):
-    command = ["sh", "-c", 'exec "$0" "$1"', *COUNTER]
-    training = Training(jobwarden, gpu, command, hold_at=[4])
-    training.pause()
+def test_behind_a_wrapper_that_drops_its_arguments_it_saves_and_is_frozen(jobwarden, gpu):
+    training = Training(
+        jobwarden, gpu, ["sh", "-c", 'exec "$0" "$1"', *COUNTER], hold_at=[4], env=GOES_ON
+    )
+    training.pause_frozen("may not pass the resume arguments on")
     training.finish()
-    assert training.steps("start") == [0, 0]
-    assert training.run.stderr.count("not asked to resume") == 1
+    assert (training.steps("start"), training.steps("saved")) == ([0], [4, 10])
+
+
+def test_a_job_that_finishes_with_a_request_open_is_not_run_again(jobwarden, gpu, tmp_path):
+    script = "from script_support import *; from jobwarden.checkpoint import *; import os\n"
+    script += "it = Checkpointer(print); it.resolve(); log('start'); hold(1); os._exit(0)"
+    training = Training(jobwarden, gpu, python("-c", script), hold_at=[1])
+    training.heat()
+    training.finish()
+    assert len(training.logged("start")) == 1
+
+
+def test_ctrl_c_does_not_wait_for_a_save(jobwarden, gpu):
+    command = ["env", "--default-signal=INT", *COUNTER]
+    training = Training(jobwarden, gpu, command, hold_at=[4])
+    training.await_event("holding")
+    training.run.process.send_signal(signal.SIGINT)
+    assert (training.run.wait(), training.steps("saved")) == (130, [])
+
+
+def test_term_as_the_checkpoint_signal_still_ends_the_job(jobwarden, gpu):
+    training = Training(jobwarden, gpu, COUNTER, "--checkpoint-signal", "TERM", hold_at=[4])
+    training.await_event("holding")
+    training.run.process.terminate()
+    assert (training.run.wait(), training.steps("saved")) == (143, [4])
+
+
+def test_a_trainer_that_never_gets_to_a_step_ends_with_the_grace_time(jobwarden, gpu):
+    training = Training(jobwarden, gpu, COUNTER, "--checkpoint-grace-seconds", 0.2, hold_at=[4])
+    os.kill(training.await_event("holding")["pid"], signal.SIGTERM)
+    assert (training.run.wait(), training.steps("saved")) == (143, [])
 
 
 def test_a_new_run_with_resume_continues_the_earlier_one(jobwarden, gpu):
@@ -124,6 +155,7 @@ def test_a_resumed_run_that_is_killed_while_it_loads_still_continues_the_earlier
     run = jobwarden.start(
         *("--resume", "--on-hot", "restart", "--checkpoint-grace-seconds", 0.1),
         command=["sh", "-c", script, "sh", *COUNTER],
+        env=script_environment(),
     )
     run.await_message("guarding")
     gpu.set(95)

@@ -32,6 +32,15 @@ inline std::optional<std::uint64_t> number(std::string_view text) {
 
 inline bool is_relaunch() { return number(variable("JOBWARDEN_ATTEMPT")).value_or(0) > 0; }
 
+inline bool began_with_a_resume() { return variable("JOBWARDEN_CHILD_RESUME") == "1"; }
+
+inline bool is_requeued() {
+  return !variable("SLURM_JOB_ID").empty() &&
+         number(variable("SLURM_RESTART_COUNT")).value_or(0) > 0;
+}
+
+inline bool is_supervised() { return !variable("JOBWARDEN_CHILD_GRACE_SECONDS").empty(); }
+
 inline void warn(const std::string& text) { std::cerr << "jobwarden: " + text + "\n"; }
 
 /// The same for all attempts of one `jobwarden run`; otherwise random.

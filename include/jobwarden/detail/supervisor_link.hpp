@@ -2,19 +2,11 @@
 
 // Requests come in, acknowledgements go out.
 
-#include <signal.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
+#include <list>
 
-#include <atomic>
-#include <cerrno>
-#include <cstddef>
-#include <fstream>
-#include <stdexcept>
-#include <utility>
-
-#include "job_environment.hpp"
+#include "caught_signal.hpp"
+#include "control_socket.hpp"
+#include "durable.hpp"
 
 namespace jobwarden::checkpoint_detail {
 
@@ -22,93 +14,76 @@ namespace jobwarden::checkpoint_detail {
 class SupervisorLink {
  public:
   SupervisorLink() {
-    connect(variable("JOBWARDEN_CONTROL"));
-    send("register 1");
-    struct sigaction action{};
-    action.sa_sigaction = on_signal;
-    action.sa_flags = SA_RESTART | SA_SIGINFO;
-    signalled_ = false;
-    ::sigaction(signal_, nullptr, &earlier_);
-    if (earlier_.sa_sigaction == on_signal) earlier_ = {};
-    chained_ = earlier_;
-    ::sigaction(signal_, &action, nullptr);
+    socket_.send("register 1");
+    const auto request =
+        static_cast<int>(number(variable("JOBWARDEN_CHILD_SIGNAL")).value_or(SIGUSR1));
+    bool request_ends = false;
+    for (const int ending : {SIGTERM, SIGHUP}) {
+      if (!is_supervised() || (ending == request && !connected())) continue;
+      endings_.emplace_back(ending, true);
+      request_ends = request_ends || ending == request;
+    }
+    if (!request_ends) request_signal_.emplace(request, false);
   }
   SupervisorLink(const SupervisorLink&) = delete;
   SupervisorLink& operator=(const SupervisorLink&) = delete;
 
   ~SupervisorLink() {
-    // The handler goes first: an unregistered process that has one would be signalled.
-    ::sigaction(signal_, &earlier_, nullptr);
-    if (!inherited()) send("leave");
-    disconnect();
+    // The handlers go first: an unregistered process that has one would be signalled.
+    request_signal_.reset();
+    endings_.clear();
+    if (!inherited()) socket_.send("leave");
   }
 
   /// True in a fork, which shares the socket and must leave it alone.
   bool inherited() const { return ::getpid() != owner_; }
+  bool connected() const { return socket_.connected(); }
+
+  void tell(const std::string& message) { socket_.send(message); }
+
+  void declare_inexact(const std::string& reason) {
+    if (inexact_.empty()) tell(inexact_ = "inexact " + reason);
+  }
 
   bool asked() {
-    while (socket_ >= 0) {
-      std::string message(64, '\0');
-      const auto size = ::recv(socket_, message.data(), message.size(), 0);
-      if (size < 0 && errno == EAGAIN) break;
-      message.resize(size > 0 ? static_cast<std::size_t>(size) : 0);
-      // The supervisor hangs up on a process outside its tree, such as a task of srun.
-      if (message.empty()) disconnect();
-      if (message.starts_with("save ")) request_ = message.substr(5);
+    while (const auto message = socket_.receive(false)) {
+      if (*message == "ending") run_is_ending_ = true;
+      if (message->starts_with("save ")) request_ = message->substr(5);
     }
-    return signalled_ || !request_.empty();
+    return !request_.empty() || (request_signal_ && request_signal_->arrived()) || must_end();
   }
 
+  /// If a signal has been waiting for the save, the process may end here.
   void acknowledge() {
-    if (!asked()) return;
-    signalled_ = false;
     const fs::path sentinel = variable("JOBWARDEN_SENTINEL");
-    if (!request_.empty()) {
-      send("saved " + std::exchange(request_, ""));
-    } else if (socket_ < 0 && !sentinel.empty()) {
-      fs::create_directories(sentinel.parent_path());
-      if (!std::ofstream(sentinel)) throw std::runtime_error("cannot create " + sentinel.string());
-    }
+    if (answer("saved", "") && !connected() && !sentinel.empty()) write_text(sentinel, inexact_);
   }
+
+  void refuse(const std::string& reason) { answer("failed", " " + reason.substr(0, 300)); }
 
  private:
-  static void on_signal(int signal, siginfo_t* info, void* context) {
-    signalled_ = true;
-    if (chained_.sa_handler == SIG_DFL || chained_.sa_handler == SIG_IGN) return;
-    if ((chained_.sa_flags & SA_SIGINFO) != 0) {
-      chained_.sa_sigaction(signal, info, context);
-    } else {
-      chained_.sa_handler(signal);
-    }
+  bool must_end() const {
+    return std::any_of(endings_.begin(), endings_.end(),
+                       [](const CaughtSignal& ending) { return ending.arrived(); });
   }
 
-  void connect(const std::string& name) {
-    if (name.empty()) return;
-    sockaddr_un address{};
-    address.sun_family = AF_UNIX;
-    const auto length = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
-    const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
-    socket_ = ::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (::connect(socket_, reinterpret_cast<sockaddr*>(&address), size) != 0) disconnect();
+  /// True if the checkpoint signal had asked.
+  bool answer(const std::string& word, const std::string& detail) {
+    asked();
+    // The signal that follows an ending must not ask for a second save.
+    if (run_is_ending_ && !must_end()) endings_.clear();
+    if (!request_.empty()) tell(word + " " + std::exchange(request_, "") + detail);
+    if (must_end()) endings_.clear();
+    return request_signal_ && request_signal_->take();
   }
 
-  void send(const std::string& message) {
-    if (socket_ >= 0 && ::send(socket_, message.data(), message.size(), MSG_NOSIGNAL) < 0) {
-      disconnect();
-    }
-  }
-
-  void disconnect() {
-    if (socket_ >= 0) ::close(std::exchange(socket_, -1));
-  }
-
-  static inline std::atomic<bool> signalled_{false};
-  static inline struct sigaction chained_{};
-  struct sigaction earlier_{};
-  int signal_ = static_cast<int>(number(variable("JOBWARDEN_CHILD_SIGNAL")).value_or(SIGUSR1));
   pid_t owner_ = ::getpid();
-  int socket_ = -1;
+  ControlSocket socket_;
+  std::optional<CaughtSignal> request_signal_;
+  std::list<CaughtSignal> endings_;
   std::string request_;
+  std::string inexact_;
+  bool run_is_ending_ = false;
 };
 
 }  // namespace jobwarden::checkpoint_detail

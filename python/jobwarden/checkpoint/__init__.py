@@ -1,7 +1,7 @@
 """The trainer's side of a pause: save when asked, acknowledge, and resume.
 
 with Checkpointer(save) as checkpoints:
-    folder = checkpoints.resolve(args.resume_from_checkpoint)
+    folder = checkpoints.resolve()
     for step in range(load(folder) if folder else 0, steps):
         train_one_step()
         checkpoints.step_done(step + 1)

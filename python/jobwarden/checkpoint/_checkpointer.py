@@ -6,9 +6,10 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from . import _job, _runs
+from . import _job
 from ._folder import CheckpointFolder, require_positive
 from ._session import Session
+from ._training import NO_VALUE, Resume
 
 
 class Checkpointer:
@@ -21,7 +22,7 @@ class Checkpointer:
     Args:
         save: Writes the training state into the empty folder that it is given.
         folder: Where checkpoints go. By default, the supervisor's `--checkpoint-dir`.
-        keep: How many of this run's checkpoints stay.
+        keep: How many of this training's checkpoints stay.
         every_steps: Also save unasked, at each multiple of this.
         all_ranks_write: Call `save` on every rank, for sharded state, and not on rank 0 alone.
     """
@@ -40,10 +41,8 @@ class Checkpointer:
         self._folder = CheckpointFolder(folder, keep)
         self._every_steps = every_steps
         self._all_ranks_write = all_ranks_write
-        self._run = _job.run_id()
         self._session: Session | None = None
         self._unsaved_step: int | None = None
-        self._resume_checked = False
 
     def __enter__(self) -> Checkpointer:
         self._join()
@@ -56,44 +55,40 @@ class Checkpointer:
             # No save: the state may be half updated, and the other ranks are not waiting for one.
             self._leave()
 
-    def resolve(self, resume: str | os.PathLike[str] | None) -> Path | None:
-        """Turn the value of `--resume-from-checkpoint` into the folder to load, or None.
+    def resolve(self, resume: Resume = NO_VALUE) -> Path | None:
+        """The folder to load, or None. `resume` is `auto`, a path or None, if the script has that.
 
-        `auto` is this run's newest complete checkpoint. On a first launch it is that of the
-        earlier run in the folder, with a warning, or a ValueError if there are several.
+        On a relaunch it is this training's newest complete checkpoint. On a first launch `auto`
+        is that of the same training in an earlier run, or a ValueError if that is not clear.
         """
         session = self._join()
         if session is None:
             return None
-        self._resume_checked = self._resume_checked or bool(resume)
-        folder, run = self._folder, session.run
-        return session.ranks.on_first(
-            lambda: _runs.resolve(resume, folder.path, run, folder.checkpoints(), first_rank=True)
-        )
+        session.training.note_resolve(resume)
+        session.tell_how_it_resumes()
+        return session.ranks.on_first(lambda: session.training.resolve(resume, first_rank=True))
 
     def step_done(self, step: int) -> Path | None:
         """Say that `step` steps are done. Saves if that is asked for or due, and returns where."""
         session = self._join()
         if session is None:
             return None
-        if not self._resume_checked and session.ranks.is_first:
-            _runs.warn_if_relaunched()
-        self._resume_checked = True
         self._unsaved_step = step
+        if session.any_rank_asked():
+            path = session.try_to_save(lambda: self._write_checkpoint(session, step))
+            if path is not None:
+                session.acknowledge(path)
+            return path
         due = self._every_steps is not None and step % self._every_steps == 0
-        return self.save(step) if due or session.any_rank_asked() else None
+        return self.save(step) if due else None
 
     def save(self, step: int) -> Path | None:
         """Save now, which also answers a request. Returns where, or None in a worker."""
         session = self._join()
         if session is None:
             return None
-        writes = self._all_ranks_write or session.ranks.is_first
-        path = self._folder.save(
-            session.ranks, session.run, int(step), self._write if writes else lambda _: None
-        )
-        self._unsaved_step = None
-        session.link.acknowledge()
+        path = self._write_checkpoint(session, step)
+        session.acknowledge(path)
         return path
 
     def close(self) -> None:
@@ -104,17 +99,28 @@ class Checkpointer:
             # Even unasked: a pause can come between here and the exit, and relaunch the job.
             if self._unsaved_step is not None:
                 self.save(self._unsaved_step)
-            self._session.link.acknowledge()
+            self._session.acknowledge()
         finally:
             self._leave()
 
+    def _write_checkpoint(self, session: Session, step: int) -> Path:
+        writes = self._all_ranks_write or session.ranks.is_first
+        path = self._folder.save(
+            session.ranks, session.training, int(step), self._write if writes else lambda _: None
+        )
+        self._unsaved_step = None
+        # Accelerate's save_state writes one of these on each rank that calls it.
+        if 0 < len(list(path.rglob("random_states_*.pkl"))) < session.ranks.count:
+            session.declare_inexact("only rank 0's random state is saved; set all_ranks_write=True")
+        return path
+
     def _join(self) -> Session | None:
         if self._session is None and not _job.is_data_worker():
-            self._session = Session(self._run)
-            self._session.link.catch_signal()
+            self._session = Session(self._folder.begin_training())
+            self._session.link.signals.catch()
         return None if self._session is None or self._session.link.inherited else self._session
 
     def _leave(self) -> None:
         if self._session is not None and not self._session.link.inherited:
-            self._session.link.close()
-            self._session = None
+            session, self._session, self._unsaved_step = self._session, None, None
+            session.link.close()

@@ -1,10 +1,14 @@
 """What the supervisor, the scheduler and the launcher say about this process."""
 
+import contextlib
 import multiprocessing
 import os
+import re
 import signal
 import sys
 from pathlib import Path
+
+_GENERATED = re.compile(r"/(torchinductor_|\.triton/|transformers_modules/|_remote_module_)")
 
 
 def _number(variable: str, default: int = 0) -> int:
@@ -22,6 +26,28 @@ def began_with_a_resume() -> bool:
 
 def checkpoint_signal() -> int:
     return _number("JOBWARDEN_CHILD_SIGNAL", signal.SIGUSR1)
+
+
+def grace_seconds() -> float | None:
+    """The time that a save may take, or None without a supervisor."""
+    text = os.environ.get("JOBWARDEN_CHILD_GRACE_SECONDS")
+    return float(text) if text else None
+
+
+def supervisors_options() -> list[str]:
+    """The names of the options that the supervisor may add to the command."""
+    return os.environ.get("JOBWARDEN_CHILD_OPTIONS", "").split()
+
+
+def earlier_folders() -> list[Path]:
+    """Where earlier launches of this run have saved."""
+    return [Path(line) for line in os.environ.get("JOBWARDEN_CHILD_FOLDERS", "").splitlines()]
+
+
+def filled_in_checkpoint() -> Path | None:
+    """What the supervisor has put in place of `{checkpoint}`."""
+    path = os.environ.get("JOBWARDEN_CHILD_CHECKPOINT")
+    return Path(path).resolve() if path else None
 
 
 def control_address() -> str | None:
@@ -60,6 +86,22 @@ def launched_ranks() -> int:
 
 def launched_as_first_rank() -> bool:
     return not any(map(_number, ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")))
+
+
+def local_rank() -> int:
+    return _number("LOCAL_RANK", _number("RANK", _number("OMPI_COMM_WORLD_RANK")))
+
+
+def module_files() -> list[str]:
+    """The files of the imported modules, without those that frameworks generate as they run."""
+    found = []
+    for module in list(sys.modules.values()):
+        # Not getattr, which would make a lazy module load.
+        with contextlib.suppress(AttributeError):
+            file = object.__getattribute__(module, "__dict__").get("__file__")
+            if isinstance(file, str) and os.path.isabs(file) and not _GENERATED.search(file):
+                found.append(file)
+    return found
 
 
 def is_data_worker() -> bool:

@@ -37,6 +37,16 @@ class Ranks:
             self._distributed.all_gather_object(values, mine, group=self._group)
         return values
 
+    def on_each(self, action: Callable[[], object]) -> None:
+        """Run this on every rank. If it fails on one, all raise, so that none waits for ever."""
+        try:
+            action()
+        except Exception as error:
+            self.gather(f"{type(error).__name__}: {error}")
+            raise
+        if failures := [text for text in self.gather("") if text]:
+            raise RuntimeError(f"on another rank: {failures[0]}")
+
     def on_first(self, action: Callable[[], _T]) -> _T:
         """Run this on rank 0. All ranks wait for it, and get its result or its error."""
         outcome: Any

@@ -1,14 +1,22 @@
 """The ranks of a job, registered with their supervisors for the length of a training."""
 
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
 from . import _job
 from ._ranks import Ranks
 from ._supervisor import SupervisorLink
+from ._training import Training
+
+_log = logging.getLogger("jobwarden")
 
 
 class Session:
-    """Starting one and asking it are collective calls."""
+    """Starting one, asking it and saving through it are collective calls."""
 
-    def __init__(self, run: str) -> None:
+    def __init__(self, training: Training) -> None:
+        self.training = training
         self.ranks = Ranks()
         if self.ranks.count == 1 and _job.launched_ranks() > 1:
             raise RuntimeError(
@@ -17,10 +25,48 @@ class Session:
             )
         self.link = SupervisorLink()
         address = _job.control_address() if self.link.connected else None
-        everyone = self.ranks.gather((run, address))
+        everyone = self.ranks.gather((training.id, address))
         # Each node can have a supervisor of its own, but a checkpoint has one name.
-        self.run = everyone[0][0]
-        self.link.register(sum(theirs == address for _, theirs in everyone))
+        training.id = everyone[0][0]
+        here = sum(theirs == address for _, theirs in everyone)
+        self.link.tell("register", str(here))
+        if here < self.ranks.count:
+            self.link.tell("apart")
+        if not training.is_first:
+            self.declare_inexact("a relaunch would go through the run's other trainings again")
+        self.tell_how_it_resumes()
+
+    def tell_how_it_resumes(self) -> None:
+        if self.training.resolved:
+            self.link.tell("resumes", "as-typed" if self.training.takes_no_option else "as-asked")
+
+    def declare_inexact(self, reason: str) -> None:
+        """From now on, `--on-hot auto` freezes this launch after a save and does not kill it."""
+        self.link.declare_inexact(reason)
 
     def any_rank_asked(self) -> bool:
         return self.ranks.any(self.link.asked())
+
+    def try_to_save(self, save: Callable[[], Path | None]) -> Path | None:
+        """For a save that was asked for: the training must outlive its failure."""
+        try:
+            return save()
+        except Exception as error:
+            self.refuse(error)
+            return None
+
+    def refuse(self, error: Exception) -> None:
+        _log.warning("jobwarden: the checkpoint could not be saved", exc_info=error)
+        self.link.refuse(f"{type(error).__name__}: {error}")
+
+    def acknowledge(self, checkpoint: Path | None = None) -> None:
+        """The work is on disk. If a signal has been waiting for that, the process may end here."""
+        if checkpoint is not None:
+            self.link.tell("checkpoint", str(checkpoint))
+        if not self.training.resolved:
+            self.declare_inexact("the script does not call resolve()")
+        elif self.training.takes_no_option and not self.link.connected:
+            self.declare_inexact("the script takes no resume option and has no control socket")
+        if self.link.connected and self.link.asked():
+            self.link.tell_files(_job.module_files())
+        self.link.acknowledge()

@@ -1,16 +1,18 @@
 """One process's line to the supervisor: requests come in, acknowledgements go out."""
 
+import collections
 import contextlib
 import os
-import signal
 import socket
-import threading
-from types import FrameType
-from typing import Any
+from collections.abc import Iterable
 
-from . import _job
+from . import _durable, _job
+from ._signals import Signals, silence_lost_terminal
 
-_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_PATIENCE_S = 30
+_LONGEST_MESSAGE = 32_000
+
+_trainings_here: collections.Counter[str] = collections.Counter()
 
 
 def _connect() -> socket.socket | None:
@@ -19,13 +21,25 @@ def _connect() -> socket.socket | None:
         return None
     connection = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
     try:
-        connection.settimeout(5)
+        connection.settimeout(_PATIENCE_S)
         connection.connect("\0" + address)
     except OSError:
         connection.close()
         return None
-    connection.setblocking(False)
     return connection
+
+
+def count_training(kind: str) -> tuple[int, int]:
+    """How many trainings of this kind, and how many in all, this launch has begun before."""
+    counts = (_trainings_here[kind], _trainings_here.total())
+    _trainings_here[kind] += 1
+    # Only the supervisor knows of those in other processes.
+    if _job.grace_seconds() is not None and (connection := _connect()):
+        with connection, contextlib.suppress(OSError, ValueError):
+            connection.send(f"begin {_job.local_rank()} {kind}".encode(), socket.MSG_NOSIGNAL)
+            _, alike, in_all = connection.recv(64).split()
+            return int(alike), int(in_all)
+    return counts
 
 
 class SupervisorLink:
@@ -35,9 +49,10 @@ class SupervisorLink:
         self._owner = os.getpid()
         self._connection = _connect()
         self._request: bytes | None = None
-        self._signal = _job.checkpoint_signal()
-        self._signalled = False
-        self._earlier_handler: Any = None
+        self._run_is_ending = False
+        self._inexact = ""
+        self._told_files: set[str] = set()
+        self.signals = Signals(asks_by_signal=not self.connected)
 
     @property
     def connected(self) -> bool:
@@ -48,52 +63,72 @@ class SupervisorLink:
         """True in a fork, which shares the socket and must leave it alone."""
         return os.getpid() != self._owner
 
-    def register(self, local_ranks: int) -> None:
-        self._send(b"register %d" % local_ranks)
+    def tell(self, word: str, text: str = "") -> None:
+        if self._connection is None:
+            return
+        try:
+            self._connection.settimeout(_PATIENCE_S)
+            message = os.fsencode(f"{word} {text}" if text else word)
+            self._connection.send(message, socket.MSG_NOSIGNAL)
+        except OSError:
+            self._disconnect()
 
-    def catch_signal(self) -> None:
-        """Take the checkpoint signal as a request. A handler that was there is still called."""
-        in_main_thread = threading.current_thread() is threading.main_thread()
-        # None is a handler installed from C, which could be neither called nor put back.
-        if in_main_thread and signal.getsignal(self._signal) not in (None, self._on_signal):
-            self._earlier_handler = signal.signal(self._signal, self._on_signal)
+    def tell_files(self, files: Iterable[str]) -> None:
+        batch = ""
+        for file in sorted(set(files) - self._told_files):
+            self._told_files.add(file)
+            if len(os.fsencode(batch + file)) > _LONGEST_MESSAGE:
+                self.tell("uses", batch)
+                batch = ""
+            batch += file + "\n"
+        if batch:
+            self.tell("uses", batch)
+
+    def declare_inexact(self, reason: str) -> None:
+        if not self._inexact:
+            self._inexact = reason
+            self.tell("inexact", reason)
 
     def asked(self) -> bool:
         self._read_requests()
-        return self._signalled or self._request is not None
+        return self.signals.asked or self._request is not None
 
     def acknowledge(self) -> None:
         """Answer whatever has been asked by now. Every rank's work must be on disk."""
-        self._read_requests()
-        signalled, self._signalled = self._signalled, False
-        if self._request is not None:
-            self._send(b"saved " + self._request)
-            self._request = None
-        elif signalled and not self.connected and (sentinel := _job.sentinel()):
+        by_signal = self.signals.requested and not self.connected
+        self._answer("saved", "")
+        if by_signal and (sentinel := _job.sentinel()):
             sentinel.parent.mkdir(parents=True, exist_ok=True)
-            sentinel.touch()
+            _durable.write_text(sentinel, self._inexact and f"inexact {self._inexact}\n")
+
+    def refuse(self, reason: str) -> None:
+        """Answer that the save has failed."""
+        self._answer("failed", f" {reason[:300]}")
 
     def close(self) -> None:
         # The handler goes first: an unregistered process that has one would be signalled.
-        if signal.getsignal(self._signal) == self._on_signal:
-            with contextlib.suppress(ValueError):  # Not in the main thread.
-                signal.signal(self._signal, self._earlier_handler)
-        # Closing is not enough, as forked workers keep the connection open.
-        self._send(b"leave")
-        self._disconnect()
+        try:
+            self.signals.release()
+        finally:
+            # Closing is not enough, as forked workers keep the connection open.
+            self.tell("leave")
+            self._disconnect()
 
-    def _on_signal(self, number: int, frame: FrameType | None) -> None:
-        self._signalled = True
-        if callable(self._earlier_handler):
-            self._earlier_handler(number, frame)
-        elif self.inherited and number in _ENDING_SIGNALS:
-            # A pool's `terminate` must still end its workers.
-            signal.signal(number, self._earlier_handler)
-            signal.raise_signal(number)
+    def _answer(self, word: str, detail: str) -> None:
+        self._read_requests()
+        request, self._request = self._request, None
+        self.signals.requested = False
+        if self._run_is_ending:
+            # The signal that follows must not ask for a second save.
+            self.signals.let_the_next_pass()
+        if request is not None:
+            self.tell(word, request.decode() + detail)
+        self.signals.deliver_deferred()
 
     def _read_requests(self) -> None:
         while self._connection is not None:
             try:
+                self._connection.setblocking(False)
                 message = self._connection.recv(64)
             except BlockingIOError:
                 return
@@ -102,16 +137,11 @@ class SupervisorLink:
             if not message:
                 # The supervisor hangs up on a process outside its tree, such as a task of srun.
                 self._disconnect()
+            elif message == b"ending":
+                self._run_is_ending = True
+                silence_lost_terminal()
             elif message.startswith(b"save "):
                 self._request = message.removeprefix(b"save ")
-
-    def _send(self, message: bytes) -> None:
-        if self._connection is None:
-            return
-        try:
-            self._connection.send(message, socket.MSG_NOSIGNAL)
-        except OSError:
-            self._disconnect()
 
     def _disconnect(self) -> None:
         if self._connection is not None:
