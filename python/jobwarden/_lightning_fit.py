@@ -45,10 +45,13 @@ class Fit:
         self.last_checkpoint, self._branches_off = choices[0]
         self._ranks_differ = any(path != self.last_checkpoint for path, _ in choices)
         self._position = files.read_position(trainer, self.last_checkpoint)
+        if self._session.ranks.any(self._position is None):
+            self._position = None
         self._requeued_from = self._session.ranks.on_first(self._later_requeue_checkpoint)
         self._logs = self._logs_to_continue()
         if self._logs is not None:
             logs.restore_folders(trainer, self._logs, rewind=self._requeued_from is None)
+        self._loop: ResumableLoop  # Made when Lightning has loaded the checkpoint.
         self._has_loaded = False
         self._checked_step = 0
         self._is_on_disk = False
@@ -94,7 +97,8 @@ class Fit:
         path = self.last_checkpoint
         if self._ranks_differ:
             self._warn(f"the ranks found different checkpoints; all take rank 0's, {path}")
-        elif path is None or not given or Path(given).resolve() != path:
+            given = self._session.ranks.gather(given)[0]
+        if path is None or not given or Path(given).resolve() != path:
             if path is not None:
                 self._warn(f"fit was not given {path}, which resolve() returned")
                 self._session.declare_inexact("fit is not given what resolve() returns")
@@ -122,6 +126,7 @@ class Fit:
         self._loop.aim_at(position, self._branches_off)
         if self._logs is not None:
             logs.restore_best_models(trainer, self._logs)
+            logs.rewrite_later_models(trainer, self._logs, self._hooks)
         # A later run may have been given more time, but early stopping would have ended it too.
         is_relaunch = files.training_of(self.last_checkpoint) == self._session.training.id
         if is_relaunch or (position["stopped_early"] and not self._branches_off):

@@ -4,10 +4,11 @@ import contextlib
 import csv
 import io
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ._lightning_hooks import attributes, is_a
+from ._lightning_hooks import Hooks, attributes, is_a
 
 _FOLDERS_OF_A_LOGGER = ("_root_dir", "_save_dir")
 _PATHS = ("best_model_path", "kth_best_model_path", "last_model_path", "_last_checkpoint_saved")
@@ -28,6 +29,7 @@ def capture(trainer: Any) -> dict[str, Any]:
             it.state_key: attributes(it, ("dirpath", *_PATHS, *_SCORES, *_TURNS))
             for it in _model_checkpoints(trainer)
         },
+        "model_files": _model_files(trainer),
     }
 
 
@@ -55,6 +57,25 @@ def restore_best_models(trainer: Any, saved: dict[str, Any]) -> None:
             vars(callback).update({it: _found(saved, state[it]) for it in ("dirpath", *_PATHS)})
             scores = state["best_k_models"].items()
             callback.best_k_models = {_found(saved, path): score for path, score in scores}
+
+
+def rewrite_later_models(trainer: Any, saved: dict[str, Any], hooks: Hooks) -> None:
+    """Steps after the checkpoint are taken again, so their files are replaced and not doubled."""
+    later = trainer.strategy.broadcast(_model_files(trainer) - saved["model_files"])
+
+    def exists(original: Callable[..., bool], path: str, *more: object) -> bool:
+        is_later = os.path.abspath(path) in later
+        later.discard(os.path.abspath(path))
+        return not is_later and original(path, *more)
+
+    for callback in _model_checkpoints(trainer):
+        hooks.replace(callback, "file_exists", exists)
+
+
+def _model_files(trainer: Any) -> set[str]:
+    """Only those in a logger's folder, as any other may be shared with other jobs."""
+    folders = (Path(it.log_dir, "checkpoints") for it in filter(can_continue, trainer.loggers))
+    return {os.path.abspath(file) for folder in folders for file in folder.glob("*")}
 
 
 def _model_checkpoints(trainer: Any) -> list[Any]:

@@ -52,7 +52,11 @@ def test_pauses_and_signals_change_nothing_and_do_not_requeue(jobwarden, gpu, sc
     os.killpg(os.getpgid(first.await_event("holding", 2)["pid"]), signal.SIGTERM)
     assert first.run.wait(PATIENCE_S) in (-signal.SIGTERM, 128 + signal.SIGTERM)
     assert first.logged("end") == []
-    second = Training(jobwarden, gpu, command, "--resume", env=SLURM)
+    second = Training(jobwarden, gpu, command, "--resume", hold_at=["test"], env=SLURM)
+    second.heat()  # Testing has nothing to save.
+    second.run.await_message("freezing")
+    (jobwarden.folder / "release").touch()
+    gpu.set(60)
     second.finish()
     assert first.steps("start") + second.steps("start") == [0, 4, 6]
     assert traces(first, second) == expected
@@ -80,17 +84,6 @@ def test_two_ranks_outlive_a_full_disk_and_resume_together(jobwarden, gpu):
     assert "all take rank 0's" in second.run.stderr
     assert second.steps("start") == [6, 6]
     assert traces(first, second) == expected
-
-
-def test_a_pause_while_testing_freezes_and_does_not_requeue(jobwarden, gpu, scontrol_calls):
-    training = Training(jobwarden, gpu, python(SCRIPT), hold_at=["test"], env=SLURM)
-    training.heat()
-    training.run.await_message("freezing")
-    (jobwarden.folder / "release").touch()
-    gpu.set(60)
-    training.finish()
-    assert training.steps("start") == [0]
-    assert scontrol_calls.read_text() == ""
 
 
 def test_the_schedulers_own_signal_saves_and_still_requeues(

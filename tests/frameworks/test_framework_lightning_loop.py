@@ -309,6 +309,18 @@ def test_each_fold_is_a_training_of_its_own(job, shares_callback):
     assert "other trainings" in assert_pauses_change_nothing(job, folds, seed=2)[-1]
 
 
+def test_a_second_fit_of_one_trainer_is_a_training_of_its_own(job):
+    def stages(job):
+        checkpoints, model = CheckpointCallback(), Model(job.watch)
+        trainer = make_trainer(checkpoints, max_epochs=1)
+        trainer.fit(model, shuffled(), shuffled(2), ckpt_path=checkpoints.resolve(None))
+        trainer.fit_loop.max_epochs = 3
+        trainer.fit(model, shuffled(6), shuffled(2), ckpt_path=checkpoints.resolve(None))
+        return outcome(trainer)
+
+    assert "other trainings" in assert_pauses_change_nothing(job, stages, seed=4)[-1]
+
+
 def test_a_launch_in_another_directory_goes_on_in_the_first_one(job):
     def in_a_dated_folder(job):
         dated = job.folder / f"launch{len(job.answers)}" if job.answers else job.folder
@@ -317,6 +329,19 @@ def test_a_launch_in_another_directory_goes_on_in_the_first_one(job):
         return training(logger=lambda: CSVLogger("."))(job)
 
     assert set(assert_pauses_change_nothing(job, in_a_dated_folder, seed=3)) == {""}
+
+
+def test_a_crash_after_an_unasked_save_leaves_the_same_files(job):
+    class Crash(lightning.Callback):
+        def on_train_batch_end(self, trainer, *_):
+            if trainer.global_step == 10:
+                raise Killed
+
+    expected = job("whole").run(training())
+    with pytest.raises(Killed):
+        job("crashed").launch(training(more=lambda: [Crash()], saves={"every_steps": 7}))
+    resumed = job("crashed", name="second", resume="auto").run(training())
+    assert resumed == {**expected, "samples": expected["samples"][7:]}
 
 
 def test_a_finished_training_can_be_made_longer(job):
