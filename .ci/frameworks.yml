@@ -8,4 +8,6 @@ dependencies:
   - lightning
   - transformers
   - accelerate
+  - hydra-core
+  - torchdata
   - pytest

@@ -183,7 +183,7 @@ class Fit:
             session.acknowledge(saved)
         # The supervisor passes its signal on only now. Steps taken meanwhile would need a new save.
         deadline = time.monotonic() + _WAIT_FOR_ENDING_S
-        while session.link._run_is_ending and not self._terminated and time.monotonic() < deadline:
+        while session.link.run_is_ending and not self._terminated and time.monotonic() < deadline:
             time.sleep(0.01)
         if session.ranks.any(self._terminated):
             self._trainer._signal_connector.received_sigterm = True

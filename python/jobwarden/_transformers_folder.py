@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .checkpoint import _durable, _job, _runs
-from .checkpoint._folder import _checkpoints_in as pause_checkpoints_in
+from .checkpoint._folder import checkpoints_in as pause_checkpoints_in
 from .checkpoint._runs import Checkpoint
 
 # The Trainer neither rotates this folder nor, for its underscore, pushes it to the Hub.

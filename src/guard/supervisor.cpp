@@ -6,13 +6,14 @@
 
 #include "core/text.hpp"
 #include "guard/awake_clock.hpp"
+#include "guard/foreground.hpp"
+#include "guard/inspector.hpp"
 #include "guard/probe_setup.hpp"
 #include "os/background.hpp"
 #include "os/signals.hpp"
 #include "probe/probe_link.hpp"
 #include "process/keeper_link.hpp"
 #include "process/process_tree.hpp"
-#include "process/terminal.hpp"
 #include "relaunch/launcher.hpp"
 #include "relaunch/other_ranks.hpp"
 
@@ -56,7 +57,7 @@ class Supervisor {
         options_(supervision.guard),
         signals_(signals),
         launcher_(supervision.command, supervision.environment, options_),
-        terminal_(supervision.use_terminal),
+        foreground_(supervision.use_terminal, launcher_.input()),
         keeper_(supervision.helper_program,
                 {::getpid(), launcher_.sentinel(), options_.checkpoint_signal,
                  options_.checkpoint_grace, launcher_.registry_address()}),
@@ -74,7 +75,7 @@ class Supervisor {
       while (const auto event = probe_.receive()) {
         std::visit([this](const auto& kind) { on(kind); }, *event);
       }
-      for (Inspection& inspection : inspections_->take_all()) on(std::move(inspection));
+      if (const auto verdict = inspector_.take_verdict()) decide(*verdict);
       if (!start_ && !options_.enabled && clock_.now() >= kOldestUsefulReading) run_unguarded("");
       decide(policy::Tick{});
     }
@@ -82,7 +83,7 @@ class Supervisor {
       kill_marked_processes(launcher_.marker());
       say({"the keeper process was killed, so the job was killed too", true});
     }
-    terminal_.take_back();
+    foreground_.take_back();
     const ClockAnchor start = start_.value_or(ClockAnchor::now());
     run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
     if (supervision_.sample_until && run_.outcome.exit_code == 0)
@@ -110,7 +111,7 @@ class Supervisor {
     limit = std::max(limit, Duration::zero());
     const bool stood_still = clock_.sleep(limit, [&] {
       wait_readable({signals_.descriptor(), keeper_.descriptor(), probe_.descriptor(),
-                     inspections_->descriptor()},
+                     inspector_.descriptor()},
                     limit);
     });
     if (stood_still) probe_.restart_patience();
@@ -246,7 +247,7 @@ class Supervisor {
     decide(event);
   }
 
-  void on(keeper::Launched launched) { job_group_ = launched.pid; }
+  void on(keeper::Launched launched) { foreground_.note_launched(launched.pid); }
   void on(keeper::HandlerSeen seen) { launcher_.note(seen); }
   void on(keeper::Typed typed) { decide(policy::Cancel{typed.signal, true}); }
   void on(const keeper::Problem& problem) { say({problem.text, true}); }
@@ -267,19 +268,9 @@ class Supervisor {
   }
 
   void on(const keeper::Surveyed& surveyed) {
-    const bool awaited = inspection_.number == surveyed.number && surveyed.number != 0;
-    if (surveyed.number == 0 || (awaited && !inspection_.after_request)) launcher_.note(surveyed);
+    inspector_.on(surveyed);
     if (launcher_.is_one_of_several_ranks() || has_other_ranks(surveyed.trainers))
       decide(policy::PeersWait{patience_of_ranks(supervision_.environment)});
-    if (!awaited) return;
-    start_detached([done = inspections_, facts = launcher_.facts(inspection_.after_request),
-                    number = surveyed.number] { done->post(inspect(facts, number)); });
-  }
-
-  void on(Inspection inspection) {
-    const policy::Verdict verdict = inspection.verdict;
-    if (verdict.number == inspection_.number) launcher_.note(std::move(inspection));
-    decide(verdict);
   }
 
   void on(keeper::TrainersExited exited) {
@@ -292,39 +283,25 @@ class Supervisor {
     if (launcher_.is_refusal(exited.code)) decide(policy::ArgumentsRefused{});
     // The terminal signals the foreground job alone, so this is how we learn of it.
     if (const int signal = exited.code - 128;
-        terminal_.is_lent() && is_cancellation(signal) && signal != SIGTERM) {
+        foreground_.is_the_jobs() && is_cancellation(signal) && signal != SIGTERM) {
       decide(policy::Cancel{signal, true});
     }
     decide(exited);
   }
 
   void on(keeper::Gone event) {
-    job_group_ = 0;
-    take_terminal_back();
+    foreground_.note_gone();
     decide(event);
   }
 
   void on(keeper::Stopped stopped) {
-    if (terminal_.descriptor() < 0) return;
+    if (!foreground_.has_terminal()) return;
     // It wants the terminal, which `fg` has given to us in the meantime.
-    if (stopped.signal != SIGTSTP && lend_terminal()) {
+    if (stopped.signal != SIGTSTP && foreground_.lend()) {
       keeper_.send(keeper::Continue{});
     } else {
       suspend(true);
     }
-  }
-
-  // The terminal.
-
-  bool lend_terminal() {
-    const bool lent = job_group_ != 0 && !frozen_ && terminal_.lend_to(job_group_);
-    launcher_.input().note_terminal_lent(terminal_.is_lent());
-    return lent;
-  }
-
-  void take_terminal_back() {
-    terminal_.take_back();
-    launcher_.input().note_terminal_lent(false);
   }
 
   // Signals.
@@ -341,10 +318,10 @@ class Supervisor {
 
   void suspend(bool with_pipeline) {
     keeper_.send(keeper::Suspend{});
-    take_terminal_back();
+    foreground_.take_back();
     clock_.sleep(0s, [&] { stop_as_by_terminal(with_pipeline); });
     probe_.restart_patience();
-    lend_terminal();
+    foreground_.lend();
     keeper_.send(keeper::Continue{});
   }
 
@@ -358,12 +335,9 @@ class Supervisor {
     LaunchPlan plan;
     clock_.sleep(0s, [&] { plan = launcher_.plan(launch, name, remarks); });
     for (const auto& remark : remarks) say(remark);
-    plan.terminal = terminal_.descriptor();
-    plan.foreground = terminal_.lend_to_new_job();
-    launcher_.input().note_terminal_lent(plan.foreground);
+    foreground_.prepare(plan);
     // Or a closed terminal would end it before we can ask it to save.
     plan.outlive_hangup = plan.terminal >= 0 && launcher_.has_answered_the_signal();
-    frozen_ = false;
     keeper_.send(plan);
   }
 
@@ -373,11 +347,7 @@ class Supervisor {
     keeper_.send(command);
   }
 
-  /// By way of the keeper, so that the verdict follows all that it has to tell.
-  void act(policy::Inspect inspection) {
-    inspection_ = inspection;
-    keeper_.send(keeper::Survey{inspection.number});
-  }
+  void act(policy::Inspect order) { keeper_.send(inspector_.begin(order)); }
 
   void act(keeper::RequestCheckpoint command) {
     launcher_.note(command);
@@ -385,19 +355,18 @@ class Supervisor {
   }
 
   void act(keeper::Freeze command) {
-    frozen_ = true;
     keeper_.send(command);
     keeper_.send(keeper::Survey{kOnlyForPeers});
-    take_terminal_back();  // So that Ctrl-C reaches somebody who is awake.
+    foreground_.note_frozen();
   }
 
   void act(keeper::Thaw command) {
-    if (std::exchange(frozen_, false)) lend_terminal();
+    foreground_.note_awake();
     keeper_.send(command);
   }
 
   void act(keeper::SignalAll command) {
-    if (std::exchange(frozen_, false)) lend_terminal();
+    foreground_.note_awake();
     keeper_.send(command);
   }
 
@@ -414,18 +383,15 @@ class Supervisor {
   const GuardOptions& options_;
   const SignalInbox& signals_;
   Launcher launcher_;
-  Terminal terminal_;
+  Inspector inspector_{launcher_};
+  Foreground foreground_;
   KeeperLink keeper_;
   ProbeLink probe_;
   AwakeClock clock_;
   Policy policy_;
-  policy::Inspect inspection_;  // The latest.
-  std::shared_ptr<Mailbox<Inspection>> inspections_ = std::make_shared<Mailbox<Inspection>>(4);
   std::optional<ClockAnchor> start_;
   std::string guarded_;
   bool has_gpu_ = false;
-  bool frozen_ = false;
-  pid_t job_group_ = 0;
   SupervisedRun run_;
   GuardHistory told_;
 };

@@ -5,7 +5,7 @@
 
 #include "policy/job_control.hpp"
 #include "policy/rules.hpp"
-#include "policy/save_request.hpp"
+#include "policy/saver.hpp"
 
 namespace jobwarden::policy {
 
@@ -31,52 +31,49 @@ class Stopper {
   /// The code with which the job has ended by itself. Given once.
   std::optional<int> take_own_exit() { return std::exchange(own_exit_, std::nullopt); }
 
-  Deadline deadline() const { return earliest({deadline_, request_.deadline()}); }
+  Deadline deadline() const {
+    return earliest({verdict_due_, saver_.deadline(), request_.deadline()});
+  }
   void check_deadlines();
 
   void on(HelperPresent helper) { helper_present_ = helper.present; }
   void on(const Verdict& verdict);
-  void on(keeper::NoHandler event);
-  void on(const keeper::CannotAsk& event);
-  void on(keeper::Queued event);
-  void on(keeper::TurnCame event);
-  void on(keeper::Asked asked);
   void on(keeper::Saved event);
-  void on(const keeper::SaveFailed& failed);
   void on(keeper::TrainersExited exited);
   void on(keeper::Exited exited);
   void on(keeper::Gone event);
+  void on(const auto& news_of_the_request) {
+    if (const auto miss = saver_.on(news_of_the_request)) without_save(*miss);
+  }
 
  private:
   enum class Step : std::uint8_t {
     idle,
     checking,  // Whether it is safe to ask.
-    saving,
-    judging  // What its answer or its exit means. The job is frozen meanwhile.
+    judging    // What its answer or its exit means. The job is frozen meanwhile.
   };
   using Request = SaveRequest::State;
 
-  void enter(Step step, std::optional<Duration> limit = std::nullopt);
+  void rest();
   void inspect(Step step);
-  void save();
-  void wait_in_queue();
-  void after_save();
-  void without_save(const std::string& why);
+  void save(Way way);
+  void without_save(const Saver::Miss& miss);
   void judge_save(const Verdict& verdict);
   void judge_exit(int code, const Verdict& verdict);
   void hold(const std::string& why);
   void kill();
   void pass_signal_on(Duration patience);
-  void warn_of_unsaved_work();
+  void warn_of_unsaved_work(bool timed_out);
+  void note_open_request();
 
   Orders& orders_;
   JobControl& job_;
   const GuardOptions& options_;
   SaveRequest request_;
+  Saver saver_{orders_, job_, request_, options_};
   std::optional<Way> way_;
   Step step_ = Step::idle;
-  Deadline deadline_;
-  Duration asked_at_{};
+  Deadline verdict_due_;
   int inspections_ = 0;
   Cancel cancel_;
   bool helper_present_ = false;

@@ -166,6 +166,7 @@ class Keeper {
       root_ = *pid;
       job_alive_ = true;
       on_terminal_ = plan.terminal >= 0;
+      outlives_hangup_ = plan.outlive_hangup;
       if (plan.watch_for_handler) watching_since_ = monotonic_now();
       tell(keeper::Launched{root_});
       return;
@@ -232,7 +233,12 @@ class Keeper {
   }
 
   void obey(keeper::SignalAll command) {
-    signal_descendants(self_, command.signal);
+    if (command.signal == SIGHUP && outlives_hangup_) {
+      for (const JobProcess& process : survey_job(self_))
+        send_signal(process.info.id, (process.caught & signal_bit(SIGHUP)) != 0 ? SIGHUP : SIGTERM);
+    } else {
+      signal_descendants(self_, command.signal);
+    }
     // A shell that is still held would not see it.
     request_.reset();
     suspended_ = false;
@@ -284,6 +290,7 @@ class Keeper {
   std::optional<CheckpointRequest> request_;
   bool finished_well_ = false;
   bool on_terminal_ = false;
+  bool outlives_hangup_ = false;
   std::optional<Duration> watching_since_;  // For a handler of the checkpoint signal.
   std::optional<Duration> orphaned_at_;
 };

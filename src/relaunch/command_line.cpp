@@ -95,6 +95,14 @@ Arguments with_checkpoint(Arguments arguments, const std::optional<std::string>&
   return arguments;
 }
 
+std::optional<std::string> value_of_option(const Arguments& command, const Arguments& names) {
+  for (std::size_t at = 0; at < command.size() && !names.empty(); ++at) {
+    if (command[at].starts_with(names[0] + "=")) return command[at].substr(names[0].size() + 1);
+    if (command[at] == names[0] && at + 1 < command.size()) return command[at + 1];
+  }
+  return std::nullopt;
+}
+
 Arguments option_names(const Arguments& arguments) {
   Arguments names;
   for (const std::string& word : arguments) {

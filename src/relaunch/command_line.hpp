@@ -24,6 +24,9 @@ bool has_checkpoint_placeholder(const Arguments& arguments);
 /// Fills in "{checkpoint}". With no checkpoint to name, no argument is left.
 Arguments with_checkpoint(Arguments arguments, const std::optional<std::string>& checkpoint);
 
+/// The value that the command gives to the first of these options.
+std::optional<std::string> value_of_option(const Arguments& command, const Arguments& names);
+
 Arguments option_names(const Arguments& arguments);
 
 }  // namespace jobwarden

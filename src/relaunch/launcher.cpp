@@ -188,6 +188,8 @@ void Launcher::add_variables(Environment& variables) const {
   variables["JOBWARDEN_CHILD_FOLDERS"] =
       join({helpers_folders_.begin(), helpers_folders_.end()}, "\n");
   variables["JOBWARDEN_CHILD_CHECKPOINT"] = named_checkpoint_.value_or("");
+  variables["JOBWARDEN_CHILD_ORIGIN"] =
+      value_of_option(typed_, option_names(options_.resume_args)).value_or("");
   variables[kControlVariable] = registry_address_;
 }
 

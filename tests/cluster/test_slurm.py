@@ -7,7 +7,7 @@ import sys
 
 import pytest
 from cluster_site import STATISTICS
-from harness import PROGRAM, strict_json, wait_for
+from harness import PROGRAM, TESTS, strict_json, wait_for
 from slurm import HOOKS, Slurm
 
 UNITS = [
@@ -196,3 +196,37 @@ def test_two_nodes_with_no_agent_database_or_root(slurm):
     assert whole["metrics"]["mem_free"]["series"] == 2
     assert any("one node of the job's 2" in warning for warning in around["warnings"])
     assert (slurm.home("nobody") / f"slurm-{job}.out").read_text().count("JSON:") == 2
+
+
+def start_trainers(slurm, tasks):
+    """Each task's GPU is simulated, and only the first one's gets hot."""
+    home = slurm.home("nobody")
+    shutil.copytree(TESTS.parent / "python/jobwarden", home / "jobwarden")
+    shutil.copy(TESTS.parent / "examples/train_numbers.py", home)
+    (home / "task").write_text(
+        'test "$SLURM_PROCID" = 0 && heat=,2:95,3:60\n'
+        'exec jobwarden run --simulate-temperature "0:60$heat" --poll-interval-seconds 0.05 '
+        f"-- {sys.executable} -S train_numbers.py --steps 1000000000"
+    )
+    job = slurm.submit("srun sh task", "-N1", f"-n{tasks}", "--output=out")
+
+    def await_output(text, count=1):
+        out = home / "out"
+        wait_for(lambda: out.exists() and out.read_text().count(text) >= count, text)
+        return out.read_text()
+
+    return job, await_output
+
+
+def test_one_task_is_relaunched_although_srun_gives_it_a_pipe(slurm):
+    _, await_output = start_trainers(slurm, 1)
+    assert "freezing" not in await_output("resumed at step")
+
+
+def test_one_of_two_tasks_is_frozen_and_both_save_when_the_job_is_cancelled(slurm):
+    job, await_output = start_trainers(slurm, 2)
+    assert "other ranks, which a restart would end; freezing" in await_output("resuming the job")
+    slurm.call("scancel", job)
+    wait_for(lambda: not slurm.call("squeue", "-h").stdout, "the job's end")
+    saved = [path.name[-12:] for path in slurm.home("nobody").glob("checkpoints/step-*")]
+    assert sorted(map(saved.count, set(saved))) == [1, 2]

@@ -1,8 +1,21 @@
 """Plain PyTorch, alone and under torchrun."""
 
+import os
+import shlex
+import signal
+
 import pytest
-from framework_support import SCRIPTS, Isolated, require, torchrun
-from trainers.pausing import EXAMPLES, Training, behind_bash, python
+from framework_support import SCRIPTS, Isolated, on_loopback_only, require, torchrun
+from harness import PROGRAM, Trainer, children_of, process_state, wait_for
+from trainers.pausing import (
+    EXAMPLES,
+    GOES_ON,
+    PATIENCE_S,
+    Training,
+    behind_bash,
+    python,
+    script_environment,
+)
 
 require("torch")
 
@@ -82,3 +95,44 @@ def test_the_example_saves_under_torchrun_and_resumes_alone(jobwarden, gpu):
     resumed.finish()
     assert "resumed at step 10" in resumed.run.stdout
     assert "step 20/20" in resumed.run.stdout
+
+
+@pytest.mark.parametrize("workers", ["fork", "spawn"])
+def test_a_term_to_every_process_saves_and_the_next_run_ends_the_same(jobwarden, gpu, workers):
+    command = python(SCRIPT, "--workers", workers)
+    ended = Training(jobwarden, gpu, command, hold_at=[5])
+    trainer = ended.await_event("holding")["pid"]
+    # As Slurm does where it tracks a job by its parents.
+    children = children_of(trainer)
+    for pid in [trainer, *children]:
+        os.kill(pid, signal.SIGTERM)
+    if workers == "spawn":
+        wait_for(lambda: None in map(process_state, children), "the worker's death")
+    ended.run.process.terminate()
+    assert (ended.run.wait(), ended.steps("saved")) == (143, [5])
+    resumed = Training(jobwarden, gpu, command, "--resume")
+    resumed.finish()
+    assert resumed.steps("start") == [5]
+    assert final_weights(resumed) == uninterrupted_weights(jobwarden, gpu, ranks=1)
+
+
+def test_two_nodes_outlast_a_freeze_that_would_drop_one_from_the_rendezvous(
+    jobwarden, gpu, tmp_path
+):
+    # Three missed heartbeats of a second each, where the default is of five.
+    rendezvous = ["--nnodes=2", "--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:29400"]
+    rendezvous += ["--rdzv-conf=keep_alive_interval=1,read_timeout=4", "--local-addr=127.0.0.1"]
+    node = shlex.join(python("-m", "torch.distributed.run", *rendezvous, str(SCRIPT)))
+    both = f'TEST_HOLD_AT= {node} & "$@" {node} && wait $!'
+    guard = [PROGRAM, "run", "--poll-interval-seconds", 0.02, "--"]
+    env = script_environment(TEST_HOLD_AT="5", TEST_LOG=str(tmp_path / "trainer.log"), **GOES_ON)
+    run = jobwarden.launch(on_loopback_only(["sh", "-c", both, "sh", *guard]), env)
+    log = Trainer(tmp_path)
+    wait_for(lambda: log.logged("holding"), "the fifth step", PATIENCE_S)
+    gpu.set(95)
+    run.await_message("other ranks")
+    gpu.await_reads(300)
+    gpu.set(60)
+    assert run.wait(PATIENCE_S) == 0
+    assert [entry["step"] for entry in log.logged("start")] == [0, 0]
+    assert final_weights(log) == uninterrupted_weights(jobwarden, gpu, ranks=2)

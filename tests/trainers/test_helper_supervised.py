@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from harness import Trainer
 from pausing import GOES_ON, Training, behind_bash, python, script_environment
 
 COUNTER = python(Path(__file__).with_name("counting_trainer.py"))
@@ -115,6 +116,7 @@ def test_a_job_that_finishes_with_a_request_open_is_not_run_again(jobwarden, gpu
     training.heat()
     training.finish()
     assert len(training.logged("start")) == 1
+    assert "request was open" in training.run.report["warnings"][0]
 
 
 def test_ctrl_c_does_not_wait_for_a_save(jobwarden, gpu):
@@ -147,18 +149,21 @@ def test_a_new_run_with_resume_continues_the_earlier_one(jobwarden, gpu):
     assert second.run.stderr.count("which an earlier run saved") == 1
 
 
+@pytest.mark.parametrize("by_path", [False, True])
 def test_a_resumed_run_that_is_killed_while_it_loads_still_continues_the_earlier_one(
-    jobwarden, gpu
+    jobwarden, gpu, tmp_path, by_path
 ):
     Training(jobwarden, gpu, COUNTER).finish()
+    named = ["--resume-from-checkpoint", *tmp_path.glob("checkpoints/step-*")] * by_path
     script = 'test "$JOBWARDEN_ATTEMPT" = 0 && exec sleep 1000; exec "$@"'
     run = jobwarden.start(
-        *("--resume", "--on-hot", "restart", "--checkpoint-grace-seconds", 0.1),
-        command=["sh", "-c", script, "sh", *COUNTER],
+        *([] if by_path else ["--resume"]),
+        *("--on-hot", "restart", "--checkpoint-grace-seconds", 0.1),
+        command=["sh", "-c", script, "sh", *COUNTER, *named],
         env=script_environment(),
     )
     run.await_message("guarding")
     gpu.set(95)
     run.await_message("no checkpoint acknowledged")
     gpu.set(60)
-    run.await_message("which an earlier run saved")
+    assert (run.wait(), Trainer(tmp_path).logged("start")[0]["step"]) == (0, 10)

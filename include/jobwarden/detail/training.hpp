@@ -89,6 +89,8 @@ class Training {
     if (auto own = own_newest()) return own;
     if (const auto own = record_of(id_); own && fs::exists(own->resumed_from))
       return own->resumed_from;
+    if (const fs::path typed = variable("JOBWARDEN_CHILD_ORIGIN"); fs::exists(typed))
+      return fs::canonical(typed);
     // A relaunch asks for this run's work, which it can tell only by the control address.
     const bool only_own = is_relaunch() && !variable("JOBWARDEN_CONTROL").empty();
     auto found =

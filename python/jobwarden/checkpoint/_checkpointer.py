@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from . import _job
@@ -64,9 +65,10 @@ class Checkpointer:
         session = self._join()
         if session is None:
             return None
-        session.training.note_resolve(resume)
+        training = session.training
+        training.note_resolve(resume)
         session.tell_how_it_resumes()
-        return session.ranks.on_first(lambda: session.training.resolve(resume, first_rank=True))
+        return session.ranks.on_first(lambda: training.resolve(resume, first_rank=True))
 
     def step_done(self, step: int) -> Path | None:
         """Say that `step` steps are done. Saves if that is asked for or due, and returns where."""
@@ -75,7 +77,7 @@ class Checkpointer:
             return None
         self._unsaved_step = step
         if session.any_rank_asked():
-            path = session.try_to_save(lambda: self._write_checkpoint(session, step))
+            path = session.try_to_save(partial(self._write_checkpoint, session, step))
             if path is not None:
                 session.acknowledge(path)
             return path

@@ -19,7 +19,7 @@ def require_positive(name: str, value: int | None) -> None:
         raise ValueError(f"{name} must be at least 1, not {value}")
 
 
-def _checkpoints_in(folder: Path) -> list[Checkpoint]:
+def checkpoints_in(folder: Path) -> list[Checkpoint]:
     return [
         Checkpoint(match[2], int(match[1]), int(match[3] or 0), path)
         for path in folder.glob("step-*")
@@ -36,7 +36,7 @@ class CheckpointFolder:
         self._keep = keep
 
     def begin_training(self) -> Training:
-        return Training(self.path, _checkpoints_in)
+        return Training(self.path, checkpoints_in)
 
     def save(
         self, ranks: Ranks, training: Training, step: int, write: Callable[[Path], object]
@@ -62,7 +62,7 @@ class CheckpointFolder:
         for leftover in self.path.glob(f".step-*-{run}.*"):
             shutil.rmtree(leftover, ignore_errors=True)
         # A rename cannot replace a folder, so a step that is saved again gets a new name.
-        saved = _checkpoints_in(self.path)
+        saved = checkpoints_in(self.path)
         repeats = [it.repeat for it in saved if (it.run, it.step) == (run, step)]
         repeat = max(repeats, default=-1) + 1
         path = self.path / (f"step-{step:08d}-{run}" + (f".{repeat}" if repeat else ""))
@@ -77,7 +77,7 @@ class CheckpointFolder:
         unfinished.rename(checkpoint.path)
         _durable.sync(self.path)
         # Later steps stay: a relaunch that failed to resume must not destroy the work before it.
-        saved = _checkpoints_in(self.path)
+        saved = checkpoints_in(self.path)
         own = [it for it in saved if it.run == checkpoint.run and it <= checkpoint]
         for old in sorted(own)[: -self._keep]:
             _durable.remove_folder(old.path)

@@ -44,10 +44,19 @@ def earlier_folders() -> list[Path]:
     return [Path(line) for line in os.environ.get("JOBWARDEN_CHILD_FOLDERS", "").splitlines()]
 
 
+def _path(variable: str) -> Path | None:
+    path = os.environ.get(variable)
+    return Path(path).resolve() if path else None
+
+
 def filled_in_checkpoint() -> Path | None:
     """What the supervisor has put in place of `{checkpoint}`."""
-    path = os.environ.get("JOBWARDEN_CHILD_CHECKPOINT")
-    return Path(path).resolve() if path else None
+    return _path("JOBWARDEN_CHILD_CHECKPOINT")
+
+
+def typed_checkpoint() -> Path | None:
+    """What the user gave to the resume option, which a relaunch replaces."""
+    return _path("JOBWARDEN_CHILD_ORIGIN")
 
 
 def control_address() -> str | None:

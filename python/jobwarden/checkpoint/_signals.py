@@ -94,7 +94,7 @@ class Signals:
         if self._deferred is None:
             self._deferred = number
             _thread.start_new_thread(self._insist, (number,))
-        silence_lost_terminal()
+        hold_out_until_saved()
 
     def _insist(self, number: int) -> None:
         time.sleep(self._grace or 0)
@@ -103,8 +103,12 @@ class Signals:
             os.kill(self._owner, number)
 
 
-def silence_lost_terminal() -> None:
-    """Printing to a terminal that was closed raises, which would end the trainer unsaved."""
+def hold_out_until_saved() -> None:
+    """What ends the trainer may have ended its workers and its terminal, which would both raise."""
+    on_worker_death = signal.getsignal(signal.SIGCHLD)
+    if getattr(on_worker_death, "__module__", "").startswith("torch."):
+        with contextlib.suppress(ValueError):  # Not in the main thread.
+            signal.signal(signal.SIGCHLD, lambda *_: None)
     for stream in (1, 2):
         try:
             os.write(stream, b"")
@@ -114,7 +118,7 @@ def silence_lost_terminal() -> None:
 
 
 def _shield_data_worker() -> None:
-    """A scheduler signals the workers too, and PyTorch answers a worker's death by raising."""
+    """A scheduler signals the workers too, but the trainer may be waiting for their next batch."""
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe()))
     if not _catching or not any(it.endswith("utils/data/dataloader.py") for it in files):
         return

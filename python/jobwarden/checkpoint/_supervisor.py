@@ -7,7 +7,7 @@ import socket
 from collections.abc import Iterable
 
 from . import _durable, _job
-from ._signals import Signals, silence_lost_terminal
+from ._signals import Signals, hold_out_until_saved
 
 _PATIENCE_S = 30
 _LONGEST_MESSAGE = 32_000
@@ -49,7 +49,7 @@ class SupervisorLink:
         self._owner = os.getpid()
         self._connection = _connect()
         self._request: bytes | None = None
-        self._run_is_ending = False
+        self.run_is_ending = False
         self._inexact = ""
         self._told_files: set[str] = set()
         self.signals = Signals(asks_by_signal=not self.connected)
@@ -118,7 +118,7 @@ class SupervisorLink:
         self._read_requests()
         request, self._request = self._request, None
         self.signals.requested = False
-        if self._run_is_ending:
+        if self.run_is_ending:
             # The signal that follows must not ask for a second save.
             self.signals.let_the_next_pass()
         if request is not None:
@@ -138,8 +138,8 @@ class SupervisorLink:
                 # The supervisor hangs up on a process outside its tree, such as a task of srun.
                 self._disconnect()
             elif message == b"ending":
-                self._run_is_ending = True
-                silence_lost_terminal()
+                self.run_is_ending = True
+                hold_out_until_saved()
             elif message.startswith(b"save "):
                 self._request = message.removeprefix(b"save ")
 

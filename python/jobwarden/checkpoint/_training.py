@@ -102,6 +102,8 @@ class Training:
             return max(own).path
         if started_from := _runs.starting_points(self._records_of(self.id)):
             return started_from.pop()
+        if (typed := _job.typed_checkpoint()) and typed.exists():
+            return typed
         # A relaunch asks for this run's work, which it can tell only by the control address.
         only_own = _job.attempt() > 0 and _job.control_address() is not None
         found = None

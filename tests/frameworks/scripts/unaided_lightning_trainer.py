@@ -1,0 +1,22 @@
+"""Lightning with nothing of jobwarden's."""
+
+import lightning
+import torch
+from script_support import hold
+
+
+class Model(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.layer = torch.nn.Linear(4, 1)
+
+    def training_step(self, batch):
+        hold(self.global_step)
+        return self.layer(batch).square().mean()
+
+    def configure_optimizers(self):
+        return torch.optim.Adam(self.parameters())
+
+
+trainer = lightning.Trainer(max_epochs=1, logger=False, enable_progress_bar=False)
+trainer.fit(Model(), torch.utils.data.DataLoader(torch.ones(4, 4)))
