@@ -12,8 +12,8 @@ from measuring import PROGRAM, Table, running, timed
 PAUSES = 30
 # It notes when it is ready, is asked to save, and acknowledges. Its end closes the pipe.
 JOB = """
-import os, signal, sys, time
-pipe = os.open(sys.argv[1], os.O_WRONLY)
+import os, signal, time
+pipe = os.open("PIPE", os.O_WRONLY)
 def note(): os.write(pipe, b"%f\\n" % time.monotonic())
 def save(*_):
     note()
@@ -35,8 +35,8 @@ def reaction(table: Table, folder: Path) -> None:
     gpus, pipe = FakeGpus(folder), folder / "pipe"
     os.mkfifo(pipe)
     to_signal, to_kill = [], []
-    options = ("--poll-interval-seconds", 0.001, "--checkpoint-dir", folder, "--on-hot", "restart")
-    job = (sys.executable, "-Sc", JOB, pipe)
+    options = ("--poll-interval-seconds", 0.001, "--checkpoint-dir", folder / "saves")
+    job = (sys.executable, "-Sc", JOB.replace("PIPE", str(pipe)))
     with running(PROGRAM, "run", *options, "--", *job, env=driver_environment(gpus)):
         for _ in range(PAUSES):
             with pipe.open() as notes:

@@ -26,7 +26,8 @@ endif()
 
 install(TARGETS jobwarden RUNTIME DESTINATION bin)
 jobwarden_install_generated(share)
-install(FILES CONTRIBUTING.md LICENSE NOTICE README.md DESTINATION share/doc/jobwarden)
+install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE README.md
+        DESTINATION share/doc/jobwarden)
 install(DIRECTORY docs examples DESTINATION share/doc/jobwarden
         PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 

@@ -10,6 +10,7 @@ namespace {
 constexpr const char* kLockName = ".supervisor_checkpoint_lock";
 constexpr off_t kTurnByte = 0;
 constexpr off_t kPresenceByte = 1;
+constexpr off_t kReservationByte = 2;
 
 struct flock one_byte(off_t byte, short type) {
   struct flock range{};
@@ -17,6 +18,16 @@ struct flock one_byte(off_t byte, short type) {
   range.l_start = byte;
   range.l_len = 1;
   return range;
+}
+
+void share(const Descriptor& file, off_t byte) {
+  struct flock range = one_byte(byte, F_RDLCK);
+  ::fcntl(file.get(), F_OFD_SETLK, &range);
+}
+
+bool is_held_by_another(const Descriptor& file, off_t byte) {
+  struct flock range = one_byte(byte, F_WRLCK);
+  return ::fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 std::int64_t size_of(const Descriptor& file) {
@@ -53,16 +64,18 @@ std::optional<Time> FolderLock::last_stamp(const Path& folder) {
 }
 
 void FolderLock::join() {
-  struct flock own = one_byte(kPresenceByte, F_RDLCK);
-  struct flock other = one_byte(kPresenceByte, F_WRLCK);
-  ::fcntl(file_.get(), F_OFD_SETLK, &own);
+  share(file_, kPresenceByte);
   // Each arrival adds a byte, which shows one that has come and gone again.
   write_all(file_.get(), "\n");
   size_when_joined_ = size_of(file_);
-  met_another_ = ::fcntl(file_.get(), F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK;
+  met_another_ = is_held_by_another(file_, kPresenceByte);
 }
 
 bool FolderLock::had_company() const { return met_another_ || size_of(file_) != size_when_joined_; }
+
+void FolderLock::reserve() const { share(file_, kReservationByte); }
+
+bool FolderLock::is_reserved() const { return is_held_by_another(file_, kReservationByte); }
 
 std::optional<Time> time_of_writing(const Path& path) {
   struct stat status{};

@@ -27,6 +27,10 @@ class FolderLock {
   /// Whether another has been there at any time since join().
   bool had_company() const;
 
+  /// Asks the others not to save for a pause, as this job is going to load what is there.
+  void reserve() const;
+  bool is_reserved() const;
+
  private:
   Descriptor file_;
   int open_error_;

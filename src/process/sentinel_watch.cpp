@@ -50,6 +50,8 @@ void watch(const Path& sentinel, Channel& owner) {
   const auto turn = await_turn(lock, owner);
   if (!turn.value_or(true)) return;
   SentinelWatch::Status status{.stage = Stage::ready, .ready_at = lock.stamp()};
+  if (lock.is_reserved())
+    status.problem = fmt::format("another job resumes from what is in {}", folder.string());
   if (!usable || !turn) status.problem = usable ? turn.error() : usable.error();
   ::unlink(sentinel.c_str());
   const FileVersion undeletable = version_of(sentinel);

@@ -44,6 +44,7 @@ void Launcher::note(const keeper::RequestCheckpoint& /*request*/) {
   // The kernel stamps files from a clock that lags by up to a tick.
   facts_.checkpoints.note_request(wall_now() - std::chrono::milliseconds(10));
   facts_.acknowledged = false;
+  reservation_.reset();
 }
 
 void Launcher::note(const keeper::Asked& asked) {
@@ -72,6 +73,7 @@ void Launcher::note(const HelperNews& news) {
 
 void Launcher::note(Inspection inspection) {
   facts_.checkpoints.note_written(std::move(inspection.written));
+  if (inspection.reservation) reservation_ = std::move(inspection.reservation);
   for (const Path& program : inspection.programs) facts_.files.add(program);
 }
 

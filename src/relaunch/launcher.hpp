@@ -64,6 +64,7 @@ class Launcher {
   bool has_answered_the_signal_ = false;
   std::optional<std::string> named_checkpoint_;
   std::set<std::string> helpers_folders_;
+  std::shared_ptr<FolderLock> reservation_;  // Until this job is asked again.
 };
 
 }  // namespace jobwarden

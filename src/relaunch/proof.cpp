@@ -1,6 +1,7 @@
 #include "relaunch/proof.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <set>
 
@@ -73,6 +74,32 @@ std::string other_obstacle(const LaunchFacts& facts, const std::vector<FolderEnt
   return "";
 }
 
+std::set<std::string> parts_of(std::string text) {
+  std::ranges::replace_if(
+      text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+  const auto parts = words(text);
+  return {parts.begin(), parts.end()};
+}
+
+/// Whether another job would overwrite it, or have `auto` take it for its own: its name has none
+/// of this job's arguments, nor, for `{checkpoint}`, a number.
+bool has_a_common_name(const Path& checkpoint, const LaunchFacts& facts) {
+  std::set<std::string> own;
+  for (const Lineage& trainer : facts.trainers) {
+    for (const std::string& word : trainer.processes.back().argv) {
+      const Path value = word.substr(word.find('=') + 1);
+      // A path is the script, or what an earlier launch has saved.
+      if (!value.native().starts_with('-') && !value.has_parent_path() &&
+          value.extension() != ".py")
+        own.merge(parts_of(value));
+    }
+  }
+  const std::string name = checkpoint.stem();
+  return std::ranges::none_of(parts_of(name),
+                              [&](const auto& part) { return own.contains(part); }) &&
+         (!facts.names_checkpoint || name.find_first_of("0123456789") == std::string::npos);
+}
+
 }  // namespace
 
 bool LaunchFacts::is_one_of_several_ranks() const {
@@ -94,7 +121,12 @@ Inspection inspect(LaunchFacts facts, int number) {
                           .resume_reaches = lost.empty() && facts.helpers.inexact.empty(),
                           .wrote_checkpoint = !written.empty()};
   if (verdict.obstacle.empty()) verdict.obstacle = other_obstacle(facts, written);
-  return {std::move(verdict), std::move(written), std::move(programs)};
+  std::shared_ptr<FolderLock> reservation;
+  if (!written.empty() && has_a_common_name(written.back().path, facts)) {
+    reservation = std::make_shared<FolderLock>(facts.checkpoints.folder());
+    reservation->reserve();
+  }
+  return {std::move(verdict), std::move(written), std::move(programs), std::move(reservation)};
 }
 
 }  // namespace jobwarden

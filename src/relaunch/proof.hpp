@@ -35,6 +35,7 @@ struct Inspection {
   policy::Verdict verdict;
   std::vector<FolderEntry> written;
   std::vector<Path> programs;
+  std::shared_ptr<FolderLock> reservation;  ///< Keeps other jobs from saving over `written`.
 };
 
 /// Looks for what a relaunch would lose. It reads files, and so may never return.

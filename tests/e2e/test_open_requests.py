@@ -128,6 +128,26 @@ def test_a_job_is_never_sent_to_the_weights_that_another_wrote_over_its_own(
     assert "another job's checkpoint" in runs[first].stderr
 
 
+@pytest.mark.parametrize("resume", ["auto", "{checkpoint}"])
+def test_no_job_is_asked_to_save_over_what_another_is_going_to_load(
+    jobwarden, gpu, trainer, tmp_path, resume
+):
+    (tmp_path / "a").touch()
+    (tmp_path / "b").touch()
+    jobwarden.env["FIXED"] = "last"
+    options = ("--resume-args", f"--load {resume}")
+    runs, names = start_two(jobwarden, trainer, *options, save_as="{{FIXED}}.pt")
+    gpu.set(95)
+    first = trainer.await_event("signal")["pid"]
+    (second,) = set(names) - {first}
+    runs[names[second]].await_message("another job resumes from")
+    await_gone(first)
+    gpu.set(60)
+    await_running(second)
+    assert trainer.await_start(3)["argv"][4] == "--load"
+    assert len(trainer.logged("signal")) == 1
+
+
 def test_a_job_that_is_cool_before_its_turn_goes_on_unasked(jobwarden, gpu, trainer):
     runs, names = start_two(jobwarden, trainer, save_as="{}.pt")
     gpu.set(95)

@@ -17,6 +17,7 @@ from . import _job, _supervisor
 _OF_THE_LAUNCH = re.compile(r"resume.*|ckpt_path|device|local_rank|hydra\..*")
 # A training that is only made longer is still the same one.
 _OF_THE_LENGTH = re.compile(r"(.*\.)?((max|num|n|total|train)_)*(steps|epochs|iters|iterations)")
+_ASSIGN = ("STORE_", "UNPACK_", "EXTENDED_ARG")
 
 
 class Identity(NamedTuple):
@@ -86,8 +87,7 @@ def _loop_values(frame: FrameType) -> Iterator[object]:
     for at, loop in enumerate(code):
         if loop.opname != "FOR_ITER" or not loop.offset < frame.f_lasti < loop.argval:
             continue
-        assigns = ("STORE_", "UNPACK_", "EXTENDED_ARG")
-        for store in itertools.takewhile(lambda it: it.opname.startswith(assigns), code[at + 1 :]):
+        for store in itertools.takewhile(lambda it: it.opname.startswith(_ASSIGN), code[at + 1 :]):
             names = store.argval if isinstance(store.argval, tuple) else (store.argval,)
             stored = names[: store.opname.count("STORE_")]
             yield from (_plain(frame.f_locals.get(name)) for name in stored)
