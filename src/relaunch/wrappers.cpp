@@ -57,32 +57,26 @@ std::optional<std::size_t> start_within(const Arguments& command, const Argument
   return std::nullopt;
 }
 
-/// How many of the process's words the end of a line spells out, or kNoFit.
+/// How many of these words the shell's word spells out if it stands for them all, or kNoFit.
+int fit_of(const ShellWord& word, const Arguments& arguments, WordSpan words) {
+  if (word.kind == ShellWord::Kind::expanded) return 0;
+  const WordSpan meant = word.kind == ShellWord::Kind::literal
+                             ? WordSpan(&word.text, 1)
+                             : WordSpan(arguments).last(std::min(arguments.size(), words.size()));
+  return std::ranges::equal(meant, words, same_name) ? static_cast<int>(words.size()) : kNoFit;
+}
+
+/// The same for the end of a line, and all of a process's words.
 int fit_of(const ShellCommand& line, const Arguments& arguments, WordSpan process) {
-  // For each count of the process's last words: the best fit of the line's last words to them.
+  // For each count of the process's first words: the best fit of the line so far to them.
   std::vector<int> fits(process.size() + 1, kNoFit);
-  fits[0] = 0;
-  for (auto word = line.words.rbegin(); word != line.words.rend(); ++word) {
+  for (const ShellWord& word : line.words) {
+    fits[0] = 0;  // Whatever comes before the program has executed it.
     std::vector<int> next(fits.size(), kNoFit);
-    next.back() = fits.back();  // Whatever comes before the program has executed it.
-    const auto reach = [&](std::size_t count, int fit) {
-      next[count] = std::max(next[count], fit);
-    };
-    for (std::size_t done = 0; done < process.size(); ++done) {
-      if (fits[done] == kNoFit) continue;
-      const WordSpan left = process.first(process.size() - done);
-      if (word->kind == ShellWord::Kind::literal) {
-        if (same_name(word->text, left.back())) reach(done + 1, fits[done] + 1);
-        continue;
-      }
-      const bool is_known = word->kind == ShellWord::Kind::all_arguments;
-      for (std::size_t count = 0; count <= left.size(); ++count) {
-        if (is_known && count > 0 &&
-            (count > arguments.size() ||
-             !same_name(arguments[arguments.size() - count], left[left.size() - count]))) {
-          break;
-        }
-        reach(done + count, fits[done] + (is_known ? static_cast<int>(count) : 0));
+    for (std::size_t from = 0; from < fits.size(); ++from) {
+      for (std::size_t to = from; to < fits.size() && fits[from] != kNoFit; ++to) {
+        const int fit = fit_of(word, arguments, process.subspan(from, to - from));
+        if (fit != kNoFit) next[to] = std::max(next[to], fits[from] + fit);
       }
     }
     fits = std::move(next);
