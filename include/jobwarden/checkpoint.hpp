@@ -102,6 +102,7 @@ class Checkpointer {
     if (unsaved_step_) save(*unsaved_step_);
     acknowledge();
     link_.reset();
+    training_.note_left();
   }
 
  private:

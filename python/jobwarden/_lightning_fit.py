@@ -75,7 +75,7 @@ class Fit:
 
     def leave(self) -> None:
         self._hooks.remove()
-        self._session.link.close()
+        self._session.close()
 
     def _logs_to_continue(self) -> dict[str, Any] | None:
         if self._position is None or self.last_checkpoint is None or self._branches_off:

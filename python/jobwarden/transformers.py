@@ -97,7 +97,7 @@ class CheckpointCallback(TrainerCallback):
             _require_same_start(session.ranks, resumed, state.global_step)
             CheckpointCallback._loop = PausableLoop(trainer, session, self._pauses, resumed)
         except BaseException:
-            session.link.close()
+            session.close()
             raise
         _take_over_from_jit(trainer)
         session.link.signals.catch()

@@ -23,6 +23,7 @@ class Inspector {
     // After a request it is those who were asked that count.
     if (surveyed.number == 0 || (awaited && !latest_.after_request)) launcher_.note(surveyed);
     if (!awaited) return;
+    if (latest_.after_request) launcher_.note_after_request(surveyed);
     start_detached([done = done_, facts = launcher_.facts(latest_.after_request),
                     number = latest_.number] { done->post(inspect(facts, number)); });
   }

@@ -22,7 +22,7 @@ class Relaunches {
   bool tries_again(Orders& orders) {
     again_as_typed_ = std::exchange(refused_arguments_, false);
     if (again_as_typed_)
-      orders.warn("the job exited with 2 on the resume arguments, so it runs once more as typed");
+      orders.warn("the job seems to refuse the resume arguments, so it runs once more as typed");
     return again_as_typed_;
   }
 

@@ -121,9 +121,7 @@ void Stopper::warn_of_unsaved_work(bool timed_out) {
         "saving takes longer than {}, raise --checkpoint-grace-seconds",
         format_duration(options_.checkpoint_grace));
   } else {
-    orders_.warn(
-        "the job ended with no checkpoint acknowledged, before --checkpoint-grace-seconds ran out; "
-        "its latest work may be lost");
+    orders_.warn("the job ended with no checkpoint acknowledged, so its latest work may be lost");
   }
 }
 

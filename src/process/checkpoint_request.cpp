@@ -35,6 +35,8 @@ CheckpointRequest::CheckpointRequest(const keeper::Setup& setup, keeper::Request
   registry_.new_request();
 }
 
+CheckpointRequest::~CheckpointRequest() { registry_.let_go(); }
+
 void CheckpointRequest::advance(bool frozen) {
   // A rank that turns up after a freeze is another training's.
   if (frozen && !asked_.empty()) asking_ = false;
@@ -55,7 +57,7 @@ void CheckpointRequest::skip_queue() {
 
 bool CheckpointRequest::folder_is_ready() {
   if (folder_ready_) return true;
-  if (!watch_) watch_.emplace(setup_.sentinel);
+  if (!watch_) return false;
   const auto& status = watch_->update();
   if (status.stage == WatchStage::queued && !std::exchange(queued_, true)) tell_(keeper::Queued{});
   if (status.stage < WatchStage::ready) return false;
@@ -76,16 +78,23 @@ void CheckpointRequest::ask_new_trainers() {
   auto trainers = registry_.trainers();
   through_registry_ = through_registry_ || (is_first && !trainers.empty());
   if (is_first) {
-    present_when_asked_.clear();
-    for (const auto& process : job) present_when_asked_.insert(process.info.id);
+    not_ready_.clear();
+    for (const auto& process : job) {
+      if ((process.caught & signal_bit(setup_.checkpoint_signal)) == 0)
+        not_ready_.insert(process.info.id);
+    }
   }
   if (!through_registry_) trainers = choose_trainers(job, setup_.checkpoint_signal);
-  // A slow rank may get ready late, but what the saving itself starts is no trainer.
+  // A slow rank may get ready late, but neither what the saving starts nor an orphaned worker is
+  // one.
   std::erase_if(trainers, [&](ProcessId id) {
-    return asked_.contains(id) || (!through_registry_ && !present_when_asked_.contains(id));
+    return asked_.contains(id) || (!through_registry_ && !is_first && !not_ready_.contains(id));
   });
   if (trainers.empty() && is_first && !std::exchange(lacks_handler_, true))
     tell_(keeper::NoHandler{});
+  if (!through_registry_ && !trainers.empty() && !watch_ && !folder_ready_)
+    watch_.emplace(setup_.sentinel,
+                   parts_of_arguments(process_strings(trainers.begin()->pid, "cmdline")));
   if (!through_registry_ && (trainers.empty() || !folder_is_ready())) return;
 
   // Before they can exit.

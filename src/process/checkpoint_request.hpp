@@ -18,6 +18,9 @@ class CheckpointRequest {
 
   CheckpointRequest(const keeper::Setup& setup, keeper::RequestCheckpoint command,
                     TrainerRegistry& registry, Tell tell);
+  CheckpointRequest(const CheckpointRequest&) = delete;
+  CheckpointRequest& operator=(const CheckpointRequest&) = delete;
+  ~CheckpointRequest();
 
   /// Asks the trainers that have become ready, unless the job is frozen, and looks for the answer.
   /// Never blocks for long.
@@ -58,7 +61,7 @@ class CheckpointRequest {
   std::set<ProcessId> asked_;
   std::set<ProcessId> awaited_;  // A helper's exit is not the job's, while its parent works on.
   std::set<ProcessId> held_shells_;
-  std::set<ProcessId> present_when_asked_;
+  std::set<ProcessId> not_ready_;  // There when the first was asked, but with no handler.
 };
 
 }  // namespace jobwarden

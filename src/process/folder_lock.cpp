@@ -4,6 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
+
+#include "core/stable_hash.hpp"
+#include "core/text.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -11,6 +17,13 @@ constexpr const char* kLockName = ".supervisor_checkpoint_lock";
 constexpr off_t kTurnByte = 0;
 constexpr off_t kPresenceByte = 1;
 constexpr off_t kReservationByte = 2;
+
+/// A lock may lie beyond the file's end, so each word can have a byte.
+off_t byte_of(const std::string& part) {
+  StableHash hash;
+  hash.add(part);
+  return kReservationByte + 1 + static_cast<off_t>(hash.value() >> 34U);
+}
 
 struct flock one_byte(off_t byte, short type) {
   struct flock range{};
@@ -73,9 +86,35 @@ void FolderLock::join() {
 
 bool FolderLock::had_company() const { return met_another_ || size_of(file_) != size_when_joined_; }
 
-void FolderLock::reserve() const { share(file_, kReservationByte); }
+void FolderLock::reserve(const NameParts& parts) const {
+  if (parts.empty()) share(file_, kReservationByte);
+  for (const std::string& part : parts) share(file_, byte_of(part));
+}
 
-bool FolderLock::is_reserved() const { return is_held_by_another(file_, kReservationByte); }
+bool FolderLock::is_reserved_against(const NameParts& arguments) const {
+  return is_held_by_another(file_, kReservationByte) ||
+         std::ranges::any_of(arguments, [&](const std::string& part) {
+           return is_held_by_another(file_, byte_of(part));
+         });
+}
+
+NameParts parts_of(std::string name) {
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+  const auto parts = words(name);
+  return {parts.begin(), parts.end()};
+}
+
+NameParts parts_of_arguments(const std::vector<std::string>& argv) {
+  NameParts parts;
+  for (const std::string& word : argv) {
+    const Path value = word.substr(word.find('=') + 1);
+    // A path is the script, or what an earlier launch has saved.
+    if (!value.native().starts_with('-') && !value.has_parent_path() && value.extension() != ".py")
+      parts.merge(parts_of(value));
+  }
+  return parts;
+}
 
 std::optional<Time> time_of_writing(const Path& path) {
   struct stat status{};

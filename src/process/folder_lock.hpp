@@ -2,11 +2,21 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
+#include <string>
+#include <vector>
 
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
 
 namespace jobwarden {
+
+using NameParts = std::set<std::string>;
+
+/// The runs of letters and digits.
+NameParts parts_of(std::string name);
+/// Those of the arguments that a checkpoint may be named after.
+NameParts parts_of_arguments(const std::vector<std::string>& argv);
 
 /// The file through which the guards of jobs that share a checkpoint folder know of each other.
 /// Its locks are fcntl's, which unlike flock's reach other nodes on every shared file system.
@@ -27,9 +37,10 @@ class FolderLock {
   /// Whether another has been there at any time since join().
   bool had_company() const;
 
-  /// Asks the others not to save for a pause, as this job is going to load what is there.
-  void reserve() const;
-  bool is_reserved() const;
+  /// This job is going to load a checkpoint whose name has these parts of its arguments. Jobs that
+  /// have one of them too may use the same name, and with none any job may.
+  void reserve(const NameParts& parts) const;
+  bool is_reserved_against(const NameParts& arguments) const;
 
  private:
   Descriptor file_;

@@ -1,5 +1,8 @@
 #include "process/lineage.hpp"
 
+#include <fcntl.h>
+
+#include <charconv>
 #include <csignal>
 #include <ranges>
 
@@ -31,6 +34,20 @@ bool may_requeue(const JobProcess& trainer, const Environment& environment) {
   return libraries.value_or("").find("libtorch_python") != std::string::npos;
 }
 
+void note_open_files(pid_t pid, Lineage& lineage) {
+  for (const int descriptor : numbered_entries(fmt::format("/proc/{}/fd", pid))) {
+    const std::string file = process_link(pid, fmt::format("fd/{}", descriptor).c_str());
+    const auto is_in = [&](const char* place) { return file.starts_with(place); };
+    if (!is_in("/") || is_in("/dev/") || is_in("/proc/") || is_in("/memfd:")) continue;
+    const std::string octal =
+        process_field(pid, fmt::format("fdinfo/{}", descriptor).c_str(), "flags").value_or("");
+    int flags = 0;
+    std::from_chars(octal.data(), octal.data() + octal.size(), flags, 8);
+    if ((flags & O_ACCMODE) != O_RDONLY)
+      ((flags & O_APPEND) != 0 ? lineage.appending : lineage.writing).push_back(file);
+  }
+}
+
 }  // namespace
 
 std::vector<Lineage> trace_trainers(const std::vector<JobProcess>& job,
@@ -44,6 +61,7 @@ std::vector<Lineage> trace_trainers(const std::vector<JobProcess>& job,
       lineage.processes.push_back(described(*other));
     lineage.processes.push_back(described(process));
     lineage.environment = environment_of(process.info.id.pid);
+    note_open_files(process.info.id.pid, lineage);
     lineage.may_requeue = may_requeue(process, lineage.environment);
   }
   return found;

@@ -25,7 +25,13 @@ struct Lineage {
   /// It has the handlers with which Lightning asks Slurm for a requeue.
   bool may_requeue = false;
 
-  void serialize(auto& archive) { archive(processes, environment, may_requeue); }
+  /// The files that it has open.
+  std::vector<std::string> writing;
+  std::vector<std::string> appending;
+
+  void serialize(auto& archive) {
+    archive(processes, environment, may_requeue, writing, appending);
+  }
 };
 
 std::vector<Lineage> trace_trainers(const std::vector<JobProcess>& job,

@@ -10,7 +10,6 @@
 #include "os/background.hpp"
 #include "os/file_system.hpp"
 #include "os/wire.hpp"
-#include "process/folder_lock.hpp"
 
 namespace jobwarden {
 namespace {
@@ -41,7 +40,7 @@ Result<bool> await_turn(const FolderLock& lock, Channel& owner) {
   return taken;
 }
 
-void watch(const Path& sentinel, Channel& owner) {
+void watch(const Path& sentinel, const NameParts& arguments, Channel& owner) {
   const Path folder = sentinel.parent_path();
   // Before the lock, which must not wait while this closes: that takes milliseconds.
   const Descriptor changes(::inotify_init1(IN_CLOEXEC | IN_NONBLOCK));
@@ -50,7 +49,7 @@ void watch(const Path& sentinel, Channel& owner) {
   const auto turn = await_turn(lock, owner);
   if (!turn.value_or(true)) return;
   SentinelWatch::Status status{.stage = Stage::ready, .ready_at = lock.stamp()};
-  if (lock.is_reserved())
+  if (lock.is_reserved_against(arguments))
     status.problem = fmt::format("another job resumes from what is in {}", folder.string());
   if (!usable || !turn) status.problem = usable ? turn.error() : usable.error();
   ::unlink(sentinel.c_str());
@@ -70,17 +69,18 @@ void watch(const Path& sentinel, Channel& owner) {
   owner.await();
 }
 
-Channel start_watching(const Path& sentinel) {
+Channel start_watching(const Path& sentinel, const NameParts& arguments) {
   auto [ours, theirs] = Channel::make_pair();
-  start_detached([sentinel, owner = std::make_shared<Channel>(std::move(theirs))] {
-    watch(sentinel, *owner);
+  start_detached([sentinel, arguments, owner = std::make_shared<Channel>(std::move(theirs))] {
+    watch(sentinel, arguments, *owner);
   });
   return std::move(ours);
 }
 
 }  // namespace
 
-SentinelWatch::SentinelWatch(const Path& sentinel) : channel_(start_watching(sentinel)) {}
+SentinelWatch::SentinelWatch(const Path& sentinel, const NameParts& arguments)
+    : channel_(start_watching(sentinel, arguments)) {}
 
 const SentinelWatch::Status& SentinelWatch::update() {
   while (const auto message = channel_.receive()) status_ = from_wire<Status>(*message);

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "os/channel.hpp"
-#include "os/files.hpp"
+#include "process/folder_lock.hpp"
 
 namespace jobwarden {
 
@@ -27,7 +27,7 @@ class SentinelWatch {
     void serialize(auto& archive) { archive(stage, problem, ready_at, appeared_at, content); }
   };
 
-  explicit SentinelWatch(const Path& sentinel);
+  SentinelWatch(const Path& sentinel, const NameParts& arguments);
 
   /// Readable when update() has something to learn.
   int descriptor() const { return channel_.closed() ? -1 : channel_.descriptor(); }

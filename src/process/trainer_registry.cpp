@@ -171,6 +171,13 @@ void TrainerRegistry::ask(bool signal_follows) {
   }
 }
 
+void TrainerRegistry::let_go() {
+  for (const Rank& rank : ranks_) {
+    if (rank.connection && rank.asked == request_)
+      send_to(rank.connection, fmt::format("go {}", request_));
+  }
+}
+
 bool TrainerRegistry::all_saved() const {
   int expected = 1;
   int saved = 0;

@@ -40,6 +40,9 @@ class TrainerRegistry {
   /// Asks those that have not been asked in this request.
   void ask(bool signal_follows);
 
+  /// Tells those that were asked that no kill is coming.
+  void let_go();
+
   /// Whether every rank of this node has registered and saved.
   bool all_saved() const;
 

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "os/clock.hpp"
 #include "relaunch/other_ranks.hpp"
+#include "relaunch/rerun.hpp"
 
 namespace jobwarden {
 namespace {
@@ -27,6 +28,7 @@ Launcher::Launcher(Arguments command, Environment environment, const GuardOption
       facts_{// Absolute, because the job may change its directory.
              .checkpoints = OwnCheckpoints(std::filesystem::absolute(options.checkpoint_dir)),
              .checkpoint_signal = options.checkpoint_signal,
+             .resume_options = option_names(options.resume_args),
              .names_checkpoint = has_checkpoint_placeholder(options.resume_args)} {
   std::error_code ignored;
   const auto path = environment_.find("PATH");
@@ -58,7 +60,23 @@ void Launcher::note(const keeper::Saved& saved) {
   has_answered_the_signal_ = has_answered_the_signal_ || facts_.asked_by_signal;
 }
 
-void Launcher::note(const keeper::Surveyed& surveyed) { facts_.trainers = surveyed.trainers; }
+void Launcher::note(const keeper::Surveyed& surveyed) {
+  facts_.trainers = surveyed.trainers;
+  for (const Lineage& trainer : surveyed.trainers) {
+    for (const std::string& file : trainer.appending) facts_.files.note_output(file);
+  }
+}
+
+void Launcher::note_after_request(const keeper::Surveyed& surveyed) {
+  std::set<std::string> files;
+  for (const Lineage& now : surveyed.trainers) files.insert(now.writing.begin(), now.writing.end());
+  for (const Lineage& before : facts_.trainers) {
+    for (const std::string& file : before.writing) files.erase(file);
+  }
+  std::erase_if(files, [&](const Path& file) { return file.filename() == sentinel().filename(); });
+  // A helper stands still after its answer.
+  facts_.being_written = files.empty() || facts_.is_on_helper() ? "" : *files.begin();
+}
 
 void Launcher::note(const keeper::HandlerSeen& /*seen*/) { may_be_refused_ = false; }
 
@@ -83,7 +101,9 @@ void Launcher::note_exit(int code) {
 }
 
 bool Launcher::is_refusal(int exit_code) {
-  return exit_code == kExitOfUsageError && may_be_refused_ && !input_.is_spent();
+  // Some parsers raise instead. After a pause we know that the job itself does start.
+  const bool fits = exit_code == kExitOfUsageError || (exit_code == 1 && attempt_ > 0);
+  return fits && may_be_refused_ && !input_.is_spent();
 }
 
 LaunchFacts Launcher::facts(bool after_request) {
@@ -98,7 +118,11 @@ LaunchFacts Launcher::facts(bool after_request) {
 
 void Launcher::prepare_first_launch() {
   facts_.other_ranks = has_other_ranks(typed_, environment_);
-  facts_.files.collect(typed_, facts_.places, facts_.checkpoints.folder());
+  const Sources sources = facts_.files.collect(typed_, facts_.places, facts_.checkpoints.folder());
+  const auto script = wrapper_in(typed_, facts_.places);
+  needs_arguments_ = script && takers_of_arguments(*script) > 1 &&
+                     takes_one_of(sources, facts_.resume_options) &&
+                     !sources.mention("from jobwarden");
   if (facts_.names_checkpoint) facts_.checkpoints.begin(options_.resume);
 }
 
@@ -150,7 +174,8 @@ LaunchPlan Launcher::plan(policy::Launch launch, const std::string& device,
   if (launch.resume && !launch.again_as_typed)
     plan.argv = with_arguments(typed_, resume_arguments(remarks));
   // A helper finds its checkpoint without them.
-  may_be_refused_ = plan.argv != typed_ && (attempt_ == 0 || facts_.is_on_helper());
+  may_be_refused_ =
+      plan.argv != typed_ && (attempt_ == 0 ? !needs_arguments_ : facts_.is_on_helper());
   plan.watch_for_handler = may_be_refused_;
   if (launch.on_cpu) plan.argv = with_arguments(plan.argv, options_.cpu_args);
   if (plan.argv != typed_ && ignores_arguments(typed_, facts_.places)) {
@@ -184,14 +209,12 @@ void Launcher::add_variables(Environment& variables) const {
   variables["JOBWARDEN_CHILD_RESUME"] = continues_earlier_run ? "1" : "0";
   variables["JOBWARDEN_CHILD_GRACE_SECONDS"] =
       fmt::format("{}", to_seconds(options_.checkpoint_grace));
-  variables["JOBWARDEN_CHILD_OPTIONS"] =
-      fmt::format("{} {}", join(option_names(options_.resume_args), " "),
-                  join(option_names(options_.cpu_args), " "));
+  variables["JOBWARDEN_CHILD_OPTIONS"] = fmt::format("{} {}", join(facts_.resume_options, " "),
+                                                     join(option_names(options_.cpu_args), " "));
   variables["JOBWARDEN_CHILD_FOLDERS"] =
       join({helpers_folders_.begin(), helpers_folders_.end()}, "\n");
   variables["JOBWARDEN_CHILD_CHECKPOINT"] = named_checkpoint_.value_or("");
-  variables["JOBWARDEN_CHILD_ORIGIN"] =
-      value_of_option(typed_, option_names(options_.resume_args)).value_or("");
+  variables["JOBWARDEN_CHILD_ORIGIN"] = value_of_option(typed_, facts_.resume_options).value_or("");
   variables[kControlVariable] = registry_address_;
 }
 

@@ -32,6 +32,7 @@ class Launcher {
   void note(const keeper::Asked& asked);
   void note(const keeper::Saved& saved);
   void note(const keeper::Surveyed& surveyed);
+  void note_after_request(const keeper::Surveyed& surveyed);
   void note(const keeper::HandlerSeen& seen);
   void note(const HelperNews& news);
   void note(Inspection inspection);
@@ -60,7 +61,8 @@ class Launcher {
   JobInput input_;
   int attempt_ = -1;
   bool resumes_as_typed_ = false;
-  bool may_be_refused_ = false;  // This launch has arguments of ours that it can do without.
+  bool needs_arguments_ = false;  // One of several programs in its script would start from zero.
+  bool may_be_refused_ = false;   // This launch has arguments of ours that it can do without.
   bool has_answered_the_signal_ = false;
   std::optional<std::string> named_checkpoint_;
   std::set<std::string> helpers_folders_;

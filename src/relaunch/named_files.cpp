@@ -7,7 +7,7 @@
 
 #include "core/text.hpp"
 #include "os/clock.hpp"
-#include "process/launchers.hpp"
+#include "relaunch/rerun.hpp"
 
 namespace jobwarden {
 namespace {
@@ -17,13 +17,8 @@ bool lies_in(const Path& file, const Path& folder) {
   return !relative.empty() && *relative.begin() != "..";
 }
 
-/// The files of `python -m a.b`.
-Arguments module_files(const Arguments& command) {
-  const auto option = std::ranges::find(command, "-m");
-  if (option == command.end() || option + 1 == command.end()) return {};
-  std::string path = option[1];
-  std::ranges::replace(path, '.', '/');
-  return {path + ".py", path + "/__main__.py"};
+bool is_log(const Path& file) {
+  return file.extension() == ".log" || file.extension() == ".out" || file.extension() == ".err";
 }
 
 }  // namespace
@@ -37,11 +32,13 @@ std::optional<NamedFiles::Version> NamedFiles::version_of(const Path& file) {
   return Version{changed.count(), status.st_size, static_cast<std::int64_t>(status.st_ino)};
 }
 
-void NamedFiles::collect(const Arguments& command, const Places& places, const Path& checkpoints) {
+Sources NamedFiles::collect(const Arguments& command, const Places& places,
+                            const Path& checkpoints) {
   std::vector<Arguments> commands{command};
   Places all = places;
   const auto script = wrapper_in(command, places);
   for (const ShellCommand& line : script ? script->commands : std::vector<ShellCommand>()) {
+    if (program_of(line) == "tee") continue;
     Arguments& literals = commands.emplace_back();
     for (const ShellWord& word : line.words) {
       if (word.kind == ShellWord::Kind::literal) literals.push_back(word.text);
@@ -49,12 +46,15 @@ void NamedFiles::collect(const Arguments& command, const Places& places, const P
     if (literals.size() == 2 && literals[0] == "cd")
       all.folders.push_back(all.folders[0] / literals[1]);
   }
+  Sources sources;
   for (const Arguments& one : commands) {
     for (const std::string& word : one) consider(word, all, checkpoints);
-    for (const std::string& file : module_files(one)) consider(file, all, checkpoints);
+    sources.add(one, all);
   }
   if (const auto program = places.program(command.front())) add(*program);
   if (const auto input = places.file("/dev/stdin")) add(*input);
+  for (const Path& file : sources.files()) consider(file, all, checkpoints);
+  return sources;
 }
 
 void NamedFiles::consider(const std::string& word, const Places& places, const Path& checkpoints) {
@@ -67,34 +67,24 @@ void NamedFiles::consider(const std::string& word, const Places& places, const P
     const bool is_checkpoint = file && lies_in(*file, checkpoints) &&
                                !lies_in(places.folders[0], checkpoints) &&
                                file->extension() != ".py";
-    if (file && !is_checkpoint && (!is_special || name.starts_with("/dev/shm/"))) add(*file);
+    if (file && !is_checkpoint && !is_log(*file) && (!is_special || name.starts_with("/dev/shm/")))
+      add(*file);
     std::error_code ignored;
     if (!is_special && std::filesystem::is_fifo(places.folders[0] / name, ignored)) pipe_ = name;
   }
-}
-
-std::vector<Path> programs_of(const Lineage& trainer, Places places) {
-  std::vector<Path> programs;
-  for (const auto& process : trainer.processes) {
-    places.folders.insert(places.folders.begin(), process.folder);
-    if (!process.executable.empty()) programs.emplace_back(process.executable);
-    // An interpreter's script is its first word that is no option.
-    for (std::size_t at = 1; at < process.argv.size(); ++at) {
-      if (process.argv[at].starts_with('-')) continue;
-      const auto script = places.file(process.argv[at]);
-      if (script && (script->extension() == ".py" || is_shell(process.executable) ||
-                     read_start_of_file(*script, 2) == "#!"))
-        programs.push_back(*script);
-      break;
-    }
-  }
-  return programs;
 }
 
 void NamedFiles::take_as_unchanged() {
   launched_at_ = wall_now();
   for (auto& [file, version] : versions_) version = version_of(file);
   std::erase_if(versions_, [](const auto& entry) { return !entry.second; });
+}
+
+bool NamedFiles::is_output(const Path& file) const {
+  return std::ranges::any_of(outputs_, [&](const Path& output) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(file, output, ignored);
+  });
 }
 
 std::vector<std::string> NamedFiles::changed() const {
@@ -105,8 +95,9 @@ std::vector<std::string> NamedFiles::changed() const {
     const bool is_changed = known ? now != known
                             : now ? Time(Duration(now->front())) > launched_at_
                                   : errno == ENOENT;
+    if (!is_changed || is_output(file)) continue;
     const std::string name = printable(file.filename().native());
-    if (is_changed && std::ranges::count(names, name) == 0) names.push_back(name);
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;
 }

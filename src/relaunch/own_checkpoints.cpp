@@ -47,12 +47,19 @@ bool OwnCheckpoints::is_clear(const std::vector<FolderEntry>& written) const {
   return written.size() == 1 || (!written.empty() && !is_shared());
 }
 
+bool OwnCheckpoints::changed_after_answer() const {
+  if (!request_ || !request_->answered_at) return false;
+  const auto present = checkpoints_in(folder_);
+  return !present.empty() && present.back().written > request_->answered_at;
+}
+
 bool OwnCheckpoints::are_overwritten() const {
-  if (!request_ || !request_->written || request_->written->empty() || !is_shared()) return false;
-  return std::ranges::all_of(*request_->written,
-                             [now = checkpoints_in(folder_)](const auto& saved) {
-                               return std::ranges::count(now, saved) == 0;
-                             });
+  if (!request_ || !request_->written || request_->written->empty()) return false;
+  const auto present = checkpoints_in(folder_);
+  return std::ranges::all_of(*request_->written, [&](const FolderEntry& saved) {
+    const auto now = std::ranges::find(present, saved.path, &FolderEntry::path);
+    return now != present.end() && now->written > saved.written;
+  });
 }
 
 std::optional<Path> OwnCheckpoints::settle() {

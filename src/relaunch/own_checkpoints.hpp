@@ -32,6 +32,8 @@ class OwnCheckpoints {
   /// Whether the newest of those is known to be this job's.
   bool is_clear(const std::vector<FolderEntry>& written) const;
 
+  bool changed_after_answer() const;
+
   /// Whether another job has since written over all that this one saved.
   bool are_overwritten() const;
 

@@ -1,7 +1,6 @@
 #include "relaunch/proof.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <csignal>
 #include <set>
 
@@ -9,39 +8,65 @@
 #include "os/signals.hpp"
 #include "process/launchers.hpp"
 #include "relaunch/other_ranks.hpp"
+#include "relaunch/rerun.hpp"
 
 namespace jobwarden {
 namespace {
 
-bool is_written_for_us(const Lineage& trainer) {
-  const auto& process = trainer.processes.back();
-  return std::ranges::any_of(process.argv, [&](const std::string& word) {
-    return word.ends_with(".py") &&
-           read_start_of_file(Path(process.folder) / word, 1U << 20U).find("JOBWARDEN_SENTINEL") !=
-               std::string::npos;
-  });
+Sources sources_of(const LaunchFacts& facts) {
+  Sources sources;
+  for (const Lineage& trainer : facts.trainers) {
+    for (const auto& process : trainer.processes) {
+      Places places = facts.places;
+      if (places.folders.front() != process.folder)
+        places.folders.insert(places.folders.begin(), process.folder);
+      sources.add(process.argv, places);
+    }
+  }
+  return sources;
 }
 
-std::string reason_not_to_signal(const LaunchFacts& facts) {
+/// Under schedulers it is the custom to save and exit on a signal, or to requeue the job.
+std::string other_meaning_of_signal(const LaunchFacts& facts, const Sources& sources) {
+  if (sources.mention("JOBWARDEN_SENTINEL") || sources.mention("supervisor_checkpoint_done"))
+    return "";
+  if (facts.checkpoint_signal == SIGUSR1 &&
+      std::ranges::any_of(facts.trainers, &Lineage::may_requeue))
+    return "the trainer may take SIGUSR1 for Slurm's, and requeue the job";
+  const bool saves = sources.mention("save") || sources.mention("checkpoint") ||
+                     sources.mention("ckpt") || sources.mention("requeue");
+  if (!saves || takes_one_of(sources, facts.resume_options)) return "";
+  return fmt::format(
+      "the trainer knows neither $JOBWARDEN_SENTINEL nor the resume arguments, and may exit on {}",
+      signal_name(facts.checkpoint_signal));
+}
+
+std::string reason_not_to_signal(const LaunchFacts& facts, const Sources& sources) {
   if (facts.trainers.empty())
     return fmt::format("nothing in the job catches {}", signal_name(facts.checkpoint_signal));
-  const auto would_requeue = [](const Lineage& trainer) {
-    return trainer.may_requeue && !is_written_for_us(trainer);
-  };
-  if (!facts.is_on_helper() && facts.checkpoint_signal == SIGUSR1 &&
-      std::ranges::any_of(facts.trainers, would_requeue)) {
-    return "the trainer may take SIGUSR1 for Slurm's, and requeue the job";
-  }
   if (facts.is_one_of_several_ranks()) return "the job has other ranks, which a restart would end";
-  return "";
+  return facts.is_on_helper() ? "" : other_meaning_of_signal(facts, sources);
 }
 
-std::string reason_resume_is_lost(const LaunchFacts& facts) {
+Result<std::vector<Start>> way_of_the_resume(const LaunchFacts& facts) {
   if (facts.refused_arguments && !facts.is_on_helper())
-    return "the job has refused the resume arguments";
+    return because("the job has refused the resume arguments");
+  std::vector<Start> starts;
   for (const Lineage& trainer : facts.trainers) {
-    if (const auto dropper = dropper_of_arguments(facts.command, trainer, facts.places))
-      return fmt::format("{} may not pass the resume arguments on to the trainer", *dropper);
+    const auto way = way_to(trainer, facts.command, facts.places);
+    if (!way) return because("{} may not pass the resume arguments on to the trainer", way.error());
+    starts.insert(starts.end(), way->begin(), way->end());
+  }
+  return starts;
+}
+
+std::string harm_of_wrappers(const LaunchFacts& facts, const std::vector<Start>& starts) {
+  const TrainerAbilities abilities{
+      facts.is_on_helper(),
+      facts.is_on_helper() &&
+          (facts.refused_arguments || facts.helpers.resumes == HelperNews::Resumes::as_typed)};
+  for (const Start& start : starts) {
+    if (std::string harm = harm_of_running_again(start, abilities); !harm.empty()) return harm;
   }
   return "";
 }
@@ -66,6 +91,11 @@ std::string other_obstacle(const LaunchFacts& facts, const std::vector<FolderEnt
   if (!facts.helpers.inexact.empty()) return facts.helpers.inexact;
   if (const auto changed = facts.files.changed(); !changed.empty())
     return fmt::format("{} changed since the launch", name_some(changed));
+  if (facts.acknowledged && !facts.being_written.empty())
+    return fmt::format("the job has gone on to write {}",
+                       excerpt(Path(facts.being_written).filename().native()));
+  if (facts.acknowledged && facts.checkpoints.changed_after_answer())
+    return "the checkpoint folder has been written since the acknowledgement";
   if (facts.acknowledged && facts.names_checkpoint && !facts.is_on_helper() &&
       !facts.checkpoints.is_clear(written)) {
     return fmt::format("it is not clear what in {} this job has saved",
@@ -74,30 +104,18 @@ std::string other_obstacle(const LaunchFacts& facts, const std::vector<FolderEnt
   return "";
 }
 
-std::set<std::string> parts_of(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
-  const auto parts = words(text);
-  return {parts.begin(), parts.end()};
-}
-
-/// Whether another job would overwrite it, or have `auto` take it for its own: its name has none
-/// of this job's arguments, nor, for `{checkpoint}`, a number.
-bool has_a_common_name(const Path& checkpoint, const LaunchFacts& facts) {
-  std::set<std::string> own;
-  for (const Lineage& trainer : facts.trainers) {
-    for (const std::string& word : trainer.processes.back().argv) {
-      const Path value = word.substr(word.find('=') + 1);
-      // A path is the script, or what an earlier launch has saved.
-      if (!value.native().starts_with('-') && !value.has_parent_path() &&
-          value.extension() != ".py")
-        own.merge(parts_of(value));
-    }
-  }
+/// Keeps jobs from saving that would overwrite it, or whose checkpoint `auto` would take for it.
+std::shared_ptr<FolderLock> reserved(const Path& checkpoint, const LaunchFacts& facts) {
   const std::string name = checkpoint.stem();
-  return std::ranges::none_of(parts_of(name),
-                              [&](const auto& part) { return own.contains(part); }) &&
-         (!facts.names_checkpoint || name.find_first_of("0123456789") == std::string::npos);
+  const NameParts arguments = parts_of_arguments(facts.trainers.front().processes.back().argv);
+  NameParts parts = parts_of(name);
+  std::erase_if(parts, [&](const std::string& part) { return !arguments.contains(part); });
+  // It is loaded by its name, in which a step tells it from the others'.
+  if (facts.names_checkpoint && name.find_first_of("0123456789") != std::string::npos)
+    return nullptr;
+  auto lock = std::make_shared<FolderLock>(facts.checkpoints.folder());
+  lock->reserve(parts);
+  return lock;
 }
 
 }  // namespace
@@ -106,27 +124,34 @@ bool LaunchFacts::is_one_of_several_ranks() const {
   return other_ranks || helpers.apart || has_other_ranks(trainers);
 }
 
+bool takes_one_of(const Sources& sources, const Arguments& options) {
+  return std::ranges::any_of(options, [&](const std::string& option) {
+    const std::string name = option.substr(std::min(option.find_first_not_of('-'), option.size()));
+    // A short name is also an ordinary word, such as "load".
+    return sources.mention(name.find_first_of("-_") == std::string::npos ? option : name);
+  });
+}
+
 Inspection inspect(LaunchFacts facts, int number) {
-  std::vector<Path> programs;
+  const Sources sources = sources_of(facts);
+  Inspection found{.programs = sources.files()};
   for (const Lineage& trainer : facts.trainers)
-    std::ranges::copy(programs_of(trainer, facts.places), std::back_inserter(programs));
-  for (const Path& program : programs) facts.files.add(program);
-  auto written =
-      facts.asked_by_signal ? facts.checkpoints.written_on_request() : std::vector<FolderEntry>();
-  const std::string not_to_signal = reason_not_to_signal(facts);
-  const std::string lost = reason_resume_is_lost(facts);
-  policy::Verdict verdict{.number = number,
-                          .obstacle = not_to_signal.empty() ? lost : not_to_signal,
-                          .must_not_ask = !not_to_signal.empty(),
-                          .resume_reaches = lost.empty() && facts.helpers.inexact.empty(),
-                          .wrote_checkpoint = !written.empty()};
-  if (verdict.obstacle.empty()) verdict.obstacle = other_obstacle(facts, written);
-  std::shared_ptr<FolderLock> reservation;
-  if (!written.empty() && has_a_common_name(written.back().path, facts)) {
-    reservation = std::make_shared<FolderLock>(facts.checkpoints.folder());
-    reservation->reserve();
-  }
-  return {std::move(verdict), std::move(written), std::move(programs), std::move(reservation)};
+    found.programs.insert(trainer.processes.back().executable);
+  found.programs.erase("");
+  for (const Path& program : found.programs) facts.files.add(program);
+  if (facts.asked_by_signal) found.written = facts.checkpoints.written_on_request();
+  if (!found.written.empty() && !facts.trainers.empty())
+    found.reservation = reserved(found.written.back().path, facts);
+
+  std::string obstacle = reason_not_to_signal(facts, sources);
+  const bool must_not_ask = !obstacle.empty();
+  const auto way = way_of_the_resume(facts);
+  if (obstacle.empty() && !way) obstacle = way.error();
+  if (obstacle.empty()) obstacle = other_obstacle(facts, found.written);
+  if (obstacle.empty() && way) obstacle = harm_of_wrappers(facts, *way);
+  found.verdict = {number, obstacle, must_not_ask, way && facts.helpers.inexact.empty(),
+                   !found.written.empty()};
+  return found;
 }
 
 }  // namespace jobwarden

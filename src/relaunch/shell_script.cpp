@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <map>
+#include <optional>
 #include <utility>
 
 #include "core/text.hpp"
@@ -11,7 +12,6 @@ namespace jobwarden {
 namespace {
 
 using WordKind = ShellWord::Kind;
-using ShellWords = std::vector<ShellWord>;
 
 constexpr auto kKeywords = std::to_array<std::string_view>(
     {"if", "then", "else", "elif", "while", "until", "do", "done", "!", "{", "}"});
@@ -33,7 +33,7 @@ class ScriptSplitter {
  public:
   explicit ScriptSplitter(std::string_view text) : rest_(text) {}
 
-  std::vector<ShellWords> split() && {
+  std::vector<ShellCommand> split() && {
     while (!rest_.empty()) {
       const char next = rest_.front();
       if (is_one_of(next, " \t\r") || rest_.starts_with("\\\n")) {
@@ -48,7 +48,9 @@ class ScriptSplitter {
         add(take_word());
       }
     }
-    std::erase_if(lists_, [](const ShellWords& list) { return list.empty(); });
+    std::erase_if(lists_, [](const ShellCommand& list) {
+      return list.words.empty() && !list.overwrites_file;
+    });
     return std::move(lists_);
   }
 
@@ -63,19 +65,21 @@ class ScriptSplitter {
     const bool is_descriptor =
         !rest_.empty() && is_one_of(rest_.front(), "<>") && parse_number<unsigned>(word.text);
     if (is_descriptor) return;
-    const bool is_keyword = lists_.back().empty() && std::ranges::count(kKeywords, word.text) > 0;
-    if (word.text == "{" && !lists_.back().empty() && lists_.back().front().text == "function") {
-      lists_.emplace_back().push_back(std::move(word));
+    const bool is_keyword =
+        lists_.back().words.empty() && std::ranges::count(kKeywords, word.text) > 0;
+    if (word.text == "{" && !lists_.back().words.empty() &&
+        lists_.back().words.front().text == "function") {
+      lists_.emplace_back().words.push_back(std::move(word));
       lists_.emplace_back();
       return;
     }
-    lists_.back().push_back(std::move(word));
+    lists_.back().words.push_back(std::move(word));
     if (is_keyword) lists_.emplace_back();
   }
 
   void take_separator() {
-    if (rest_.starts_with("()") && lists_.back().size() == 1)
-      lists_.back().insert(lists_.back().begin(), {WordKind::literal, "function"});
+    if (rest_.starts_with("()") && lists_.back().words.size() == 1)
+      lists_.back().words.insert(lists_.back().words.begin(), {WordKind::literal, "function"});
     lists_.emplace_back();
     if (take(1) != "\n") return;
     while (!here_document_end_.empty() && !rest_.empty()) {
@@ -89,6 +93,9 @@ class ScriptSplitter {
     take(rest_.find_first_not_of(" \t"));
     const ShellWord target = take_word();
     if (mark == "<<" || mark == "<<-") here_document_end_ = target.text;
+    const bool overwrites = mark == ">" || mark == "&>" || mark == ">|";
+    if (overwrites && !target.text.empty() && !target.text.starts_with("/dev/"))
+      lists_.back().overwrites_file = true;
   }
 
   ShellWord take_word() {
@@ -136,56 +143,77 @@ class ScriptSplitter {
   }
 
   std::string_view rest_;
-  std::vector<ShellWords> lists_{1};
+  std::vector<ShellCommand> lists_{1};
   std::string here_document_end_;
 };
 
-bool has_all_arguments(const ShellWords& list) {
-  return std::ranges::count(list, WordKind::all_arguments, &ShellWord::kind) > 0;
+bool has_all_arguments(const ShellCommand& list) {
+  return std::ranges::count(list.words, WordKind::all_arguments, &ShellWord::kind) > 0;
 }
 
-/// The functions that are called with "$@" somewhere, and nowhere without.
-std::set<std::string> given_all_arguments(const std::vector<ShellWords>& lists) {
-  std::set<std::string> names;
-  for (const ShellWords& list : lists) {
-    if (has_all_arguments(list)) names.insert(list.front().text);
+std::string word_of(const ShellCommand& list, std::size_t at) {
+  return at < list.words.size() ? list.words[at].text : "";
+}
+
+/// For each function, whether every call gives it "$@".
+std::map<std::string, bool> functions_in(const std::vector<ShellCommand>& lists) {
+  std::map<std::string, bool> functions;
+  for (const ShellCommand& list : lists) {
+    if (word_of(list, 0) == "function") functions[word_of(list, 1)] = true;
   }
-  for (const ShellWords& list : lists) {
-    if (!has_all_arguments(list)) names.erase(list.front().text);
+  for (const ShellCommand& list : lists) {
+    const auto called = functions.find(word_of(list, 0));
+    if (called != functions.end() && !has_all_arguments(list)) called->second = false;
   }
-  return names;
+  return functions;
+}
+
+struct ShellBlock {
+  bool has_arguments = true;
+  bool in_function = false;
+};
+
+/// A function's body counts as in a loop if any call of a function is.
+void spread_loops(std::vector<ShellCommand>& commands) {
+  const bool loop_calls = std::ranges::any_of(
+      commands, [](const ShellCommand& line) { return line.in_loop && line.calls_function; });
+  for (ShellCommand& line : commands)
+    line.in_loop = line.in_loop || (line.in_function && loop_calls);
 }
 
 }  // namespace
 
 std::vector<ShellCommand> commands_of(std::string_view script) {
-  const auto lists = ScriptSplitter(script).split();
-  const auto given_all = given_all_arguments(lists);
+  auto lists = ScriptSplitter(script).split();
+  auto functions = functions_in(lists);
   std::vector<ShellCommand> commands;
-  std::vector<bool> block_has_arguments{true};
-  bool next_block_has_arguments = true;
+  std::vector<ShellBlock> blocks(1);
+  std::optional<ShellBlock> next_block;
   bool arguments_replaced = false;
   int loops = 0;
-  for (const ShellWords& list : lists) {
-    const std::string& first = list.front().text;
-    const std::string second = list.size() > 1 ? list[1].text : "";
+  for (ShellCommand& list : lists) {
+    const std::string first = word_of(list, 0);
     if (first == "function") {
-      next_block_has_arguments = given_all.contains(second);
+      next_block = {functions[word_of(list, 1)], true};
     } else if (first == "{") {
-      block_has_arguments.push_back(std::exchange(next_block_has_arguments, true) &&
-                                    block_has_arguments.back());
-    } else if (first == "}" && block_has_arguments.size() > 1) {
-      block_has_arguments.pop_back();
+      blocks.push_back(std::exchange(next_block, std::nullopt).value_or(blocks.back()));
+    } else if (first == "}" && blocks.size() > 1) {
+      blocks.pop_back();
     } else if (first == "do" || first == "done") {
       loops += first == "do" ? 1 : -1;
-    } else if ((first == "shift" && loops > 0) || (first == "set" && second == "--")) {
+    } else if ((first == "shift" && loops > 0) || (first == "set" && word_of(list, 1) == "--")) {
       // A loop that parses the arguments would use up ours, or refuse them.
       arguments_replaced = true;
     } else {
-      commands.push_back(
-          {list, has_all_arguments(list) && block_has_arguments.back() && !arguments_replaced});
+      list.passes_arguments =
+          has_all_arguments(list) && blocks.back().has_arguments && !arguments_replaced;
+      list.in_loop = loops > 0;
+      list.in_function = blocks.back().in_function;
+      list.calls_function = functions.contains(first);
+      commands.push_back(std::move(list));
     }
   }
+  spread_loops(commands);
   return commands;
 }
 

@@ -19,6 +19,10 @@ struct ShellCommand {
   std::vector<ShellWord> words;
   /// It has "$@", and that stands for the script's own arguments or the last of them.
   bool passes_arguments = false;
+  bool overwrites_file = false;  ///< With `>`. That of a whole block is a command with no words.
+  bool in_loop = false;
+  bool in_function = false;
+  bool calls_function = false;
 };
 
 /// What it cannot follow, such as `eval` or the inside of `$(...)`, gives no command.

@@ -85,6 +85,7 @@ int fit_of(const ShellCommand& line, const Arguments& arguments, WordSpan proces
 }
 
 int fit_of(const ShellCommand& line, const Arguments& arguments, const Arguments& process) {
+  if (line.words.empty()) return kNoFit;
   const std::string& first = line.words.front().text;
   const bool only_assigns = line.words.size() == 1 && first.find('=') != std::string::npos;
   if (only_assigns || std::ranges::count(kStartNothing, first) > 0) return kNoFit;
@@ -106,35 +107,41 @@ Arguments spelled_out(const ShellCommand& line, const Arguments& arguments) {
   return command;
 }
 
-bool hands_over(const Arguments& command, const Arguments& process, const Places& places,
-                int depth);
+using Starts = std::optional<std::vector<Start>>;  // Nothing if arguments may get lost.
+
+Starts hands_over(const Arguments& command, const Arguments& process, const Places& places,
+                  int depth);
 
 /// Every line that is likeliest to have started the process must pass the arguments on.
-bool script_hands_over(const Wrapper& script, const Arguments& process, const Places& places,
-                       int depth) {
+Starts script_hands_over(const Wrapper& script, const Arguments& process, const Places& places,
+                         int depth) {
   int best = kNoFit;
-  bool passes = false;
-  for (const ShellCommand& line : script.commands) {
-    const int fit = fit_of(line, script.arguments, process);
-    if (fit > best) passes = true;
-    if (fit >= best) passes = passes && line.passes_arguments;
+  Starts found;
+  for (std::size_t at = 0; at < script.commands.size(); ++at) {
+    const int fit = fit_of(script.commands[at], script.arguments, process);
+    if (fit > best || (fit == best && found)) found.emplace().push_back({script, at});
+    if (fit >= best && !script.commands[at].passes_arguments) found.reset();
     best = std::max(best, fit);
   }
-  if (best > 0 || depth >= kDeepestNesting) return passes;
   // It may have been started by another script, which has since become it.
-  return passes || std::ranges::any_of(script.commands, [&](const ShellCommand& line) {
-           return line.passes_arguments &&
-                  hands_over(spelled_out(line, script.arguments), process, places, depth + 1);
-         });
+  for (std::size_t at = 0;
+       at < script.commands.size() && !found && best <= 0 && depth < kDeepestNesting; ++at) {
+    if (!script.commands[at].passes_arguments) continue;
+    found =
+        hands_over(spelled_out(script.commands[at], script.arguments), process, places, depth + 1);
+    if (found) found->push_back({script, at});
+  }
+  return found;
 }
 
-/// Whether the command leads to the process through nothing but `exec` and "$@".
-bool hands_over(const Arguments& command, const Arguments& process, const Places& places,
-                int depth) {
+/// For a command that leads to the process through nothing but `exec` and "$@".
+Starts hands_over(const Arguments& command, const Arguments& process, const Places& places,
+                  int depth) {
   const auto start = start_within(command, process);
   const auto script = wrapper_in(command, places);
-  if (!script || (start && *start <= script->position)) return start.has_value();
-  return script_hands_over(*script, process, places, depth);
+  if (script && !(start && *start <= script->position))
+    return script_hands_over(*script, process, places, depth);
+  return start ? Starts(std::in_place) : std::nullopt;
 }
 
 bool has_set_its_title(const Arguments& process) {
@@ -162,19 +169,20 @@ bool is_same_program(const Arguments& parent, const Lineage::Process& child) {
          std::ranges::equal(own, its.first(own.size()), same_name);
 }
 
-bool parent_hands_over(const Lineage::Process& parent, const Lineage::Process& child,
-                       const Places& places) {
-  if (is_same_program(parent.argv, child)) return true;
+Starts parent_hands_over(const Lineage::Process& parent, const Lineage::Process& child,
+                         const Places& places) {
+  if (is_same_program(parent.argv, child)) return Starts(std::in_place);
   const bool launches = is_launcher(parent.executable, parent.argv);
-  if (!launches && !is_shell(parent.executable)) return false;
+  if (!launches && !is_shell(parent.executable)) return std::nullopt;
   Arguments own = child.argv;
   std::erase_if(own, [](const std::string& word) {
     return word.starts_with("--local_rank=") || word.starts_with("--local-rank=");
   });
-  if (hands_over(parent.argv, own, places, 0)) return true;
+  if (auto found = hands_over(parent.argv, own, places, 0)) return found;
   // A launcher may put words of its own before the script.
-  return launches && !wrapper_in(parent.argv, places) && !own.empty() && !parent.argv.empty() &&
-         same_name(parent.argv.back(), own.back());
+  const bool ends_alike = launches && !wrapper_in(parent.argv, places) && !own.empty() &&
+                          !parent.argv.empty() && same_name(parent.argv.back(), own.back());
+  return ends_alike ? Starts(std::in_place) : std::nullopt;
 }
 
 std::string name_of(const Arguments& command, const Places& places) {
@@ -223,20 +231,21 @@ std::optional<Wrapper> wrapper_in(const Arguments& command, const Places& places
   return std::nullopt;
 }
 
-std::optional<std::string> dropper_of_arguments(const Arguments& command, const Lineage& trainer,
-                                                Places places) {
+Result<std::vector<Start>> way_to(const Lineage& trainer, const Arguments& command, Places places) {
   const auto& chain = trainer.processes;
   for (const auto& process : chain) places.folders.emplace_back(process.folder);
   const bool is_the_command =
       chain.size() == 1 && has_set_its_title(chain[0].argv) && !wrapper_in(command, places);
-  if (!is_the_command && !hands_over(command, chain.front().argv, places, 0))
-    return name_of(command, places);
+  if (is_the_command) return {};
+  Starts all = hands_over(command, chain.front().argv, places, 0);
+  if (!all) return tl::unexpected(name_of(command, places));
   for (std::size_t at = 1; at < chain.size(); ++at) {
-    if (!parent_hands_over(chain[at - 1], chain[at], places))
-      return name_of(chain[at - 1].argv, places);
+    const Starts more = parent_hands_over(chain[at - 1], chain[at], places);
+    if (!more) return tl::unexpected(name_of(chain[at - 1].argv, places));
+    all->insert(all->end(), more->begin(), more->end());
     places.folders.insert(places.folders.begin(), chain[at - 1].folder);
   }
-  return std::nullopt;
+  return *all;
 }
 
 bool ignores_arguments(const Arguments& command, const Places& places) {

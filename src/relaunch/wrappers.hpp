@@ -29,9 +29,15 @@ struct Wrapper {
 };
 std::optional<Wrapper> wrapper_in(const Arguments& command, const Places& places);
 
-/// The program above the trainer that is not known to pass arguments on; nothing if all do.
-std::optional<std::string> dropper_of_arguments(const Arguments& command, const Lineage& trainer,
-                                                Places places);
+/// The line of a script that leads to the trainer.
+struct Start {
+  Wrapper script;
+  std::size_t line = 0;
+};
+
+/// The scripts between a command and its trainer. The error is the program that is not known to
+/// pass arguments on.
+Result<std::vector<Start>> way_to(const Lineage& trainer, const Arguments& command, Places places);
 
 /// Whether the command is a shell script that never looks at its arguments.
 bool ignores_arguments(const Arguments& command, const Places& places);

@@ -2,9 +2,10 @@
 
 import os
 import signal
+import sys
 
 import pytest
-from harness import TRAINER, await_frozen, await_gone, process_state, wait_for
+from harness import TRAINER, TRAINER_LINE, await_frozen, await_gone, process_state, wait_for
 
 REQUEUED = {"SLURM_RESTART_COUNT": "1"}
 
@@ -28,6 +29,15 @@ def test_only_a_usage_error_on_our_arguments_is_tried_again_and_once(
 ):
     run = jobwarden.start(command=["sh", "-c", f'echo "$@"; exit {code}'], env=env)
     assert (run.wait(), len(run.stdout.splitlines())) == (code, launches)
+
+
+def test_a_trainer_is_not_robbed_of_the_arguments_that_another_step_refuses(
+    jobwarden, trainer, tmp_path
+):
+    (tmp_path / "train.py").write_text('print("--resume-from-checkpoint")')
+    script = f'set -e; {TRAINER_LINE} --strict "$@"; {sys.executable} train.py "$@"'
+    run = jobwarden.start(command=["sh", "-c", script], env=REQUEUED)
+    assert (run.wait(), trainer.logged("start")) == (2, [])
 
 
 def test_a_trainers_own_exit_with_2_stands(jobwarden, gpu, trainer):

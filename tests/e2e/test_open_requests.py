@@ -1,5 +1,7 @@
 """Saves that are slow, that share a folder, or that cross the job's own end."""
 
+from pathlib import Path
+
 import pytest
 from harness import TRAINER, TRAINER_LINE, await_frozen, await_gone, await_running, process_state
 
@@ -86,7 +88,6 @@ def start_two(jobwarden, trainer, *options, save_as):
 
 
 def let_both_save(jobwarden, gpu, trainer, runs, names):
-    """Gives their names, in the order in which they saved."""
     gpu.set(95)
     first = trainer.await_event("signal")["pid"]
     (second,) = set(names) - {first}
@@ -100,7 +101,6 @@ def let_both_save(jobwarden, gpu, trainer, runs, names):
     (jobwarden.folder / names[second]).touch()
     await_gone(second)
     gpu.set(60)
-    return names[first], names[second]
 
 
 def relaunches(trainer):
@@ -119,24 +119,42 @@ def test_jobs_that_share_a_folder_take_turns_and_load_their_own(
     }
 
 
-def test_a_job_is_never_sent_to_the_weights_that_another_wrote_over_its_own(
-    jobwarden, gpu, trainer
+def test_a_job_is_never_sent_to_weights_that_were_written_over_its_own(
+    jobwarden, gpu, trainer, tmp_path
 ):
-    runs, names = start_two(jobwarden, trainer, save_as="last.pt")
-    first, second = let_both_save(jobwarden, gpu, trainer, runs, names)
-    assert relaunches(trainer) == {first: [], second: RESUME}
-    assert "another job's checkpoint" in runs[first].stderr
+    run = jobwarden.start(command=[*TRAINER, "--save-as=last.pt"])
+    pid = trainer.await_start()["pid"]
+    gpu.set(95)
+    await_gone(pid)
+    gpu.await_reads()
+    (tmp_path / "checkpoints/last.pt").write_text("another job's")
+    gpu.set(60)
+    assert trainer.await_start(2)["argv"] == ["--save-as=last.pt"]
+    assert "another job's checkpoint" in run.stderr
 
 
+@pytest.mark.parametrize("file", ["checkpoints/last.pt", "elsewhere.pt"])
+def test_a_job_that_has_begun_its_next_save_is_not_killed(jobwarden, gpu, tmp_path, file):
+    script = f"""
+        trap 'exec 3>{file}; : > "$JOBWARDEN_SENTINEL"' USR1
+        echo launched >&2; sleep 1000 & wait; wait
+    """
+    run = jobwarden.start(command=["sh", "-c", script])
+    run.await_message("launched")
+    gpu.set(95)
+    run.await_message(f"gone on to write '{Path(file).name}'; freezing")
+
+
+@pytest.mark.parametrize("save_as", ["{{FIXED}}.pt", "resnet.pt"])
 @pytest.mark.parametrize("resume", ["auto", "{checkpoint}"])
 def test_no_job_is_asked_to_save_over_what_another_is_going_to_load(
-    jobwarden, gpu, trainer, tmp_path, resume
+    jobwarden, gpu, trainer, tmp_path, resume, save_as
 ):
     (tmp_path / "a").touch()
     (tmp_path / "b").touch()
     jobwarden.env["FIXED"] = "last"
     options = ("--resume-args", f"--load {resume}")
-    runs, names = start_two(jobwarden, trainer, *options, save_as="{{FIXED}}.pt")
+    runs, names = start_two(jobwarden, trainer, *options, save_as=save_as)
     gpu.set(95)
     first = trainer.await_event("signal")["pid"]
     (second,) = set(names) - {first}

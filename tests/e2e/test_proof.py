@@ -98,6 +98,24 @@ def test_the_resume_reaches_the_trainer(jobwarden, gpu, trainer, command):
     assert (run.wait(), run.report["warnings"]) == (0, [])
 
 
+def test_a_sweep_in_a_shell_would_give_each_trial_the_firsts_weights(jobwarden, gpu, trainer):
+    run = jobwarden.start(command=["sh", "-c", f'for n in 1 2; do {TRAINER_LINE} "$@"; done'])
+    assert_frozen_through_a_pause(run, gpu, trainer, "loop")
+
+
+def test_a_trainer_with_a_schedulers_custom_is_not_asked(jobwarden, gpu, tmp_path):
+    (tmp_path / "custom.py").write_text(
+        "import signal, sys\n"
+        "def save_and_exit(*_): sys.exit(0)\n"
+        "signal.signal(signal.SIGUSR1, save_and_exit)\n"
+        "print('training', file=sys.stderr); signal.pause()"
+    )
+    run = jobwarden.start(command=[sys.executable, "custom.py"])
+    run.await_message("training")
+    gpu.set(95)
+    run.await_message(f"may exit on SIGUSR1{INSTEAD}")
+
+
 def test_two_trainers_side_by_side_cannot_acknowledge_for_each_other(jobwarden, gpu, trainer):
     script = f'{TRAINER_LINE} --forks=0 "$@" & {TRAINER_LINE} --save-after never "$@"; wait'
     run = jobwarden.start(command=["sh", "-c", script])
@@ -140,6 +158,9 @@ def test_a_pipe_that_the_job_does_not_read_is_no_obstacle(jobwarden, gpu, traine
 def project(tmp_path):
     shutil.copy(TRAINER[-1], tmp_path / "train.py")
     (tmp_path / "job.yaml").write_text("lr: 0.1\n")
+    (tmp_path / "conf/model").mkdir(parents=True)
+    (tmp_path / "conf/model/small.yaml").touch()
+    (tmp_path / "main.py").write_text('dict(config_path="conf", file="job.yaml")\nimport train')
     python = shlex.quote(sys.executable)
     (tmp_path / "job.sh").write_text(f'name=train\n{python} $name.py --config job.yaml "$@"\nexit')
     return tmp_path
@@ -159,13 +180,17 @@ def edit(file):
         (["sh", "job.sh"], "job.sh"),
         (["sh", "job.sh"], "job.yaml"),
         (["sh", "job.sh"], "train.py"),
+        (["sh", "-c", f'name=job; {TRAINER_LINE} --config $name.yaml "$@"'], "job.yaml"),
+        ([sys.executable, "main.py"], "train.py"),
+        ([sys.executable, "main.py"], "job.yaml"),
+        ([sys.executable, "main.py"], "conf/model/small.yaml"),
     ],
 )
 def test_a_file_is_edited_during_the_run(jobwarden, gpu, trainer, project, command, file):
     run = jobwarden.start(command=command)
     trainer.await_start()
     edit(project / file)
-    assert_frozen_through_a_pause(run, gpu, trainer, f"{file} changed")
+    assert_frozen_through_a_pause(run, gpu, trainer, f"{os.path.basename(file)} changed")
 
 
 def test_a_file_is_edited_during_the_save(jobwarden, gpu, trainer, project):
@@ -197,11 +222,22 @@ def test_an_edit_after_the_kill_is_named_in_the_report(jobwarden, gpu, trainer, 
 
 def test_what_the_job_writes_is_no_edit(jobwarden, gpu, trainer, tmp_path):
     (tmp_path / "checkpoints").mkdir()
-    for name in ("checkpoints/last.pt", "log"):
+    for name in ("checkpoints/last.pt", "log", "copy", "history"):
         (tmp_path / name).write_text("yesterday's")
-    script = f'echo started >> log; touch new; {TRAINER_LINE} "$@"'
-    words = ["--save-as=last.pt", "--load", "checkpoints/last.pt", "--out", "new"]
+    script = f'echo started >> log; touch new; {TRAINER_LINE} "$@" 3>>history | tee -a copy'
+    words = [
+        "--history",
+        "history",
+        "--save-as=last.pt",
+        "--load",
+        "checkpoints/last.pt",
+        "--out",
+        "new",
+    ]
     jobwarden.start(command=["sh", "-c", script, "sh", *words])
+    trainer.await_start()
+    for name in ("copy", "history"):
+        edit(tmp_path / name)
     relaunch(gpu, trainer)
     assert relaunch(gpu, trainer, 2)["argv"] == [*words, *RESUME]
 

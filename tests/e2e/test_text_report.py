@@ -80,7 +80,8 @@ def test_findings_and_plots_outlive_the_samples(jobwarden, any_store, lazy_gpu):
 
 def test_a_kill_without_a_checkpoint_is_a_finding(jobwarden, gpu, trainer):
     run = jobwarden.start(
-        "--checkpoint-grace-seconds", 0.1, command=[*TRAINER, "--on-signal", "nothing"]
+        *("--on-hot", "restart", "--checkpoint-grace-seconds", 0.1),
+        command=[*TRAINER, "--on-signal", "nothing"],
     )
     trainer.await_start()
     gpu.set(91)

@@ -2,7 +2,7 @@
 
 import pytest
 from framework_support import SCRIPTS, Isolated, require, torchrun
-from trainers.pausing import GOES_ON, Training, python
+from trainers.pausing import Training, python
 
 require("torch", "hydra", "accelerate", "lightning")
 
@@ -35,8 +35,7 @@ def test_accelerate_is_relaunched_only_with_every_ranks_random_state(
     jobwarden, gpu, all_ranks_write
 ):
     command = torchrun(SCRIPTS / "accelerate_trainer.py", *["--all"] * all_ranks_write)
-    env = {} if all_ranks_write else GOES_ON
-    training = Training(Isolated(jobwarden), gpu, command, hold_at=[1], env=env)
+    training = Training(Isolated(jobwarden), gpu, command, hold_at=[1])
     if all_ranks_write:
         training.pause(ranks=2)
     else:

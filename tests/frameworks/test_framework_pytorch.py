@@ -9,7 +9,6 @@ from framework_support import SCRIPTS, Isolated, on_loopback_only, require, torc
 from harness import PROGRAM, Trainer, children_of, process_state, wait_for
 from trainers.pausing import (
     EXAMPLES,
-    GOES_ON,
     PATIENCE_S,
     Training,
     behind_bash,
@@ -125,7 +124,7 @@ def test_two_nodes_outlast_a_freeze_that_would_drop_one_from_the_rendezvous(
     node = shlex.join(python("-m", "torch.distributed.run", *rendezvous, str(SCRIPT)))
     both = f'TEST_HOLD_AT= {node} & "$@" {node} && wait $!'
     guard = [PROGRAM, "run", "--poll-interval-seconds", 0.02, "--"]
-    env = script_environment(TEST_HOLD_AT="5", TEST_LOG=str(tmp_path / "trainer.log"), **GOES_ON)
+    env = script_environment(TEST_HOLD_AT="5", TEST_LOG=str(tmp_path / "trainer.log"))
     run = jobwarden.launch(on_loopback_only(["sh", "-c", both, "sh", *guard]), env)
     log = Trainer(tmp_path)
     wait_for(lambda: log.logged("holding"), "the fifth step", PATIENCE_S)

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "relaunch/other_ranks.hpp"
-#include "relaunch/wrappers.hpp"
+#include "relaunch/rerun.hpp"
 #include "samples/formula.hpp"
 #include "store/database_address.hpp"
 #include "targets.hpp"
@@ -54,7 +54,8 @@ void read_command_line(std::string_view input) {
   has_other_ranks(command, {});
   const Arguments wrapped{"sh", "-c", std::string(parts[0])};
   ignores_arguments(wrapped, {});
-  dropper_of_arguments(wrapped, {{{.argv = wrapped, .executable = "sh"}, {.argv = extra}}}, {});
+  const auto way = way_to({{{.argv = wrapped, .executable = "sh"}, {.argv = extra}}}, wrapped, {});
+  for (const Start& start : way.value_or(std::vector<Start>())) harm_of_running_again(start, {});
 }
 
 void read_formula(std::string_view input) {

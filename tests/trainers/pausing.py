@@ -16,8 +16,6 @@ EXAMPLES = TESTS.parent / "examples"
 PACKAGE_PATH = Path(importlib.util.find_spec("jobwarden.checkpoint").origin).resolve().parents[2]
 # Importing a framework can take a minute on a busy machine.
 PATIENCE_S = 180
-# For a script that is frozen after its save, and so must not wait there for the kill.
-GOES_ON = {"TEST_GOES_ON": "1"}
 
 
 def script_environment(**more):

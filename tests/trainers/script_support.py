@@ -42,8 +42,8 @@ def stand_still_once_acknowledged():
     acknowledge = SupervisorLink.acknowledge
 
     def acknowledge_and_wait(link):
-        # A signal that the supervisor only forwards is followed by no kill.
-        is_pause = link.asked() and (link._request is not None or not link.connected)
+        # With the socket, the helper waits by itself.
+        is_pause = link.asked() and not link.connected
         acknowledge(link)
         if is_pause:
             time.sleep(600)
@@ -55,8 +55,7 @@ def hold(step, until=request_is_unread):
     """Waits at this attempt's step in TEST_HOLD_AT, so that a test knows where a pause falls."""
     if os.environ.get("TEST_HOLD_AT", "").split(",")[ATTEMPT : ATTEMPT + 1] != [str(step)]:
         return
-    if "TEST_GOES_ON" not in os.environ:
-        stand_still_once_acknowledged()
+    stand_still_once_acknowledged()
     log("holding", step=step)
     while not until() and not Path("release").exists():
         time.sleep(0.01)

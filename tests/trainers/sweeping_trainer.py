@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 from jobwarden.checkpoint import Checkpointer
@@ -14,10 +15,21 @@ parser.add_argument("--skip-finished", action="store_true")
 parser.add_argument("--dated-folder", action="store_true")
 parser.add_argument("--imports")
 parser.add_argument("--passes-none", action="store_true")
-args = parser.parse_args()
+parser.add_argument("--from-a-queue", action="store_true")
+parser.add_argument("--raises", action="store_true", help="on an unknown option")
+args, unknown = parser.parse_known_args()
+if unknown and args.raises:
+    raise ValueError("unrecognized arguments")
+parser.parse_args()
 
 
-def train(fold):
+@dataclass
+class Fold:
+    name: str
+
+
+def train(configuration):
+    fold = configuration.name
     seen = []
     folder = f"outputs/{os.getpid()}" if args.dated_folder else None
     with Checkpointer(
@@ -33,9 +45,18 @@ def train(fold):
     return seen
 
 
+def run(fold):
+    result = Path(f"result-{fold.name}")
+    if not (args.skip_finished and result.exists()):
+        seen = train(fold)
+        with open(result, "a" if args.skip_finished else "w") as file:
+            file.write(" ".join(seen))
+
+
 if args.imports:
     importlib.import_module(args.imports)
-for fold in args.folds.split(","):
-    result = Path(f"result-{fold}")
-    if not (args.skip_finished and result.exists()):
-        result.write_text(" ".join(train(fold)))
+folds = [Fold(name) for name in args.folds.split(",")]
+while args.from_a_queue and folds:
+    run(folds.pop(0))
+for fold in folds:
+    run(fold)

@@ -41,7 +41,7 @@ def test_a_checkpoint_is_synced_while_it_is_still_hidden(monkeypatch, tmp_path):
         checkpoints.resolve()
         synced.clear()
         hidden = f"{tmp_path}/checkpoints/.{checkpoints.save(1).name}.tmp"
-    assert synced == [f"{hidden}/state", hidden, f"{tmp_path}/checkpoints"]
+        assert synced == [f"{hidden}/state", hidden, f"{tmp_path}/checkpoints"]
 
 
 def test_a_step_that_is_saved_again_resumes_from_the_later_save(tmp_path):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import Trainer
-from pausing import GOES_ON, Training, behind_bash, python, script_environment
+from pausing import Training, behind_bash, python, script_environment
 
 COUNTER = python(Path(__file__).with_name("counting_trainer.py"))
 SENTINEL = "checkpoints/.supervisor_checkpoint_done"
@@ -101,9 +101,7 @@ def test_jobs_that_share_a_folder_do_not_acknowledge_for_each_other(jobwarden, g
 
 
 def test_behind_a_wrapper_that_drops_its_arguments_it_saves_and_is_frozen(jobwarden, gpu):
-    training = Training(
-        jobwarden, gpu, ["sh", "-c", 'exec "$0" "$1"', *COUNTER], hold_at=[4], env=GOES_ON
-    )
+    training = Training(jobwarden, gpu, ["sh", "-c", 'exec "$0" "$1"', *COUNTER], hold_at=[4])
     training.pause_frozen("may not pass the resume arguments on")
     training.finish()
     assert (training.steps("start"), training.steps("saved")) == ([0], [4, 10])

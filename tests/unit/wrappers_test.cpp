@@ -1,8 +1,9 @@
 #include "relaunch/wrappers.hpp"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "core/text.hpp"
+#include "relaunch/rerun.hpp"
 
 namespace jobwarden {
 namespace {
@@ -13,7 +14,7 @@ bool reaches_below(const std::vector<Arguments>& chain) {
   Lineage trainer;
   for (const Arguments& argv : chain)
     trainer.processes.push_back({.argv = argv, .executable = argv.front()});
-  return !dropper_of_arguments(chain.front(), trainer, {});
+  return way_to(trainer, chain.front(), {}).has_value();
 }
 
 /// Whether a script that was given "a b" passes arguments on to the process.
@@ -69,6 +70,38 @@ TEST(Wrappers, LaunchersAndAProgramsOwnProcessesPassThemOn) {
   EXPECT_FALSE(reaches("python sweep.py python t.py", "python t.py"));
   EXPECT_FALSE(reaches("sh -c 'python /home/t.py'", "python /home/t.py"));
   EXPECT_FALSE(reaches("mpirun sh -c 'exec ./train'", "./train"));
+}
+
+std::string harm_of(const std::string& script, TrainerAbilities abilities = {}) {
+  const Arguments wrapper{"bash", "-c", script};
+  const Lineage trainer{{{.argv = wrapper, .executable = "bash"}, {.argv = {"python", "t.py"}}}};
+  return harm_of_running_again(or_throw(way_to(trainer, wrapper, {})).at(0), abilities);
+}
+
+TEST(Wrappers, AScriptThatOnlySetsUpCanRunAgain) {
+  EXPECT_EQ(harm_of(R"sh(set -e; module load cuda; . env/bin/activate; export A=1 PORT=$RANDOM
+                         echo "$@ at $(date)" > info; if [ -d x ]; then cd x; fi
+                         B=2 python t.py "$@" 2>/dev/null | tee -a log; python eval.py > result)sh"),
+            "");
+  EXPECT_EQ(harm_of(R"(main() { exec python t.py "$@" >>log 2>&1; }; main "$@")"), "");
+}
+
+TEST(Wrappers, AnyOtherScriptCouldDoHarmWhenItRunsAgain) {
+  const std::map<std::string, std::string> reasons{
+      {R"(rm -rf checkpoints; python t.py "$@")", "'rm' again"},
+      {R"(python pretrain.py; python t.py "$@")", "'python' again"},
+      {R"(go() { python t.py "$@"; }; rm x; go "$@")", "'rm' again"},
+      {R"(for i in 1 2; do python t.py "$@"; done)", "loop"},
+      {R"(go() { python t.py "$@"; }; for i in 1 2; do go "$@"; done)", "loop"},
+      {R"(python t.py "$@"; python eval.py "$@")", "other programs"},
+      {R"(export OUT=runs/$(date +%s); python t.py "$@")", "new name"},
+      {R"(python t.py "$@" > log)", "log"},
+      {R"(python t.py "$@" | tee log)", "log"},
+      {R"(exec > log; python t.py "$@")", "log"},
+      {R"({ python t.py "$@"; } > log)", "log"}};
+  for (const auto& [script, reason] : reasons)
+    EXPECT_THAT(harm_of(script), testing::HasSubstr(reason)) << script;
+  EXPECT_EQ(harm_of(R"(for i in 1 2; do python t.py "$@"; done; eval.py "$@")", {true, true}), "");
 }
 
 TEST(Wrappers, AScriptThatNeverLooksAtItsArgumentsIsKnown) {

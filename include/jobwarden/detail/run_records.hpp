@@ -17,6 +17,7 @@ struct RunRecord {
   std::string arguments{};
   std::string recipe{};
   std::string place{};
+  std::string left{};  ///< The program has gone on past it.
 
   bool operator==(const RunRecord&) const = default;
 };
@@ -26,8 +27,8 @@ inline RunRecord read_record(const fs::path& folder, const std::string& run) {
   std::map<std::string, std::string> values;
   std::ifstream file(folder / (".run-" + run));
   for (std::string key; std::getline(file, key, '=');) std::getline(file, values[key]);
-  return {values["slurm_job"], values["resumed_from"], values["continues_run"],
-          values["arguments"], values["recipe"],       values["place"]};
+  return {values["slurm_job"], values["resumed_from"], values["continues_run"], values["arguments"],
+          values["recipe"],    values["place"],        values["left"]};
 }
 
 inline void write_record(const fs::path& folder, const std::string& run, const RunRecord& record) {
@@ -35,7 +36,8 @@ inline void write_record(const fs::path& folder, const std::string& run, const R
   write_text(folder / (".run-" + run),
              "slurm_job=" + record.slurm_job + "\nresumed_from=" + record.resumed_from +
                  "\ncontinues_run=" + record.continues_run + "\narguments=" + record.arguments +
-                 "\nrecipe=" + record.recipe + "\nplace=" + record.place + "\n");
+                 "\nrecipe=" + record.recipe + "\nplace=" + record.place + "\nleft=" + record.left +
+                 "\n");
 }
 
 inline RunRecords read_records(const fs::path& folder) {

@@ -46,9 +46,7 @@ class SupervisorLink {
   }
 
   bool asked() {
-    while (const auto message = socket_.receive(false)) {
-      if (*message == "ending") run_is_ending_ = true;
-      if (message->starts_with("save ")) request_ = message->substr(5);
+    while (hear(false)) {
     }
     return !request_.empty() || (request_signal_ && request_signal_->arrived()) || must_end();
   }
@@ -62,6 +60,14 @@ class SupervisorLink {
   void refuse(const std::string& reason) { answer("failed", " " + reason.substr(0, 300)); }
 
  private:
+  bool hear(bool wait) {
+    const std::string message = socket_.receive(wait).value_or("");
+    if (message == "ending") run_is_ending_ = true;
+    if (message.starts_with("save ")) request_ = message.substr(5);
+    if (message.starts_with("go ")) let_go_ = message.substr(3);
+    return !message.empty();
+  }
+
   bool must_end() const {
     return std::any_of(endings_.begin(), endings_.end(),
                        [](const CaughtSignal& ending) { return ending.arrived(); });
@@ -72,8 +78,13 @@ class SupervisorLink {
     asked();
     // The signal that follows an ending must not ask for a second save.
     if (run_is_ending_ && !must_end()) endings_.clear();
-    if (!request_.empty()) tell(word + " " + std::exchange(request_, "") + detail);
+    const std::string request = std::exchange(request_, "");
+    if (!request.empty()) tell(word + " " + request + detail);
     if (must_end()) endings_.clear();
+    // Whatever the trainer did between its answer and a kill, it would do twice.
+    while (word == "saved" && !request.empty() && is_supervised() && let_go_ != request &&
+           hear(true)) {
+    }
     return request_signal_ && request_signal_->take();
   }
 
@@ -82,6 +93,7 @@ class SupervisorLink {
   std::optional<CaughtSignal> request_signal_;
   std::list<CaughtSignal> endings_;
   std::string request_;
+  std::string let_go_;
   std::string inexact_;
   bool run_is_ending_ = false;
 };

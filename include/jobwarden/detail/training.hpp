@@ -39,6 +39,12 @@ class Training {
     return chosen;
   }
 
+  void note_left() const {
+    RunRecord record = read_record(folder_, id_);
+    record.left = "yes";
+    if (!record.recipe.empty()) write_record(folder_, id_, record);
+  }
+
  private:
   bool is_this(const RunRecord& record) const {
     return record.recipe == identity_.recipe && record.place == identity_.place;
@@ -54,9 +60,10 @@ class Training {
   std::string choose_id() const {
     std::string later = run_ + digest(identity_.recipe + identity_.place).substr(0, 8);
     if (record_of(later)) return later;
-    // A wrapper may put the time into the arguments, so the first training is known without.
     const auto first = record_of(run_);
-    return is_first() || (first && is_this(*first)) ? run_ : later;
+    if (first && is_this(*first)) return run_;
+    // Its arguments may have the time in them, but a relaunch cannot skip an unfinished one.
+    return is_first() && (!first || first->left.empty()) ? run_ : later;
   }
 
   void record() const {
@@ -64,7 +71,7 @@ class Training {
     write_record(folder_, id_,
                  {variable("SLURM_JOB_ID"), origin_ ? origin_->path.string() : before.resumed_from,
                   origin_ ? origin_->run : before.continues_run, identity_.arguments,
-                  identity_.recipe, identity_.place});
+                  identity_.recipe, identity_.place, before.left});
   }
 
   std::optional<fs::path> own_newest() const {

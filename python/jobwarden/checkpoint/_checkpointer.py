@@ -125,4 +125,4 @@ class Checkpointer:
     def _leave(self) -> None:
         if self._session is not None and not self._session.link.inherited:
             session, self._session, self._unsaved_step = self._session, None, None
-            session.link.close()
+            session.close()

@@ -1,20 +1,23 @@
 """What tells one training from another, such as the folds of a sweep, with nothing to configure."""
 
+import dataclasses
 import dis
+import enum
 import hashlib
 import itertools
+import linecache
 import numbers
 import os
 import re
 import sys
 from collections.abc import Iterator
 from types import FrameType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _job, _supervisor
 
 # They say how a training is launched, and not what it computes.
-_OF_THE_LAUNCH = re.compile(r"resume.*|ckpt_path|device|local_rank|hydra\..*")
+_OF_THE_LAUNCH = re.compile(r"resume.*|ckpt_path|device|(local_)?rank|hydra\..*")
 # A training that is only made longer is still the same one.
 _OF_THE_LENGTH = re.compile(r"(.*\.)?((max|num|n|total|train)_)*(steps|epochs|iters|iterations)")
 _ASSIGN = ("STORE_", "UNPACK_", "EXTENDED_ARG")
@@ -25,7 +28,8 @@ class Identity(NamedTuple):
 
     arguments: str = ""
     recipe: str = ""  # The arguments without those for the training's length.
-    place: str = ""  # The loops around it, and how many such trainings came before it.
+    loops: str = ""  # The values of the loops around it.
+    place: str = ""  # Those, the calls that led to it, and how many such trainings came before it.
 
 
 def identify() -> tuple[Identity, bool]:
@@ -41,8 +45,10 @@ def identify() -> tuple[Identity, bool]:
     script = os.path.basename(sys.argv[0])
     recipe = digest(script, [it for it in options if not _OF_THE_LENGTH.fullmatch(it[0])])
     loops = digest([value for frame in _callers() for value in _loop_values(frame)])
-    alike_before, all_before = _supervisor.count_training(recipe + loops)
-    return Identity(digest(script, options), recipe, digest(loops, alike_before)), all_before == 0
+    place = digest(loops, [_call(frame) for frame in _callers() if _is_the_users(frame)])
+    alike_before, all_before = _supervisor.count_training(recipe + place)
+    identity = Identity(digest(script, options), recipe, loops, digest(place, alike_before))
+    return identity, all_before == 0
 
 
 def digest(*values: object) -> str:
@@ -96,12 +102,42 @@ def _loop_values(frame: FrameType) -> Iterator[object]:
         yield _plain([getattr(trial, "number", None), getattr(trial, "params", None)])
 
 
-def _plain(value: object, depth: int = 3) -> object:
+def _is_the_users(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    return "-packages/" not in file and not file.startswith(("<", os.path.dirname(os.__file__)))
+
+
+def _call(frame: FrameType) -> object:
+    """Its line's text, which most edits leave alone, and its function's arguments."""
+    code = frame.f_code
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    line = linecache.getline(code.co_filename, frame.f_lineno).strip()
+    return line, _plain({name: frame.f_locals.get(name) for name in names if name != "self"}, 5)
+
+
+def _plain(value: Any, depth: int = 3) -> object:
     """What is the same in every launch: no addresses, and nothing large."""
-    if isinstance(value, str | numbers.Number | os.PathLike):
+    if isinstance(value, str | numbers.Number | os.PathLike | enum.Enum):
         return str(value)
-    if isinstance(value, dict):
-        value = list(value.items())
-    if isinstance(value, list | tuple) and depth > 0:
+    if depth == 0:
+        return None
+    if type(value).__name__ == "ndarray" and value.dtype.kind in "iu":  # The indices of a fold.
+        return value.flat[:100].tolist()
+    if isinstance(value, list | tuple):
         return [_plain(item, depth - 1) for item in value[:100]]
-    return None
+    if isinstance(value, type):
+        return value.__name__
+    if dataclasses.is_dataclass(value) or type(value).__name__.endswith("Namespace"):
+        value = getattr(value, "__dict__", None)
+    if not isinstance(value, dict):
+        return None
+    return [
+        (key, _plain(item, depth - 1))
+        for key, item in itertools.islice(value.items(), 100)
+        if isinstance(key, str) and not _is_incidental(key)
+    ]
+
+
+def _is_incidental(name: str) -> bool:
+    added = map(_plain_name, _job.supervisors_options())
+    return name in added or any(it.fullmatch(name) for it in (_OF_THE_LAUNCH, _OF_THE_LENGTH))

@@ -1,11 +1,14 @@
 """The records that say which training a checkpoint belongs to, and what `auto` may continue."""
 
+import collections
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from . import _durable, _job
 from ._identity import Identity
+
+_RUN_ID_LENGTH = 12
 
 
 class Checkpoint(NamedTuple):
@@ -25,7 +28,9 @@ class RunRecord(NamedTuple):
     continues_run: str = ""
     arguments: str = ""
     recipe: str = ""
+    loops: str = ""
     place: str = ""
+    left: str = ""  # The script has gone on past it.
 
     def is_of(self, identity: Identity) -> bool:
         return (self.recipe, self.place) == (identity.recipe, identity.place)
@@ -59,13 +64,20 @@ def starting_points(records: Iterable[RunRecord]) -> set[Path]:
 
 
 def same_training(
-    records: dict[str, RunRecord], identity: Identity, unknown_too: bool
+    records: dict[str, RunRecord], identity: Identity, *, is_first: bool, unknown_too: bool
 ) -> dict[str, RunRecord]:
     """Those with the very same arguments if there are any, and else those of another length."""
+    runs = collections.Counter(run[:_RUN_ID_LENGTH] for run in records)
+
+    def was_alone(run: str, record: RunRecord) -> bool:
+        """A run's only training is known without its call, which an edit may have changed."""
+        is_like = (record.recipe, record.loops) == (identity.recipe, identity.loops)
+        return is_first and is_like and runs[run] == 1
+
     alike = {
         run: record
         for run, record in records.items()
-        if (record.is_of(identity) or (unknown_too and not record.recipe))
+        if (record.is_of(identity) or was_alone(run, record) or (unknown_too and not record.recipe))
         and (not _job.is_requeued() or record.slurm_job == _job.slurm_job())
     }
     return {run: it for run, it in alike.items() if it.arguments == identity.arguments} or alike

@@ -59,6 +59,13 @@ class Session:
         _log.warning("jobwarden: the checkpoint could not be saved", exc_info=error)
         self.link.refuse(f"{type(error).__name__}: {error}")
 
+    def close(self) -> None:
+        try:
+            if self.ranks.is_first:
+                self.training.note_left()
+        finally:
+            self.link.close()
+
     def acknowledge(self, checkpoint: Path | None = None) -> None:
         """The work is on disk. If a signal has been waiting for that, the process may end here."""
         if checkpoint is not None:

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import os
+import selectors
 import socket
 from collections.abc import Iterable
 
@@ -49,6 +50,7 @@ class SupervisorLink:
         self._owner = os.getpid()
         self._connection = _connect()
         self._request: bytes | None = None
+        self._let_go = b""
         self.run_is_ending = False
         self._inexact = ""
         self._told_files: set[str] = set()
@@ -124,6 +126,17 @@ class SupervisorLink:
         if request is not None:
             self.tell(word, request.decode() + detail)
         self.signals.deliver_deferred()
+        if request is not None and word == "saved":
+            self._await_verdict(request)
+
+    def _await_verdict(self, request: bytes) -> None:
+        """Whatever the trainer did between its answer and a kill, it would do twice."""
+        while self._connection and self._let_go != request and _job.grace_seconds() is not None:
+            with selectors.PollSelector() as selector:
+                selector.register(self._connection, selectors.EVENT_READ)
+                if not selector.select(_PATIENCE_S):
+                    return
+            self._read_requests()
 
     def _read_requests(self) -> None:
         while self._connection is not None:
@@ -140,6 +153,8 @@ class SupervisorLink:
             elif message == b"ending":
                 self.run_is_ending = True
                 hold_out_until_saved()
+            elif message.startswith(b"go "):
+                self._let_go = message.removeprefix(b"go ")
             elif message.startswith(b"save "):
                 self._request = message.removeprefix(b"save ")
 

@@ -62,6 +62,12 @@ class Training:
             record = record._replace(resumed_from=self._origin[0], continues_run=self._origin[1])
         _runs.write_record(self.folder, self.id, record)
 
+    def note_left(self) -> None:
+        record = _runs.read_record(self.folder, self.id)
+        if record.recipe:
+            with contextlib.suppress(OSError):
+                _runs.write_record(self.folder, self.id, record._replace(left="yes"))
+
     def _choose_id(self) -> str:
         later = self._run + _identity.digest(self._identity.recipe, self._identity.place)[:8]
         if self._records_of(later):
@@ -69,9 +75,9 @@ class Training:
         first = self._records_of(self._run)
         if any(record.is_of(self._identity) for record in first):
             return self._run
-        # A wrapper may put the time into the arguments, so the first training is known without.
-        same_place = all(record.place == self._identity.place for record in first)
-        return self._run if self.is_first and same_place else later
+        # Its arguments may have the time in them, but a relaunch cannot skip an unfinished one.
+        is_past_first = any(record.left for record in first)
+        return self._run if self.is_first and not is_past_first else later
 
     def _records_of(self, run: str) -> list[_runs.RunRecord]:
         records = (_runs.read_record(folder, run) for folder in self._folders)
@@ -125,7 +131,9 @@ class Training:
         alone_here = self.is_first or (
             _job.control_address() is not None and set(records) - set(earlier) <= {self.id}
         )
-        same = _runs.same_training(earlier, self._identity, unknown_too=alone_here)
+        same = _runs.same_training(
+            earlier, self._identity, is_first=self.is_first, unknown_too=alone_here
+        )
         found = _runs.left_by(same, records, saved)
         if len(found) > 1:
             raise ValueError(
