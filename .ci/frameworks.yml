@@ -11,3 +11,4 @@ dependencies:
   - hydra-core
   - torchdata
   - pytest
+  - pytest-xdist

@@ -89,7 +89,10 @@ class Job:
 
 @pytest.fixture
 def job(tmp_path, monkeypatch):
-    return lambda folder, **options: Job(tmp_path / folder, monkeypatch, **options)
+    before = signal.getsignal(signal.SIGUSR1)
+    yield lambda folder, **options: Job(tmp_path / folder, monkeypatch, **options)
+    # A job that is "killed" leaves it ignored, and later tests' processes would inherit that.
+    signal.signal(signal.SIGUSR1, before)
 
 
 def shuffled(size=8, **options):

@@ -29,7 +29,7 @@ class Identity(NamedTuple):
     arguments: str = ""
     recipe: str = ""  # The arguments without those for the training's length.
     loops: str = ""  # The values of the loops around it.
-    place: str = ""  # Those, the calls that led to it, and how many such trainings came before it.
+    place: str = ""  # Those or the calls that led to it, and how many such came before it.
 
 
 def identify() -> tuple[Identity, bool]:
@@ -44,8 +44,12 @@ def identify() -> tuple[Identity, bool]:
     ]
     script = os.path.basename(sys.argv[0])
     recipe = digest(script, [it for it in options if not _OF_THE_LENGTH.fullmatch(it[0])])
-    loops = digest([value for frame in _callers() for value in _loop_values(frame)])
-    place = digest(loops, [_call(frame) for frame in _callers() if _is_the_users(frame)])
+    values = [value for frame in _callers() for value in _loop_values(frame)]
+    loops = digest(values)
+    # Only where no loop says anything: a call's arguments are likelier to change with the launch.
+    place = (
+        loops if any(values) else digest(loops, [*map(_call, filter(_is_the_users, _callers()))])
+    )
     alike_before, all_before = _supervisor.count_training(recipe + place)
     identity = Identity(digest(script, options), recipe, loops, digest(place, alike_before))
     return identity, all_before == 0
