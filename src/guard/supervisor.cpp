@@ -337,7 +337,7 @@ class Supervisor {
     for (const auto& remark : remarks) say(remark);
     foreground_.prepare(plan);
     // Or a closed terminal would end it before we can ask it to save.
-    plan.outlive_hangup = plan.terminal >= 0 && launcher_.has_answered_the_signal();
+    plan.outlive_hangup = launcher_.has_answered_the_signal();
     keeper_.send(plan);
   }
 

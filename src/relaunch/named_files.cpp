@@ -54,6 +54,8 @@ Sources NamedFiles::collect(const Arguments& command, const Places& places,
   if (const auto program = places.program(command.front())) add(*program);
   if (const auto input = places.file("/dev/stdin")) add(*input);
   for (const Path& file : sources.files()) consider(file, all, checkpoints);
+  absent_at_first_ = sources.absent();
+  for (const auto& [file, version] : versions_) absent_at_first_.erase(file.filename());
   return sources;
 }
 
@@ -81,10 +83,11 @@ void NamedFiles::take_as_unchanged() {
 }
 
 bool NamedFiles::is_output(const Path& file) const {
-  return std::ranges::any_of(outputs_, [&](const Path& output) {
-    std::error_code ignored;
-    return std::filesystem::equivalent(file, output, ignored);
-  });
+  return absent_at_first_.contains(file.filename()) ||
+         std::ranges::any_of(outputs_, [&](const Path& output) {
+           std::error_code ignored;
+           return std::filesystem::equivalent(file, output, ignored);
+         });
 }
 
 std::vector<std::string> NamedFiles::changed() const {

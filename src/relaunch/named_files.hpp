@@ -43,6 +43,7 @@ class NamedFiles {
 
   std::map<Path, std::optional<Version>> versions_;  // With none, the time of the launch decides.
   std::set<Path> outputs_;
+  std::set<Path> absent_at_first_;
   Time launched_at_;
   std::optional<std::string> pipe_;
 };

@@ -20,6 +20,11 @@ Sources sources_of(const LaunchFacts& facts) {
       Places places = facts.places;
       if (places.folders.front() != process.folder)
         places.folders.insert(places.folders.begin(), process.folder);
+      if (const auto more = trainer.environment.find("PYTHONPATH");
+          more != trainer.environment.end()) {
+        for (const auto folder : split(more->second, ':'))
+          places.folders.push_back(places.folders.front() / folder);
+      }
       sources.add(process.argv, places);
     }
   }
@@ -58,6 +63,11 @@ Result<std::vector<Start>> way_of_the_resume(const LaunchFacts& facts) {
     starts.insert(starts.end(), way->begin(), way->end());
   }
   return starts;
+}
+
+bool would_refuse_arguments(const LaunchFacts& facts, const Sources& sources) {
+  return !facts.is_on_helper() && !facts.resume_options.empty() &&
+         sources.mention(".parse_args()") && !takes_one_of(sources, facts.resume_options);
 }
 
 std::string harm_of_wrappers(const LaunchFacts& facts, const std::vector<Start>& starts) {
@@ -110,9 +120,6 @@ std::shared_ptr<FolderLock> reserved(const Path& checkpoint, const LaunchFacts& 
   const NameParts arguments = parts_of_arguments(facts.trainers.front().processes.back().argv);
   NameParts parts = parts_of(name);
   std::erase_if(parts, [&](const std::string& part) { return !arguments.contains(part); });
-  // It is loaded by its name, in which a step tells it from the others'.
-  if (facts.names_checkpoint && name.find_first_of("0123456789") != std::string::npos)
-    return nullptr;
   auto lock = std::make_shared<FolderLock>(facts.checkpoints.folder());
   lock->reserve(parts);
   return lock;
@@ -147,6 +154,8 @@ Inspection inspect(LaunchFacts facts, int number) {
   const bool must_not_ask = !obstacle.empty();
   const auto way = way_of_the_resume(facts);
   if (obstacle.empty() && !way) obstacle = way.error();
+  if (obstacle.empty() && would_refuse_arguments(facts, sources))
+    obstacle = "the trainer's parser does not seem to know the resume arguments";
   if (obstacle.empty()) obstacle = other_obstacle(facts, found.written);
   if (obstacle.empty() && way) obstacle = harm_of_wrappers(facts, *way);
   found.verdict = {number, obstacle, must_not_ask, way && facts.helpers.inexact.empty(),

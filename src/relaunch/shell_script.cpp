@@ -40,6 +40,9 @@ class ScriptSplitter {
         take(next == '\\' ? 2 : 1);
       } else if (next == '#') {
         take(rest_.find('\n'));
+      } else if (rest_.starts_with("[[") || rest_.starts_with("((")) {
+        take(rest_.find(next == '[' ? "]]" : "))"));
+        take(2);
       } else if (is_one_of(next, "<>") || rest_.starts_with("&>")) {
         skip_redirection();
       } else if (is_one_of(next, "\n;&|()")) {
@@ -49,7 +52,7 @@ class ScriptSplitter {
       }
     }
     std::erase_if(lists_, [](const ShellCommand& list) {
-      return list.words.empty() && !list.overwrites_file;
+      return list.words.empty() && list.overwrites.empty();
     });
     return std::move(lists_);
   }
@@ -77,11 +80,23 @@ class ScriptSplitter {
     if (is_keyword) lists_.emplace_back();
   }
 
+  void drop_patterns() {
+    while (lists_.size() > 1 && lists_.back().follows_pipe) lists_.pop_back();
+    lists_.back() = {};
+  }
+
   void take_separator() {
     if (rest_.starts_with("()") && lists_.back().words.size() == 1)
       lists_.back().words.insert(lists_.back().words.begin(), {WordKind::literal, "function"});
-    lists_.emplace_back();
-    if (take(1) != "\n") return;
+    // What a bracket closes without having opened is a pattern of `case`.
+    if (rest_.starts_with(')') && open_brackets_ == 0) drop_patterns();
+    if (rest_.starts_with('(')) ++open_brackets_;
+    if (rest_.starts_with(')') && open_brackets_ > 0) --open_brackets_;
+    const auto separator = take(rest_.starts_with("||") || rest_.starts_with("|&") ? 2 : 1);
+    const bool goes_on =
+        separator == "\n" && lists_.back().words.empty() && lists_.back().follows_pipe;
+    lists_.emplace_back().follows_pipe = separator == "|" || separator == "|&" || goes_on;
+    if (separator != "\n") return;
     while (!here_document_end_.empty() && !rest_.empty()) {
       if (trim(take(std::min(rest_.find('\n'), rest_.size() - 1) + 1)) == here_document_end_) break;
     }
@@ -93,9 +108,9 @@ class ScriptSplitter {
     take(rest_.find_first_not_of(" \t"));
     const ShellWord target = take_word();
     if (mark == "<<" || mark == "<<-") here_document_end_ = target.text;
-    const bool overwrites = mark == ">" || mark == "&>" || mark == ">|";
-    if (overwrites && !target.text.empty() && !target.text.starts_with("/dev/"))
-      lists_.back().overwrites_file = true;
+    if (target.text.starts_with("/dev/")) return;
+    if (mark == ">" || mark == "&>" || mark == ">|") lists_.back().overwrites = target.text;
+    if (mark.ends_with(">>")) lists_.back().appends_to = target.text;
   }
 
   ShellWord take_word() {
@@ -127,13 +142,17 @@ class ScriptSplitter {
       take(1);
     } else {
       if (is_one_of(next, quoted ? "$`" : "$`*?~")) word.kind = WordKind::expanded;
-      word.text += take(length_of_next_part());
+      const auto part = take(length_of_next_part());
+      word.text += part;
+      const std::size_t mark = part.starts_with('`') ? 1 : 2;
+      if (part.size() > mark && (mark == 1 || part.starts_with("$(")) && !part.starts_with("$(("))
+        word.substitutions.emplace_back(part.substr(mark, part.size() - mark - 1));
     }
   }
 
   std::size_t length_of_next_part() const {
     if (rest_.starts_with('`')) return std::min(rest_.find('`', 1), rest_.size()) + 1;
-    if (!rest_.starts_with("$(") && !rest_.starts_with("${")) return 1;
+    if (!rest_.starts_with("$(") && !rest_.starts_with("${") && !rest_.starts_with("=(")) return 1;
     int depth = 0;
     for (std::size_t at = 1; at < rest_.size(); ++at) {
       if (is_one_of(rest_[at], "({")) ++depth;
@@ -145,6 +164,7 @@ class ScriptSplitter {
   std::string_view rest_;
   std::vector<ShellCommand> lists_{1};
   std::string here_document_end_;
+  int open_brackets_ = 0;
 };
 
 bool has_all_arguments(const ShellCommand& list) {
@@ -191,8 +211,11 @@ std::vector<ShellCommand> commands_of(std::string_view script) {
   std::optional<ShellBlock> next_block;
   bool arguments_replaced = false;
   int loops = 0;
+  std::string before;
   for (ShellCommand& list : lists) {
     const std::string first = word_of(list, 0);
+    list.follows_block = list.follows_pipe && (before == "}" || before == "done" || before == "fi");
+    before = first;
     if (first == "function") {
       next_block = {functions[word_of(list, 1)], true};
     } else if (first == "{") {

@@ -11,7 +11,8 @@ namespace jobwarden {
 struct ShellWord {
   enum class Kind : std::uint8_t { literal, expanded, all_arguments };
   Kind kind = Kind::literal;
-  std::string text;  ///< Without its quotes.
+  std::string text;                        ///< Without its quotes.
+  std::vector<std::string> substitutions;  ///< The text of each `$(...)` in it.
 };
 
 /// One simple command, without its redirections.
@@ -19,13 +20,17 @@ struct ShellCommand {
   std::vector<ShellWord> words;
   /// It has "$@", and that stands for the script's own arguments or the last of them.
   bool passes_arguments = false;
-  bool overwrites_file = false;  ///< With `>`. That of a whole block is a command with no words.
+  std::string
+      overwrites;  ///< The file after `>`. That of a whole block is a command with no words.
+  std::string appends_to;
+  bool follows_pipe = false;
+  bool follows_block = false;  ///< Through a pipe, as in `done | tee log`.
   bool in_loop = false;
   bool in_function = false;
   bool calls_function = false;
 };
 
-/// What it cannot follow, such as `eval` or the inside of `$(...)`, gives no command.
+/// What it cannot follow, such as `eval`, gives no command.
 std::vector<ShellCommand> commands_of(std::string_view script);
 
 }  // namespace jobwarden

@@ -77,8 +77,11 @@ void Sources::add_script(const Path& script, const Places& places) {
   if (std::ranges::count(beside.folders, script.parent_path()) == 0)
     beside.folders.insert(beside.folders.begin(), script.parent_path());
   for (const char quote : {'"', '\''}) {
-    for (const auto part : split(text, quote)) {
-      if (part.size() < 200) add_configuration(part, beside);
+    const auto parts = split(text, quote);
+    for (std::size_t at = 0; at < parts.size(); ++at) {
+      const bool is_written =
+          at + 2 < parts.size() && trim(parts[at + 1]) == "," && parts[at + 2] == "w";
+      if (parts[at].size() < 200 && !is_written) add_configuration(parts[at], beside);
     }
   }
   // Hydra's, which it puts together from a folder.
@@ -111,7 +114,8 @@ void Sources::add_imports(std::string_view text, const Places& places) {
 
 void Sources::add_configuration(std::string_view name, const Places& places) {
   if (name.find('.') == std::string_view::npos || !is_configuration(name)) return;
-  if (const auto file = places.file(std::string(name))) files_.insert(*file);
+  const auto file = places.file(std::string(name));
+  file ? files_.insert(*file) : absent_.insert(Path(name).filename());
 }
 
 }  // namespace jobwarden

@@ -17,6 +17,9 @@ class Sources {
 
   const std::set<Path>& files() const { return files_; }
 
+  /// Configuration files that are named but not there: the program is going to write them.
+  const std::set<Path>& absent() const { return absent_; }
+
   /// In any of the scripts, whatever the case, and with `-` and `_` alike.
   bool mention(std::string_view words) const;
 
@@ -26,6 +29,7 @@ class Sources {
   void add_configuration(std::string_view name, const Places& places);
 
   std::set<Path> files_;
+  std::set<Path> absent_;
   std::string text_;
 };
 

@@ -69,6 +69,8 @@ def default_signals():
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_job_that_has_acknowledged_before_saves_first(jobwarden, gpu, trainer, number):
     run, pid = start_known_to_save(jobwarden, gpu, trainer)
+    if number == signal.SIGHUP:
+        os.kill(pid, number)
     for _ in range(2):
         run.process.send_signal(number)
         assert trainer.await_event("signal", 2)["pid"] == pid

@@ -145,7 +145,7 @@ def test_a_job_that_has_begun_its_next_save_is_not_killed(jobwarden, gpu, tmp_pa
     run.await_message(f"gone on to write '{Path(file).name}'; freezing")
 
 
-@pytest.mark.parametrize("save_as", ["{{FIXED}}.pt", "resnet.pt"])
+@pytest.mark.parametrize("save_as", ["{{FIXED}}.pt", "{{FIXED}}-3.pt", "resnet.pt"])
 @pytest.mark.parametrize("resume", ["auto", "{checkpoint}"])
 def test_no_job_is_asked_to_save_over_what_another_is_going_to_load(
     jobwarden, gpu, trainer, tmp_path, resume, save_as

@@ -116,6 +116,29 @@ def test_a_trainer_with_a_schedulers_custom_is_not_asked(jobwarden, gpu, tmp_pat
     run.await_message(f"may exit on SIGUSR1{INSTEAD}")
 
 
+@pytest.mark.parametrize(
+    ("option", "line"), [("--load", "does not seem to know the resume"), (RESUME[0], "launch 1")]
+)
+def test_a_trainer_is_relaunched_only_if_its_parser_knows_the_option(
+    jobwarden, gpu, tmp_path, option, line
+):
+    (tmp_path / "own.py").write_text(
+        "import argparse, os, pathlib, signal, sys\n"
+        f"it = argparse.ArgumentParser(); it.add_argument('{option}'); it.parse_args()\n"
+        "pathlib.Path('config.json').write_text('its own')\n"
+        "sentinel = pathlib.Path(os.environ['JOBWARDEN_SENTINEL'])\n"
+        "signal.signal(signal.SIGUSR1, lambda *_: sentinel.touch())\n"
+        "print('launch', os.environ['JOBWARDEN_ATTEMPT'], file=sys.stderr)\n"
+        "while True: signal.pause()"
+    )
+    run = jobwarden.start(command=[sys.executable, "own.py"])
+    run.await_message("launch 0")
+    gpu.set(95)
+    run.await_message("pausing the job")
+    gpu.set(60)
+    run.await_message(line)
+
+
 def test_two_trainers_side_by_side_cannot_acknowledge_for_each_other(jobwarden, gpu, trainer):
     script = f'{TRAINER_LINE} --forks=0 "$@" & {TRAINER_LINE} --save-after never "$@"; wait'
     run = jobwarden.start(command=["sh", "-c", script])

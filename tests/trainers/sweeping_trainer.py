@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,7 +29,7 @@ class Fold:
     name: str
 
 
-def train(configuration):
+def train(configuration, scratch):
     fold = configuration.name
     seen = []
     folder = f"outputs/{os.getpid()}" if args.dated_folder else None
@@ -48,7 +49,7 @@ def train(configuration):
 def run(fold):
     result = Path(f"result-{fold.name}")
     if not (args.skip_finished and result.exists()):
-        seen = train(fold)
+        seen = train(fold, time.strftime("runs/%Y-%m-%d-") + str(os.getpid()))
         with open(result, "a" if args.skip_finished else "w") as file:
             file.write(" ".join(seen))
 
@@ -56,7 +57,8 @@ def run(fold):
 if args.imports:
     importlib.import_module(args.imports)
 folds = [Fold(name) for name in args.folds.split(",")]
-while args.from_a_queue and folds:
-    run(folds.pop(0))
+for _seed in [1]:
+    while args.from_a_queue and folds:
+        run(folds.pop(0))
 for fold in folds:
     run(fold)

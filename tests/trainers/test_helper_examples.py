@@ -6,7 +6,7 @@ import resource
 import signal
 
 import pytest
-from harness import await_frozen, children_of, wait_for
+from harness import PROGRAM, await_frozen, children_of, wait_for
 from pausing import PATIENCE_S, example_in, script_environment
 
 pytestmark = pytest.mark.parametrize("language", ["python", "c++"])
@@ -104,3 +104,17 @@ def test_a_save_that_fails_leaves_the_trainer_alive_and_frozen(jobwarden, gpu, t
     run.await_message("the save failed")
     await_frozen(pid)
     assert not list(tmp_path.glob("checkpoints/*step-*"))
+
+
+def test_a_save_that_fills_the_disk_has_failed(jobwarden, gpu, language):
+    """C++ streams do not tell, so there a save that leaves no room counts as cut short."""
+    size = 8 if language == "c++" else 4
+    mount = 'mkdir ck && mount -t tmpfs -o size=${1}k ck ck && shift && exec "$@"'
+    guard = [PROGRAM, "run", "--poll-interval-seconds", 0.02, "--checkpoint-dir", "ck", "--"]
+    run = jobwarden.launch(
+        ["unshare", "-rm", "sh", "-c", mount, "sh", size, *guard, *example_in(language), *ENDLESS],
+        script_environment(),
+    )
+    await_training(run)
+    gpu.set(95)
+    run.await_message("the save failed")

@@ -83,6 +83,11 @@ TEST(Wrappers, AScriptThatOnlySetsUpCanRunAgain) {
                          echo "$@ at $(date)" > info; if [ -d x ]; then cd x; fi
                          B=2 python t.py "$@" 2>/dev/null | tee -a log; python eval.py > result)sh"),
             "");
+  EXPECT_EQ(harm_of(R"sh(ARGS=(--lr 1 -n 30); case $A in gpu*|b) echo a;; *) echo b;; esac
+                         [[ -n "$HOME" && "$USER" != x ]] && (( N > 1 )) || command -v python
+                         python --version; env | grep CUDA; START=$(date +%s); cd "$(dirname "$0")"
+                         python t.py "$@" | sed s/a/b/ >> log; echo ok | tee status)sh"),
+            "");
   EXPECT_EQ(harm_of(R"(main() { exec python t.py "$@" >>log 2>&1; }; main "$@")"), "");
 }
 
@@ -97,6 +102,11 @@ TEST(Wrappers, AnyOtherScriptCouldDoHarmWhenItRunsAgain) {
       {R"(export OUT=runs/$(date +%s); python t.py "$@")", "new name"},
       {R"(python t.py "$@" > log)", "log"},
       {R"(python t.py "$@" | tee log)", "log"},
+      {R"(python t.py "$@" | grep . > log)", "log"},
+      {R"(: > log; python t.py "$@" >> log)", "log"},
+      {R"({ python t.py "$@"; } 2>&1 | tee log)", "log"},
+      {R"(OUT=$(python next.py); python t.py "$@")", "'python' again"},
+      {R"(A=$(date +%s); B=runs/$A; cd $B; python t.py "$@")", "new name"},
       {R"(exec > log; python t.py "$@")", "log"},
       {R"({ python t.py "$@"; } > log)", "log"}};
   for (const auto& [script, reason] : reasons)

@@ -60,6 +60,9 @@ inline void write_atomically(const fs::path& target,
   try {
     write(unfinished);
     if (fs::is_empty(unfinished)) throw std::invalid_argument("the save function wrote nothing");
+    // A stream fails silently, so see whether the disk or the quota had run out.
+    write_text(unfinished / ".room", std::string(4096, ' '));
+    fs::remove(unfinished / ".room");
     for (const auto& entry : fs::recursive_directory_iterator(unfinished)) {
       if (!entry.is_symlink()) sync(entry.path());
     }

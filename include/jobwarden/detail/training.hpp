@@ -104,8 +104,8 @@ class Training {
         !only_own || began_with_a_resume() || is_requeued() ? left_by_earlier_run() : std::nullopt;
     if (found) {
       warn("resuming from " + found->string() + ", which an earlier run saved");
-    } else if (is_first()) {
-      warn(folder_.string() + " has no checkpoint of this run; starting from zero");
+    } else if (is_first() || began_with_a_resume()) {
+      warn(folder_.string() + " has no checkpoint of this training; starting from zero");
     }
     return found;
   }

@@ -20,6 +20,8 @@ from . import _job, _supervisor
 _OF_THE_LAUNCH = re.compile(r"resume.*|ckpt_path|device|(local_)?rank|hydra\..*")
 # A training that is only made longer is still the same one.
 _OF_THE_LENGTH = re.compile(r"(.*\.)?((max|num|n|total|train)_)*(steps|epochs|iters|iterations)")
+# A word with the time or a temporary folder in it changes with the launch.
+_MADE_UP = re.compile(r"'[^',]*(/tmp|(?<![.\d])\d{6}|\d{4}-\d\d|\d\d[-:]\d\d[-:]\d\d)[^',]*'")
 _ASSIGN = ("STORE_", "UNPACK_", "EXTENDED_ARG")
 
 
@@ -29,7 +31,7 @@ class Identity(NamedTuple):
     arguments: str = ""
     recipe: str = ""  # The arguments without those for the training's length.
     loops: str = ""  # The values of the loops around it.
-    place: str = ""  # Those or the calls that led to it, and how many such came before it.
+    place: str = ""  # Those, the calls that led to it, and how many such came before it.
 
 
 def identify() -> tuple[Identity, bool]:
@@ -44,12 +46,9 @@ def identify() -> tuple[Identity, bool]:
     ]
     script = os.path.basename(sys.argv[0])
     recipe = digest(script, [it for it in options if not _OF_THE_LENGTH.fullmatch(it[0])])
-    values = [value for frame in _callers() for value in _loop_values(frame)]
-    loops = digest(values)
-    # Only where no loop says anything: a call's arguments are likelier to change with the launch.
-    place = (
-        loops if any(values) else digest(loops, [*map(_call, filter(_is_the_users, _callers()))])
-    )
+    loops = digest([value for frame in _callers() for value in _loop_values(frame)])
+    calls = [_call(frame) for frame in _callers() if _is_the_users(frame)]
+    place = digest(loops, _MADE_UP.sub("", ascii(calls[:2])))
     alike_before, all_before = _supervisor.count_training(recipe + place)
     identity = Identity(digest(script, options), recipe, loops, digest(place, alike_before))
     return identity, all_before == 0

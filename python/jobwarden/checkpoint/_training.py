@@ -117,9 +117,9 @@ class Training:
             found = self._left_by_earlier_run()
         if speak and found:
             _log.warning("jobwarden: resuming from %s, which an earlier run saved", found)
-        elif speak and self.is_first:
+        elif speak and (self.is_first or _job.began_with_a_resume()):
             _log.warning(
-                "jobwarden: %s has no checkpoint of this run; starting from zero", self.folder
+                "jobwarden: %s has no checkpoint of this training; starting from zero", self.folder
             )
         return found
 
