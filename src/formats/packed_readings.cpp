@@ -186,10 +186,10 @@ void PackedReadings::hand_over(SampleSet& samples) {
   for (const auto& [metric, ids] : numbers_) rows += metric.starts_with("gpu_") ? ids.size() : 1;
   MemoryNeed need;
   for (const auto& [name, node] : nodes_) need.add(estimate(node, rows));
-  if (need.least() > memory_cap_ && memory_used_ > 0) {
-    spill();
+  if (need.least() > memory_cap_) spill();
+  // Pages that any thread has freed would otherwise stay in that thread's arena.
+  if (std::ranges::any_of(nodes_, [](const auto& node) { return !node.second.spilled.empty(); }))
     ::malloc_trim(0);
-  }
   for (const auto& [name, node] : nodes_) {
     PackedTracks tracks = estimate(node, rows);
     tracks.unpack_into = [self = shared_from_this(), packed = &node](NodeSamples& into) {
