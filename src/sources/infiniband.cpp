@@ -49,7 +49,8 @@ void sample_infiniband(const Sysroot& sysroot, Round& round) {
           absence = {"the InfiniBand counters are 32 bits wide and full",
                      "sudo perfquery -R resets them"};
       } else if (value) {
-        round.add_counter(counter, id, value);
+        // Omni-Path counts flits of 8 bytes, where InfiniBand counts words of 4.
+        round.add_counter(counter, id, *value * (id.starts_with("hfi1_") ? 2 : 1));
         absence.reset();
         if (sysroot.read_value(folder + "link_layer") == "Ethernet") note_roce(id, round);
       } else if (absence && absence->fix.empty()) {

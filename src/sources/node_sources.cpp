@@ -28,7 +28,7 @@ NodeSources::NodeSources(const Path& sysroot, const std::vector<CounterEvents>& 
       topology_(read_topology(sysroot)),
       table_(with_site_counters(event_table_for(topology_), site_counters)),
       target_(target),
-      rapl_(sysroot) {
+      rapl_(sysroot, topology_.vendor) {
   reopen_counters();
 }
 

@@ -14,15 +14,19 @@ constexpr double kMostMicrowatts = 1e9;
 
 }  // namespace
 
-Rapl::Rapl(const Path& sysroot) {
+Rapl::Rapl(const Path& sysroot, std::string_view cpu_vendor) {
   constexpr std::string_view kPackage = "package-";
   for (const Path& zone : entries_of(sysroot / "sys/class/powercap")) {
     // psys contains the packages, core is inside one, and intel-rapl-mmio repeats them.
     const std::string name = read_value(zone / "name");
     if (!zone.filename().native().starts_with("intel-rapl:") || !name.starts_with(kPackage))
       continue;
-    packages_.push_back({zone / "energy_uj", name.substr(kPackage.size()),
-                         read_count(zone / "max_energy_range_uj").value_or(0)});
+    std::string id = name.substr(kPackage.size());
+    // Some kernels give each of AMD's dies a zone, and each repeats its socket. Intel's do not.
+    if (cpu_vendor == "AuthenticAMD") id = id.substr(0, id.find("-die-"));
+    if (std::ranges::count(packages_, id, &Package::id) > 0) continue;
+    packages_.push_back(
+        {zone / "energy_uj", id, read_count(zone / "max_energy_range_uj").value_or(0)});
     if (::access(packages_.back().counter.c_str(), R_OK) != 0) {
       absence_ = {
           "only root may read the RAPL energy counters",

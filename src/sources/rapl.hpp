@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "os/files.hpp"
@@ -13,7 +14,7 @@ namespace jobwarden {
 /// counter wraps within minutes, so the wraps are added up here.
 class Rapl {
  public:
-  explicit Rapl(const Path& sysroot);
+  Rapl(const Path& sysroot, std::string_view cpu_vendor);
 
   /// The longest time between two calls of keep_up() or sample() in which no wrap is missed.
   std::optional<Duration> longest_pause() const;

@@ -1,5 +1,7 @@
 #include "sources/traffic.hpp"
 
+#include <algorithm>
+
 #include "core/text.hpp"
 
 namespace jobwarden {
@@ -21,6 +23,13 @@ Result<std::uint64_t> lustre_bytes(const std::string& stats, std::string_view na
       return count_in(fields, 6, file);
   }
   return 0;
+}
+
+/// "nvme0n1" for its path "nvme0c2n1", and nothing for any other disk.
+std::string namespace_of(const std::string& disk) {
+  const auto controller = disk.starts_with("nvme") ? disk.find('c') : std::string::npos;
+  const auto number = disk.find('n', controller);
+  return number == std::string::npos ? "" : disk.substr(0, controller) + disk.substr(number);
 }
 
 void add_absences(Round& round, std::initializer_list<const char*> counters,
@@ -52,10 +61,12 @@ void sample_lustre(const Sysroot& sysroot, Round& round) {
 
 void sample_disks(const Sysroot& sysroot, Round& round) {
   constexpr std::uint64_t kSectorBytes = 512;  // Whatever the disk's own sector size.
-  for (const std::string& disk : sysroot.list("sys/block")) {
+  const auto disks = sysroot.list("sys/block");
+  for (const std::string& disk : disks) {
     const std::string folder = "sys/block/" + disk;
-    // NVMe multipath shows each path as a hidden disk beside the namespace.
-    if (!sysroot.has(folder + "/device") || sysroot.read_value(folder + "/hidden") == "1") continue;
+    // A multipath namespace counts only from Linux 6.2 on, and its paths always.
+    const auto is_its_path = [&](const std::string& other) { return namespace_of(other) == disk; };
+    if (!sysroot.has(folder + "/device") || std::ranges::any_of(disks, is_its_path)) continue;
     const std::string file = folder + "/stat";
     const std::string stat = sysroot.read_value(file);
     const auto fields = words(stat);
@@ -73,6 +84,8 @@ void sample_ethernet(const Sysroot& sysroot, Round& round) {
   for (const std::string& card : sysroot.list("sys/class/net")) {
     const std::string folder = "sys/class/net/" + card;
     if (!sysroot.has(folder + "/device") || sysroot.read_value(folder + "/type") != "1") continue;
+    // A paravirtual card, as on Azure, includes its virtual function. A bond is no device.
+    if (sysroot.has(folder + "/master/device")) continue;
     round.add_counter("eth_rcv_bytes", card, sysroot.read_count(folder + "/statistics/rx_bytes"));
     round.add_counter("eth_xmit_bytes", card, sysroot.read_count(folder + "/statistics/tx_bytes"));
   }

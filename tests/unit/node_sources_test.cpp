@@ -60,7 +60,7 @@ TEST_F(NodeSource, TheMemoryLimitIsTheTightestAboveTheProcess) {
 
 TEST_F(NodeSource, RaplWraps) {
   zone("intel-rapl:0", "package-0", 65'532'000'000);
-  Rapl rapl(root);
+  Rapl rapl(root, "GenuineIntel");
   energy_at(rapl, 0s);
   zone("intel-rapl:0", "package-0", 224'389'013);
   EXPECT_THAT(energy_at(rapl, 1s), ElementsAre(Pair("0", 225'000'000)));
@@ -69,7 +69,7 @@ TEST_F(NodeSource, RaplWraps) {
 
 TEST_F(NodeSource, RaplCountsEveryWrapBetweenTwoSamples) {
   zone("intel-rapl:0", "package-0", 0);
-  Rapl rapl(root);
+  Rapl rapl(root, "GenuineIntel");
   constexpr std::uint64_t kEvery30Seconds = 6'750'000'000;
   for (std::uint64_t poll = 0; poll <= 40; ++poll) {
     zone("intel-rapl:0", "package-0", poll * kEvery30Seconds % 65'532'610'987);
@@ -80,7 +80,7 @@ TEST_F(NodeSource, RaplCountsEveryWrapBetweenTwoSamples) {
 
 TEST_F(NodeSource, ARaplResetIsNoWrap) {
   zone("intel-rapl:0", "package-0", 5'000'000);
-  Rapl rapl(root);
+  Rapl rapl(root, "GenuineIntel");
   energy_at(rapl, 0s);
   zone("intel-rapl:0", "package-0", 1000);
   EXPECT_THAT(energy_at(rapl, 1s), ElementsAre(Pair("0", 0)));
@@ -94,12 +94,63 @@ TEST_F(NodeSource, RaplAddsOnlyPackages) {
     zone("intel-rapl-mmio:0", "package-0", seconds * 3'780'000);
   };
   set(0);
-  Rapl rapl(root);
+  Rapl rapl(root, "GenuineIntel");
   energy_at(rapl, 0s);
   set(1);
   Round round{.monotonic = 1s};
   rapl.sample(round);
   EXPECT_THAT(round.counters.at(0).values, ElementsAre(Pair("0", 3'780'000)));
+}
+
+TEST_F(NodeSource, AmdsDiesRepeatTheirSocketAndIntelsDoNot) {
+  const auto set = [&](std::uint64_t seconds) {
+    zone("intel-rapl:0", "package-0-die-0", seconds * 200'000'000);
+    zone("intel-rapl:1", "package-0-die-1", seconds * 200'000'000);
+    zone("intel-rapl:2", "package-1-die-2", seconds * 150'000'000);
+    zone("intel-rapl:3", "package-1-die-3", seconds * 150'000'000);
+  };
+  set(0);
+  Rapl amd(root, "AuthenticAMD");
+  Rapl intel(root, "GenuineIntel");
+  energy_at(amd, 0s);
+  energy_at(intel, 0s);
+  set(1);
+  EXPECT_THAT(energy_at(amd, 1s), ElementsAre(Pair("0", 200'000'000), Pair("1", 150'000'000)));
+  EXPECT_THAT(energy_at(intel, 1s), testing::SizeIs(4));
+}
+
+TEST_F(NodeSource, OmniPathsFlitsAreTwoWordsEach) {
+  for (const char* device : {"hfi1_0", "mlx5_0"})
+    write(Path("sys/class/infiniband") / device / "ports/1/counters/port_rcv_data", "500000000");
+  EXPECT_THAT(counts_of(read(sample_infiniband), "port_rcv_data"),
+              ElementsAre(Pair("hfi1_0/1", 1'000'000'000), Pair("mlx5_0/1", 500'000'000)));
+}
+
+TEST_F(NodeSource, NvmePathsReplaceTheirNamespaceWhetherOrNotThatCounts) {
+  for (const char* disk : {"nvme0n1", "nvme0c0n1", "nvme0c1n1", "nvme1n1"}) {
+    write(Path("sys/block") / disk / "stat", "1 0 10 0 1 0 20 0 0 0 0");
+    write(Path("sys/block") / disk / "device/model", "disk");
+    write(Path("sys/block") / disk / "hidden", disk[5] == 'c' ? "1" : "0");
+  }
+  for (const char* sectors : {"0", "20"}) {
+    write("sys/block/nvme0n1/stat", fmt::format("0 0 {} 0 0 0 0 0 0 0 0", sectors));
+    EXPECT_THAT(
+        counts_of(read(sample_disks), "disk_read_bytes"),
+        ElementsAre(Pair("nvme0c0n1", 5120), Pair("nvme0c1n1", 5120), Pair("nvme1n1", 5120)));
+  }
+}
+
+TEST_F(NodeSource, AVirtualFunctionIsInItsMasterButABondedCardIsNot) {
+  const Path net = "sys/class/net";
+  for (const char* card : {"eth0", "enP1s1", "bond0", "eno1"}) {
+    write(net / card / "statistics/rx_bytes", "700");
+    write(net / card / "type", "1");
+    if (card[0] != 'b') write(net / card / "device/vendor", "1");
+  }
+  std::filesystem::create_symlink("../eth0", root / net / "enP1s1/master");
+  std::filesystem::create_symlink("../bond0", root / net / "eno1/master");
+  EXPECT_THAT(counts_of(read(sample_ethernet), "eth_rcv_bytes"),
+              ElementsAre(Pair("eno1", 700), Pair("eth0", 700)));
 }
 
 TEST_F(NodeSource, ABadInfinibandPortCostsOnlyItself) {

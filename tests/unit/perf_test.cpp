@@ -158,6 +158,11 @@ TEST_F(Perf, Zen3) {
   EXPECT_EQ(opened_on(0).size(), 5 + 8);
 }
 
+TEST(EventTables, TheEpyc7A53IsZen3) {
+  EXPECT_EQ(event_table_for({"AuthenticAMD", 25, 0x30}).name, "AMD Zen3");
+  EXPECT_EQ(event_table_for({"AuthenticAMD", 25, 0x11}).name, "AMD Zen4");
+}
+
 TEST_F(Perf, Zen4AndZen5) {
   for (const auto& [family, model, flops] :
        {std::tuple(25, 0x11, "4:1f03<1f03"), std::tuple(26, 0x02, "4:f03<f03")}) {
