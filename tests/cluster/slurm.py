@@ -21,8 +21,9 @@ class Slurm:
         # Unlike pytest's folders, one that ordinary users can enter.
         self.folder = Path(tempfile.mkdtemp(prefix="jw-slurm-"))
         self.folder.chmod(0o755)
-        self.program = shutil.copy(PROGRAM, self.folder)
-        self.path = f"{self.folder}:{self.path}"
+        (self.folder / "bin").mkdir()
+        shutil.copy(PROGRAM, self.folder / "bin")
+        self.path = f"{self.folder}/bin:{self.path}"
         hooks = "".join(self.hook_lines(kind) for kind in ("prolog", "epilog"))
         self.process = subprocess.Popen(
             [TESTS / "cluster/with-slurm", "sh", "-c", 'echo $$ "$SLURM_CONF"; read -r _'],
@@ -37,11 +38,14 @@ class Slurm:
 
     def hook_lines(self, kind):
         """The nodes share one host, so each is pointed to a spool of its own."""
+        installed = self.folder / f"installed-{kind}"
+        installed.write_text((HOOKS / kind).read_text().replace("/usr/local", str(self.folder)))
+        installed.chmod(0o755)
         script = self.folder / kind
         spool = f"{self.folder}/site/spool${{SLURMD_NODENAME:+-$SLURMD_NODENAME}}"
         script.write_text(
             f"#!/bin/sh\n[ -e {self.folder}/site ] || exit 0\n"
-            f"PATH={self.folder} JOBWARDEN_SPOOL_DIR={spool} exec {HOOKS / kind}\n"
+            f"JOBWARDEN_SPOOL_DIR={spool} exec {installed}\n"
         )
         script.chmod(0o755)
         return f"{kind.title()}={script}\n{kind.title()}Slurmctld={script}\n"

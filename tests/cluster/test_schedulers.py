@@ -2,6 +2,7 @@
 
 import runpy
 import socket
+import subprocess
 import sys
 import time
 import types
@@ -222,3 +223,13 @@ def test_the_pbs_hook(site, monkeypatch):
 
 def test_the_pbs_hook_accepts_the_job_whatever_goes_wrong(monkeypatch):
     assert len(FakePbs(FakePbs.EXECJOB_BEGIN, "b1", exec_host="b1/0*x").run_hook(monkeypatch)) == 1
+
+
+@pytest.mark.parametrize("hook", ["prolog", "epilog"])
+def test_a_slurm_hook_that_fails_says_so_in_the_log_and_drains_no_node(jobwarden, tmp_path, hook):
+    jobwarden.install("jobwarden", "echo no room >&2; exit 1")
+    jobwarden.install("logger", f'echo "$@" > {tmp_path}/log')
+    text = (TESTS.parent / "integrations/slurm" / hook).read_text()
+    script = text.replace("/usr/local", str(tmp_path))
+    assert subprocess.run(["/bin/sh", "-c", script], env={"SLURM_JOB_ID": "7"}).returncode == 0
+    assert (tmp_path / "log").read_text().endswith("of 7 failed with 1: no room\n")

@@ -54,7 +54,7 @@ def test_systemd_accepts_the_units(prefix):
 def test_the_hooks_find_the_installed_program(prefix, tmp_path):
     job = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "n1", "JOBWARDEN_SPOOL_DIR": "spool"}
     for hook in ("prolog", "epilog"):
-        as_user(tmp_path, prefix / "share/jobwarden/slurm" / hook, PATH="", **job)
+        as_user(tmp_path, "env", "--unset=PATH", prefix / "share/jobwarden/slurm" / hook, **job)
     assert len(list(tmp_path.glob("spool/jobs/*.notice"))) == 2
     for script in ("slurm/backfill", "pbs/jobwarden_hook.py"):
         assert f":{prefix}/bin" in (prefix / "share/jobwarden" / script).read_text()
