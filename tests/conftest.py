@@ -1,11 +1,16 @@
 import contextlib
 import os
+import signal
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
 from harness import FakeGpus, Jobwarden, Trainer  # noqa: E402
+
+# Under nohup, the jobs that the tests hang up on would inherit that it is ignored.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture

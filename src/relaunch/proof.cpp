@@ -22,8 +22,11 @@ Sources sources_of(const LaunchFacts& facts) {
         places.folders.insert(places.folders.begin(), process.folder);
       if (const auto more = trainer.environment.find("PYTHONPATH");
           more != trainer.environment.end()) {
-        for (const auto folder : split(more->second, ':'))
-          places.folders.push_back(places.folders.front() / folder);
+        for (const auto folder : split(more->second, ':')) {
+          // Environment modules put whole frameworks there, which would take too long to read.
+          if (folder.find("-packages") == std::string_view::npos)
+            places.folders.push_back(places.folders.front() / folder);
+        }
       }
       sources.add(process.argv, places);
     }

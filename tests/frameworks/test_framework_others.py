@@ -48,7 +48,7 @@ def test_lightning_alone_under_slurm_is_frozen_and_does_not_requeue(jobwarden, g
     jobwarden.install("scontrol", f'touch "{tmp_path}/requeued"')
     slurm = {"SLURM_JOB_ID": "71", "SLURM_JOB_NAME": "train", "SLURM_NTASKS": "1"}
     command = python(SCRIPTS / "unaided_lightning_trainer.py")
-    training = Training(jobwarden, gpu, command, hold_at=[2], env=slurm)
+    training = Training(jobwarden, gpu, command, env=slurm)
     training.pause_frozen("requeue the job")
     (tmp_path / "release").touch()
     training.finish()

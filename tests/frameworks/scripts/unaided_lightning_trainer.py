@@ -1,8 +1,11 @@
 """Lightning with nothing of jobwarden's."""
 
+import os
+import time
+from pathlib import Path
+
 import lightning
 import torch
-from script_support import hold
 
 
 class Model(lightning.LightningModule):
@@ -11,7 +14,9 @@ class Model(lightning.LightningModule):
         self.layer = torch.nn.Linear(4, 1)
 
     def training_step(self, batch):
-        hold(self.global_step)
+        Path(os.environ["TEST_LOG"]).write_text('{"event": "holding"}\n')
+        while not Path("release").exists():
+            time.sleep(0.01)
         return self.layer(batch).square().mean()
 
     def configure_optimizers(self):
