@@ -139,7 +139,7 @@ Starts hands_over(const Arguments& command, const Arguments& process, const Plac
                   int depth) {
   const auto start = start_within(command, process);
   const auto script = wrapper_in(command, places);
-  if (script && !(start && *start <= script->position))
+  if (script && (!start || *start > script->position))
     return script_hands_over(*script, process, places, depth);
   return start ? Starts(std::in_place) : std::nullopt;
 }

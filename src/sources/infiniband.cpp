@@ -22,6 +22,11 @@ std::vector<Port> find_ports(const Sysroot& sysroot) {
   return ports;
 }
 
+/// Omni-Path counts flits of 8 bytes, where InfiniBand counts words of 4.
+std::uint64_t in_words(std::uint64_t count, const std::string& port) {
+  return port.starts_with("hfi1_") ? 2 * count : count;
+}
+
 void note_roce(const std::string& id, Round& round) {
   const std::string note = fmt::format(
       "RoCE port {} counts in rcv_data and xmit_data, and its card in eth_rcv and eth_xmit; they "
@@ -49,8 +54,7 @@ void sample_infiniband(const Sysroot& sysroot, Round& round) {
           absence = {"the InfiniBand counters are 32 bits wide and full",
                      "sudo perfquery -R resets them"};
       } else if (value) {
-        // Omni-Path counts flits of 8 bytes, where InfiniBand counts words of 4.
-        round.add_counter(counter, id, *value * (id.starts_with("hfi1_") ? 2 : 1));
+        round.add_counter(counter, id, in_words(*value, id));
         absence.reset();
         if (sysroot.read_value(folder + "link_layer") == "Ethernet") note_roce(id, round);
       } else if (absence && absence->fix.empty()) {
