@@ -17,7 +17,10 @@ struct GuardEvent {
   Time time;
   GuardEventKind kind = GuardEventKind::pause;
   std::optional<double> temp_c;
-  std::optional<std::string> node;  ///< Set if the job had several guards.
+  std::optional<std::string> node;    ///< Set if the job had several guards.
+  std::optional<std::string> gpu;     ///< The card that `temp_c` is of, as its series is called.
+  std::optional<std::string> sensor;  ///< Which of its sensors.
+  std::optional<double> threshold_c;  ///< What `temp_c` was held against.
 
   bool operator==(const GuardEvent&) const = default;
 };
