@@ -376,7 +376,14 @@ class Supervisor {
   void act(const policy::Record& record) {
     run_.guard.active = true;
     const ClockAnchor& start = begin("the GPU does not answer");
-    run_.guard.events.push_back({start.date(monotonic_now()), record.kind, record.temp_c});
+    GuardEvent event{start.date(monotonic_now()), record.kind};
+    if (const auto& reading = record.reading) {
+      event.temp_c = reading->temp_c;
+      event.gpu = std::to_string(reading->gpu);
+      event.sensor = sensor_name(reading->sensor);
+      event.threshold_c = reading->threshold_c;
+    }
+    run_.guard.events.push_back(std::move(event));
   }
 
   const Supervision& supervision_;

@@ -13,9 +13,24 @@ constexpr double kHysteresisC = 10;
 /// `gap` below the pause threshold, and always above 0.
 double below(double pause_c, double gap) { return pause_c > gap ? pause_c - gap : pause_c / 2; }
 
-Heat heat_of(double celsius, double pause_c, double resume_c) {
-  if (celsius >= pause_c) return Heat::hot;
-  return celsius >= resume_c ? Heat::warm : Heat::cool;
+GpuHeat judge_sensor(int gpu, Sensor sensor, double celsius, const Limits& limits) {
+  const std::string part =
+      sensor == Sensor::core ? "" : fmt::format("the {} of ", sensor_name(sensor));
+  GpuHeat verdict{.gpu = gpu,
+                  .heat = celsius >= limits.resume_c ? Heat::warm : Heat::cool,
+                  .temp_c = celsius,
+                  .text = fmt::format("{}GPU {} is at {:g} °C", part, gpu, celsius),
+                  .resume_c = limits.resume_c,
+                  .sensor = sensor,
+                  .threshold_c = limits.resume_c};
+  if (limits.critical_c && celsius >= *limits.critical_c) {
+    verdict.heat = Heat::critical;
+    verdict.threshold_c = *limits.critical_c;
+  } else if (celsius >= limits.pause_c) {
+    verdict.heat = Heat::hot;
+    verdict.threshold_c = limits.pause_c;
+  }
+  return verdict;
 }
 
 }  // namespace
@@ -68,18 +83,12 @@ GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds
     return {.gpu = index, .text = fmt::format("GPU {}: {}", index, reading.problem)};
   }
   const Limits limits = limits_for(thresholds, reading.gpu);
-  const double core = *reading.core_c;
-  const bool critical = limits.critical_c && core >= *limits.critical_c;
-  GpuHeat verdict{index, critical ? Heat::critical : heat_of(core, limits.pause_c, limits.resume_c),
-                  core, fmt::format("GPU {} is at {:g} °C", index, core), limits.resume_c};
+  GpuHeat verdict = judge_sensor(index, Sensor::core, *reading.core_c, limits);
   if (reading.memory_c && limits.memory_pause_c) {
     const double resume = below(*limits.memory_pause_c, limits.pause_c - limits.resume_c);
-    const Heat heat = heat_of(*reading.memory_c, *limits.memory_pause_c, resume);
-    if (heat > verdict.heat) {
-      verdict = {index, heat, reading.memory_c,
-                 fmt::format("the memory of GPU {} is at {:g} °C", index, *reading.memory_c),
-                 resume};
-    }
+    GpuHeat memory =
+        judge_sensor(index, Sensor::memory, *reading.memory_c, {*limits.memory_pause_c, resume});
+    if (memory.heat > verdict.heat) verdict = std::move(memory);
   }
   return verdict;
 }

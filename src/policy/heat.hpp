@@ -30,12 +30,18 @@ std::vector<std::string> threshold_warnings(const Thresholds& thresholds,
 /// In rising order. `warm` is between resume and pause.
 enum class Heat : std::uint8_t { unknown, cool, warm, hot, critical };
 
+enum class Sensor : std::uint8_t { core, memory, junction };
+inline constexpr auto sensor_name = name_values<Sensor>("core", "memory", "junction");
+
 struct GpuHeat {
   int gpu = 0;
   Heat heat = Heat::unknown;
-  std::optional<double> temp_c;  ///< The one that decided: the core's or the memory's.
+  std::optional<double> temp_c;  ///< That of the sensor that decided.
   std::string text;              ///< "GPU 0 is at 91 °C", or why that is not known.
   double resume_c = 0;           ///< Below this, that temperature is cool.
+  Sensor sensor = Sensor::core;
+  /// What it has reached, if it is hot or critical. Otherwise what it is to fall below.
+  double threshold_c = 0;
 };
 
 GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds);

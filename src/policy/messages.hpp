@@ -61,7 +61,7 @@ struct Inspect {
 struct StopPolling {};
 struct Record {
   GuardEventKind kind{};
-  std::optional<double> temp_c;
+  std::optional<GpuHeat> reading;  ///< The one that brought it about.
 };
 struct Say {
   std::string text;

@@ -10,7 +10,7 @@ constexpr Duration kBlindNoticeEvery = std::chrono::minutes(5);
 
 void PauseLog::note_hot(const GpuHeat& hottest, bool before_launch) {
   ++pauses_;
-  orders_.give(Record{GuardEventKind::pause, hottest.temp_c});
+  orders_.give(Record{GuardEventKind::pause, hottest});
   orders_.say("{}: {} until it is below {:g} °C", hottest.text,
               before_launch ? "waiting with the launch" : "pausing the job", hottest.resume_c);
   said_cooling_at_ = orders_.now();
@@ -24,7 +24,7 @@ void PauseLog::note_still_hot(const GpuHeat& hottest) {
 }
 
 void PauseLog::note_cool(const GpuHeat& hottest, bool before_launch) {
-  orders_.give(Record{GuardEventKind::resume, hottest.temp_c});
+  orders_.give(Record{GuardEventKind::resume, hottest});
   orders_.say("{}: {} the job after {}", hottest.text, before_launch ? "launching" : "resuming",
               format_duration(held_for()));
 }

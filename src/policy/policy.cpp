@@ -99,10 +99,10 @@ void Policy::handle(const policy::Heats& heats) {
 }
 
 void Policy::on_critical(const GpuHeat& hottest) {
-  orders_.give(policy::Record{GuardEventKind::critical, hottest.temp_c});
+  orders_.give(policy::Record{GuardEventKind::critical, hottest});
   if (options_.switch_on_thermal) {
     orders_.warn("{}, which is critical: moving the job to the CPU", hottest.text);
-    orders_.give(policy::Record{GuardEventKind::switch_to_cpu, hottest.temp_c});
+    orders_.give(policy::Record{GuardEventKind::switch_to_cpu, hottest});
     stop(Cause::switch_to_cpu);
   } else {
     orders_.warn("{}, which is critical: ending the run", hottest.text);

@@ -208,5 +208,19 @@ TEST(Limits, FollowTheCardUnlessTheUserSetsThem) {
   EXPECT_EQ(limits_for({.resume_c = 88}, a100).resume_c, 77);
 }
 
+TEST(Heat, NamesTheSensorThatDecidedAndItsThreshold) {
+  const auto verdict = [](double core_c, double memory_c) {
+    const GpuHeat heat =
+        judge({{.index = 3, .memory_limit_c = 95}, core_c, memory_c}, {.critical_c = 99});
+    return fmt::format("{} {} {} {}", heat.gpu, sensor_name(heat.sensor), heat.temp_c.value_or(0),
+                       heat.threshold_c);
+  };
+  EXPECT_EQ(verdict(70, 98), "3 memory 98 95");
+  EXPECT_EQ(verdict(91, 70), "3 core 91 90");
+  EXPECT_EQ(verdict(100, 98), "3 core 100 99");
+  EXPECT_EQ(verdict(70, 88), "3 memory 88 85");
+  EXPECT_EQ(verdict(70, 75), "3 core 70 80");
+}
+
 }  // namespace
 }  // namespace jobwarden
