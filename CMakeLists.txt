@@ -34,7 +34,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(muparser REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(SQLite3 REQUIRED)
+find_package(SQLite3 3.34 REQUIRED)
 if(NOT TARGET SQLite3::SQLite3)  # As in older CMakes.
   add_library(SQLite3::SQLite3 ALIAS SQLite::SQLite3)
 endif()

@@ -104,6 +104,7 @@ class Aggregator::State {
     if (!silent.empty()) report.warnings.push_back("no samples from " + name_some(silent));
     metrics_.for_each([&](MetricTally& metric) { metric.finish(heard_, report); });
     report.energy = energy_.finish(silent.size(), report.warnings);
+    report.energy.base_is_stated = options_.base_power_is_stated;
     report.allocation.shared = heard_.some_are_shared || input_.shares_unknown;
     if (!input_.shares_unknown)
       report.allocation.nodes = shares_ + static_cast<double>(silent.size());

@@ -12,6 +12,7 @@ namespace jobwarden {
 struct AggregateOptions {
   std::optional<Duration> bucket;
   double base_power_w = 220;
+  bool base_power_is_stated = false;
   const Catalogue* catalogue = &Catalogue::built_in();
   GuardHistory guard;  ///< For the report, and so that findings can leave out the pauses.
   Duration restart = std::chrono::minutes(1);  ///< What a job needs to recover from a pause.

@@ -121,6 +121,7 @@ AggregateOptions aggregate_options_from(const Settings& settings) {
                            .restart = from_seconds(settings.rules().sufficiency.restart_seconds),
                            .threads = useful_threads()};
   options.base_power_w = settings.non_negative("base-power-w").value_or(options.base_power_w);
+  options.base_power_is_stated = settings.has("base-power-w");
   return options;
 }
 

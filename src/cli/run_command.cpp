@@ -67,8 +67,9 @@ int run_command(const Settings& settings, const Operands& command) {
               sampling.spool_path = step ? step->spool() : destinations.store->spool(job);
               journal.open(sampling.spool_path,
                            {aggregate_options.bucket, aggregate_options.base_power_w,
-                            finding_options.peaks, destinations.cluster_stores_it,
-                            destinations.step_id, destinations.store->server()});
+                            aggregate_options.base_power_is_stated, finding_options.peaks,
+                            destinations.cluster_stores_it, destinations.step_id,
+                            destinations.store->server()});
             }
             sampling.spool_header = encode(RunHeader{job, read_boot_id(), start.monotonic});
             return sampling;

@@ -30,14 +30,20 @@ struct GuardHistory {
   bool active = false;
   bool simulated = false;
   int total_pause_events = 0;
-  Duration total_paused{};
+  Duration total_paused{};  ///< Frozen or ended, and waiting to go on.
   std::vector<GuardEvent> events;
   int unacknowledged_kills = 0;  ///< Times that the job was ended with its work perhaps unsaved.
   /// The thresholds of the card that pauses first.
   std::optional<double> pause_c;
   std::optional<double> resume_c;
   std::optional<double> critical_c;
+  std::optional<Duration> total_saving;      ///< From each decision to pause until the job stood.
+  std::optional<Duration> total_restarting;  ///< From each relaunch until the job was at work.
 
+  /// What the pauses cost, as far as it is known.
+  Duration total_lost() const {
+    return total_saving.value_or(Duration{}) + total_paused + total_restarting.value_or(Duration{});
+  }
   bool operator==(const GuardHistory&) const = default;
 };
 

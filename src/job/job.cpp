@@ -15,4 +15,6 @@ std::string file_stem(const Job& job) {
   return fmt::format("{}-{}", stem, start.time_since_epoch().count());
 }
 
+std::string run_name(std::uint64_t bits) { return fmt::format("{:012x}", bits >> 16U); }
+
 }  // namespace jobwarden

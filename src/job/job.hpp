@@ -40,11 +40,16 @@ struct Job {
   std::optional<int> exit_code;
   std::optional<std::string> name;     ///< The scheduler's.
   std::optional<std::string> command;  ///< Only on request: arguments can hold secrets.
+  std::optional<std::string> run;      ///< Tells one `run` from the others with the same id.
+  std::optional<std::string> part_of;  ///< The scheduler's job, if `id` is that of a step.
 
   bool operator==(const Job&) const = default;
 };
 
 /// "<id>-<start>", with every character of the id that could leave a folder replaced.
 std::string file_stem(const Job& job);
+
+/// A value for Job::run, made of these bits.
+std::string run_name(std::uint64_t bits);
 
 }  // namespace jobwarden

@@ -52,8 +52,14 @@ constexpr double kJoulesPerKwh = 3.6e6;
 struct Energy {
   std::optional<double> cpu_j;
   std::optional<double> gpu_j;
-  double base_j = 0;  ///< Assumed, not measured.
+  double base_j = 0;            ///< Assumed, not measured.
+  bool base_is_stated = false;  ///< Somebody gave the base power, so it is not our guess.
 
+  std::optional<double> measured_j() const { return cpu_j ? *cpu_j + gpu_j.value_or(0) : gpu_j; }
+  /// What reports lead with.
+  std::optional<double> headline_j() const {
+    return base_is_stated && cpu_j ? total_j() : measured_j();
+  }
   std::optional<double> total_j() const {
     if (!cpu_j) return std::nullopt;
     return *cpu_j + base_j + gpu_j.value_or(0);
@@ -64,8 +70,9 @@ struct Energy {
 /// What the job held, and is charged for.
 struct Allocation {
   std::optional<double> nodes;  ///< Its shares of them, added up. Nothing if those are unknown.
-  std::optional<std::int64_t> gpus;  ///< Nothing if none is known to be the job's.
-  bool shared = false;               ///< Figures of whole nodes include other jobs.
+  std::optional<std::int64_t> gpus;    ///< Nothing if none is known to be the job's.
+  bool shared = false;                 ///< Figures of whole nodes include other jobs.
+  std::vector<std::string> gpu_uuids;  ///< Of a run's cards, which other runs may have had too.
 
   bool operator==(const Allocation&) const = default;
 };

@@ -5,35 +5,15 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <random>
 
 #include "core/text.hpp"
 #include "os/descriptor.hpp"
+#include "os/replacing_file.hpp"
 
 namespace jobwarden {
 namespace {
 
 namespace fs = std::filesystem;
-
-Result<void> write_in_place(const Path& path, std::string_view bytes) {
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (!file) return tl::unexpected(error_text());
-  return write_all(file.get(), bytes);
-}
-
-Result<void> replace(const Path& path, std::string_view bytes, const struct stat* old) {
-  const Path draft =
-      path.parent_path() / fmt::format(".jobwarden-{:08x}.tmp", std::random_device()());
-  const Descriptor file(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file) return tl::unexpected(error_text());
-  if (old != nullptr) ::fchmod(file.get(), old->st_mode & 0777U);
-  auto written = write_all(file.get(), bytes);
-  if (written && (::fdatasync(file.get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0)) {
-    written = tl::unexpected(error_text());
-  }
-  if (!written) ::unlink(draft.c_str());
-  return written;
-}
 
 }  // namespace
 
@@ -74,19 +54,9 @@ Result<std::uint64_t> read_count(const Path& path) {
   return FileInFolder{AT_FDCWD, {}, path.native()}.count();
 }
 
-Result<void> write_file_atomically(const Path& path, std::string_view bytes) {
-  struct stat old{};
-  const bool exists = ::stat(path.c_str(), &old) == 0;
-  // /dev/stdout and /dev/fd/N can lead to a plain file that somebody else is writing.
-  const bool stream =
-      path.native().starts_with("/dev/std") || path.native().starts_with("/dev/fd/");
-  std::error_code error;
-  const Path target = exists ? fs::canonical(path, error) : path;
-  const auto written = exists && (stream || error || !S_ISREG(old.st_mode))
-                           ? write_in_place(path, bytes)
-                           : replace(target, bytes, exists ? &old : nullptr);
-  if (!written) return because("cannot write {}: {}", path.string(), written.error());
-  return {};
+Result<void> write_file_atomically(const Path& path, std::string_view bytes, Readers readers) {
+  ReplacingFile file(path, readers);
+  return file.write(bytes).and_then([&] { return file.commit(); });
 }
 
 Result<void> make_folder(const Path& folder) {
@@ -94,6 +64,16 @@ Result<void> make_folder(const Path& folder) {
   if (!folder.empty()) fs::create_directories(folder, error);
   if (error) return because("cannot create {}: {}", folder.string(), error.message());
   return {};
+}
+
+Result<void> make_private_folder(const Path& folder) {
+  std::error_code ignored;
+  if (folder.empty() || fs::is_directory(folder, ignored)) return {};
+  if (auto parent = make_private_folder(folder.parent_path()); !parent) return parent;
+  if (::mkdir(folder.c_str(), S_IRWXU) == 0) return {};
+  const std::string reason = error_text(errno == EEXIST ? ENOTDIR : errno);
+  if (fs::is_directory(folder, ignored)) return {};
+  return because("cannot create {}: {}", folder.string(), reason);
 }
 
 std::vector<Path> entries_of(const Path& folder) {

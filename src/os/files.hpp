@@ -32,12 +32,17 @@ struct FileInFolder {
   Result<std::uint64_t> count() const;
 };
 
-/// Readers see the old file or the whole new one, also after a crash. Pipes and devices, which
-/// cannot be replaced, are written to.
-Result<void> write_file_atomically(const Path& path, std::string_view bytes);
+/// Who may read a new file. One that replaces another has that one's mode.
+enum class Readers : std::uint8_t { by_umask, owner };
+
+/// See ReplacingFile.
+Result<void> write_file_atomically(const Path& path, std::string_view bytes,
+                                   Readers readers = Readers::by_umask);
 
 /// Creates the folder and its parents.
 Result<void> make_folder(const Path& folder);
+/// Likewise, and those that it creates are their owner's alone.
+Result<void> make_private_folder(const Path& folder);
 
 /// The folder's entries in name order; none if it cannot be read.
 std::vector<Path> entries_of(const Path& folder);

@@ -38,7 +38,11 @@ bool has_stored_itself(Store* store, const Job& job, const RunOptions& options) 
 }
 
 AggregateOptions options_of_run(const RunRecovery& recovery, const UnfinishedRun& run) {
-  return {run.options.bucket, run.options.base_power_w, &recovery.catalogue, run.guard,
+  return {run.options.bucket,
+          run.options.base_power_w,
+          run.options.base_power_is_stated,
+          &recovery.catalogue,
+          run.guard,
           from_seconds(recovery.rules.sufficiency.restart_seconds)};
 }
 

@@ -53,7 +53,7 @@ Result<Path> join_step(const Path& spool_folder, const StepTask& task, const std
   std::ranges::replace(name, '/', '_');
   for (int turn = 1;; ++turn) {
     const Path step = spool_folder / fmt::format("{}-{}{}", task.step, turn, kStepExtension);
-    if (auto made = make_folder(step); !made) return tl::unexpected(made.error());
+    if (auto made = make_private_folder(step); !made) return tl::unexpected(made.error());
     if (create_first(step / name)) return step / name;
     if (errno != EEXIST) return because("cannot write in {}: {}", step.string(), error_text());
   }
@@ -71,7 +71,7 @@ void await_peers(const Path& spool, std::size_t tasks_on_node) {
 }
 
 Result<void> leave_outcome(const Path& spool, std::string_view records) {
-  return write_file_atomically(outcome_of_task(spool), records);
+  return write_file_atomically(outcome_of_task(spool), records, Readers::owner);
 }
 
 bool claim_report(const Path& spool, int tasks) {

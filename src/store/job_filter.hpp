@@ -64,6 +64,8 @@ struct JobCondition {
 
 struct JobFilter {
   std::optional<std::string> id;
+  std::optional<std::string> run;
+  std::optional<std::string> part_of;
   std::optional<std::string> cluster;
   std::optional<std::string> user;
   std::optional<std::string> project;
@@ -77,6 +79,8 @@ struct JobFilter {
   bool ascending = false;
   std::optional<std::int64_t> limit;
   bool others_are_hidden = false;  ///< The server shows only `user`'s jobs.
+
+  bool names_a_job() const { return id || run || part_of; }
 };
 
 }  // namespace jobwarden

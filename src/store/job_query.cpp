@@ -7,7 +7,7 @@ namespace {
 
 constexpr auto kFieldExpressions =
     std::to_array<std::string_view>({"job_id",
-                                     "job_name",
+                                     "substr(job_name, 1, 256)",
                                      "user_name",
                                      "project",
                                      "cluster",
@@ -18,7 +18,7 @@ constexpr auto kFieldExpressions =
                                      "CAST(node_count AS DOUBLE PRECISION)",
                                      "CAST(gpu_count AS DOUBLE PRECISION)",
                                      "node_hours",
-                                     "kwh",
+                                     "coalesce(kwh, gpu_j / 3.6e6)",
                                      "cpu_percent",
                                      "gpu_percent",
                                      "pauses",
@@ -76,6 +76,8 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
     if (value) all.push_back(test_in_start_order(fmt::format("{} = {}", column, parameter(value))));
   };
   add_label("job_id", filter.id);
+  add_label("run", filter.run);
+  add_label("part_of", filter.part_of);
   add_label("user_name", filter.user);
   add_label("project", filter.project);
   add_label("state", filter.state ? std::optional(state_name(*filter.state)) : std::nullopt);

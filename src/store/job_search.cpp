@@ -95,7 +95,7 @@ class JobSearch {
   /// A stand-in for the table `job`, with few jobs among which are all that pass.
   std::optional<std::string> few_jobs() {
     // Other indexes would have the server test and hide thousands of other people's rows.
-    if (filter_.others_are_hidden && !filter_.id) {
+    if (filter_.others_are_hidden && !filter_.names_a_job()) {
       constexpr std::size_t kUsualOwnJobs = 20'000;
       const JobTest& of_user = tests_.front();
       if (by_start()) return std::nullopt;

@@ -12,6 +12,12 @@ constexpr std::array kPostgresSteps = {
 #include "store/postgres_cluster_1.sql.inc"
     ,
 #include "store/schema_2.sql.inc"
+    ,
+#include "store/schema_3.sql.inc"
+    "\n"
+#include "store/postgres_schema_3.sql.inc"
+    "\n"
+#include "store/postgres_cluster_3.sql.inc"
 };
 constexpr auto kPostgresVersion = std::ssize(kPostgresSteps);
 
@@ -36,8 +42,12 @@ std::int64_t schema_version(PostgresConnection& connection) {
 }  // namespace
 
 bool has_schema(PostgresConnection& connection) {
-  // Every version will do, as the later steps only add indexes.
-  return schema_version(connection) > 0;
+  const auto version = schema_version(connection);
+  if (version > 0 && version < kPostgresVersion) {
+    throw Failure("store {} has format {}; `jobwarden db migrate` brings it to {}",
+                  connection.name(), version, kPostgresVersion);
+  }
+  return version > 0;
 }
 
 void migrate_postgres(PostgresConnection& connection) {

@@ -4,8 +4,8 @@
 
 namespace jobwarden {
 
-/// Whether the database is a store. One of a later version throws Failure. An earlier one is used
-/// as it is: a shared database is upgraded by its administrator, not by whoever comes first.
+/// Whether the database is a store. One of another version throws Failure: a shared database is
+/// upgraded by its administrator, not by whoever comes first.
 bool has_schema(PostgresConnection& connection);
 
 /// Brings the schema to the current version, in one transaction, and grants the roles that exist

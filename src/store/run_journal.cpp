@@ -28,26 +28,34 @@ std::string journal_word(const std::optional<Value>& value) {
   return value ? fmt::format("{}", *value) : "-";
 }
 
+std::string journal_word(std::optional<Duration> value) {
+  return value ? std::to_string(value->count()) : "-";
+}
+
 std::string opening_line(const RunOptions& options) {
-  const std::string bucket = options.bucket ? std::to_string(options.bucket->count()) : "-";
   const std::string server =
       options.server ? fmt::format("{}{}\n", kServerWord, *options.server) : "";
-  return server + fmt::format("run {} {} {} {} {} {:d} {}\n", short_host_name(), bucket,
-                              options.base_power_w, journal_word(options.peaks.gflops),
+  return server + fmt::format("run {} {} {} {} {} {:d} {} {:d}\n", short_host_name(),
+                              journal_word(options.bucket), options.base_power_w,
+                              journal_word(options.peaks.gflops),
                               journal_word(options.peaks.memory_gb_s), options.cluster_stores_it,
-                              journal_word(options.step_id));
+                              journal_word(options.step_id), options.base_power_is_stated);
 }
 
 std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
   std::string lines;
   for (const GuardEvent& event : std::span(guard.events).subspan(events_written)) {
-    lines += fmt::format("event {} {} {}\n", event.time.time_since_epoch().count(),
-                         event_name(event.kind), journal_word(event.temp_c));
+    lines +=
+        fmt::format("event {} {} {} {} {} {}\n", event.time.time_since_epoch().count(),
+                    event_name(event.kind), journal_word(event.temp_c), journal_word(event.gpu),
+                    journal_word(event.sensor), journal_word(event.threshold_c));
   }
-  return lines + fmt::format("guard {:d} {} {} {} {} {} {}\n", guard.simulated,
+  return lines + fmt::format("guard {:d} {} {} {} {} {} {} {} {}\n", guard.simulated,
                              guard.total_pause_events, guard.total_paused.count(),
                              guard.unacknowledged_kills, journal_word(guard.pause_c),
-                             journal_word(guard.resume_c), journal_word(guard.critical_c));
+                             journal_word(guard.resume_c), journal_word(guard.critical_c),
+                             journal_word(guard.total_saving),
+                             journal_word(guard.total_restarting));
 }
 
 std::string ending_lines(const RunEnding& ending, const std::vector<std::string>& warnings) {
@@ -59,7 +67,7 @@ std::string ending_lines(const RunEnding& ending, const std::vector<std::string>
 
 void keep_journal(const Path& path, const std::string& opening,
                   Mailbox<RunJournal::State>& changes) {
-  if (!make_folder(path.parent_path())) return;
+  if (!make_private_folder(path.parent_path())) return;
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!file) return;
   // Before the first line, since readers leave an empty journal alone.
@@ -92,8 +100,8 @@ std::optional<double> journal_number(std::string_view word) {
 }
 
 std::optional<Duration> journal_duration(std::string_view word) {
-  const Duration duration(parse_number<std::int64_t>(word).value_or(0));
-  if (duration <= Duration::zero() || to_seconds(duration) > kLongestSeconds) return std::nullopt;
+  const Duration duration(parse_number<std::int64_t>(word).value_or(-1));
+  if (duration < Duration::zero() || to_seconds(duration) > kLongestSeconds) return std::nullopt;
   return duration;
 }
 
@@ -105,14 +113,21 @@ std::optional<Time> journal_time(std::string_view word) {
 /// Skips what it does not know. Returns the host, if the line names it.
 std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
   const auto word = words(line);
-  const auto number = [&](std::size_t at) { return journal_number(word[at]); };
+  // Lines have gained words at their ends.
+  const auto at = [&](std::size_t place) { return place < word.size() ? word[place] : "-"; };
+  const auto number = [&](std::size_t place) { return journal_number(at(place)); };
+  const auto text = [&](std::size_t place) {
+    return at(place) == "-" ? std::nullopt : std::optional<std::string>(at(place));
+  };
   GuardHistory& guard = run.guard;
   if (word.size() >= 7 && word[0] == "run") {
     run.options.bucket = journal_duration(word[2]);
+    if (run.options.bucket == Duration::zero()) run.options.bucket.reset();
     run.options.base_power_w = number(3).value_or(0);
     run.options.peaks = {number(4), number(5)};
     run.options.cluster_stores_it = word[6] == "1";
-    if (word.size() > 7 && word[7] != "-") run.options.step_id = word[7];
+    run.options.step_id = text(7);
+    run.options.base_power_is_stated = at(8) == "1";
     return std::string(word[1]);
   }
   if (line.starts_with(kServerWord)) {
@@ -122,7 +137,8 @@ std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
   } else if (word.size() >= 4 && word[0] == "event") {
     const auto time = journal_time(word[1]);
     const auto kind = event_name.parse(word[2]);
-    if (time && kind) guard.events.push_back({*time, *kind, number(3)});
+    if (time && kind)
+      guard.events.push_back({*time, *kind, number(3), {}, text(4), text(5), number(6)});
   } else if (word.size() >= 4 && word[0] == "end") {
     const auto time = journal_time(word[1]);
     const auto state = state_name.parse(word[2]);
@@ -136,6 +152,8 @@ std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
     guard.pause_c = number(5);
     guard.resume_c = number(6);
     guard.critical_c = number(7);
+    guard.total_saving = journal_duration(at(8));
+    guard.total_restarting = journal_duration(at(9));
   }
   return "";
 }

@@ -17,6 +17,7 @@ namespace jobwarden {
 struct RunOptions {
   std::optional<Duration> bucket;
   double base_power_w = 0;
+  bool base_power_is_stated = false;
   Peaks peaks;
   bool cluster_stores_it = false;
   std::optional<std::string> step_id;  ///< For the store, if the job's id would replace another.

@@ -76,7 +76,7 @@ Saved save_report(SqlConnection& database, const JobReport& report,
     database.query("DELETE FROM job WHERE job_key = $1", key);
     saved = Saved::replaced;
   }
-  insert_report(database, merged, scheduled_key);
+  insert_report(database, merged, scheduled_key, std::nullopt);
   return saved;
 }
 

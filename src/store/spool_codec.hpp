@@ -13,12 +13,15 @@ namespace jobwarden::spool {
 template <class Record, class Kind>
 concept Is = std::is_same_v<std::remove_const_t<Record>, Kind>;
 
-// The order of these fields is the format. Add only new kinds of record.
+constexpr std::uint8_t kFormatVersion = 2;
+
+// The order of these fields is the format. New ones come under the version that brings them.
 
 void fields(auto& codec, Is<RunHeader> auto& header) {
   auto& job = header.job;
   codec(job.id, job.cluster, job.user, job.project, job.nodes, header.boot_id, job.span.start,
         header.monotonic_start, job.name, job.command);
+  if (codec.version >= 2) codec(job.run);
 }
 void fields(auto& codec, Is<Round> auto& round) {
   codec(round.boot_id, round.wall, round.monotonic, round.step, round.last, round.counters,
@@ -35,9 +38,11 @@ void fields(auto& codec, Is<JobNotice> auto& job) {
 void fields(auto& codec, Is<GuardHistory> auto& guard) {
   codec(guard.active, guard.simulated, guard.total_pause_events, guard.total_paused, guard.events,
         guard.unacknowledged_kills, guard.pause_c, guard.resume_c, guard.critical_c);
+  if (codec.version >= 2) codec(guard.total_saving, guard.total_restarting);
 }
 void fields(auto& codec, Is<GuardEvent> auto& event) {
   codec(event.time, event.kind, event.temp_c, event.node);
+  if (codec.version >= 2) codec(event.gpu, event.sensor, event.threshold_c);
 }
 void fields(auto& codec, Is<TaskResources> auto& task) { codec(task.cpus, task.gpus); }
 void fields(auto& codec, Is<NodeRound> auto& taken) {
@@ -74,6 +79,7 @@ class Writer {
   }
 
   std::string bytes;
+  std::uint8_t version = kFormatVersion;
 
  private:
   template <class Value>
@@ -124,6 +130,8 @@ class Reader {
 
   /// Whether the bytes ran out, or held a value that its type lacks.
   bool failed() const { return failed_; }
+
+  std::uint8_t version = kFormatVersion;
 
  private:
   std::string_view take(std::size_t size) {

@@ -10,10 +10,10 @@ namespace jobwarden {
 namespace {
 
 constexpr std::string_view kMarker = "\x89JWS";
-constexpr std::uint8_t kFormatVersion = 1;
 constexpr std::size_t kWordBytes = 4;
 constexpr std::size_t kHeadBytes = kMarker.size() + 2 + kWordBytes;  // Marker, version, kind, size.
 
+using spool::kFormatVersion;
 using spool::Reader;
 using spool::Writer;
 
@@ -41,11 +41,12 @@ std::size_t decode_record(std::string_view bytes, const std::function<void(Spool
   if (Reader(bytes.substr(checked)).fixed(kWordBytes) != checksum(bytes.substr(0, checked)))
     return 0;
   if (version > kFormatVersion) {
-    throw Failure("the spool has format {}, from a later jobwarden; this one reads {}", version,
-                  kFormatVersion);
+    throw Failure("the spool has format {}, from a later jobwarden; this one reads up to {}",
+                  version, kFormatVersion);
   }
   if (auto record = blank_record(kind)) {
     Reader body(bytes.substr(kHeadBytes, checked - kHeadBytes));
+    body.version = static_cast<std::uint8_t>(version);
     std::visit(body, *record);
     if (body.failed()) return 0;
     visit(*std::move(record));

@@ -29,7 +29,7 @@ SpoolWriter::SpoolWriter(const Path& path, int overflow, std::string header)
 }
 
 Result<void> SpoolWriter::open_file() {
-  if (auto made = make_folder(path_.parent_path()); !made) return made;
+  if (auto made = make_private_folder(path_.parent_path()); !made) return made;
   file_ = Descriptor(::open(path_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!file_) return because("cannot write {}: {}", path_.string(), error_text());
   hold_spool(file_.get());

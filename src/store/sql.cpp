@@ -6,6 +6,11 @@ namespace jobwarden {
 
 void SqlRows::fail_on_type() { throw Failure("the store holds a value of an unexpected type"); }
 
+std::int64_t SqlConnection::add_row(const std::string& sql, std::span<const SqlValue> parameters,
+                                    std::string_view key) {
+  return run(fmt::format("{} RETURNING {}", sql, key), parameters).column<std::int64_t>().at(0);
+}
+
 void SqlConnection::insert(std::string_view target, const std::vector<SqlRow>& rows) {
   // Few round trips, and far below either engine's limit.
   constexpr std::size_t kParametersAtOnce = 500;

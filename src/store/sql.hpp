@@ -90,7 +90,9 @@ class SqlRows {
  private:
   template <class Value>
   static void read(SqlValue& cell, Value& value) {
-    if constexpr (requires { value.has_value(); }) {
+    if constexpr (std::is_same_v<Value, SqlValue>) {
+      value = std::move(cell);
+    } else if constexpr (requires { value.has_value(); }) {
       std::holds_alternative<std::monostate>(cell) ? value.reset() : read(cell, value.emplace());
     } else if constexpr (std::is_integral_v<Value> || std::is_same_v<Value, Duration>) {
       value = static_cast<Value>(take<std::int64_t>(cell));
@@ -126,6 +128,9 @@ class SqlConnection {
   virtual ~SqlConnection() = default;
 
   virtual SqlRows run(const std::string& sql, std::span<const SqlValue> parameters) = 0;
+  /// Runs an INSERT of one row, and gives the `key` that the row got.
+  virtual std::int64_t add_row(const std::string& sql, std::span<const SqlValue> parameters,
+                               std::string_view key);
   /// Several statements, without parameters.
   virtual void execute_script(const std::string& sql) = 0;
   virtual void begin(Access access) = 0;

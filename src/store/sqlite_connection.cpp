@@ -1,6 +1,7 @@
 #include "store/sqlite_connection.hpp"
 
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "core/overloaded.hpp"
 #include "core/text.hpp"
@@ -9,6 +10,7 @@ namespace jobwarden {
 namespace {
 
 constexpr int kLockWaitMilliseconds = 8000;
+constexpr int kOldestSqlite = 3'034'000;
 
 int bind_value(sqlite3_stmt* statement, int index, const SqlValue& value) {
   return std::visit(
@@ -41,6 +43,8 @@ SqlValue column_value(sqlite3_stmt* statement, int column) {
 class SqliteConnection final : public SqlConnection {
  public:
   SqliteConnection(const Path& path, bool create) : database_(nullptr, sqlite3_close) {
+    if (sqlite3_libversion_number() < kOldestSqlite)
+      throw Failure("the store needs SQLite 3.34 or later, and this is {}", sqlite3_libversion());
     sqlite3* database = nullptr;
     // Readers also ask for write access: after a crash somebody has to roll the journal back.
     const int flags = SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0);
@@ -80,6 +84,20 @@ class SqliteConnection final : public SqlConnection {
     execute_script(access == Access::write ? "BEGIN IMMEDIATE" : "BEGIN");
   }
 
+  std::int64_t add_row(const std::string& sql, std::span<const SqlValue> parameters,
+                       std::string_view /*key*/) override {
+    run(sql, parameters);
+    return sqlite3_last_insert_rowid(database_.get());
+  }
+
+  void copy_from(const SqliteConnection& source) {
+    sqlite3_backup* copy =
+        sqlite3_backup_init(database_.get(), "main", source.database_.get(), "main");
+    const int status = sqlite3_backup_step(copy, -1);
+    sqlite3_backup_finish(copy);
+    if (status != SQLITE_DONE) throw Failure("cannot copy the store: {}", sqlite3_errstr(status));
+  }
+
   // A writer has the whole file.
   void lock(const std::string& /*name*/) override {}
 
@@ -96,8 +114,18 @@ class SqliteConnection final : public SqlConnection {
 }  // namespace
 
 std::unique_ptr<SqlConnection> connect_to_sqlite(const Path& path, bool create) {
-  if (create) or_throw(make_folder(path.parent_path()));
+  if (create) {
+    or_throw(make_private_folder(path.parent_path()));
+    // SQLite would let everybody read it. No descriptor is opened: closing one drops our locks.
+    ::mknod(path.c_str(), S_IFREG | S_IRUSR | S_IWUSR, 0);
+  }
   return std::make_unique<SqliteConnection>(path, create);
+}
+
+std::unique_ptr<SqlConnection> copy_of_sqlite(const Path& path) {
+  auto copy = std::make_unique<SqliteConnection>("", true);
+  copy->copy_from(SqliteConnection(path, false));
+  return copy;
 }
 
 }  // namespace jobwarden

@@ -12,10 +12,10 @@ constexpr std::array kSteps = {
 #include "store/sqlite_schema_1.sql.inc"
     ,
 #include "store/schema_2.sql.inc"
+    ,
+#include "store/schema_3.sql.inc"
 };
 constexpr auto kCurrentVersion = std::ssize(kSteps);
-// The later steps only add indexes.
-constexpr std::int64_t kOldestUsableVersion = 1;
 
 std::int64_t checked_version(SqlConnection& connection, const Path& path) {
   const auto version = connection.integer("PRAGMA user_version");
@@ -43,17 +43,13 @@ void take_steps(SqlConnection& connection, const Path& path) {
 
 }  // namespace
 
+bool is_outdated(SqlConnection& connection, const Path& path) {
+  const SqlTransaction reading(connection, Access::read);
+  return checked_version(connection, path) < kCurrentVersion;
+}
+
 void migrate_sqlite(SqlConnection& connection, const Path& path) {
-  const auto version = [&] {
-    const SqlTransaction reading(connection, Access::read);
-    return checked_version(connection, path);
-  }();
-  try {
-    if (version < kCurrentVersion) take_steps(connection, path);
-  } catch (const Failure&) {
-    // A store that is read-only, or on a full disk, can still be read.
-    if (version < kOldestUsableVersion) throw;
-  }
+  if (is_outdated(connection, path)) take_steps(connection, path);
 }
 
 }  // namespace jobwarden

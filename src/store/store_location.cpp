@@ -74,7 +74,16 @@ std::unique_ptr<Store> StoreLocation::open_existing() const {
   if (is_empty || error == std::errc::no_such_file_or_directory ||
       error == std::errc::not_a_directory)
     return nullptr;
-  return open();
+  try {
+    return open();
+  } catch (const Failure&) {
+    if (!is_outdated(*connect_to_sqlite(database_.file(), false), database_.file())) throw;
+  }
+  // One that is read-only, or on a full disk, cannot be upgraded where it is.
+  auto copy = copy_of_sqlite(database_.file());
+  migrate_sqlite(*copy, database_.file());
+  copy->execute_script("PRAGMA query_only = ON");
+  return make_sql_store(std::move(copy));
 }
 
 }  // namespace jobwarden

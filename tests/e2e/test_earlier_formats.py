@@ -4,7 +4,7 @@ import shutil
 import sys
 
 import pytest
-from harness import TESTS, strict_json
+from harness import TESTS, one_line_error, strict_json
 from made_up_jobs import query
 from postgres import sql
 from stored_data import (
@@ -64,12 +64,15 @@ def test_a_runs_spool_gives_its_figures(jobwarden, fixture):
     assert_holds(jobwarden.json("aggregate", fixture)["metrics"], expected_of(fixture)["metrics"])
 
 
-def test_a_server_store_of_version_1_works_before_it_is_migrated(jobwarden, database):
-    fixture = FORMATS / "postgres-1.sql"
-    sql(database, fixture.read_text())
-    assert_holds(jobwarden.json("jobs", "--store", database), expected_of(fixture)["reports"])
-    succeed(jobwarden, *WORKER, "--store", database)
-    assert sql(database, "SELECT version FROM jobwarden_schema") == [(1,)]
+def test_a_server_store_waits_for_its_administrator_and_loses_no_run(jobwarden, database):
+    sql(database, (FORMATS / "postgres-2.sql").read_text())
+    jobwarden.env["JOBWARDEN_STORE"] = database
+    for command in (["jobs"], WORKER):
+        one_line_error(jobwarden.call(*command), "db migrate")
+    assert jobwarden.start("--job-id", "meanwhile", command=["true"]).wait() == 0
+    assert sql(database, "SELECT version FROM jobwarden_schema") == [(2,)]
+    succeed(jobwarden, "db", "migrate")
+    assert jobwarden.json("report", "meanwhile")["job"]["state"] == "completed"
 
 
 @each_version("postgres-*.sql")

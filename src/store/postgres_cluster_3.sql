@@ -1,0 +1,1 @@
+-- What version 3 changes in the tables of agents and workers.

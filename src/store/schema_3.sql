@@ -1,0 +1,23 @@
+-- For SQLite and PostgreSQL alike.
+ALTER TABLE job ADD COLUMN run TEXT;
+ALTER TABLE job ADD COLUMN part_of TEXT;
+ALTER TABLE job ADD COLUMN gpu_uuids TEXT NOT NULL DEFAULT '';  -- Words.
+-- What totals count of a run's node and GPU figures, where other runs have the same. See
+-- run_shares.cpp.
+ALTER TABLE job ADD COLUMN node_part DOUBLE PRECISION NOT NULL DEFAULT 1;
+ALTER TABLE job ADD COLUMN gpu_part DOUBLE PRECISION NOT NULL DEFAULT 1;
+ALTER TABLE job ADD COLUMN saving_ns BIGINT;
+ALTER TABLE job ADD COLUMN restarting_ns BIGINT;
+ALTER TABLE job ADD COLUMN base_stated BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE guard_event ADD COLUMN gpu TEXT;
+ALTER TABLE guard_event ADD COLUMN sensor TEXT;
+ALTER TABLE guard_event ADD COLUMN threshold_c DOUBLE PRECISION;
+
+CREATE INDEX job_by_run ON job (run, start_ns) WHERE run IS NOT NULL;
+CREATE INDEX run_by_end ON job (end_ns) WHERE run IS NOT NULL;
+CREATE INDEX job_by_whole ON job (part_of, start_ns) WHERE part_of IS NOT NULL;
+-- A whole name can be more than PostgreSQL's index takes.
+DROP INDEX job_by_name;
+CREATE INDEX job_by_name ON job (substr(job_name, 1, 256), start_ns);
+DROP INDEX job_by_kwh;
+CREATE INDEX job_by_kwh ON job (coalesce(kwh, gpu_j / 3.6e6), start_ns);
