@@ -49,7 +49,8 @@ void create_accounting_table(SqlConnection& database, bool is_postgres) {
   const auto is_there = [&] {
     return database.integer(
                "SELECT count(*) FROM pg_class WHERE relname = 'job_accounting'"
-               " AND relnamespace::regnamespace::name = ANY (current_schemas(false))") > 0;
+               " AND relnamespace IN (SELECT oid FROM pg_namespace"
+               " WHERE nspname = ANY (current_schemas(false)))") > 0;
   };
   if (is_there()) return;
   database.lock("accounting table");

@@ -17,13 +17,14 @@ PGconn* open_connection(const DatabaseAddress& address) {
     throw Failure("{} is not a valid URL; check its options, and write % as %25", address.name());
   }
   pq().PQconninfoFree(options);
-  // What comes before the URL is a default. These find a dead peer in about two minutes.
+  // What comes before the URL is a default. These find a dead peer in about two minutes:
+  // keep-alives while we wait for it, and the last while it leaves our data unacknowledged.
   const auto keywords = std::to_array<const char*>(
       {"connect_timeout", "keepalives_idle", "keepalives_interval", "keepalives_count",
-       "fallback_application_name", "dbname", "client_encoding", nullptr});
+       "tcp_user_timeout", "fallback_application_name", "dbname", "client_encoding", nullptr});
   const auto values =
       std::to_array<const char*>({variable("PGCONNECT_TIMEOUT") ? "" : "10", "60", "10", "6",
-                                  "jobwarden", address.url().c_str(), "UTF8", nullptr});
+                                  "120000", "jobwarden", address.url().c_str(), "UTF8", nullptr});
   return pq().PQconnectdbParams(keywords.data(), values.data(), 1);
 }
 

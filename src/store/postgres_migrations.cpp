@@ -28,8 +28,8 @@ constexpr const char* kGrants =
 std::int64_t schema_version(PostgresConnection& connection) {
   // Not to_regclass(), whose cache can miss a table that was made while we waited for a lock.
   if (connection.integer("SELECT count(*) FROM pg_class WHERE relname = 'jobwarden_schema'"
-                         " AND relnamespace::regnamespace::name = ANY (current_schemas(false))") ==
-      0)
+                         " AND relnamespace IN (SELECT oid FROM pg_namespace"
+                         " WHERE nspname = ANY (current_schemas(false)))") == 0)
     return 0;
   const auto version = connection.integer("SELECT version FROM jobwarden_schema");
   if (version > kPostgresVersion) {
