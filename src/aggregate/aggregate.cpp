@@ -87,7 +87,7 @@ class Aggregator::State {
       most_series[metric.scope()] = std::max(most_series[metric.scope()], series);
     });
     energy_.add(node);
-    shares_ += node.share;
+    shares_ += node.charged.mean_or(node.share);
     profile_.cpus[name] = node.cpus > 0 ? node.cpus : static_cast<int>(most_series[Scope::cpu]);
     const auto gpus = static_cast<std::int64_t>(most_series[Scope::gpu]);
     profile_.gpus += gpus;
@@ -103,11 +103,11 @@ class Aggregator::State {
     std::erase_if(silent, [&](const std::string& node) { return heard.contains(node); });
     if (!silent.empty()) report.warnings.push_back("no samples from " + name_some(silent));
     metrics_.for_each([&](MetricTally& metric) { metric.finish(heard_, report); });
-    report.energy = energy_.finish(silent.size(), report.warnings);
+    const double silent_share = input_.silent_share.value_or(static_cast<double>(silent.size()));
+    report.energy = energy_.finish(silent.size(), silent_share, report.warnings);
     report.energy.base_is_stated = options_.base_power_is_stated;
     report.allocation.shared = heard_.some_are_shared || input_.shares_unknown;
-    if (!input_.shares_unknown)
-      report.allocation.nodes = shares_ + static_cast<double>(silent.size());
+    if (!input_.shares_unknown) report.allocation.nodes = shares_ + silent_share;
     if (own_gpus_ > 0) report.allocation.gpus = own_gpus_;
     report.plots = downsample(report);
     return report;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "job/job_report.hpp"
+#include "samples/shares.hpp"
 
 namespace jobwarden {
 
@@ -56,6 +57,9 @@ struct NodeSamples {
   ByName<ByName<GaugeTrack>> gauges;
   /// In time order, the first reading after each reboot or other seam. No counter runs across one.
   std::vector<Time> restarts;
+  /// If set, what the job is charged of the node and of each GPU, where other jobs come and go.
+  Shares charged;
+  ByName<Shares> gpus_charged;
   double share = 1;                  ///< Of the node's CPUs, the job's.
   int cpus = 0;                      ///< The number of the job's; 0 if unknown.
   bool gpus_may_be_others = false;   ///< In use before the job, which was never seen on them.
@@ -73,6 +77,8 @@ struct InputFacts {
   ByName<GaugeDescription> described;
   ByName<std::string> missing;  ///< Why a source gave no readings of a counter or gauge.
   std::vector<std::string> warnings;
+  /// Its shares of the nodes that have no readings, added up. Nothing if it had all of each.
+  std::optional<double> silent_share;
   Duration step{};              ///< The intended time between readings; 0 if unknown.
   bool shares_unknown = false;  ///< The job shared its nodes, and the input does not say how.
   bool all_within_job = false;  ///< Even those stamped after its end, as in a job archive.
