@@ -60,14 +60,28 @@ class Agent {
   }
 
  private:
+  /// What the options leave open comes from the node's hooks.
+  NodeNames names() const {
+    NodeNames names = options_.spool.noted_names();
+    if (names.node.empty() || (options_.node_is_given && names.node != options_.sampling.node))
+      names = {options_.sampling.node};
+    names.cluster = options_.sampling.cluster.value_or(names.cluster);
+    return names;
+  }
+
   void sample() {
-    for (NodeRound& round : sampler_.sample()) segments_.append(std::move(round));
+    const auto [node, cluster] = names();
+    for (NodeRound& round : sampler_.sample()) {
+      round.node = node;
+      if (!cluster.empty()) round.cluster = cluster;
+      segments_.append(std::move(round));
+    }
   }
 
   void serve_jobs() {
     const auto release = [&](const std::string& user) { sampler_.release_counters(user); };
     for (JobNotice& notice : socket_.serve(release)) {
-      notice.node = options_.sampling.node;
+      notice.node = names().node;
       notice.cluster = options_.sampling.cluster.value_or(notice.cluster);
       segments_.append(std::move(notice));
     }

@@ -8,6 +8,7 @@ namespace jobwarden {
 
 struct AgentOptions {
   NodeSampling sampling;
+  bool node_is_given = false;  ///< If not, its name is the host's until a hook says otherwise.
   DatabaseAddress store;
   HostSpool spool;
   Duration flush_interval{};

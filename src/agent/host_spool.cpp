@@ -47,6 +47,18 @@ void HostSpool::bound_notices(const Log& log) const {
                   counted(files.size() - kMost, "hook record")));
 }
 
+void HostSpool::note_names(const NodeNames& names) const {
+  const NodeNames noted = noted_names();
+  if (noted.node != names.node || noted.cluster != names.cluster)
+    write_file_atomically(folder_ / "names", fmt::format("{}\n{}\n", names.node, names.cluster));
+}
+
+NodeNames HostSpool::noted_names() const {
+  const std::string text = read_start_of_file(folder_ / "names", 1024);
+  const auto lines = ended_lines(text);
+  return lines.size() == 2 ? NodeNames{std::string(lines[0]), std::string(lines[1])} : NodeNames();
+}
+
 std::string new_spool_file_name() {
   std::random_device random;
   return fmt::format("{:019}-{:08x}{:08x}", wall_now().time_since_epoch().count(), random(),

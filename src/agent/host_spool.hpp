@@ -10,6 +10,12 @@ namespace jobwarden {
 /// Takes a line for the service's log.
 using Log = std::function<void(const std::string&)>;
 
+/// What the scheduler calls a node and its cluster. Empty text is unknown.
+struct NodeNames {
+  std::string node;
+  std::string cluster;
+};
+
 /// The folder in which a host keeps what the store has not confirmed.
 class HostSpool {
  public:
@@ -26,6 +32,10 @@ class HostSpool {
   std::vector<Path> waiting_notices() const;
   /// Drops the oldest beyond a limit that takes weeks to reach.
   void bound_notices(const Log& log) const;
+
+  /// A node's hooks are told its names, and pass them on to its agent.
+  void note_names(const NodeNames& names) const;
+  NodeNames noted_names() const;
 
  private:
   Path folder_;

@@ -8,30 +8,81 @@
 namespace jobwarden {
 namespace {
 
-/// By scheduler's id.
-std::map<std::string, Path> job_folders(const Sysroot& sysroot, const std::string& hierarchy,
-                                        const std::string& node) {
-  std::map<std::string, Path> folders;
-  if (!sysroot.has(hierarchy)) return folders;
-  const auto add_named = [&](const std::string& parent, std::string_view prefix) {
-    for (const std::string& name : sysroot.list(parent)) {
-      // The last slash asks for a folder.
-      if (name.starts_with(prefix) && sysroot.has(fmt::format("{}/{}/", parent, name)))
-        folders[name.substr(prefix.size())] = sysroot.path() / parent / name;
-    }
-  };
-  // A slurmd that was built to share its host with others adds its node's name.
-  for (const std::string& start : {node + "_", std::string()})
-    add_named(fmt::format("{}/system.slice/{}slurmstepd.scope", hierarchy, start), "job_");
-  for (const std::string& top :
-       {fmt::format("{}/slurm_{}", hierarchy, node), hierarchy + "/slurm"}) {
-    for (const std::string& user : sysroot.list(top)) {
-      if (user.starts_with("uid_")) add_named(fmt::format("{}/{}", top, user), "job_");
+/// As in "sEKNKTV3WPV500".
+bool is_sluid(std::string_view name) {
+  return name.size() == 14 && name.starts_with('s') &&
+         name.find_first_not_of("0123456789ABCDEFGHJKMNPQRSTVWXYZ", 1) == std::string_view::npos;
+}
+
+/// From the title of a step's slurmstepd, such as "slurmstepd: [123.batch]".
+std::optional<std::string> id_in_title(const Sysroot& sysroot, const std::string& job_folder) {
+  constexpr std::string_view kTitle = "slurmstepd: [";
+  for (const std::string& step : sysroot.list(job_folder)) {
+    if (!step.starts_with("step_")) continue;
+    const std::string pids =
+        sysroot.read_value(fmt::format("{}/{}/slurm/cgroup.procs", job_folder, step));
+    for (const auto pid : words(pids)) {
+      const std::string title = sysroot.read_value(fmt::format("proc/{}/cmdline", pid));
+      if (!title.starts_with(kTitle)) continue;
+      std::string id = title.substr(kTitle.size(), title.find('.') - kTitle.size());
+      if (parse_number<std::uint32_t>(id)) return id;
     }
   }
-  add_named(hierarchy + "/pbs_jobs.service/jobid", "");
-  return folders;
+  return std::nullopt;
 }
+
+/// The cgroups of the jobs in one hierarchy.
+class JobFolders {
+ public:
+  JobFolders(const Sysroot& sysroot, const std::string& hierarchy, const std::string& node)
+      : sysroot_(sysroot) {
+    for (const std::string& name : sysroot.list(hierarchy)) {
+      const std::string top = fmt::format("{}/{}", hierarchy, name);
+      if (name.ends_with(".slice")) add_slice(top, node);
+      if (name == "slurm" || name == "slurm_" + node) add_users(top);
+      if (name != "pbs_jobs.service") continue;
+      add_jobs(top + "/jobid", "");
+      add_jobs(top + "/jobs", "");
+    }
+  }
+
+  /// By the scheduler's id, or else by one of the job's other cgroup_names().
+  const std::map<std::string, Path>& by_job() const { return folders_; }
+
+ private:
+  /// Slurm's under cgroup v2. A slurmd that shares its host with others adds its node's name.
+  void add_slice(const std::string& slice, const std::string& node) {
+    // Users' own services are in there, and may bear any name.
+    if (slice.ends_with("/user.slice")) return;
+    for (const std::string& name : sysroot_.list(slice)) {
+      const std::string folder = fmt::format("{}/{}", slice, name);
+      if (name.ends_with(".slice")) add_slice(folder, node);
+      if (name == "slurmstepd.scope" || name == node + "_slurmstepd.scope")
+        add_jobs(folder, "job_");
+    }
+  }
+
+  /// Slurm's under cgroup v1.
+  void add_users(const std::string& top) {
+    for (const std::string& user : sysroot_.list(top)) {
+      if (user.starts_with("uid_")) add_jobs(fmt::format("{}/{}", top, user), "job_");
+    }
+  }
+
+  void add_jobs(const std::string& parent, std::string_view prefix) {
+    for (const std::string& name : sysroot_.list(parent)) {
+      const std::string folder = fmt::format("{}/{}", parent, name);
+      // The last slash asks for a folder.
+      if (!(is_sluid(name) || name.starts_with(prefix)) || !sysroot_.has(folder + "/")) continue;
+      const std::string id = is_sluid(name) ? id_in_title(sysroot_, folder).value_or(name)
+                                            : name.substr(prefix.size());
+      folders_[id] = sysroot_.path() / folder;
+    }
+  }
+
+  const Sysroot& sysroot_;
+  std::map<std::string, Path> folders_;
+};
 
 /// The sum of these keys in a file of "key value" lines, if it has the first.
 std::optional<std::uint64_t> stat_sum(const Path& file,
@@ -70,7 +121,8 @@ void read_cgroup(const Path& folder, CgroupSample& sample) {
 std::vector<CgroupSample> sample_job_cgroups(const Sysroot& sysroot, const std::string& node) {
   std::map<std::string, CgroupSample> by_job;
   for (const std::string controller : {"", "/cpuset", "/cpuacct", "/memory"}) {
-    for (const auto& [id, folder] : job_folders(sysroot, "sys/fs/cgroup" + controller, node))
+    const JobFolders folders(sysroot, "sys/fs/cgroup" + controller, node);
+    for (const auto& [id, folder] : folders.by_job())
       read_cgroup(folder, by_job.try_emplace(id, CgroupSample{id}).first->second);
   }
   std::vector<CgroupSample> samples;

@@ -43,6 +43,7 @@ std::vector<NodeRound> NodeSampler::sample() {
   // Last, because a driver can take seconds, which a gauge can stand and a counter cannot.
   Round& node = rounds.front().round;
   sample_gpus(node);
+  if (gpus_) rounds.front().gpu_places = gpu_places(*gpus_, options_.sysroot, options_.gpu_order);
   std::ranges::sort(node.missing);
   node.missing.erase(std::unique(node.missing.begin(), node.missing.end()), node.missing.end());
   return rounds;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "agent/gpu_places.hpp"
 #include "os/clock.hpp"
 #include "sources/gpu_sensors.hpp"
 #include "sources/node_sources.hpp"
@@ -13,6 +14,7 @@ struct NodeSampling {
   Path sysroot;
   std::vector<CounterEvents> site_counters;
   Duration step{};
+  std::optional<GpuOrder> gpu_order;
 };
 
 /// Reads a whole node for its agent: the sources of `run`, every GPU, and each job's cgroup.

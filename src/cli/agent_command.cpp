@@ -1,9 +1,18 @@
 #include "agent/agent.hpp"
 #include "cli/cluster_settings.hpp"
 #include "cli/commands.hpp"
+#include "core/text.hpp"
 #include "os/environment.hpp"
 
 namespace jobwarden {
+namespace {
+
+Result<GpuOrder> parse_gpu_order(std::string_view text) {
+  if (const auto order = gpu_order_name.parse(text)) return *order;
+  return because("expected pci or minor, found {}", excerpt(text));
+}
+
+}  // namespace
 
 int agent_command(const Settings& settings, const Operands& /*none*/) {
   using namespace std::chrono_literals;
@@ -11,7 +20,9 @@ int agent_command(const Settings& settings, const Operands& /*none*/) {
                           .cluster = settings.text("cluster"),
                           .sysroot = settings.text("sysroot").value_or("/"),
                           .site_counters = settings.catalogue().site_counters(),
-                          .step = settings.seconds("sample-interval-seconds").value_or(60s)},
+                          .step = settings.seconds("sample-interval-seconds").value_or(60s),
+                          .gpu_order = settings.parsed("gpu-order", parse_gpu_order)},
+             .node_is_given = settings.has("node"),
              .store = cluster_store_from(settings),
              .spool = HostSpool(settings.text("spool-dir")),
              .flush_interval = settings.seconds("flush-interval-seconds").value_or(60s),

@@ -39,6 +39,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "job end --job-id 4711 --exit-code 0"},
     {"job backfill", job_backfill_command, "PATH", -1, "Files, or - for standard input",
      "Add and correct jobs from sacct output or PBS accounting logs", "job backfill sacct.txt"},
+    {"job unconfirmed", job_unconfirmed_command, nullptr, 0, "",
+     "List the ended Slurm jobs that the backfill has yet to see", "job unconfirmed"},
     {"job recompute", job_recompute_command, "JOB_ID", -1, "The jobs' ids",
      "Have the workers aggregate a job's samples again", "job recompute 4711"},
     {"db migrate", db_migrate_command, nullptr, 0, "", "Create or upgrade the store's schema",
@@ -46,7 +48,7 @@ constexpr auto kCommands = std::to_array<Command>({
 });
 
 constexpr auto kCommandGroups = std::to_array<CommandGroup>({
-    {"job", "Tell the cluster's store of jobs: start, end, backfill, recompute"},
+    {"job", "A cluster's jobs: start, end, backfill, unconfirmed, recompute"},
     {"db", "Look after the store: migrate"},
 });
 

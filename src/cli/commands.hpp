@@ -24,6 +24,7 @@ int db_migrate_command(const Settings& settings, const Operands& none);
 int job_start_command(const Settings& settings, const Operands& none);
 int job_end_command(const Settings& settings, const Operands& none);
 int job_backfill_command(const Settings& settings, const Operands& paths);
+int job_unconfirmed_command(const Settings& settings, const Operands& none);
 int job_recompute_command(const Settings& settings, const Operands& jobs);
 
 }  // namespace jobwarden

@@ -34,7 +34,11 @@ JobNotice hook_notice(const Settings& settings) {
   // A config file's node is the agent's, and does not make this a node's hook.
   notice.node = settings.text_for_this_call("node").value_or(notice.node);
   notice.node_cpus = settings.count("node-cpus");
-  notice.node_gpus = settings.parsed("node-gpus", checked_gpus).value_or(notice.node_gpus);
+  notice.gpu_count = settings.count("job-gpus");
+  if (const auto indices = settings.parsed("node-gpus", checked_gpus)) {
+    notice.node_gpus = *indices;
+    notice.gpus_by_position = false;
+  }
   notice.witness = notice.node.empty() ? Witness::hook : Witness::node_hook;
   if (notice.nodes.empty()) notice.nodes = notice.node;
   return notice;
@@ -42,10 +46,13 @@ JobNotice hook_notice(const Settings& settings) {
 
 int leave_notice(const Settings& settings, const JobNotice& notice) {
   or_throw(check_notice(notice));
+  const HostSpool spool(settings.text("spool-dir"));
   // A hook that fails drains its node.
-  if (const auto left = HostSpool(settings.text("spool-dir")).leave(notice); !left)
+  if (const auto left = spool.leave(notice); !left)
     log_line(
         fmt::format("job {} was not recorded: {}", excerpt(notice.scheduler_id), left.error()));
+  if (notice.witness == Witness::node_hook)
+    spool.note_names({notice.node, notice.cluster == Job().cluster ? "" : notice.cluster});
   return 0;
 }
 

@@ -1,6 +1,7 @@
 #include "agent/shipper.hpp"
 #include "cli/cluster_settings.hpp"
 #include "cli/commands.hpp"
+#include "cli/output.hpp"
 #include "cluster/requests.hpp"
 #include "core/text.hpp"
 #include "scheduler/logs.hpp"
@@ -24,6 +25,14 @@ int job_backfill_command(const Settings& settings, const Operands& paths) {
   const std::size_t added = insert_notices(*store, notices);
   transaction.commit();
   log_line(fmt::format("read {}, of which {} new", counted(notices.size(), "job record"), added));
+  return 0;
+}
+
+int job_unconfirmed_command(const Settings& settings, const Operands& /*none*/) {
+  const auto store = connect_to_cluster_store(cluster_store_from(settings));
+  std::string lines;
+  for (const auto& id : unconfirmed_jobs(*store, settings.text("cluster"))) lines += id + "\n";
+  or_throw(write_output("-", lines));
   return 0;
 }
 

@@ -40,7 +40,8 @@ std::optional<std::string> Deliveries::deliver(PostgresConnection& store, const 
   if (work.task == Task::accounting) to_accounting(store, job, report);
   if (work.task == Task::file && options_.folder)
     done = to_file(store, *options_.folder, job, report);
-  if (work.task == Task::comment && report) done = write_admin_comment(*report, job.scheduler_id);
+  if (work.task == Task::comment && report)
+    done = write_admin_comment(*report, job.scheduler_id, log_);
   if (done) return std::nullopt;
   if (work.attempts < kMostHopefulAttempts) return done.error();
   log_(fmt::format("job {}: given up: {}", excerpt(job.id), done.error()));

@@ -23,12 +23,12 @@ bool are_one_attempt(Span one, Span other) {
 
 /// What a job had of a node depends on who else was there.
 void redo_neighbours(PostgresConnection& store, std::int64_t key, Span changed) {
-  if (changed.length() <= kHandOver) return;
+  if (changed.length() == Duration::zero()) return;
   store.query(fmt::format("{} FROM job_allocation own JOIN job_allocation other USING (node)"
                           " WHERE own.scheduled_key = $1 AND other.scheduled_key <> $1"
                           " AND other.end_ns > $2 AND other.start_ns < $3 AND other.end_ns < $4",
                           kQueueAggregation),
-              key, changed.start + kHandOver, changed.end - kHandOver, Time::max());
+              key, changed.start, changed.end, Time::max());
 }
 
 void record_attempt(PostgresConnection& store, const Attempt& attempt, const ScheduledJob* before) {
@@ -38,7 +38,7 @@ void record_attempt(PostgresConnection& store, const Attempt& attempt, const Sch
   const auto key =
       save_attempt(store, attempt, was_known ? std::optional(before->key) : std::nullopt);
   const Span span = span_of(attempt);
-  if (same_nodes) {
+  if (same_nodes && before->attempt->known.sluid == attempt.known.sluid) {
     for (const auto edge : {&Span::start, &Span::end}) {
       const auto [early, late] = std::minmax(span.*edge, before->span.*edge);
       redo_neighbours(store, key, {early, late});

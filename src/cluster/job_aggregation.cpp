@@ -1,6 +1,8 @@
 #include "cluster/job_aggregation.hpp"
 
+#include "cluster/job_nodes.hpp"
 #include "cluster/node_readings.hpp"
+#include "cluster/share_tally.hpp"
 #include "cluster/upkeep.hpp"
 #include "core/text.hpp"
 #include "store/save_report.hpp"
@@ -16,20 +18,6 @@ Job job_of(const Attempt& attempt, Span span) {
   return job;
 }
 
-ByName<int> count_neighbours(PostgresConnection& store, std::int64_t key, const Job& job) {
-  const Duration edge = std::min(kHandOver, job.span.length() / 2);
-  auto rows = store.query(
-      "SELECT node, count(*) FROM job_allocation own JOIN job_allocation other USING (node)"
-      " JOIN scheduled_job ON scheduled_job.scheduled_key = other.scheduled_key"
-      " WHERE own.scheduled_key = $1 AND other.scheduled_key <> $1 AND cluster = $2"
-      " AND other.end_ns > $3 AND other.start_ns < $4 GROUP BY node",
-      key, job.cluster, job.span.start + edge, job.span.end - edge);
-  ByName<int> counts;
-  std::string node;
-  for (int count = 0; rows.next(node, count);) counts[node] = count;
-  return counts;
-}
-
 void warn_of_dropped_samples(PostgresConnection& store, const Job& job, InputFacts& facts) {
   const auto nodes = store
                          .query(
@@ -41,6 +29,17 @@ void warn_of_dropped_samples(PostgresConnection& store, const Job& job, InputFac
     facts.warnings.push_back("a full spool dropped samples of " + name_some(nodes));
 }
 
+/// By the scheduler's word, which needs no samples.
+std::optional<std::int64_t> gpus_held(const Attempt& attempt) {
+  if (attempt.known.gpu_count) return attempt.known.gpu_count;
+  std::int64_t named = 0;
+  for (const NodeGrant& grant : attempt.grants) {
+    if (!grant.gpus) return std::nullopt;
+    named += std::ssize(*grant.gpus);
+  }
+  return named;
+}
+
 JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
                           const Attempt& attempt, const Job& job, AggregateOptions options) {
   options.guard = attempt.known.guard;
@@ -48,48 +47,28 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
   options.threads = std::min<std::size_t>(options.threads, 3);
   InputFacts facts;
   warn_of_dropped_samples(store, job, facts);
-  ByName<int> neighbours = count_neighbours(store, scheduled.key, job);
-  SampleReader reader(store, job.cluster, scheduled.scheduler_id,
-                      {job.span.start - kSampleMargin, job.span.end + kSampleMargin});
+  JobNodes nodes(store, scheduled, attempt, job.span);
+  ShareTally shares(scheduled.key);
   Aggregator aggregator(facts, job, options);
-  std::vector<SqlRow> shares;
-  std::vector<std::string> shared;
-  std::vector<std::string> crowded;
   auto next_grant = attempt.grants.begin();
   aggregator.add_all([&]() -> std::optional<PendingNode> {
     while (next_grant != attempt.grants.end()) {
       const NodeGrant& grant = *next_grant++;
-      const auto rows = reader.read(grant.node);
-      NodeEvidence evidence{.grant = grant, .neighbours = neighbours[grant.node]};
-      add_evidence(rows, job.span, evidence);
-      const JobShare share = decide_share(evidence);
-      shares.push_back(sql_row(scheduled.key, grant.node, share.cpus, share.gpus));
-      if (rows.empty()) continue;
-      if (!share.is_whole()) shared.push_back(grant.node);
-      if (share.is_whole() && evidence.neighbours > 0) crowded.push_back(grant.node);
+      const JobNode found = nodes.read(grant);
+      const JobShare share = shares.add(found);
+      if (found.rows.empty()) continue;
       auto node =
-          std::make_shared<const NodeSamples>(to_node_samples(rows, job.span, share, facts));
+          std::make_shared<const NodeSamples>(to_node_samples(found.rows, job.span, share, facts));
       if (facts.step != Duration::zero()) return PendingNode{grant.node, [node] { return node; }};
       // A later node will set the step, and no other thread may be reading it then.
       aggregator.add(grant.node, *node);
     }
     return std::nullopt;
   });
-  if (!shared.empty()) {
-    facts.warnings.push_back(fmt::format(
-        "the job had only part of {}: figures of scope node or socket are node-wide and include "
-        "other jobs; cpu_j and base_j are its share",
-        name_some(shared)));
-  }
-  if (!crowded.empty()) {
-    facts.warnings.push_back(
-        fmt::format("other jobs had the same CPUs of {}: the figures and the energy include theirs",
-                    name_some(crowded)));
-  }
-  store.query("DELETE FROM job_share WHERE scheduled_key = $1", scheduled.key);
-  store.insert("job_share", shares);
+  shares.finish(store, facts);
   JobReport report = std::move(aggregator).finish();
-  report.allocation.shared = report.allocation.shared || !crowded.empty();
+  shares.mark(report);
+  if (const auto gpus = gpus_held(attempt); gpus > 0) report.allocation.gpus = gpus;
   return report;
 }
 

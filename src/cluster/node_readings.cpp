@@ -65,7 +65,10 @@ class TrackBuilder {
       if (name.starts_with("cpu_ticks_") || name == "job_cpu_us") continue;
       for (auto& [id, track] : by_id) track.restarts = reopenings_;
     }
-    node_.share = share_.fraction;
+    // The moments in which a job hands over to the next are divided, but do not make a node shared.
+    node_.share = share_.is_whole && !share_.is_crowded ? 1 : share_.charged.mean_or(0);
+    node_.charged = share_.charged;
+    node_.gpus_charged = share_.gpus_charged;
     node_.cpus = share_.cpu_count;
     return std::move(node_);
   }
@@ -110,9 +113,7 @@ class TrackBuilder {
   bool is_the_jobs(const std::string& name, std::string_view id) {
     if (name.starts_with("gpu_")) {
       if (!share_.gpus || std::ranges::count(*share_.gpus, id) > 0) return true;
-      facts_.missing[name] = share_.gpus_unknown
-                                 ? "the node is shared, and the scheduler named no GPU as the job's"
-                                 : "the job has no GPU";
+      facts_.missing[name] = share_.why_no_gpu;
       return false;
     }
     const auto cpu = cpu_of_id(id);
@@ -134,13 +135,27 @@ class TrackBuilder {
 
 }  // namespace
 
-void add_evidence(const std::vector<SampleRow>& rows, Span job, NodeEvidence& evidence) {
+void add_cpuset(std::string_view list, Tenant& tenant) {
+  if (auto cpus = parse_cpu_list(list); !cpus.empty()) tenant.cpusets.push_back(std::move(cpus));
+}
+
+void add_evidence(const std::vector<SampleRow>& rows, NodeEvidence& evidence) {
+  const Span job = evidence.job.span;
   std::set<std::string_view> lists;
+  std::set<const SampleLayout*> layouts;
   for (const SampleRow& row : rows) {
-    evidence.node_cpus = static_cast<int>(row.layout->node_cpus);
+    const SampleLayout& layout = *row.layout;
+    evidence.node_cpus = static_cast<int>(layout.node_cpus);
     if (row.job_cpus && job.contains(row.time)) lists.insert(*row.job_cpus);
+    // MIG instances change between jobs.
+    if (!layout.gpu_places.empty() && (evidence.gpu_places.empty() || row.time <= job.end))
+      evidence.gpu_places = layout.gpu_places;
+    if (!layouts.insert(&layout).second) continue;
+    for (std::size_t at = 0; at < layout.names.size(); ++at) {
+      if (layout.names[at].starts_with("gpu_")) evidence.gpus.insert(layout.ids[at]);
+    }
   }
-  for (const auto list : lists) evidence.cgroup_cpus.merge(parse_cpu_list(list));
+  for (const auto list : lists) add_cpuset(list, evidence.job);
 }
 
 NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const JobShare& share,

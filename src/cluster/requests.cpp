@@ -30,6 +30,17 @@ std::size_t request_recompute(PostgresConnection& store, const std::string& id,
   return queued;
 }
 
+std::vector<std::string> unconfirmed_jobs(PostgresConnection& store,
+                                          const std::optional<std::string>& cluster) {
+  return store
+      .query(
+          "SELECT scheduler_id FROM scheduled_job WHERE awaits_log = 1 AND end_ns > $1"
+          " AND coalesce(cluster = $2, true) AND scheduler_id ~ '^[1-9][0-9]{0,7}$'"
+          " GROUP BY 1 ORDER BY random() LIMIT 1000",
+          wall_now() - std::chrono::days(7), cluster)
+      .column<std::string>();
+}
+
 bool refresh_running_job(PostgresConnection& store, const Job& job, Duration patience) {
   const auto key = store.integer(
       "SELECT scheduled_key FROM job WHERE cluster = $1 AND job_id = $2"

@@ -2,12 +2,10 @@
 
 #include "job/job_report.hpp"
 #include "scheduler/attempts.hpp"
+#include "scheduler/cgroup_names.hpp"
 #include "store/postgres_connection.hpp"
 
 namespace jobwarden {
-
-/// Jobs that share less of their time on a node only follow each other.
-constexpr Duration kHandOver = std::chrono::seconds(5);
 
 /// A row of `scheduled_job`, with those of `job_allocation`.
 struct ScheduledJob {

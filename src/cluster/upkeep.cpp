@@ -9,24 +9,49 @@
 namespace jobwarden {
 namespace {
 
-/// When its cgroup was last seen; else when the next job came to one of its nodes.
-Time likeliest_end(PostgresConnection& store, const ScheduledJob& job, Time latest) {
-  std::optional<Time> seen;
+/// What the agents have said of a job that has no end.
+struct LastWord {
+  std::optional<Time> of_job;   ///< When its cgroup was last seen.
+  std::optional<Time> of_node;  ///< The last sample of the node on which that was.
+};
+
+LastWord last_word_on(PostgresConnection& store, const ScheduledJob& job) {
+  // A few nodes are enough, and the first has the batch script.
+  LastWord word;
   store
       .query(
-          "SELECT max(time) FROM sample WHERE scheduler_id = $2 AND time BETWEEN $3 AND $4"
-          " AND node = (SELECT node FROM job_allocation WHERE scheduled_key = $1 AND position = 0)",
-          job.key, job.scheduler_id, Timestamp{job.span.start}, Timestamp{latest})
-      .next(seen);
-  if (!seen) {
-    store
-        .query(
-            "SELECT min(other.start_ns) FROM job_allocation own JOIN job_allocation other"
-            " USING (node) WHERE own.scheduled_key = $1 AND other.start_ns > own.start_ns",
-            job.key)
-        .next(seen);
-  }
-  return std::clamp(seen.value_or(latest), job.span.start, latest);
+          "SELECT seen, (SELECT max(time) FROM sample WHERE node = own.node"
+          " AND coalesce(cluster = $2, true)) FROM job_allocation own"
+          " JOIN scheduled_job job USING (scheduled_key), LATERAL (SELECT max(time) AS seen"
+          " FROM sample WHERE node = own.node AND time >= $3 AND coalesce(cluster = $2, true)"
+          " AND scheduler_id = ANY (coalesce(cgroups, ARRAY[job.scheduler_id]))) AS last"
+          " WHERE scheduled_key = $1 AND position < 8 ORDER BY seen DESC NULLS LAST LIMIT 1",
+          job.key, job.cluster, Timestamp{job.span.start})
+      .next(word.of_job, word.of_node);
+  return word;
+}
+
+/// An agent that has fallen silent may only be cut off from the store.
+bool may_still_run(const LastWord& word, Duration longest_job) {
+  if (!word.of_job) return false;
+  const Duration patience =
+      word.of_node > *word.of_job + kSampleMargin
+          ? Duration::zero()
+          : std::clamp<Duration>(longest_job, kSampleMargin, std::chrono::hours(24));
+  return wall_now() < *word.of_job + patience;
+}
+
+/// When the next job came to one of its nodes, but no later than `latest`.
+Time arrival_of_next_job(PostgresConnection& store, const ScheduledJob& job, Time latest) {
+  std::optional<Time> next;
+  store
+      .query(
+          "SELECT min(other.start_ns) FROM job_allocation own JOIN job_allocation other"
+          " USING (node) JOIN scheduled_job ON scheduled_job.scheduled_key = other.scheduled_key"
+          " WHERE own.scheduled_key = $1 AND other.start_ns > own.start_ns AND cluster = $2",
+          job.key, job.cluster)
+      .next(next);
+  return std::min(next.value_or(latest), latest);
 }
 
 }  // namespace
@@ -37,11 +62,15 @@ void end_forgotten_jobs(PostgresConnection& store, Duration longest_job, const L
                   wall_now() - longest_job);
   for (const auto key : open.column<std::int64_t>()) {
     const ScheduledJob job = load_scheduled_job(store, key);
+    const LastWord word = last_word_on(store, job);
+    if (may_still_run(word, longest_job)) continue;
+    const Time end = word.of_job ? std::max(*word.of_job, job.span.start)
+                                 : arrival_of_next_job(store, job, job.span.start + longest_job);
     const JobNotice guess{.witness = Witness::guess,
                           .cluster = job.cluster,
                           .scheduler_id = job.scheduler_id,
                           .start = job.span.start,
-                          .end = likeliest_end(store, job, job.span.start + longest_job)};
+                          .end = end};
     if (insert_notices(store, {&guess, 1}) > 0)
       log(fmt::format("job {}: no end was reported, so it is guessed", excerpt(job.id)));
   }
@@ -77,12 +106,6 @@ void expire_samples(PostgresConnection& store, Duration kept) {
       before);
   store.query("SELECT drop_samples($1)", before);
   transaction.commit();
-}
-
-void drop_unwanted_deliveries(PostgresConnection& store) {
-  store.query(
-      "DELETE FROM work_queue WHERE task IN ('file', 'comment') AND attempts = 0"
-      " AND queued < now() - interval '7 days'");
 }
 
 Time samples_gone_before(PostgresConnection& store) {

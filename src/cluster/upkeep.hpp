@@ -5,7 +5,8 @@
 
 namespace jobwarden {
 
-/// Guesses an end for each job that has been open for longer than this. A real one replaces it.
+/// Guesses an end for each job that has been open for longer than this, unless its cgroup is
+/// still seen. A real end replaces the guess.
 void end_forgotten_jobs(PostgresConnection& store, Duration longest_job, const Log& log);
 
 /// Drops the samples and notices that are older than this, but none that a job still waits for.
@@ -13,8 +14,5 @@ void expire_samples(PostgresConnection& store, Duration kept);
 
 /// Samples before this may be gone.
 Time samples_gone_before(PostgresConnection& store);
-
-/// Files and comments wait a week for a worker with the option for them.
-void drop_unwanted_deliveries(PostgresConnection& store);
 
 }  // namespace jobwarden

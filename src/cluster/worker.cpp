@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "agent/shipper.hpp"
+#include "cluster/delivery_offers.hpp"
 #include "cluster/intake.hpp"
 #include "cluster/job_aggregation.hpp"
 #include "cluster/upkeep.hpp"
@@ -24,6 +25,7 @@ class Worker {
         store_(connect_to_cluster_store(options.store)),
         deliveries_(options.publishing, options.log) {
     if (tries_each_once) tried_.emplace();
+    offer_deliveries();
   }
 
   /// False if there was nothing to do.
@@ -38,6 +40,7 @@ class Worker {
     upkeep_due_ = monotonic_now() + kUpkeepInterval;
     try {
       end_forgotten_jobs(*store_, options_.longest_job, options_.log);
+      offer_deliveries();
       drop_unwanted_deliveries(*store_);
       expire_samples(*store_, options_.keep_samples);
     } catch (const Failure& failure) {
@@ -57,6 +60,11 @@ class Worker {
   }
 
  private:
+  void offer_deliveries() {
+    if (options_.publishing.folder) offer_delivery(*store_, Task::file);
+    if (options_.publishing.admin_comment) offer_delivery(*store_, Task::comment);
+  }
+
   bool take_in() {
     ship_notices(*store_, options_.spool, options_.log);
     if (take_in_notices(*store_, options_.log)) return true;
@@ -90,9 +98,7 @@ class Worker {
 
   void aggregate_job(const ScheduledJob& job) {
     aggregate_scheduled_job(*store_, job, options_.aggregate, options_.findings);
-    if (!job.has_ended()) return;
-    for (const Task task : {Task::accounting, Task::file, Task::comment})
-      enqueue(*store_, task, job.key, job.span.end);
+    if (job.has_ended()) enqueue_deliveries(*store_, job.key, job.span.end);
   }
 
   void deliver(const Work& work, const ScheduledJob& job) {

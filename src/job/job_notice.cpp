@@ -47,8 +47,9 @@ Result<void> check_notice(const JobNotice& notice) {
   constexpr std::size_t kLongest = 255;
   const auto is_plausible = [](Time time) { return kPlausibleTimes.contains(time); };
   if (notice.scheduler_id.empty()) return because("the job has no id");
-  for (const std::string& text : {notice.cluster, notice.scheduler_id, notice.id, notice.node,
-                                  notice.user.value_or(""), notice.project.value_or("")}) {
+  for (const std::string& text :
+       {notice.cluster, notice.scheduler_id, notice.id, notice.node, notice.sluid,
+        notice.user.value_or(""), notice.project.value_or("")}) {
     if (text.size() > kLongest) return because("an id or name has over {} bytes", kLongest);
   }
   if (!is_plausible(notice.start.value_or(Time())) || !is_plausible(notice.end.value_or(Time())) ||

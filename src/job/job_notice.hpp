@@ -34,7 +34,11 @@ struct JobNotice {
 
   std::string node;  ///< Where a node's hook or a run speaks from.
   std::optional<int> node_cpus;
-  std::string node_gpus;  ///< "0,1", or "none".
+  std::string node_gpus;          ///< "0,1", or "none".
+  bool gpus_by_position = false;  ///< Those are positions in Slurm's list, not the GPUs' indices.
+
+  std::string sluid;             ///< Slurm's other id for it, which may name its cgroup.
+  std::optional<int> gpu_count;  ///< On all its nodes.
 
   GuardHistory guard;  ///< A run's totals so far, and some of its events.
 

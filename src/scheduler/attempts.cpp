@@ -122,6 +122,7 @@ std::vector<NodeGrant> grants_of(const Gathering& attempt) {
     if (own == attempt.by_source.end()) continue;
     if (own->second.node_cpus) grant.cpu_count = own->second.node_cpus;
     if (own->second.node_gpus.empty()) continue;
+    grant.gpus_by_position = own->second.gpus_by_position;
     auto& gpus = grant.gpus.emplace();
     for (const auto gpu : split(own->second.node_gpus, ',')) gpus.emplace_back(trim(gpu));
     std::erase(gpus, "none");

@@ -11,6 +11,7 @@ struct NodeGrant {
   std::string node;
   std::optional<int> cpu_count;
   std::optional<std::vector<std::string>> gpus;
+  bool gpus_by_position = false;  ///< As in a notice.
 
   bool operator==(const NodeGrant&) const = default;
 };

@@ -40,7 +40,9 @@ JobNotice notice_from_environment() {
                    .cpus_per_node = text_of("SLURM_JOB_CPUS_PER_NODE"),
                    .restarts = number_of("SLURM_JOB_RESTART_COUNT"),
                    .node = text_of("SLURMD_NODENAME"),
-                   .node_gpus = text_of("SLURM_JOB_GPUS")};
+                   .node_gpus = text_of("SLURM_JOB_GPUS"),
+                   .gpus_by_position = true,
+                   .sluid = text_of("SLURM_JOB_SLUID")};
   if (notice.project == "(null)") notice.project.reset();
   // A hook sees 0 also for a job that was cancelled or ran out of time.
   if (const int code = slurm_exit_code(text_of("SLURM_JOB_EXIT_CODE2")).value_or(0); code != 0)

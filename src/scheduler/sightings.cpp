@@ -68,6 +68,8 @@ void fill_in(JobNotice& known, const JobNotice& other) {
   if (known.nodes.empty()) known.nodes = other.nodes;
   if (known.cpus_per_node.empty() && known.nodes == other.nodes)
     known.cpus_per_node = other.cpus_per_node;
+  if (!known.gpu_count && known.nodes == other.nodes) known.gpu_count = other.gpu_count;
+  if (known.sluid.empty()) known.sluid = other.sluid;
   if (known.state == JobState::unknown && other.end) {
     known.state = other.state;
     known.exit_code = other.exit_code;

@@ -15,7 +15,7 @@ BEGIN
     ('{worker, auditor}', 'SELECT ON sample, sample_layout, sample_loss, work_queue, scheduled_job'),
     ('{worker}', 'SELECT, INSERT, UPDATE, DELETE ON sample_receipt, sample_arrival, sample_loss,'
                  ' sample_expiry, job_notice, scheduled_job, job_allocation, job_share, work_queue,'
-                 ' published_file, '
+                 ' published_file, delivery_offer, '
                  || reports),
     ('{worker}', 'EXECUTE ON FUNCTION drop_samples')
   LOOP

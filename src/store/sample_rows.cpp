@@ -35,6 +35,7 @@ std::int64_t layout_key_of(const NodeRound& taken) {
     hash.add(reason);
   }
   for (const auto& note : taken.round.notes) hash.add(note);
+  for (const auto& gpu : taken.gpu_places) hash.add("gpu " + gpu);
   return static_cast<std::int64_t>(hash.value());
 }
 
@@ -50,9 +51,10 @@ void insert_layout(PostgresConnection& store, std::int64_t key, const NodeRound&
     layout.reasons.push_back(reason);
   }
   store.query(
-      "INSERT INTO sample_layout VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING",
+      "INSERT INTO sample_layout VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO "
+      "NOTHING",
       key, layout.names, layout.ids, layout.ranges, layout.missing, layout.reasons,
-      taken.round.notes, taken.node_cpus);
+      taken.round.notes, taken.node_cpus, taken.gpu_places);
 }
 
 SqlRow sample_row(const NodeRound& taken, std::int64_t layout_key) {
@@ -97,15 +99,16 @@ std::vector<SampleRow> SampleReader::read(const std::string& node) {
   constexpr std::size_t kLayoutsKept = 256;
   if (layouts_.size() > kLayoutsKept) layouts_.clear();
   auto found = store_.query(
-      "SELECT time, monotonic_ns, boot, opening, step_ns, layout_key, job_cpus, counts, levels"
-      " FROM sample WHERE node = $1 AND time BETWEEN $2 AND $3 AND coalesce(cluster = $4, true)"
-      " AND coalesce(scheduler_id = $5, true) ORDER BY time",
-      node, Timestamp{span_.start}, Timestamp{span_.end}, cluster_, scheduler_id_);
+      "SELECT time, monotonic_ns, boot, opening, step_ns, layout_key, job_cpus, counts, levels,"
+      " (cluster IS NOT NULL)::int FROM sample WHERE node = $1 AND time BETWEEN $2 AND $3 AND "
+      "coalesce(cluster = $4, true)"
+      " AND coalesce(scheduler_id = ANY ($5), true) ORDER BY time",
+      node, Timestamp{span_.start}, Timestamp{span_.end}, cluster_, cgroups_);
   std::vector<SampleRow> rows(found.count());
   for (SampleRow& row : rows) {
     std::int64_t key = 0;
     found.next(row.time, row.monotonic, row.boot, row.opening, row.step, key, row.job_cpus,
-               row.counts, row.levels);
+               row.counts, row.levels, row.names_cluster);
     row.layout = &layout(key);
     if (row.counts.size() != row.layout->ranges.size() ||
         row.counts.size() + row.levels.size() != row.layout->names.size()) {
@@ -117,14 +120,14 @@ std::vector<SampleRow> SampleReader::read(const std::string& node) {
 
 const SampleLayout& SampleReader::layout(std::int64_t key) {
   const auto [entry, is_new] = layouts_.try_emplace(key);
-  auto& [names, ids, ranges, missing, reasons, notes, node_cpus] = entry->second;
+  auto& [names, ids, ranges, missing, reasons, notes, node_cpus, gpu_places] = entry->second;
   if (is_new) {
     store_
         .query(
-            "SELECT names, ids, ranges, missing, reasons, notes, node_cpus FROM sample_layout"
-            " WHERE layout_key = $1",
+            "SELECT names, ids, ranges, missing, reasons, notes, node_cpus, gpu_places"
+            " FROM sample_layout WHERE layout_key = $1",
             key)
-        .next(names, ids, ranges, missing, reasons, notes, node_cpus);
+        .next(names, ids, ranges, missing, reasons, notes, node_cpus, gpu_places);
     ids.resize(names.size());
     reasons.resize(missing.size());
   }

@@ -17,6 +17,7 @@ struct SampleLayout {
   std::vector<std::string> reasons;
   std::vector<std::string> notes;
   std::int64_t node_cpus = 0;
+  std::vector<std::string> gpu_places;
 };
 
 struct SampleRow {
@@ -25,6 +26,7 @@ struct SampleRow {
   std::int64_t boot = 0;
   std::int64_t opening = 0;
   Duration step{};
+  bool names_cluster = false;  ///< If not, it matches any.
   const SampleLayout* layout = nullptr;
   std::optional<std::string> job_cpus;  ///< Set in the rows of the job's own cgroup.
   std::vector<std::int64_t> counts;
@@ -36,11 +38,9 @@ void insert_samples(PostgresConnection& store, const std::vector<const NodeRound
 /// Reads one job's samples.
 class SampleReader {
  public:
-  SampleReader(PostgresConnection& store, std::string cluster, std::string scheduler_id, Span span)
-      : store_(store),
-        cluster_(std::move(cluster)),
-        scheduler_id_(std::move(scheduler_id)),
-        span_(span) {}
+  SampleReader(PostgresConnection& store, std::string cluster, std::vector<std::string> cgroups,
+               Span span)
+      : store_(store), cluster_(std::move(cluster)), cgroups_(std::move(cgroups)), span_(span) {}
 
   /// In time order. The layouts are valid until the next call.
   std::vector<SampleRow> read(const std::string& node);
@@ -50,7 +50,7 @@ class SampleReader {
 
   PostgresConnection& store_;
   std::string cluster_;
-  std::string scheduler_id_;
+  std::vector<std::string> cgroups_;  // The names that the job's may have.
   Span span_;
   std::map<std::int64_t, SampleLayout> layouts_;
 };

@@ -34,6 +34,7 @@ void fields(auto& codec, Is<JobNotice> auto& job) {
   codec(job.witness, job.cluster, job.scheduler_id, job.id, job.user, job.project, job.name,
         job.command, job.nodes, job.cpus_per_node, job.start, job.end, job.restarts, job.state,
         job.exit_code, job.node, job.node_cpus, job.node_gpus, job.guard);
+  if (codec.version >= 2) codec(job.gpus_by_position, job.sluid, job.gpu_count);
 }
 void fields(auto& codec, Is<GuardHistory> auto& guard) {
   codec(guard.active, guard.simulated, guard.total_pause_events, guard.total_paused, guard.events,
@@ -48,6 +49,7 @@ void fields(auto& codec, Is<TaskResources> auto& task) { codec(task.cpus, task.g
 void fields(auto& codec, Is<NodeRound> auto& taken) {
   codec(taken.node, taken.cluster, taken.opening, taken.node_cpus, taken.scheduler_id,
         taken.job_cpus, taken.round, taken.round.notes);
+  if (codec.version >= 2) codec(taken.gpu_places);
 }
 void fields(auto& codec, Is<SampleLoss> auto& loss) {
   codec(loss.node, loss.span.start, loss.span.end, loss.samples);

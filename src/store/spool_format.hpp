@@ -65,6 +65,7 @@ struct NodeRound {
   std::optional<std::string> scheduler_id;  ///< Set if these are the readings of one job's cgroup.
   std::optional<std::string> job_cpus;
   Round round;
+  std::vector<std::string> gpu_places;  ///< The GPU at each position of Slurm's list.
 
   bool operator==(const NodeRound&) const = default;
 };

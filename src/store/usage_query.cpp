@@ -31,7 +31,8 @@ FROM (SELECT *, inside_ns / 3.6e12 AS hours, coalesce(inside_ns / nullif(length_
                    CAST(CASE WHEN end_ns < {end} THEN end_ns ELSE {end} END
                         - CASE WHEN start_ns > {start} THEN start_ns ELSE {start} END
                         AS DOUBLE PRECISION) AS inside_ns
-            FROM job {where} {bounds} AND (end_ns > {start} OR start_ns >= {start})) AS chosen) AS timed
+            FROM job {where} {ended} {bounds}
+              AND (end_ns > {start} OR start_ns >= {start})) AS chosen) AS timed
 GROUP BY label)";
 
 constexpr std::string_view kNoLabel = "CAST(NULL AS TEXT)";
@@ -47,9 +48,12 @@ std::vector<UsageRow> usage_in(SqlConnection& database, const JobFilter& filter,
   const std::string bounds = longest ? fmt::format("AND start_ns < {} AND start_ns >= {}", end,
                                                    query.parameter(period.start - *longest))
                                      : "AND start_ns + 0 < " + end;
-  const std::string sql = fmt::format(
-      fmt::runtime(kUsageSql), fmt::arg("label", label), fmt::arg("start", start),
-      fmt::arg("end", end), fmt::arg("bounds", bounds), fmt::arg("where", query.where(filter)));
+  // A running job's record is only as recent as somebody's last look at it.
+  const std::string_view ended = filter.state ? "" : "AND state <> 'running'";
+  const std::string sql =
+      fmt::format(fmt::runtime(kUsageSql), fmt::arg("ended", ended), fmt::arg("label", label),
+                  fmt::arg("start", start), fmt::arg("end", end), fmt::arg("bounds", bounds),
+                  fmt::arg("where", query.where(filter)));
   SqlRows found = database.run(sql, query.parameters);
   std::vector<UsageRow> rows(found.count());
   for (UsageRow& row : rows) {

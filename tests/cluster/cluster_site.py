@@ -101,19 +101,13 @@ class Site:
     def spool(self, node):
         return self.folder / f"spool-{node}"
 
-    def agent(self, node, *options, env=None):
+    def agent(self, node, *options, env=None, named=True):
         """With an agent's rights alone. The node has 1 GiB free for each that came before."""
         if node not in self.nodes:
             self.nodes[node] = MovingNode(self.folder / node, 2**20 * (len(self.nodes) + 1))
             self.agent_url = self.url_of("an_agent", "agent")
-        where = (
-            "--node",
-            node,
-            "--sysroot",
-            self.nodes[node].root,
-            "--spool-dir",
-            self.spool(node),
-        )
+        where = ("--sysroot", self.nodes[node].root, "--spool-dir", self.spool(node))
+        where += ("--node", node) if named and "--node" not in options else ()
         argv = [PROGRAM, "agent", "--store", self.agent_url, *where, *QUICKLY, *options]
         agent = self.jobwarden.launch(argv, env)
         agent.await_message("sampling")

@@ -13,7 +13,8 @@ from cluster_site import STATISTICS, Site, require, write_files
 from harness import one_line_error, wait_for
 from postgres import SERVER_USER, Postgres
 
-JOB_CGROUP = "system.slice/slurmstepd.scope/job_7"
+SLUID = "sEKNKTV3WPV500"
+OTHER_JOBS = ("system.slice/slurmstepd.scope/sEKNKTV3WPV600", "pbs_jobs.service/jobs/9025.3")
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def await_backlog(site, node, more=3):
 def spooled_rounds(site, node):
     """Counts records by their marker, format version and kind."""
     files = site.spool(node).glob("samples/*-*")
-    return sum(path.read_bytes().count(b"\x89JWS\x01\x07") for path in files)
+    return sum(path.read_bytes().count(b"\x89JWS\x02\x07") for path in files)
 
 
 def stored_rounds(site, node):
@@ -171,31 +172,49 @@ def test_late_samples_redo_the_job(site):
     assert site.files()[0]["metrics"]["cpu_usage_user"]["median_avg"] == 25
 
 
-@pytest.mark.parametrize(
-    "cgroup",
-    [
-        {
-            f"{JOB_CGROUP}/cpuset.cpus.effective": "1",
-            f"{JOB_CGROUP}/memory.max": 3 * 10**9,
-            f"{JOB_CGROUP}/memory.stat": "anon 1500000000\nfile 9\nshmem 500000000",
-        },
-        {
-            "cpuset/slurm/uid_0/job_7/cpuset.effective_cpus": "1",
-            "memory/slurm/uid_0/job_7/memory.limit_in_bytes": 3 * 10**9,
-            "memory/slurm/uid_0/job_7/memory.stat": "total_cache 9\ntotal_rss 2000000000",
-        },
-    ],
-    ids=["v2", "v1"],
-)
-def test_a_jobs_cgroup_gives_its_cpus_and_memory(site, cgroup):
+def cgroup_v2(folder):
+    return {
+        f"sys/fs/cgroup/{folder}/cpuset.cpus.effective": "1",
+        f"sys/fs/cgroup/{folder}/memory.max": 3 * 10**9,
+        f"sys/fs/cgroup/{folder}/memory.stat": "anon 1500000000\nfile 9\nshmem 500000000",
+    }
+
+
+CGROUP_V1 = {
+    "sys/fs/cgroup/cpuset/slurm/uid_0/job_7/cpuset.effective_cpus": "1",
+    "sys/fs/cgroup/memory/slurm/uid_0/job_7/memory.limit_in_bytes": 3 * 10**9,
+    "sys/fs/cgroup/memory/slurm/uid_0/job_7/memory.stat": "total_cache 9\ntotal_rss 2000000000",
+}
+BY_SLUID = f"system.slice/slurmstepd.scope/{SLUID}"
+STEP_DAEMON = {
+    f"sys/fs/cgroup/{BY_SLUID}/step_batch/slurm/cgroup.procs": 4242,
+    "proc/4242/cmdline": "slurmstepd: [7.batch]\0\0",
+}
+SLURM = {"SLURM_JOB_ID": "7"}
+CGROUPS = {
+    "v1": (SLURM, CGROUP_V1),
+    "v2": (SLURM, cgroup_v2("system.slice/slurmstepd.scope/job_7")),
+    "another slice": (SLURM, cgroup_v2("hpc.slice/hpc-jobs.slice/slurmstepd.scope/job_7")),
+    "SLUID from a hook": ({**SLURM, "SLURM_JOB_SLUID": SLUID}, cgroup_v2(BY_SLUID)),
+    "SLUID and a title": (SLURM, STEP_DAEMON | cgroup_v2(BY_SLUID)),
+    "PBS": ({"PBS_JOBID": "9025.server"}, cgroup_v2("pbs_jobs.service/jobs/9025")),
+    "PBS with .1": ({"PBS_JOBID": "9025.server"}, cgroup_v2("pbs_jobs.service/jobs/9025.1")),
+    "PBS subjob": ({"PBS_JOBID": "9025[1].server"}, cgroup_v2("pbs_jobs.service/jobs/9025.2")),
+}
+
+
+@pytest.mark.parametrize(("env", "files"), CGROUPS.values(), ids=CGROUPS)
+def test_a_jobs_cgroup_gives_its_cpus_and_memory(site, env, files):
+    others = {f"sys/fs/cgroup/{name}/memory.stat": "anon 1" for name in OTHER_JOBS}
+    write_files(site.folder / "n1", files | others)
     site.agent("n1")
-    site.call("job", "start", "--job-id", 7, "--user", "root", "--nodes", "n1")
-    write_files(site.nodes["n1"].root / "sys/fs/cgroup", cgroup)
+    site.call("job", "start", "--user", "root", "--nodes", "n1", env=env)
     site.await_samples("n1")
-    site.call("job", "end", "--job-id", 7)
+    site.call("job", "end", env=env)
     site.drain()
-    assert site.report("7")["metrics"]["job_memory"]["median_avg"] == 2
-    assert site.report("7")["metrics"]["job_memory_limit"]["median_avg"] == 3
+    assert site.report("last")["metrics"]["job_memory"]["mean"] == 2
+    assert site.report("last")["metrics"]["job_memory_limit"]["median_avg"] == 3
+    assert site.value("SELECT min(value) FROM job_samples WHERE metric = 'job_memory'") == 2e9
     assert site.sql("SELECT cpus FROM job_share") == [(["1"],)]
 
 

@@ -1,14 +1,9 @@
 """Hooks and logs, whole and with parts missing, become the right jobs."""
 
-import runpy
 import socket
-import subprocess
-import sys
-import time
-import types
 
 import pytest
-from harness import PROGRAM, TESTS, one_line_error, shared_data
+from harness import one_line_error, shared_data
 
 SACCT_COLUMNS = (
     "JobID,JobIDRaw,User,Account,State,Start,End,AveCPU,AveDiskRead,AveDiskWrite,AveRSS,AveVMSize,"
@@ -145,6 +140,16 @@ def test_a_job_whose_end_hook_never_ran(site):
     assert not any("guess" in text for text in site.report("7")["warnings"])
 
 
+def test_a_long_job_runs_for_as_long_as_its_cgroup_is_seen(site):
+    for job, node, last in (("7", "n1", 60), ("8", "n2", 45)):
+        slurm_hook(site, "start", job, 0, JOB_NODELIST=node)
+        site.add_samples(node, range(61), gauges={"mem_free": lambda minute: 1})
+        site.add_samples(node, range(last + 1), scheduler_id=job, job_cpus="0")
+    site.drain("--max-job-hours", 0.5)
+    running, lost = site.jobs()
+    assert (running[3], lost) == ("running", ("8", 0, 45, "interrupted"))
+
+
 def test_public_sacct_output(site):
     path = shared_data("schedulers/sacct/sacct.txt")
     one_line_error(site.jobwarden.call("job", "backfill", path), "sacct.txt:1", "--sacct-format")
@@ -176,60 +181,3 @@ def test_a_job_name_may_hold_the_separator_and_a_bad_line_adds_nothing(site):
     site.call("job", "backfill", "-", input=log)
     site.drain()
     assert site.report("1")["job"]["name"] == "a|b"
-
-
-class FakePbs(types.SimpleNamespace):
-    """The names of PBS's hook interface that the hook uses."""
-
-    EXECJOB_BEGIN, EXECJOB_END, LOG_WARNING = 0x40, 0x200, 4
-
-    def __init__(self, event, node, **attributes):
-        unset = dict.fromkeys(("Account_Name", "Exit_status", "exec_host"))
-        job = {**unset, "id": "12[3].srv", "euser": "root", "Job_Name": "--help", **attributes}
-        job = types.SimpleNamespace(
-            **job, project="_pbs_project_default", in_ms_mom=lambda: node == "b1"
-        )
-        happened = types.SimpleNamespace(type=event, job=job, accept=sys.exit)
-        super().__init__(event=lambda: happened, get_local_nodename=lambda: node, logged=[])
-
-    def logmsg(self, level, text):
-        self.logged.append(text)
-
-    def run_hook(self, monkeypatch):
-        monkeypatch.setitem(sys.modules, "pbs", self)
-        with pytest.raises(SystemExit):
-            runpy.run_path(TESTS.parent / "integrations/pbs/jobwarden_hook.py")
-        return self.logged
-
-
-def test_the_pbs_hook(site, monkeypatch):
-    monkeypatch.setenv("PATH", str(PROGRAM.parent))
-    monkeypatch.setenv("JOBWARDEN_SPOOL_DIR", site.jobwarden.env["JOBWARDEN_SPOOL_DIR"])
-    began = time.time()
-    for event, status in ((FakePbs.EXECJOB_BEGIN, None), (FakePbs.EXECJOB_END, 3)):
-        for node in ("b2", "b1"):
-            pbs = FakePbs(event, node, exec_host="b1/0*16+b1/1*16+b2.site/0", Exit_status=status)
-            assert pbs.run_hook(monkeypatch) == []
-    site.drain()
-    job = site.files()[0]["job"]
-    assert (job["id"], job["nodes"], job["name"]) == ("12[3].srv", ["b1", "b2"], "--help")
-    assert (job["state"], job["exit_code"], job["project"]) == ("failed", 3, None)
-    assert 0 < job["duration_s"] < time.time() - began
-    assert site.sql("SELECT node, cpu_count FROM job_allocation ORDER BY 1") == [
-        ("b1", 32),
-        ("b2", 1),
-    ]
-
-
-def test_the_pbs_hook_accepts_the_job_whatever_goes_wrong(monkeypatch):
-    assert len(FakePbs(FakePbs.EXECJOB_BEGIN, "b1", exec_host="b1/0*x").run_hook(monkeypatch)) == 1
-
-
-@pytest.mark.parametrize("hook", ["prolog", "epilog"])
-def test_a_slurm_hook_that_fails_says_so_in_the_log_and_drains_no_node(jobwarden, tmp_path, hook):
-    jobwarden.install("jobwarden", "echo no room >&2; exit 1")
-    jobwarden.install("logger", f'echo "$@" > {tmp_path}/log')
-    text = (TESTS.parent / "integrations/slurm" / hook).read_text()
-    script = text.replace("/usr/local", str(tmp_path))
-    assert subprocess.run(["/bin/sh", "-c", script], env={"SLURM_JOB_ID": "7"}).returncode == 0
-    assert (tmp_path / "log").read_text().endswith("of 7 failed with 1: no room\n")

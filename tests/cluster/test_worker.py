@@ -168,13 +168,21 @@ def test_a_worker_that_freezes_in_the_intake_does_not_stop_the_others(site):
     assert len(site.files()) == 1
 
 
-def test_deliveries_that_no_worker_wants_expire(site):
+def test_deliveries_are_queued_only_where_a_worker_has_their_option(site):
+    without_options = ("worker", "--once", "--settle-seconds", 0)
     site.job("7", 0, 10)
-    site.drain()
-    assert site.sql("SELECT task FROM work_queue") == [("comment",)]
-    site.sql("UPDATE work_queue SET queued = now() - interval '8 days'")
-    site.drain()
+    site.call(*without_options)
     assert site.sql("SELECT task FROM work_queue") == []
+    site.drain()
+    assert (len(site.files()), site.sql("SELECT task FROM work_queue")) == (1, [])
+
+    site.job("8", 10, 20)
+    site.call(*without_options)
+    assert site.sql("SELECT task FROM work_queue") == [("file",)]
+    site.sql("UPDATE work_queue SET queued = now() - interval '8 days'")
+    site.sql("UPDATE delivery_offer SET renewed = now() - interval '8 days'")
+    site.call(*without_options)
+    assert site.sql("SELECT task FROM work_queue UNION SELECT task FROM delivery_offer") == []
 
 
 def test_one_bad_job_does_not_block_the_rest(site):
