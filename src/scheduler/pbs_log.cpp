@@ -67,6 +67,7 @@ std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attrib
   if (!notice.project && text("project") != "_pbs_project_default")
     notice.project = text("project");
   take_hosts(*hosts, notice);
+  notice.gpu_count = parse_number<std::uint16_t>(text("Resource_List.ngpus").value_or(""));
   if (kind != 'S') notice.end = or_throw(parse_time(text("end").value_or("")));
   if (const auto status = parse_number<int>(text("Exit_status").value_or(""));
       status && kind == 'E')

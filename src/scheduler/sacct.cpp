@@ -1,6 +1,7 @@
 #include <map>
 
 #include "core/host_list.hpp"
+#include "scheduler/gpu_count.hpp"
 #include "scheduler/logs.hpp"
 #include "scheduler/outcome.hpp"
 
@@ -64,6 +65,7 @@ class SacctRow {
                     excerpt(notice.scheduler_id));
     }
     notice.cpus_per_node = even_cpus(or_throw(count_hosts(notice.nodes)));
+    notice.gpu_count = gpus_in_tres(text("alloctres").value_or(""));
     if (notice.end) {
       notice.state = slurm_state(text("state").value_or(""));
       notice.exit_code = slurm_exit_code(text("exitcode").value_or(""));
@@ -94,7 +96,11 @@ class SacctRow {
     for (const auto resource : split(resources, ',')) {
       if (!resource.starts_with("cpu=")) continue;
       const auto total = parse_number<std::size_t>(resource.substr(4));
-      if (total && *total % nodes == 0) return fmt::format("{}(x{})", *total / nodes, nodes);
+      if (!total || *total < nodes) continue;
+      // Not every node's own count, but they add up to what the job had.
+      const std::size_t more = *total % nodes;
+      const std::string rest = fmt::format("{}(x{})", *total / nodes, nodes - more);
+      return more == 0 ? rest : fmt::format("{}(x{}),{}", *total / nodes + 1, more, rest);
     }
     return "";
   }
