@@ -1,28 +1,37 @@
 """A PBS hook for the events execjob_begin and execjob_end, which run on each of a job's nodes."""
 
 # PBS may bring Python 3.6.
-# ruff: noqa: UP006, UP035
+# ruff: noqa: UP006, UP035, UP045
 
 import os
+import re
 import subprocess
-from typing import Any, Dict, List
+from typing import Any, Dict, List, Optional
 
 import pbs
 
+PROGRAM = "/usr/local/bin/jobwarden"
 
-def cpus_by_host(exec_host: str) -> Dict[str, int]:
-    """From "b141/0*16+b141/1*16+b142/0"."""
+
+def cpus_by_host(exec_host2: str) -> Dict[str, int]:
+    """From "b141.site:15002/0*16+b141.site:15002/1*16+b142.site:15002/0"."""
     cpus: Dict[str, int] = {}
-    for chunk in exec_host.split("+"):
-        host = chunk.partition("/")[0].partition(".")[0]
+    for chunk in exec_host2.split("+"):
+        host = re.split("[.:/]", chunk)[0]
         cpus[host] = cpus.get(host, 0) + int(chunk.partition("*")[2] or 1)
     return cpus
+
+
+def count_gpus(exec_vnode: str) -> Optional[int]:
+    """From "(b141:ncpus=32:ngpus=2)+(b142:ncpus=1)"."""
+    return sum(map(int, re.findall(r":ngpus=(\d+)", exec_vnode))) or None
 
 
 def arguments_for(event: Any) -> List[str]:
     job = event.job
     node = pbs.get_local_nodename().partition(".")[0]
-    cpus = cpus_by_host(str(job.exec_host or node))
+    # The server sends a node exec_host2, and keeps exec_host to itself.
+    cpus = cpus_by_host(str(job.exec_host2 or node))
     has_ended = event.type == pbs.EXECJOB_END
     project = None if str(job.project) == "_pbs_project_default" else job.project
     options = {
@@ -32,7 +41,8 @@ def arguments_for(event: Any) -> List[str]:
         "job-name": job.Job_Name,
         "nodes": ",".join(cpus),
         "node": node,
-        "node-cpus": cpus.get(node) if job.exec_host else None,
+        "node-cpus": cpus.get(node) if job.exec_host2 else None,
+        "job-gpus": count_gpus(str(job.exec_vnode)),
         # Only the job's first node knows.
         "exit-code": job.Exit_status if has_ended and job.in_ms_mom() else None,
     }
@@ -41,14 +51,18 @@ def arguments_for(event: Any) -> List[str]:
 
 
 def tell_jobwarden(event: Any) -> None:
-    path = os.environ.get("PATH", "/usr/bin:/bin") + ":/usr/local/bin"
+    program = PROGRAM if os.access(PROGRAM, os.X_OK) else "jobwarden"
     try:
-        subprocess.run(
-            ["jobwarden", *arguments_for(event)],
-            env={**os.environ, "PATH": path},
+        done = subprocess.run(
+            [program, *arguments_for(event)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             timeout=5,
-            check=True,
         )
+        # The program prints nothing unless the job was not recorded.
+        if done.returncode != 0 or done.stdout:
+            said = done.stdout.decode(errors="replace").strip()
+            pbs.logmsg(pbs.LOG_WARNING, f"jobwarden exited with {done.returncode}: {said}")
     except Exception as error:  # One that escaped would make PBS refuse the job.
         pbs.logmsg(pbs.LOG_WARNING, f"jobwarden: {error}")
 

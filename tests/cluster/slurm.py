@@ -1,4 +1,4 @@
-"""A real two-node Slurm with the shipped hooks, in a network namespace of its own."""
+"""A real two-node Slurm with the installed hooks, in a network namespace of its own."""
 
 import os
 import shutil
@@ -9,7 +9,7 @@ from pathlib import Path
 from cluster_site import require
 from harness import PATIENCE_S, PROGRAM, TESTS
 
-HOOKS = TESTS.parent / "integrations/slurm"
+HOSTS = ("controller", "n1", "n2")
 SERVERS = ("slurmctld", "slurmd", "slurmdbd", "munged", "mariadbd", "ip")
 
 
@@ -21,40 +21,39 @@ class Slurm:
         # Unlike pytest's folders, one that ordinary users can enter.
         self.folder = Path(tempfile.mkdtemp(prefix="jw-slurm-"))
         self.folder.chmod(0o755)
-        (self.folder / "bin").mkdir()
-        shutil.copy(PROGRAM, self.folder / "bin")
-        self.path = f"{self.folder}/bin:{self.path}"
-        hooks = "".join(self.hook_lines(kind) for kind in ("prolog", "epilog"))
+        self.prefix = self.folder / "odd $prefix:1"
+        install = ["cmake", "--install", PROGRAM.parent, "--prefix", self.prefix]
+        subprocess.run(install, check=True, capture_output=True)
+        self.hooks = self.prefix / "share/jobwarden/slurm"
+        self.program = self.prefix / "bin/jobwarden"
+        settings = "".join(
+            f'{kind.title()}{where}="{self.hooks / kind}"\n'
+            for kind in ("prolog", "epilog")
+            for where in ("", "Slurmctld")
+        )
+        self.report_to(None)
         self.process = subprocess.Popen(
             [TESTS / "cluster/with-slurm", "sh", "-c", 'echo $$ "$SLURM_CONF"; read -r _'],
-            env={"PATH": self.path, "SLURM_EXTRA": hooks},
+            env={"PATH": self.path, "SLURM_EXTRA": settings, "SLURM_VAR_SPOOLS": str(self.folder)},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
         )
         pid, conf = self.process.stdout.readline().split()
         self.inside = ["nsenter", "--net", "--target", pid]
-        self.env = {"PATH": self.path, "SLURM_CONF": conf}
-
-    def hook_lines(self, kind):
-        """The nodes share one host, so each is pointed to a spool of its own."""
-        installed = self.folder / f"installed-{kind}"
-        installed.write_text((HOOKS / kind).read_text().replace("/usr/local", str(self.folder)))
-        installed.chmod(0o755)
-        script = self.folder / kind
-        spool = f"{self.folder}/site/spool${{SLURMD_NODENAME:+-$SLURMD_NODENAME}}"
-        script.write_text(
-            f"#!/bin/sh\n[ -e {self.folder}/site ] || exit 0\n"
-            f"JOBWARDEN_SPOOL_DIR={spool} exec {installed}\n"
-        )
-        script.chmod(0o755)
-        return f"{kind.title()}={script}\n{kind.title()}Slurmctld={script}\n"
+        self.env = {"PATH": self.path, "SLURM_CONF": conf, "JW": str(self.program)}
 
     def report_to(self, site):
-        """With None, the hooks do nothing."""
-        (self.folder / "site").unlink(missing_ok=True)
-        if site:
-            (self.folder / "site").symlink_to(site.folder)
+        """Makes each host's /var/spool/jobwarden the site's spool, or one that nothing reads."""
+        for host in HOSTS:
+            spool = self.folder / "unread"
+            if site:
+                spool = site.folder / "spool" if host == "controller" else site.spool(host)
+            spool.mkdir(exist_ok=True)
+            link = self.folder / host / "jobwarden"
+            link.parent.mkdir(exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(spool)
 
     def home(self, user):
         home = self.folder / f"home-{user}"

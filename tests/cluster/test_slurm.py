@@ -4,11 +4,12 @@ import contextlib
 import re
 import shutil
 import sys
+import time
 
 import pytest
 from cluster_site import STATISTICS
 from harness import PROGRAM, TESTS, strict_json, wait_for
-from slurm import HOOKS, Slurm
+from slurm import Slurm
 
 UNITS = [
     ("mem_free", 1e9, ("B", "GB")),
@@ -106,7 +107,7 @@ def await_backfill(site, slurm, job, state):
     env = {"JOBWARDEN_STORE": site.url, "STATE_DIRECTORY": str(slurm.home("root"))}
 
     def has_that_state():
-        slurm.call(HOOKS / "backfill", env=env)
+        slurm.call(slurm.hooks / "backfill", env=env)
         return [row[3] for row in site.jobs() if row[0] == job][-1:] == [state]
 
     wait_for(has_that_state, f"job {job} to be {state}")
@@ -118,7 +119,8 @@ def admin_comment(slurm, job):
 
 
 def test_a_two_node_job(cluster, slurm):
-    job = slurm.submit(f"{UNTIL_TOLD}; exit 3", "-N2", "--exclusive", "-J", "two nodes")
+    """With no backfill, all that is known of the job comes from the installed hooks."""
+    job = slurm.submit(f"srun true; {UNTIL_TOLD}; exit 3", "-N2", "--exclusive", "-J", "two nodes")
     let_run(cluster, slurm)
     finish(slurm)
     (published,) = await_files(cluster, job, 1, lambda files: files[0]["job"]["exit_code"] == 3)
@@ -127,10 +129,46 @@ def test_a_two_node_job(cluster, slurm):
     assert published["metrics"]["mem_free"]["median_avg"] == 1.5 * 2**30 / 1e9
     assert published["metrics"]["cpu_usage_user"]["median_avg"] == pytest.approx(25)
 
+    heard = "SELECT count(*) FROM job_notice WHERE scheduler_id = %s"
+    wait_for(lambda: cluster.value(heard, job) == 6, "both hooks of each of the three hosts")
+
     (path,) = cluster.published.glob("nobody/*.json")
     assert strict_json(slurm.call("cat", path, user="nobody").stdout)["job"]["id"] == job
     assert "Permission denied" in slurm.call("cat", path, user="daemon", check=False).stderr
     wait_for(lambda: "mem_free=1.611gb" in admin_comment(slurm, job), "the AdminComment", 60)
+
+
+def test_the_comment_of_another_program_stays(site, slurm):
+    slurm.report_to(site)
+    job = slurm.submit("true", "--wait")
+    state = ("sacct", "-anXP", "-j", job, "-oState")
+    wait_for(lambda: slurm.call(*state).stdout == "COMPLETED\n", "the job's record")
+    where = ("where", f"jobid={job}", "cluster=test")
+    slurm.call("sacctmgr", "-i", "modify", "job", *where, "set", "AdminComment=JS1:Short")
+    theirs = admin_comment(slurm, job)
+    assert theirs.lower() == "js1:short"
+    site.published = slurm.folder / "published"
+    worker = [*slurm.inside, PROGRAM, *site.worker_arguments("--admin-comment")]
+    site.jobwarden.launch(worker, slurm.env).await_message("another program's, and stays")
+    assert admin_comment(slurm, job) == theirs
+
+
+def test_a_record_from_before_the_backfills_reach_is_found(site, slurm):
+    """As after slurmdbd was away: the mark has moved on, far past the job's end."""
+    slurm.report_to(site)
+    job = slurm.submit("true", "--wait")
+    site.worker()
+    wait_for(lambda: [row[3] for row in site.jobs()] == ["unknown"], "the hooks' word")
+    env = {"JOBWARDEN_STORE": site.url}
+
+    def is_completed():
+        slurm.call(slurm.hooks / "backfill", "now", env=env)
+        return site.jobs()[0][::3] == (job, "completed")
+
+    ended = site.value("SELECT end_ns FROM job") / 1e9
+    wait_for(lambda: time.time() > ended + 1, "a later second than the job's end")
+    wait_for(is_completed, "the job's state")
+    assert site.call("job", "unconfirmed").stdout == ""
 
 
 def test_an_array(cluster, slurm):
@@ -187,9 +225,9 @@ def test_a_cancelled_job_is_never_called_completed(cluster, slurm):
 
 def test_two_nodes_with_no_agent_database_or_root(slurm):
     work = f"{sys.executable} -S -c 'import time; time.sleep(0.5)'"
-    run = f"jobwarden run --device cpu --sample-interval-seconds 0.05 -- {work}"
+    run = f'"$JW" run --device cpu --sample-interval-seconds 0.05 -- {work}'
     job = slurm.submit(f"srun {run}; {run}", "-N2", "-n4", "--wait")
-    jobs = strict_json(slurm.call("jobwarden", "jobs", "--json", "-", user="nobody").stdout)
+    jobs = strict_json(slurm.call(slurm.program, "jobs", "--json", "-", user="nobody").stdout)
     around, whole = jobs
     assert (whole["job"]["id"], whole["job"]["nodes"]) == (job, ["n1", "n2"])
     assert (whole["job"]["state"], whole["job"]["user"]) == ("completed", "nobody")
@@ -205,7 +243,7 @@ def start_trainers(slurm, tasks):
     shutil.copy(TESTS.parent / "examples/train_numbers.py", home)
     (home / "task").write_text(
         'test "$SLURM_PROCID" = 0 && heat=,2:95,3:60\n'
-        'exec jobwarden run --simulate-temperature "0:60$heat" --poll-interval-seconds 0.05 '
+        'exec "$JW" run --simulate-temperature "0:60$heat" --poll-interval-seconds 0.05 '
         f"-- {sys.executable} -S train_numbers.py --steps 1000000000"
     )
     job = slurm.submit("srun sh task", "-N1", f"-n{tasks}", "--output=out")

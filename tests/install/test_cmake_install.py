@@ -57,7 +57,7 @@ def test_the_hooks_find_the_installed_program(prefix, tmp_path):
         as_user(tmp_path, "env", "--unset=PATH", prefix / "share/jobwarden/slurm" / hook, **job)
     assert len(list(tmp_path.glob("spool/jobs/*.notice"))) == 2
     for script in ("slurm/backfill", "pbs/jobwarden_hook.py"):
-        assert f":{prefix}/bin" in (prefix / "share/jobwarden" / script).read_text()
+        assert f'"{prefix}/bin/jobwarden"' in (prefix / "share/jobwarden" / script).read_text()
 
 
 def test_the_man_page_has_every_option(prefix, tmp_path):
