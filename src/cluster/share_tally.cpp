@@ -47,6 +47,13 @@ void ShareTally::finish(PostgresConnection& store, InputFacts& facts) {
   warn(namesakes_,
        "samples of {} were left out, as they may be of another cluster's node of that name; give "
        "each agent its --cluster");
+  // Or a report without figures would inherit those that were made before the namesake was known.
+  if (!namesakes_.empty()) {
+    store.query(
+        "DELETE FROM job WHERE scheduled_key = $1 AND NOT EXISTS"
+        " (SELECT FROM job_share WHERE scheduled_key = $1 AND sessions IS NOT NULL)",
+        key_);
+  }
   store.query("DELETE FROM job_share WHERE scheduled_key = $1", key_);
   store.insert("job_share", rows_);
 }

@@ -161,6 +161,16 @@ def test_nodes_of_one_name_in_two_clusters_never_mix(site):
     assert any("another cluster's node" in text for text in site.report("8")["warnings"])
 
 
+def test_a_namesake_that_turns_up_later_takes_back_the_figures(site):
+    site.add_samples("n1", MINUTES, gauges={"mem_free": lambda minute: 10**9})
+    site.job("7", 0, 10, "--cluster", "a")
+    site.drain()
+    assert "mem_free" in site.report("7")["metrics"]
+    site.job("8", 0, 10, "--cluster", "b")
+    site.drain()
+    assert [site.report(job)["metrics"] for job in "78"] == [{}, {}]
+
+
 def test_an_agent_learns_its_node_and_cluster_from_the_hooks(site):
     def hook(event, cluster):
         env = {"SLURM_JOB_ID": "7", "SLURM_CLUSTER_NAME": cluster, "SLURMD_NODENAME": "n1"}

@@ -178,7 +178,7 @@ TEST(NodeShare, ANodesHoursAndJoulesSummedOverItsJobsNeverExceedWhatItHad) {
     Charges had;
     for (const Span& span : join_spans(spans)) had.add(node.report_on({{"n1"}, span}, {}));
     for (const auto figure : {&Charges::hours, &Charges::cpu_j, &Charges::base_j, &Charges::gpu_j})
-      RC_ASSERT(charged.*figure <= had.*figure * (1 + 1e-9));
+      RC_ASSERT((charged.*figure) <= (had.*figure) * (1 + 1e-9));
   };
   // Each case aggregates several jobs, so there are fewer than of the other properties.
   const auto result =
