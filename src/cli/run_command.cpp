@@ -114,7 +114,7 @@ int run_command(const Settings& settings, const Operands& command) {
     if (!report) return run.outcome.exit_code;
     complete_report(*report, finding_options);
     if (!deliver(*report, destinations, console)) {
-      journal.keep();
+      journal.keep(*report);
     } else if (step) {
       step->forget_killed_tasks();
     }

@@ -5,6 +5,7 @@
 #include "findings/findings.hpp"
 #include "run/run_record.hpp"
 #include "step/step_report.hpp"
+#include "store/kept_figures.hpp"
 #include "store/layered_store.hpp"
 #include "store/run_journal.hpp"
 #include "store/spool_expiry.hpp"
@@ -47,6 +48,7 @@ AggregateOptions options_of_run(const RunRecovery& recovery, const UnfinishedRun
 }
 
 JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, Job job) {
+  if (auto kept = kept_figures(run.spool, job)) return *std::move(kept);
   Recording recording = replay_spool(or_throw(read_file(run.spool)));
   job.span = recording.job.value_or(job).span;
   job.state = run.alive ? JobState::running : JobState::interrupted;

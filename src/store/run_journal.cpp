@@ -13,6 +13,7 @@
 #include "os/background.hpp"
 #include "os/clock.hpp"
 #include "os/environment.hpp"
+#include "store/kept_figures.hpp"
 
 namespace jobwarden {
 namespace {
@@ -65,23 +66,26 @@ std::string ending_lines(const RunEnding& ending, const std::vector<std::string>
                              state_name(ending.state), journal_word(ending.exit_code));
 }
 
-void keep_journal(const Path& path, const std::string& opening,
+void keep_journal(const Path& spool, const std::string& opening,
                   Mailbox<RunJournal::State>& changes) {
+  const Path path = journal_of(spool);
   if (!make_private_folder(path.parent_path())) return;
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!file) return;
   // Before the first line, since readers leave an empty journal alone.
   ::flock(file.get(), LOCK_EX);
   bool has_room = write_all(file.get(), opening).has_value();
+  const FiguresFile figures(spool);
   for (RunJournal::State written;;) {
     ::fdatasync(file.get());
     if (written.closed) return;
     if (!wait_readable({changes.descriptor()}, kHeartbeat)) ::futimens(file.get(), nullptr);
     for (auto& state : changes.take_all()) {
       if (state.removed) {
-        ::unlink(path.c_str());
+        remove_journal(spool);
         return;
       }
+      if (state.report && !written.report) figures.write(*state.report);
       std::string lines;
       if (state.guard != written.guard)
         lines = guard_lines(state.guard, written.guard.events.size());
@@ -191,8 +195,9 @@ RunJournal::~RunJournal() {
 }
 
 void RunJournal::open(const Path& spool, const RunOptions& options) {
-  writer_ = in_background([path = journal_of(spool), opening = opening_line(options),
-                           changes = changes_] { keep_journal(path, opening, *changes); });
+  writer_ = in_background([spool, opening = opening_line(options), changes = changes_] {
+    keep_journal(spool, opening, *changes);
+  });
 }
 
 void RunJournal::record(const GuardHistory& guard) {
@@ -203,6 +208,12 @@ void RunJournal::record(const GuardHistory& guard) {
 void RunJournal::record(const RunEnding& ending, const std::vector<std::string>& warnings) {
   state_.warnings = warnings;
   state_.ending = ending;
+  changes_->post(state_);
+}
+
+void RunJournal::keep(const JobReport& report) {
+  keep();
+  state_.report = report;
   changes_->post(state_);
 }
 
@@ -220,6 +231,9 @@ std::vector<UnfinishedRun> unfinished_runs(const Path& spool_folder) {
 
 Path journal_of(Path spool) { return spool.replace_extension(kJournalExtension); }
 
-void remove_journal(const Path& spool) { ::unlink(journal_of(spool).c_str()); }
+void remove_journal(const Path& spool) {
+  ::unlink(journal_of(spool).c_str());
+  ::unlink(figures_of(spool).c_str());
+}
 
 }  // namespace jobwarden

@@ -46,11 +46,14 @@ class RunJournal {
   void record(const RunEnding& ending, const std::vector<std::string>& warnings);
   /// The job could not be stored, and is left for a later command.
   void keep() { kept_ = true; }
+  /// Likewise, with the report that is to be stored.
+  void keep(const JobReport& report);
 
   struct State {
     GuardHistory guard;
     std::optional<RunEnding> ending;
     std::vector<std::string> warnings;
+    std::optional<JobReport> report;
     bool closed = false;
     bool removed = false;
   };

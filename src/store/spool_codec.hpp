@@ -54,6 +54,26 @@ void fields(auto& codec, Is<NodeRound> auto& taken) {
 void fields(auto& codec, Is<SampleLoss> auto& loss) {
   codec(loss.node, loss.span.start, loss.span.end, loss.samples);
 }
+void fields(auto& codec, Is<RunFigures> auto& figures) {
+  auto& report = figures.report;
+  codec(report.job.span.start, report.job.span.end, report.job.state, report.job.exit_code,
+        report.guard, report.metrics, report.unavailable, report.warnings);
+  codec(report.energy.cpu_j, report.energy.gpu_j, report.energy.base_j,
+        report.energy.base_is_stated);
+  codec(report.allocation.nodes, report.allocation.gpus, report.allocation.shared,
+        report.allocation.gpu_uuids);
+  codec(report.efficiency.cpu_percent, report.efficiency.gpu_percent, report.findings,
+        report.rules_checked, figures.plots);
+}
+void fields(auto& codec, Is<MetricSummary> auto& metric) {
+  auto& of = metric.statistics;
+  codec(metric.name, metric.unit, metric.json_unit, metric.scope, metric.series, of.median_avg,
+        of.median_stddev, of.min_p10, of.max_p90, of.mean, metric.coverage, metric.bucket_s);
+}
+void fields(auto& codec, Is<Finding> auto& finding) {
+  codec(finding.rule, finding.severity, finding.message, finding.action, finding.evidence,
+        finding.where);
+}
 template <class Record>
   requires Is<Record, Column<std::uint64_t>> || Is<Record, Column<double>>
 void fields(auto& codec, Record& column) {
@@ -66,6 +86,8 @@ void fields(auto& codec, Pair& pair) {
 }
 
 constexpr Witness last_of(Witness /*any*/) { return Witness::scheduler_log; }
+constexpr Scope last_of(Scope /*any*/) { return Scope::part; }
+constexpr Severity last_of(Severity /*any*/) { return Severity::critical; }
 constexpr JobState last_of(JobState /*any*/) { return JobState::unknown; }
 constexpr GuardEventKind last_of(GuardEventKind /*any*/) { return GuardEventKind::telemetry_lost; }
 
@@ -110,6 +132,10 @@ class Writer {
   void put(const std::vector<Item>& items) {
     put(items.size());
     for (const auto& item : items) put(item);
+  }
+  template <class Key, class Item>
+  void put(const std::map<Key, Item>& items) {
+    put(std::vector<std::pair<Key, Item>>(items.begin(), items.end()));
   }
 };
 
@@ -187,6 +213,12 @@ class Reader {
     auto count = number();
     items.reserve(std::min(count, kMostOnTrust));
     for (; count > 0 && !failed_; --count) get(items.emplace_back());
+  }
+  template <class Key, class Item>
+  void get(std::map<Key, Item>& items) {
+    std::vector<std::pair<Key, Item>> pairs;
+    get(pairs);
+    items = {pairs.begin(), pairs.end()};
   }
 
   std::string_view rest_;

@@ -11,6 +11,7 @@
 
 #include "job/job.hpp"
 #include "job/job_notice.hpp"
+#include "job/job_report.hpp"
 #include "os/clock.hpp"
 #include "samples/round.hpp"
 
@@ -79,8 +80,16 @@ struct SampleLoss {
   bool operator==(const SampleLoss&) const = default;
 };
 
+/// A run's finished report. Of the job it keeps only the times and the outcome.
+struct RunFigures {
+  JobReport report;
+  std::string plots;  ///< The report's, as the store encodes them.
+
+  bool operator==(const RunFigures&) const = default;
+};
+
 using SpoolRecord = std::variant<RunHeader, Round, JobGpus, NodeShare, Note, JobNotice,
-                                 TaskResources, NodeRound, SampleLoss>;
+                                 TaskResources, NodeRound, SampleLoss, RunFigures>;
 
 std::string encode(const SpoolRecord& record);
 

@@ -95,6 +95,7 @@ def test_a_disk_that_is_full_from_the_start(home, gpu, trainer, earlier_jobs):
 
 
 def test_a_disk_that_fills_up_and_later_has_room(home, gpu, trainer):
+    gpu.set(power_mw=250_000)
     run = home.start()
     wait_for(lambda: any(report["metrics"] for report in home.jobs()), "samples")
     home.fill()
@@ -102,8 +103,9 @@ def test_a_disk_that_fills_up_and_later_has_room(home, gpu, trainer):
     assert_guarded_to_its_own_exit(run, gpu, trainer)
     assert_reported(run)
     home.shell("rm filler")
-    (stored,) = home.jobs()
-    assert (stored["job"], stored["guard"]) == (run.report["job"], run.report["guard"])
+    assert run.report["energy"]["gpu_j"] > 0
+    assert home.jobs() == [run.report]
+    assert home.shell("find . -name '*.journal' -o -name '*.figures'") == ""
 
 
 def test_a_read_only_home(home, gpu, trainer):
