@@ -1,4 +1,5 @@
 -- The core metrics' statistics from `reading`, which has a row for each. In stored units.
+-- It may rely on one step throughout, and on gauges that are evenly spaced.
 WITH rise AS MATERIALIZED (
   SELECT time, node, metric, id, value - lag(value) OVER track AS amount,
          extract(epoch FROM time - lag(time) OVER track)::float8 AS t
@@ -24,7 +25,7 @@ slice AS (
          sum(amount) FILTER (WHERE metric = 'port_xmit_data') AS sent
   FROM rise WHERE amount >= 0 GROUP BY node, series, time),
 derived AS (
-  SELECT metric, node, series, value FROM slice, LATERAL (VALUES
+  SELECT metric, node, series, value, t FROM slice, LATERAL (VALUES
     ('ipc', instructions / cycles),
     ('flops', flop_count / 1e6 / t),
     ('cache_miss_rate', 100 * cache_refills / cache_accesses),
@@ -39,10 +40,10 @@ derived AS (
     ('xmit_data', sent * 4 / t)) AS formula (metric, value)
   WHERE value IS NOT NULL
   UNION ALL
-  SELECT metric, node, id, value FROM reading WHERE metric IN ('mem_free', 'mem_dirty')),
+  SELECT metric, node, id, value, 1 FROM reading WHERE metric IN ('mem_free', 'mem_dirty')),
 over_time AS (
   SELECT metric, percentile_cont(0.5) WITHIN GROUP (ORDER BY value) AS median,
-         min(value) AS least, max(value) AS most, avg(value) AS mean
+         min(value) AS least, max(value) AS most, sum(value * t) / sum(t) AS mean
   FROM derived GROUP BY metric, node, series)
 SELECT metric, avg(median), stddev_samp(median),
        percentile_cont(0.1) WITHIN GROUP (ORDER BY least),

@@ -1,6 +1,6 @@
 """Prints the statistics of ipc and flops in a sample CSV as JSON.
 
-Unlike jobwarden, it may rely on there being no gap, repeat or reset.
+Unlike jobwarden, it may rely on there being no gap, repeat, reset or change of step.
 """
 
 import json
@@ -18,13 +18,13 @@ WITH round AS (
     time: 'INTEGER', node: 'VARCHAR', metric: 'VARCHAR', id: 'SMALLINT', value: 'BIGINT'})
   GROUP BY ALL),
 derived AS (
-  SELECT node, id,
+  SELECT node, id, time - lag(time) OVER cpu AS seconds,
          (instructions - lag(instructions) OVER cpu) / (cycles - lag(cycles) OVER cpu) AS ipc,
-         (flop_count - lag(flop_count) OVER cpu) / 1e9 / (time - lag(time) OVER cpu) AS flops
+         (flop_count - lag(flop_count) OVER cpu) / 1e9 / seconds AS flops
   FROM round WINDOW cpu AS (PARTITION BY node, id ORDER BY time)),
 series AS (
   SELECT metric, median(value) AS median, min(value) AS least, max(value) AS most,
-         avg(value) AS mean
+         sum(value * seconds) / sum(seconds) AS mean
   FROM (UNPIVOT derived ON ipc, flops INTO NAME metric VALUE value) GROUP BY metric, node, id)
 SELECT metric, {median_avg: avg(median), median_stddev: stddev_samp(median),
                 min_p10: quantile_cont(least, 0.1), max_p90: quantile_cont(most, 0.9),

@@ -1,6 +1,6 @@
 """Prints the statistics of ipc and flops in a sample CSV as JSON.
 
-Unlike jobwarden, it may rely on rows in time order, with no gap, repeat or reset.
+Unlike jobwarden, it may rely on rows in time order, with no gap, repeat, reset or change of step.
 """
 
 import json
@@ -23,12 +23,12 @@ def rise(column: str, counter: str) -> pl.Expr:
 
 
 def over_time(metric: str) -> list[pl.Expr]:
-    values = pl.col(metric).list
+    values, seconds = pl.col(metric).list, pl.col("seconds")
     return [
         values.median().alias(f"{metric} median"),
         values.min().alias(f"{metric} min"),
         values.max().alias(f"{metric} max"),
-        values.mean().alias(f"{metric} mean"),
+        ((pl.col(metric) * seconds).list.sum() / seconds.list.sum()).alias(f"{metric} mean"),
     ]
 
 
@@ -46,6 +46,7 @@ statistics = (
     pl.scan_csv(sys.argv[1], schema=SCHEMA)
     .group_by("node", "id")
     .agg(
+        seconds=rise("time", "flop_count"),
         ipc=rise("value", "instructions") / rise("value", "cycles"),
         flops=rise("value", "flop_count") / 1e9 / rise("time", "flop_count"),
     )

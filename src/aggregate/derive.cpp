@@ -21,9 +21,15 @@ class Bucket {
       : series_(series), formula_(formula), sums_(series.inputs) {}
 
   void add(std::size_t slice, Span job) {
+    const Duration time = series_.slices[slice].span.overlap(job);
+    const bool by_time = !series_.of_counters && series_.pace != Pace::even;
+    // Never zero, so that a bucket's only reading keeps its value.
+    const double weight = by_time ? to_seconds(std::max(time, Duration(1))) : 1;
     const auto amounts = series_.amounts_of(slice);
-    std::ranges::transform(sums_, amounts, sums_.begin(), std::plus{});
-    duration_ += series_.slices[slice].span.overlap(job);
+    for (std::size_t input = 0; input < sums_.size(); ++input)
+      sums_[input] += amounts[input] * weight;
+    weight_ += weight;
+    duration_ += time;
     if (slices_++ == 0) span_.start = series_.slices[slice].span.start;
     span_.end = series_.slices[slice].span.end;
   }
@@ -31,15 +37,17 @@ class Bucket {
   void empty_into(DerivedSeries& derived) {
     if (slices_ == 0) return;
     if (!series_.of_counters) {
-      for (double& sum : sums_) sum /= slices_;
+      for (double& sum : sums_) sum /= weight_;
     }
     if (const auto value = formula_.evaluate(sums_, to_seconds(duration_))) {
       derived.values.push_back(*value);
       derived.spans.push_back(span_);
+      if (series_.pace != Pace::even) derived.weights.push_back(duration_);
       derived.covered += duration_;
     }
     std::ranges::fill(sums_, 0.0);
     duration_ = {};
+    weight_ = 0;
     slices_ = 0;
   }
 
@@ -48,6 +56,7 @@ class Bucket {
   Formula& formula_;
   std::vector<double> sums_;
   Duration duration_{};
+  double weight_ = 0;
   Span span_;
   int slices_ = 0;
 };
@@ -95,9 +104,13 @@ DerivedSeries derive_slices(const Slices& series, Formula& formula, const Window
 DerivedSeries derive(const Slices& series, Formula& formula, const Window& window) {
   DerivedSeries derived = window.bucket ? derive_buckets(series, formula, window, *window.bucket)
                                         : derive_slices(series, formula, window);
+  if (!window.bucket && series.pace != Pace::even) {
+    derived.weights.resize(derived.spans.size());
+    std::ranges::transform(derived.spans, derived.weights.begin(),
+                           [&](Span span) { return span.overlap(window.job); });
+  }
   const auto is_inside = [&](Span interval) { return lies_inside(interval, window.job); };
   derived.dropped = std::ranges::count_if(series.dropped, is_inside);
-  derived.suspect = std::ranges::count_if(series.suspect, is_inside);
   return derived;
 }
 

@@ -18,9 +18,10 @@ struct Window {
 struct DerivedSeries {
   std::vector<double> values;  ///< One for each bucket that has a value.
   std::vector<Span> spans;     ///< The time that each stands for.
-  Duration covered{};          ///< The part of the job's time behind those values.
-  std::size_t dropped = 0;     ///< Intervals inside the job lost to resets.
-  std::size_t suspect = 0;
+  /// How much of that is within the job and has readings. Empty if the pace is even.
+  std::vector<Duration> weights;
+  Duration covered{};       ///< The part of the job's time behind those values.
+  std::size_t dropped = 0;  ///< Intervals inside the job lost to resets.
 };
 
 /// Step 1: applies the formula to each time bucket.

@@ -18,10 +18,33 @@ void append_nodes(MetricTally::Reduced& into, MetricTally::Reduced& from) {
   into.series.insert(into.series.end(), from.series.begin(), from.series.end());
   into.all_series += from.all_series;
   into.dropped += from.dropped;
-  into.suspect += from.suspect;
+  if (into.impossible == 0) into.first_impossible = from.first_impossible;
+  into.impossible += from.impossible;
+  into.bucket = std::max(into.bucket, from.bucket);
   into.coverage_sum += from.coverage_sum;
   append_rows(into.profile, from.profile);
   append_rows(into.unpaused, from.unpaused);
+}
+
+std::string first_impossible(const Slices& series, const Formula& formula,
+                             const Catalogue& catalogue) {
+  const std::string& input = formula.inputs()[series.impossible.first_input];
+  const double value = series.impossible.first_value;
+  if (series.of_counters) return fmt::format("{} stuck at {}", input, value);
+  const std::string unit = catalogue.unit_of(input);
+  return unit.empty() || unit == "1" ? fmt::format("{}", value) : fmt::format("{} {}", value, unit);
+}
+
+/// For an input that states no step. A tenth more, so that jitter does not decide.
+Duration step_at_most(const Slices& series, Span job) {
+  Duration sum{};
+  std::int64_t count = 0;
+  for (const Slice& slice : series.slices) {
+    if (!job.contains(slice.span.start) || !job.contains(slice.span.end)) continue;
+    sum += slice.span.length();
+    ++count;
+  }
+  return count == 0 ? sum : (sum + sum / 10) / count;
 }
 
 }  // namespace
@@ -29,6 +52,7 @@ void append_nodes(MetricTally::Reduced& into, MetricTally::Reduced& from) {
 MetricTally::MetricTally(Metric metric, const InputFacts& input, const Job& job,
                          const AggregateOptions& options, std::vector<Span> left_out)
     : metric_(std::move(metric)),
+      catalogue_(*options.catalogue),
       input_(input),
       job_(job.span),
       bucket_(options.bucket),
@@ -38,10 +62,12 @@ MetricTally::MetricTally(Metric metric, const InputFacts& input, const Job& job,
       left_out_(std::move(left_out)),
       one_node_(job.nodes.size() == 1) {}
 
-Window MetricTally::window() const {
-  Window window{job_, bucket_ ? bucket_ : input_.widest_step, input_.all_within_job};
+Window MetricTally::window_for(const Slices& series) const {
+  Window window{job_, bucket_, input_.all_within_job};
   // A counter that moves in coarse ticks needs buckets of several, however fast it was sampled.
-  const Duration width = window.bucket.value_or(input_.step);
+  Duration width = bucket_.value_or(input_.step);
+  if (width == Duration::zero() && metric_.min_seconds > 0 && series.of_counters)
+    width = step_at_most(series, job_);
   if (width > Duration::zero() && to_seconds(width) < metric_.min_seconds)
     window.bucket = from_seconds(metric_.min_seconds);
   return window;
@@ -55,15 +81,18 @@ bool MetricTally::includes_others(const NodeSamples& node) const {
 MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSamples& node) {
   finder_.settle_scope(node);
   Reduced reduced;
-  const Window buckets = window();
   const auto finish_row = [&](const std::string& row) {
     row_.finish(reduced.profile, name, row, includes_others(node));
     unpaused_row_.finish(reduced.unpaused, name, row, includes_others(node));
   };
   const auto reduce = [&](const Slices& slices, Formula& formula) {
-    DerivedSeries derived = derive(slices, formula, buckets);
+    const Window window = window_for(slices);
+    DerivedSeries derived = derive(slices, formula, window);
+    reduced.bucket = std::max(reduced.bucket, window.bucket);
     reduced.dropped += derived.dropped;
-    reduced.suspect += derived.suspect;
+    if (slices.impossible.count > 0 && reduced.impossible == 0)
+      reduced.first_impossible = first_impossible(slices, formula, catalogue_) + " on " + name;
+    reduced.impossible += slices.impossible.count;
     if (derived.values.empty()) return;
     row_.add(derived);
     if (!left_out_.empty()) unpaused_row_.add(values_outside(derived, left_out_));
@@ -71,7 +100,7 @@ MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSa
       const std::string gpu = fmt::format("{} GPU {}", one_node_ ? "" : name, slices.id);
       finish_row(std::string(trim(gpu)));
     }
-    reduced.series.push_back(reduce_over_time(derived.values));
+    reduced.series.push_back(reduce_over_time(derived.values, slices.pace, derived.weights));
     reduced.coverage_sum += job_.length() == Duration::zero()
                                 ? 1
                                 : to_seconds(derived.covered) / to_seconds(job_.length());
@@ -121,7 +150,7 @@ void MetricTally::finish(const HeardNodes& heard, JobReport& report) {
       metric_.scope == Scope::gpu ? nodes_with + nodes - heard.names.size() : nodes;
   const double coverage = reduced_.coverage_sum / static_cast<double>(reduced_.all_series) *
                           static_cast<double>(nodes_with) / static_cast<double>(nodes_due);
-  const auto bucket = window().bucket;
+  const auto bucket = reduced_.bucket;
   report.metrics.push_back(
       {.name = metric_.name,
        .unit = metric_.unit,
@@ -143,10 +172,9 @@ void MetricTally::warn_of_losses(const HeardNodes& heard, JobReport& report) con
   };
   if (reduced_.dropped > 0)
     warn(counted(reduced_.dropped, "interval") + " dropped for a counter reset or glitch");
-  if (reduced_.suspect > 0) {
-    warn(
-        "a counter fell, stood still and came back; if that was a glitch, max_p90 and mean are "
-        "too high");
+  if (reduced_.impossible > 0) {
+    warn(fmt::format("{} left out, such as {}", counted(reduced_.impossible, "impossible reading"),
+                     reduced_.first_impossible));
   }
   if (skipped_other_scope_) {
     warn(fmt::format("the input has both totals and their parts; only one was used, per {}",
@@ -163,6 +191,11 @@ void MetricTally::warn_of_losses(const HeardNodes& heard, JobReport& report) con
 }
 
 void MetricTally::explain_absence(JobReport& report) const {
+  if (reduced_.impossible > 0) {
+    report.unavailable[metric_.name] =
+        "its readings are impossible, such as " + reduced_.first_impossible;
+    return;
+  }
   for (const auto& input : finder_.usual_inputs()) {
     if (const auto reason = input_.missing.find(input); reason != input_.missing.end()) {
       report.unavailable[metric_.name] = reason->second;

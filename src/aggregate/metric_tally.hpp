@@ -27,7 +27,9 @@ class MetricTally {
     std::vector<SeriesStatistics> series;
     std::size_t all_series = 0;  ///< Also those with no value.
     std::size_t dropped = 0;
-    std::size_t suspect = 0;
+    std::size_t impossible = 0;
+    std::string first_impossible;  ///< In words.
+    std::optional<Duration> bucket;
     double coverage_sum = 0;
     MetricProfile profile;
     MetricProfile unpaused;
@@ -51,12 +53,13 @@ class MetricTally {
   void finish(const HeardNodes& heard, JobReport& report);
 
  private:
-  Window window() const;
+  Window window_for(const Slices& series) const;
   bool includes_others(const NodeSamples& node) const;
   void warn_of_losses(const HeardNodes& heard, JobReport& report) const;
   void explain_absence(JobReport& report) const;
 
   Metric metric_;
+  const Catalogue& catalogue_;
   const InputFacts& input_;
   Span job_;
   std::optional<Duration> bucket_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -43,6 +44,30 @@ long double mean(std::span<const double> values) {
          static_cast<long double>(values.size());
 }
 
+double weighted_mean(std::span<const double> values, std::span<const Duration> weights,
+                     Duration total) {
+  long double sum = 0;
+  for (std::size_t at = 0; at < values.size(); ++at)
+    sum += static_cast<long double>(weights[at].count()) * values[at];
+  return static_cast<double>(sum / static_cast<long double>(total.count()));
+}
+
+/// The value that half of the time lies below. With equal weights, it is the plain median.
+double weighted_median(std::span<const double> values, std::span<const Duration> weights,
+                       Duration total) {
+  std::vector<std::uint32_t> order(values.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::uint32_t at) { return values[at]; });
+  const auto passes_half = [&](const auto& ordered) {
+    Duration left = total;
+    return values[*std::ranges::find_if(ordered, [&](std::uint32_t at) {
+      left -= weights[at];
+      return left <= total - left;
+    })];
+  };
+  return std::midpoint(passes_half(order), passes_half(std::views::reverse(order)));
+}
+
 std::optional<double> sample_deviation(std::span<const double> values) {
   if (values.size() < 2) return std::nullopt;
   const long double centre = mean(values);
@@ -53,15 +78,21 @@ std::optional<double> sample_deviation(std::span<const double> values) {
 
 }  // namespace
 
-SeriesStatistics reduce_over_time(std::span<double> values) {
+SeriesStatistics reduce_over_time(std::span<double> values, Pace pace,
+                                  std::span<const Duration> weights) {
   double min = values.front();
   double max = min;
   for (const double value : values) {
     min = std::min(min, value);
     max = std::max(max, value);
   }
-  const auto average = static_cast<double>(mean(values));
-  return {.median = percentile(values, 0.5), .min = min, .max = max, .mean = average};
+  const Duration total = std::reduce(weights.begin(), weights.end());
+  if (total == Duration::zero()) pace = Pace::even;
+  const double average = pace == Pace::even ? static_cast<double>(mean(values))
+                                            : weighted_mean(values, weights, total);
+  const double median =
+      pace == Pace::changing ? weighted_median(values, weights, total) : percentile(values, 0.5);
+  return {.median = median, .min = min, .max = max, .mean = average};
 }
 
 Statistics reduce_across_series(std::span<const SeriesStatistics> series) {

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "aggregate/pace.hpp"
 #include "job/job_report.hpp"
 
 namespace jobwarden {
@@ -13,8 +14,10 @@ struct SeriesStatistics {
   double mean = 0;
 };
 
-/// Step 2: one series over time. Needs a value; reorders them.
-SeriesStatistics reduce_over_time(std::span<double> values);
+/// Step 2: one series over time. Needs a value, and their weights unless the pace is even. Reorders
+/// the values.
+SeriesStatistics reduce_over_time(std::span<double> values, Pace pace = Pace::even,
+                                  std::span<const Duration> weights = {});
 
 /// Step 3: across series. Needs a series.
 Statistics reduce_across_series(std::span<const SeriesStatistics> series);

@@ -75,6 +75,7 @@ SeriesFinder::Groups<Value> SeriesFinder::group(const ByName<ByName<Track<Value>
   Groups<Value> groups;
   for (std::size_t input = 0; input < formula.inputs().size(); ++input) {
     const auto& by_id = tracks.at(formula.inputs()[input]);
+    const ReadingLimits& limits = catalogue_.limits_of(formula.inputs()[input]);
     for (const auto& [id, track] : by_id) {
       const std::string_view series = series_of(id, formula);
       // A total beside its parts would count them twice, and a node is no peer of a CPU.
@@ -84,7 +85,7 @@ SeriesFinder::Groups<Value> SeriesFinder::group(const ByName<ByName<Track<Value>
       if (part_of_a_total || total_among_finer) {
         skipped_other_scope = true;
       } else {
-        entry(groups, series).push_back({&track, input});
+        entry(groups, series).push_back({&track, input, &limits});
       }
     }
   }
@@ -110,11 +111,13 @@ SeriesFinder::Found SeriesFinder::for_each_series(const NodeSamples& node, Span 
   };
   if (formula != &formulas_.back() && catalogue_.is_counter(formula->inputs().front())) {
     return visit_all(group(node.counters, *formula, skipped), [&](const auto& parts) {
-      return slice_counters(parts, inputs, node.restarts);
+      return slice_counters(parts, inputs, job, node.restarts);
     });
   }
   return visit_all(group(node.gauges, *formula, skipped), [&](const auto& parts) {
-    return slice_gauges(parts, inputs, job, input_.step);
+    const Duration step = node.step.value_or(input_.step);
+    return slice_gauges(parts, inputs, job,
+                        Reach(*parts.front().track, job, step, input_.all_within_job));
   });
 }
 

@@ -30,22 +30,19 @@ void for_each_common_time(std::span<const Part<Value>> parts, Visit visit) {
 class Differencer {
  public:
   /// Nothing if the interval that ends with this reading cannot be trusted.
-  std::optional<std::uint64_t> next(std::uint64_t value, std::uint64_t range) {
+  std::optional<std::uint64_t> next(Time time, std::uint64_t value, std::uint64_t range) {
     const std::uint64_t before = std::exchange(previous_, value);
+    glitch_since_.reset();
+    if (value == before) return 0;
     const std::uint64_t old_level = std::exchange(level_before_drop_, 0);
-    if (value != before) {
-      suspect_ = value >= level_before_flat_ && level_before_flat_ != 0;
-      level_before_flat_ = 0;
-    } else {
-      suspect_ = false;
-      level_before_flat_ = std::max(level_before_flat_, old_level);
-    }
-    if (value >= before) {
-      const bool back_from_glitch = old_level != 0 && value >= old_level;
-      return back_from_glitch ? std::nullopt : std::optional(value - before);
+    if (value > before) {
+      if (old_level == 0 || value < old_level) return value - before;
+      glitch_since_ = dropped_at_;
+      return std::nullopt;
     }
     if (range != 0 && before <= range) return range - before + value;
     level_before_drop_ = before;
+    dropped_at_ = time;
     return std::nullopt;
   }
 
@@ -54,64 +51,15 @@ class Differencer {
     previous_ = value;
   }
 
-  /// The counter fell, stood still, and is now back at its old level: a reset and then a burst, or
-  /// a glitch of several readings.
-  bool suspect() const { return suspect_; }
+  /// Set if the last reading brought the counter back to its old level in one leap. The low
+  /// readings since then cannot be told from failed ones.
+  std::optional<Time> glitch_since() const { return glitch_since_; }
 
  private:
   std::uint64_t previous_ = 0;
-  std::uint64_t level_before_drop_ = 0;  // 0 unless the previous reading went down.
-  std::uint64_t level_before_flat_ = 0;  // 0 unless it has stood still since it went down.
-  bool suspect_ = false;
-};
-
-/// How far the readings of a gauge reach in time. The step is taken from the neighbourhood, so
-/// jitter and a change of the sample interval are not mistaken for gaps.
-class Reach {
- public:
-  Reach(const GaugeTrack& track, Span job, Duration lone_step)
-      : readings_(track.readings), job_(job), lone_step_(lone_step) {}
-
-  /// To be called with rising times, each one of the track's.
-  Span around(Time time) {
-    while (readings_[cursor_].time < time) ++cursor_;
-    const Duration step = local_step();
-    const auto towards_reading = [&](Duration gap) { return (is_gap(gap, step) ? step : gap) / 2; };
-    const auto towards_edge = [&](Duration gap) {
-      return is_gap(gap, step) ? step / 2 : std::max(gap, Duration::zero());
-    };
-    const bool first = cursor_ == 0;
-    const bool last = cursor_ + 1 == readings_.size();
-    return {
-        time - (first ? towards_edge(time - job_.start) : towards_reading(spacing(cursor_ - 1))),
-        time + (last ? towards_edge(job_.end - time) : towards_reading(spacing(cursor_)))};
-  }
-
- private:
-  static bool is_gap(Duration distance, Duration step) { return distance - step > step / 2; }
-
-  Duration spacing(std::size_t after) const {
-    return readings_[after + 1].time - readings_[after].time;
-  }
-
-  Duration local_step() {
-    constexpr std::size_t kEachSide = 5;
-    nearby_.clear();
-    const std::size_t end = std::min(cursor_ + kEachSide, readings_.size() - 1);
-    for (std::size_t at = cursor_ - std::min(cursor_, kEachSide); at < end; ++at) {
-      nearby_.push_back(spacing(at));
-    }
-    if (nearby_.empty()) return lone_step_;
-    const auto middle = nearby_.begin() + std::ssize(nearby_) / 2;
-    std::ranges::nth_element(nearby_, middle);
-    return *middle;
-  }
-
-  const std::vector<Reading<double>>& readings_;
-  Span job_;
-  Duration lone_step_;
-  std::size_t cursor_ = 0;
-  std::vector<Duration> nearby_;
+  std::uint64_t level_before_drop_ = 0;  // 0 unless it went down, and has not moved since.
+  Time dropped_at_;
+  std::optional<Time> glitch_since_;
 };
 
 Slice interval(Span span) { return {span, span.start + span.length() / 2}; }
@@ -136,6 +84,7 @@ std::optional<Slices> slice_steady_counters(std::span<const Part<std::uint64_t>>
       series.amounts[(at - 1) * inputs + part.input] += static_cast<double>(*value - before);
       before = *value;
     }
+    if (part.limits->is_top(before)) return std::nullopt;
   }
   series.slices.resize(lead.size() - 1);
   for (std::size_t at = 1; at < lead.size(); ++at)
@@ -143,55 +92,143 @@ std::optional<Slices> slice_steady_counters(std::span<const Part<std::uint64_t>>
   return series;
 }
 
+/// The top at which the part stopped, if it did. One that counted beyond it has no such top.
+std::optional<std::uint64_t> top_reached(const Part<std::uint64_t>& part) {
+  if (part.limits->stops_at.empty()) return std::nullopt;
+  std::uint64_t highest = 0;
+  for (const auto& reading : part.track->readings)
+    highest = std::max(highest, reading.value.value_or(0));
+  return part.limits->is_top(highest) ? std::optional(highest) : std::nullopt;
+}
+
+/// Takes the readings that all parts have, whatever became of the counters.
+class CarefulSlicer {
+ public:
+  CarefulSlicer(std::span<const Part<std::uint64_t>> parts, std::size_t inputs, Span job,
+                std::vector<Time> restarts)
+      : parts_(parts),
+        job_(job),
+        restarts_(std::move(restarts)),
+        differencers_(parts.size()),
+        increases_(inputs),
+        series_{.of_counters = true, .inputs = inputs} {
+    std::ranges::sort(restarts_);
+    std::ranges::transform(parts, std::back_inserter(tops_), top_reached);
+    series_.slices.reserve(parts.front().track->readings.size());
+    series_.amounts.reserve(series_.slices.capacity() * inputs);
+  }
+
+  void add(Time time, const std::vector<std::uint64_t>& values) {
+    if (is_stuck(time, values)) {
+      // What it missed meanwhile is unknown, so no interval spans this.
+      previous_.reset();
+      return;
+    }
+    const std::optional<Time> before = std::exchange(previous_, time);
+    if (before &&
+        std::ranges::upper_bound(restarts_, *before) == std::ranges::upper_bound(restarts_, time)) {
+      add_interval({*before, time}, values);
+      return;
+    }
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      differencers_[part].restart(values[part]);
+  }
+
+  Slices finish() && { return std::move(series_); }
+
+ private:
+  bool is_stuck(Time time, const std::vector<std::uint64_t>& values) {
+    bool stuck = false;
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      if (values[part] != tops_[part]) continue;
+      stuck = true;
+      if (job_.contains(time))
+        series_.impossible.add(parts_[part].input, static_cast<double>(values[part]));
+    }
+    return stuck;
+  }
+
+  void add_interval(Span span, const std::vector<std::uint64_t>& values) {
+    bool trusted = true;
+    std::ranges::fill(increases_, 0.0);
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      Differencer& counter = differencers_[part];
+      const auto rise = counter.next(span.end, values[part], parts_[part].track->range);
+      increases_[parts_[part].input] += static_cast<double>(rise.value_or(0));
+      trusted = trusted && rise;
+      if (const auto since = counter.glitch_since()) drop_since(*since);
+    }
+    if (trusted) {
+      series_.slices.push_back(interval(span));
+      series_.amounts.insert(series_.amounts.end(), increases_.begin(), increases_.end());
+    } else {
+      series_.dropped.push_back(span);
+    }
+  }
+
+  void drop_since(Time time) {
+    auto& slices = series_.slices;
+    for (; !slices.empty() && slices.back().span.start >= time; slices.pop_back())
+      series_.dropped.push_back(slices.back().span);
+    series_.amounts.resize(slices.size() * series_.inputs);
+  }
+
+  std::span<const Part<std::uint64_t>> parts_;
+  Span job_;
+  std::vector<Time> restarts_;
+  std::vector<std::optional<std::uint64_t>> tops_;
+  std::vector<Differencer> differencers_;
+  std::vector<double> increases_;
+  std::optional<Time> previous_;
+  Slices series_;
+};
+
+/// An interval is measured time, also where it spans a missing reading. So only equal ones weigh
+/// the same, and the mean of a rate is the whole rise over the whole time.
+Pace pace_of_intervals(std::span<const Slice> slices, Span job) {
+  const auto first =
+      std::ranges::find_if(slices, [&](const Slice& one) { return one.span.start >= job.start; });
+  auto end = slices.end();
+  while (end != first && std::prev(end)->span.end > job.end) --end;
+  const auto length = [](const Slice& slice) { return slice.span.length(); };
+  if (std::ranges::adjacent_find(first, end, std::not_equal_to{}, length) == end) return Pace::even;
+  std::vector<Duration> lengths(end - first);
+  std::transform(first, end, lengths.begin(), length);
+  return find_wider_steps(lengths).empty() ? Pace::uneven : Pace::changing;
+}
+
 }  // namespace
 
-Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
+Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs, Span job,
                       std::span<const Time> node_restarts) {
   std::vector<Time> restarts(node_restarts.begin(), node_restarts.end());
   for (const auto& part : parts)
     restarts.insert(restarts.end(), part.track->restarts.begin(), part.track->restarts.end());
-  if (restarts.empty()) {
-    if (auto steady = slice_steady_counters(parts, inputs)) return *std::move(steady);
+  auto series = restarts.empty() ? slice_steady_counters(parts, inputs) : std::nullopt;
+  if (!series) {
+    CarefulSlicer slicer(parts, inputs, job, std::move(restarts));
+    for_each_common_time(parts, [&](Time time, const auto& values) { slicer.add(time, values); });
+    series = std::move(slicer).finish();
   }
-  std::ranges::sort(restarts);
-  Slices series{.of_counters = true, .inputs = inputs};
-  std::vector<Differencer> differencers(parts.size());
-  std::vector<double> increases(inputs);
-  std::optional<Time> previous;
-  for_each_common_time(parts, [&](Time time, const std::vector<std::uint64_t>& values) {
-    const Span span{previous.value_or(time), time};
-    const bool restarted = std::ranges::upper_bound(restarts, span.start) !=
-                           std::ranges::upper_bound(restarts, span.end);
-    const bool first = !std::exchange(previous, time);
-    bool trusted = !first && !restarted;
-    std::ranges::fill(increases, 0.0);
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-      if (first || restarted) {
-        differencers[part].restart(values[part]);
-      } else if (const auto rise =
-                     differencers[part].next(values[part], parts[part].track->range)) {
-        increases[parts[part].input] += static_cast<double>(*rise);
-      } else {
-        trusted = false;
-      }
-    }
-    if (trusted) {
-      series.slices.push_back(interval(span));
-      series.amounts.insert(series.amounts.end(), increases.begin(), increases.end());
-      if (std::ranges::any_of(differencers, &Differencer::suspect)) series.suspect.push_back(span);
-    } else if (!first && !restarted) {
-      series.dropped.push_back(span);
-    }
-  });
-  return series;
+  series->pace = pace_of_intervals(series->slices, job);
+  return *std::move(series);
 }
 
 Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,
-                    Duration lone_step) {
-  Slices series{.inputs = inputs};
-  Reach reach(*parts.front().track, job, lone_step);
+                    Reach reach) {
+  Slices series{.inputs = inputs, .pace = reach.pace()};
+  series.slices.reserve(reach.size());
+  series.amounts.reserve(reach.size() * inputs);
   for_each_common_time(parts, [&](Time time, const std::vector<double>& values) {
-    series.slices.push_back({reach.around(time), time});
+    bool possible = true;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      if (parts[part].limits->allows(values[part])) continue;
+      possible = false;
+      if (job.contains(time)) series.impossible.add(parts[part].input, values[part]);
+    }
+    const auto span = possible ? reach.around(time) : std::nullopt;
+    if (!span) return;
+    series.slices.push_back({*span, time});
     const std::size_t row = series.amounts.size();
     series.amounts.resize(row + inputs);
     for (std::size_t part = 0; part < parts.size(); ++part) {

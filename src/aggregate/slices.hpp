@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "aggregate/reach.hpp"
+#include "samples/reading_limits.hpp"
 #include "samples/sample_set.hpp"
 
 namespace jobwarden {
@@ -12,6 +14,20 @@ template <class Value>
 struct Part {
   const Track<Value>* track;
   std::size_t input;
+  const ReadingLimits* limits;
+};
+
+/// The readings within the job that their limits rule out.
+struct ImpossibleReadings {
+  std::size_t count = 0;
+  std::size_t first_input = 0;
+  double first_value = 0;
+
+  void add(std::size_t input, double value) {
+    if (count++ > 0) return;
+    first_input = input;
+    first_value = value;
+  }
 };
 
 /// A stretch of one series in which every input has an amount.
@@ -28,18 +44,18 @@ struct Slices {
   std::vector<Slice> slices;
   std::vector<double> amounts;  ///< For each slice, each input's increase or gauge value.
   std::vector<Span> dropped;    ///< Intervals lost to a reset or a glitch.
-  std::vector<Span> suspect;    ///< Intervals that count, but may end a glitch of several readings.
+  ImpossibleReadings impossible;
+  Pace pace = Pace::even;  ///< Within the job.
 
   std::span<const double> amounts_of(std::size_t slice) const {
     return std::span(amounts).subspan(slice * inputs, inputs);
   }
 };
 
-Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs,
+Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs, Span job,
                       std::span<const Time> node_restarts);
 
-/// `lone_step` is the time that a series' only reading stands for.
-Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,
-                    Duration lone_step);
+/// `reach` is that of the first part.
+Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job, Reach reach);
 
 }  // namespace jobwarden

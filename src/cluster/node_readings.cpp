@@ -176,6 +176,7 @@ NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const 
     rest = rest.subspan(alike);
   }
   NodeSamples node = std::move(builder).finish();
+  if (!near.empty()) node.step = near.front()->step;
   sort_readings(node);
   return node;
 }

@@ -30,6 +30,12 @@ std::string Catalogue::unit_of(std::string_view name) const {
   return found == inputs.end() ? "" : found->second;
 }
 
+const ReadingLimits& Catalogue::limits_of(std::string_view name) const {
+  static const ReadingLimits none;
+  const auto found = limits_.find(name);
+  return found == limits_.end() ? none : found->second;
+}
+
 const std::vector<Mapping>& Catalogue::mappings(const std::string& format) const {
   return mappings_.at(format);
 }

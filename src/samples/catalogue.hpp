@@ -8,6 +8,7 @@
 
 #include "job/job_report.hpp"
 #include "samples/counter_events.hpp"
+#include "samples/reading_limits.hpp"
 
 namespace jobwarden {
 
@@ -56,6 +57,9 @@ class Catalogue {
   /// Of a metric or an input. Empty for a plain count.
   std::string unit_of(std::string_view name) const;
 
+  /// Of the readings that have this name; not of what a formula makes of others.
+  const ReadingLimits& limits_of(std::string_view name) const;
+
   /// The counters whose events a config file gives.
   const std::vector<CounterEvents>& site_counters() const { return site_counters_; }
 
@@ -71,6 +75,7 @@ class Catalogue {
   std::vector<Metric> metrics_;
   std::map<std::string, std::string, std::less<>> counters_;  // Name to unit.
   std::map<std::string, std::string, std::less<>> gauges_;
+  std::map<std::string, ReadingLimits, std::less<>> limits_;
   std::vector<CounterEvents> site_counters_;
   std::map<std::string, std::vector<Mapping>> mappings_{
       {"job_archive", {}}, {"line_protocol", {}}, {"likwid", {}}, {"nvidia_smi", {}}};

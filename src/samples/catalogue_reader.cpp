@@ -68,15 +68,47 @@ class CatalogueReader : TomlReader {
     return found;
   }
 
-  /// A list of names, or a table of names and units.
+  /// Limits that an entry does not state stay as they were, unless its unit is another.
+  void read_limits(const toml::table& entry, const std::string& name,
+                   const std::string& unit) const {
+    if (unit != catalogue_.unit_of(name)) catalogue_.limits_.erase(name);
+    ReadingLimits& limits = catalogue_.limits_[name];
+    if (const toml::node* node = entry.get("range")) {
+      const toml::node_view ends(node);
+      limits.least = ends[0].value_or(std::nan(""));
+      limits.most = ends[1].value_or(std::nan(""));
+      if (ends[2] || !std::isless(limits.least, limits.most))
+        fail(*node, "expected a range from low to high, such as [0, 100] or [0, inf]");
+    }
+    if (const toml::node* node = entry.get("stops_at")) {
+      const auto refuse = [&] { fail(*node, "expected a list of counts, such as [4294967295]"); };
+      if (!node->is_array()) refuse();
+      limits.stops_at.clear();
+      for (const toml::node& top : *node->as_array()) {
+        if (top.value_or(std::int64_t{0}) <= 0) refuse();
+        limits.stops_at.push_back(top.value_or(std::int64_t{0}));
+      }
+    }
+  }
+
+  /// A list of names, or a table that gives each its unit, or a table of its unit and limits.
   void read_inputs(const toml::node* node,
                    std::map<std::string, std::string, std::less<>>& inputs) const {
     if (node == nullptr || !node->is_table()) {
       for (const auto& name : texts(node)) inputs.emplace(name, "");
       return;
     }
-    for (const auto& [name, unit] : table(*node))
-      inputs[std::string(name)] = value<std::string>(table(*node), name, {});
+    for (const auto& [key, described] : table(*node)) {
+      const std::string name(key);
+      const toml::table no_limits;
+      const toml::table& entry = described.is_table() ? table(described) : no_limits;
+      allow_only(entry, {"unit", &inputs == &catalogue_.counters_ ? "stops_at" : "range"});
+      const auto unit = described.is_table()
+                            ? value<std::string>(entry, "unit", catalogue_.unit_of(name))
+                            : value<std::string>(table(*node), name, {});
+      read_limits(entry, name, unit);
+      inputs[name] = unit;
+    }
   }
 
   std::string nearest(std::string_view name, bool among_metrics) const {
@@ -167,7 +199,7 @@ class CatalogueReader : TomlReader {
 
   void read_metric(const toml::table& entry) {
     allow_only(entry, {"name", "description", "scope", "formula", "events", "unit", "json_unit",
-                       "core", "additive", "needs_whole_node", "min_seconds"});
+                       "core", "additive", "needs_whole_node", "min_seconds", "range"});
     const auto unit = value<std::string>(entry, "unit", {});
     value<std::string>(entry, "scope", {});
     Metric metric{.name = value<std::string>(entry, "name", {}),
@@ -195,6 +227,7 @@ class CatalogueReader : TomlReader {
       fail(entry, fmt::format("'{}' is already a counter or a gauge", metric.name));
     if (!unit_factor(unit, metric.json_unit))
       fail(entry, fmt::format("{} is not a multiple of {}", metric.json_unit, unit));
+    read_limits(entry, metric.name, unit);
     auto& metrics = catalogue_.metrics_;
     const auto old = std::ranges::find(metrics, metric.name, &Metric::name);
     metric.core = metric.core || (old != metrics.end() && old->core);

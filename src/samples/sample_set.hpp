@@ -60,6 +60,7 @@ struct NodeSamples {
   /// If set, what the job is charged of the node and of each GPU, where other jobs come and go.
   Shares charged;
   ByName<Shares> gpus_charged;
+  std::optional<Duration> step;      ///< Where each node has a sample interval of its own.
   double share = 1;                  ///< Of the node's CPUs, the job's.
   int cpus = 0;                      ///< The number of the job's; 0 if unknown.
   bool gpus_may_be_others = false;   ///< In use before the job, which was never seen on them.
@@ -82,8 +83,6 @@ struct InputFacts {
   Duration step{};              ///< The intended time between readings; 0 if unknown.
   bool shares_unknown = false;  ///< The job shared its nodes, and the input does not say how.
   bool all_within_job = false;  ///< Even those stamped after its end, as in a job archive.
-  /// Set if the step was widened on the way: unequal buckets would overweight the dense part.
-  std::optional<Duration> widest_step;
 };
 
 /// The raw readings of one job, wherever they came from.
@@ -113,7 +112,8 @@ std::uint64_t fingerprint(std::string_view name, const NodeSamples& node);
 struct Recording {
   SampleSet samples;
   std::optional<Job> job;
-  bool may_hide_pauses = false;  ///< It is of a run that may have had a guard.
+  bool may_hide_pauses = false;    ///< It is of a run that may have had a guard.
+  std::map<Time, Duration> steps;  ///< Of a run: its sample interval, from each widening on.
 };
 
 }  // namespace jobwarden

@@ -80,7 +80,6 @@ class StepSurvey {
     for (const auto& warning : task.warnings) warn_once(facts_, warning);
     facts_.missing.insert(task.missing.begin(), task.missing.end());
     facts_.step = std::max(facts_.step, task.step);
-    facts_.widest_step = std::max(facts_.widest_step, task.widest_step);
   }
 
   Job whole_job() const {
@@ -101,6 +100,7 @@ class StepSurvey {
   NodeSamples read_node(const std::vector<Path>& spools) {
     std::vector<TaskSamples> tasks;
     std::uint64_t node_cpus = 0;
+    Duration widest_step = facts_.step;
     for (const Path& spool : spools) {
       TaskSamples task;
       Recording recording = replay_spool(records_of_task(spool), [&](const SpoolRecord& record) {
@@ -112,14 +112,15 @@ class StepSurvey {
       });
       if (!recording.job || recording.samples.nodes.empty()) continue;
       task.span = recording.job->span;
+      task.steps = recording.steps;
+      for (const auto& [since, step] : task.steps) widest_step = std::max(widest_step, step);
       task.samples = std::move(recording.samples.nodes.begin()->second);
       tasks.push_back(std::move(task));
     }
     if (tasks.empty() || facts_.step == Duration::zero()) return {};
-    const Duration step = facts_.widest_step.value_or(facts_.step);
-    if (!was_watched(tasks, 2 * step + std::chrono::seconds(1)))
+    if (!was_watched(tasks, 2 * widest_step + std::chrono::seconds(1)))
       unwatched_.push_back(node_of_task(spools.front()));
-    NodeSamples node = merge_tasks(tasks, step);
+    NodeSamples node = merge_tasks(tasks, facts_.step);
     apply_share({static_cast<std::uint64_t>(node.cpus), node_cpus}, node, facts_);
     return node;
   }

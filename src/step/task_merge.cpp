@@ -29,9 +29,16 @@ class TaskSum {
     Span all = tasks.front().span;
     for (const TaskSamples& task : tasks)
       all = {std::min(all.start, task.span.start), std::max(all.end, task.span.end)};
-    const std::int64_t intervals = std::max<std::int64_t>(1, (all.length() + step / 2) / step);
-    for (std::int64_t at = 0; at < intervals; ++at)
-      times_.push_back(all.start + all.length() / intervals * at);
+    std::multimap<Time, Duration> widenings;
+    for (const TaskSamples& task : tasks) widenings.insert(task.steps.begin(), task.steps.end());
+    Time from = all.start;
+    for (const auto& [time, wider] : widenings) {
+      // A sliver of an interval would be mostly rounding.
+      if (wider <= step_ || all.end - time < step_) continue;
+      if (time - from >= step_) add_times({std::exchange(from, time), time});
+      step_ = wider;
+    }
+    add_times({from, all.end});
     times_.push_back(all.end);
   }
 
@@ -53,6 +60,12 @@ class TaskSum {
   }
 
  private:
+  void add_times(Span span) {
+    const std::int64_t intervals = std::max<std::int64_t>(1, (span.length() + step_ / 2) / step_);
+    for (std::int64_t at = 0; at < intervals; ++at)
+      times_.push_back(span.start + span.length() / intervals * at);
+  }
+
   /// A moment at which one task's part is unknown has no sum.
   template <class Value>
   Track<Value> add_up(const auto& part_of) const {
@@ -98,7 +111,7 @@ class TaskSum {
   }
 
   std::span<const TaskSamples> tasks_;
-  Duration step_;
+  Duration step_;  // The widest so far.
   std::vector<Time> times_;
 };
 
@@ -118,9 +131,14 @@ class GpuNames {
   std::set<std::string> taken_;
 };
 
+/// In time: a task whose interval widened has fewer readings, but may have seen more.
 template <class Value>
 void keep_longer(Track<Value>& kept, const Track<Value>& other) {
-  if (other.readings.size() > kept.readings.size()) kept = other;
+  const auto extent = [](const Track<Value>& track) {
+    const auto& readings = track.readings;
+    return readings.empty() ? Duration::min() : readings.back().time - readings.front().time;
+  };
+  if (extent(other) > extent(kept)) kept = other;
 }
 
 void merge_counters(std::span<const TaskSamples> tasks, const TaskSum& sum, NodeSamples& node) {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "samples/catalogue.hpp"
 #include "store/spool_format.hpp"
 
 namespace jobwarden {
@@ -59,8 +60,7 @@ class Replay {
     }
     for (const auto& [name, reason] : round.missing) samples_.missing[name] = reason;
     if (samples_.step == Duration::zero()) samples_.step = round.step;
-    if (round.step > samples_.widest_step.value_or(samples_.step))
-      samples_.widest_step = round.step;
+    if (steps_.empty() || round.step > steps_.rbegin()->second) steps_[time] = round.step;
   }
 
   /// The other kinds hold none of a run's readings.
@@ -88,7 +88,7 @@ class Replay {
     if (job_) {
       job_->span.end = std::max(job_->span.start, time_span(samples_).value_or(job_->span).end);
     }
-    return {std::move(samples_), std::move(job_), had_gpu};
+    return {std::move(samples_), std::move(job_), had_gpu, std::move(steps_)};
   }
 
  private:
@@ -119,10 +119,14 @@ class Replay {
   bool a_gpu_began_in_use() const {
     constexpr double kMoreThanTheDriverTakes = 1e9;
     const auto memory = node_.gauges.find("gpu_memory_used");
-    return memory != node_.gauges.end() &&
-           std::ranges::any_of(memory->second, [&](const auto& gpu) {
-             return gpu.second.readings.front().value.value_or(0) > kMoreThanTheDriverTakes;
-           });
+    if (memory == node_.gauges.end()) return false;
+    const ReadingLimits& limits = Catalogue::built_in().limits_of(memory->first);
+    return std::ranges::any_of(memory->second, [&](const auto& gpu) {
+      for (const auto& [time, bytes] : gpu.second.readings) {
+        if (bytes && limits.allows(*bytes)) return *bytes > kMoreThanTheDriverTakes;
+      }
+      return false;
+    });
   }
 
   void drop_other_gpus() {
@@ -143,6 +147,7 @@ class Replay {
   std::optional<Duration> wall_lead_;  // Over the monotonic clock, at the last counters.
   bool counters_restart_ = false;
   std::set<std::string> job_gpus_;
+  std::map<Time, Duration> steps_;
   NodeSamples node_;
   SampleSet samples_;
 };

@@ -87,13 +87,10 @@ def test_after_every_kind_of_crash_the_result_is_that_of_aggregate(frail_site, s
     expected, report = site.aggregate_stored_readings("7"), site.report("7")
     assert len(site.jobs()) == 1
     for metric in ("cpu_usage_user", "cpu_usage_system", "mem_free", "gpu_temperature"):
-        for figure in ("series", "mean", *STATISTICS):
+        for figure in ("series", "mean", "coverage", *STATISTICS):
             assert report["metrics"][metric][figure] == pytest.approx(
                 expected["metrics"][metric][figure], abs=1e-9
             )
-    # Not a gauge's, for which `aggregate` takes the usual step from readings beyond the job too.
-    coverage = expected["metrics"]["cpu_usage_user"]["coverage"]
-    assert report["metrics"]["cpu_usage_user"]["coverage"] == pytest.approx(coverage)
     assert report["metrics"]["mem_free"]["median_avg"] == 1.5 * 2**30 / 1e9
     assert stored_rounds(site, "n1") > 0
 

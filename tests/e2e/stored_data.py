@@ -37,6 +37,9 @@ def assert_holds(found, expected, tolerance=0, where="the result"):
         assert len(found) == len(expected), where
         for at, value in enumerate(expected):
             assert_holds(found[at], value, tolerance, f"{where}[{at}]")
+    elif tolerance and where.endswith(".mean"):
+        # Format 1's means counted readings, whose jitter now gives them slightly unequal weights.
+        assert found == pytest.approx(expected, rel=0.01), where
     elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=tolerance, abs=tolerance), where
     else:

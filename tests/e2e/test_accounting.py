@@ -150,7 +150,9 @@ def test_a_long_run_widens_its_interval(jobwarden, trainer):
     await_samples(jobwarden, 12_000)
     trainer.finish()
     assert run.wait() == 0
-    assert run.report["metrics"]["mem_free"]["bucket_s"] >= 0.04
+    free = run.report["metrics"]["mem_free"]
+    assert free["bucket_s"] is None
+    assert free["coverage"] > 0.5
 
 
 def test_raw_readings_expire_by_age_and_size_unless_in_use(jobwarden):

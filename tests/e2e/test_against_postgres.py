@@ -1,54 +1,14 @@
 """Seeded random jobs, aggregated by the program and, independently, in SQL on a real server."""
 
+import itertools
 import json
 import random
 
 import pytest
+from harness import TESTS
 
 START = 1_767_607_200
-
-# Counters are differenced for each part at the times that all of a series' parts have.
-ORACLE = """
-WITH present AS (SELECT * FROM sample WHERE value IS NOT NULL),
-part AS (
-  SELECT time, node, metric, id, value,
-         CASE metric WHEN 'port_rcv_data' THEN 'rcv_data' ELSE 'ipc' END AS result,
-         CASE metric WHEN 'port_rcv_data' THEN '' ELSE id END AS series
-  FROM sample WHERE metric <> 'mem_free'),
-size AS (
-  SELECT result, node, series, count(DISTINCT (metric, id)) AS parts FROM part GROUP BY 1, 2, 3),
-common AS (
-  SELECT * FROM (SELECT *, count(value) OVER (PARTITION BY result, node, series, time) AS known
-                 FROM part) AS counted JOIN size USING (result, node, series) WHERE known = parts),
-step AS (
-  SELECT *, lag(time) OVER w AS since, lag(value) OVER w AS before, lag(value, 2) OVER w AS earlier
-  FROM common WINDOW w AS (PARTITION BY node, metric, id ORDER BY time)),
-span AS (
-  SELECT result, node, series, since, time,
-         sum(value - before) FILTER (WHERE metric <> 'cycles') AS above,
-         sum(value - before) FILTER (WHERE metric = 'cycles') AS cycles
-  FROM step WHERE since >= :start AND time <= :end GROUP BY 1, 2, 3, 4, 5
-  HAVING NOT bool_or(value < before OR coalesce(before < earlier AND value >= earlier, false))),
-bucket AS (
-  SELECT result, node, series,
-         CASE result WHEN 'ipc' THEN sum(above)::float8 / nullif(sum(cycles), 0)::float8
-                     ELSE sum(above)::float8 * 4 / sum(time - since) / 1e9 END AS value
-  FROM span GROUP BY 1, 2, 3, coalesce(floor(((since + time) / 2.0 - :start) / :width), time)
-  UNION ALL
-  SELECT metric, node, id, avg(value)::float8 / 1e9 FROM present
-  WHERE metric = 'mem_free' AND time BETWEEN :start AND :end
-  GROUP BY 1, 2, 3, coalesce(floor((time - :start)::numeric / :width), time)),
-series AS (
-  SELECT result, percentile_cont(0.5) WITHIN GROUP (ORDER BY value) AS median,
-         min(value), max(value), avg(value) AS mean
-  FROM bucket WHERE value IS NOT NULL GROUP BY result, node, series)
-SELECT coalesce(json_object_agg(result, figures), '{}') FROM (
-  SELECT result, json_build_object(
-    'series', count(*), 'median_avg', avg(median), 'median_stddev', stddev_samp(median),
-    'min_p10', percentile_cont(0.1) WITHIN GROUP (ORDER BY min),
-    'max_p90', percentile_cont(0.9) WITHIN GROUP (ORDER BY max), 'mean', avg(mean)) AS figures
-  FROM series GROUP BY result) AS reduced;
-"""
+ORACLE = (TESTS / "e2e/aggregation.sql").read_text()
 
 
 @pytest.fixture
@@ -67,9 +27,18 @@ def counter_readings(rng, count):
         yield rng.choices([value, 0, ""], [92, 3, 5])[0]
 
 
+def random_times(rng):
+    """Evenly spaced, with jitter, or with a step that changes; and some are left out."""
+    steps = rng.choice([[10], [10], [2, 10], [20, 2, 20], [5, 10]])
+    distances = [step for step in steps for _ in range(rng.randint(2, 30 // len(steps)))]
+    jitter = rng.choice([0, (min(steps) - 1) // 2])
+    times = itertools.accumulate(distances, initial=START)
+    return [time + rng.randint(0, jitter) for time in times if rng.random() > 0.05]
+
+
 def random_rows(rng):
     for node in range(rng.randint(1, 5)):
-        times = [START + 10 * step + rng.randint(0, 4) for step in range(rng.randint(2, 30))]
+        times = random_times(rng)
         tracks = [("port_rcv_data", f"mlx5_{port}/1") for port in range(rng.randint(1, 3))]
         tracks += [
             (name, cpu) for cpu in range(rng.randint(1, 4)) for name in ("instructions", "cycles")
@@ -78,7 +47,7 @@ def random_rows(rng):
             for time, value in zip(times, counter_readings(rng, len(times)), strict=True):
                 yield f'{time},n{node},{metric},"{part}",{value}\n'
         for time in times:
-            free = rng.choices([rng.randrange(2**38), ""], [9, 1])[0]
+            free = rng.choices([rng.randrange(2**38), "", -1], [18, 1, 1])[0]
             yield f'{time},n{node},mem_free,"",{free}\n'
 
 

@@ -61,7 +61,8 @@ def test_the_current_store_has_its_fixtures(jobwarden):
 
 @each_version("run-*.spool")
 def test_a_runs_spool_gives_its_figures(jobwarden, fixture):
-    assert_holds(jobwarden.json("aggregate", fixture)["metrics"], expected_of(fixture)["metrics"])
+    metrics = jobwarden.json("aggregate", fixture)["metrics"]
+    assert_holds(metrics, expected_of(fixture)["metrics"], 1e-15)
 
 
 def test_a_server_store_waits_for_its_administrator_and_loses_no_run(jobwarden, database):

@@ -57,7 +57,7 @@ def test_line_protocol_in_any_precision_with_readings_that_are_one_round(jobward
     assert {figures["series"] for figures in report["metrics"].values()} == {1}
 
 
-@pytest.mark.parametrize(("unit", "rate"), [(",unit=bytes", 1), (",unit=GB/s", 15e9), ("", 1)])
+@pytest.mark.parametrize(("unit", "rate"), [(",unit=bytes", 1), (",unit=kB/s", 15e3), ("", 1)])
 def test_cc_metric_collector(jobwarden, unit, rate):
     lines = [
         f"ib_recv,hostname=n1,type=node,device=a{unit} value=10000000000 {T}",
@@ -132,7 +132,7 @@ def test_likwids_csv_with_two_groups_and_a_count_that_ran_backwards(jobwarden):
     report = aggregate(jobwarden, LIKWID, "--start", T, "--nodes", "n1")
     found = means(report)
     assert (found["mem_bandwidth"], found["l3_bandwidth"], found["l3_miss_rate"]) == (5, 16, 25)
-    assert (found["ipc"], report["metrics"]["ipc"]["max_p90"]) == (2, 2.9)
+    assert (found["ipc"], report["metrics"]["ipc"]["max_p90"]) == pytest.approx((11 / 6, 2.9))
     assert (report["job"]["nodes"], report["job"]["start"]) == (["n1"], "2026-01-05T10:00:00Z")
     assert [
         "standard input:5" in text and "1.844674e+19" in text for text in report["warnings"]

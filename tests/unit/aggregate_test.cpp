@@ -10,7 +10,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::Contains;
 using testing::HasSubstr;
-using testing::Not;
 
 constexpr std::nullopt_t kGap = std::nullopt;
 
@@ -91,19 +90,116 @@ TEST_F(Aggregate, DroppedIntervalsAreCountedAndUncovered) {
   EXPECT_EQ(metric("rcv_data", 0, 40).coverage, 0.5);
 }
 
-TEST_F(Aggregate, AGlitchOfTwoReadingsIsReported) {
-  counter("port_rcv_data", "p", {1000, 1010, 0, 0, 1040});
-  counter("port_xmit_data", "p", {1000, 1010, 0, 0, 10});
-  EXPECT_THAT(report(0, 40).warnings, Contains(HasSubstr("rcv_data: a counter fell, stood still")));
-  EXPECT_THAT(report(0, 40).warnings, Not(Contains(HasSubstr("xmit_data: a counter fell"))));
+TEST_F(Aggregate, AGlitchOfSeveralReadingsIsNeitherIdleTimeNorABurst) {
+  counter("port_rcv_data", "p", {1000, 1010, 0, 0, 0, 1050, 1060});
+  EXPECT_THAT(report(0, 60).warnings, Contains(HasSubstr("rcv_data: 4 intervals dropped")));
+  EXPECT_EQ(metric("rcv_data", 0, 60).statistics, (Statistics{4, std::nullopt, 4, 4, 4}));
+}
+
+TEST_F(Aggregate, IdleTimeAfterAResetCounts) {
+  counter("port_rcv_data", "p", {1000, 1010, 0, 0, 10});
+  EXPECT_EQ(metric("rcv_data", 0, 40).statistics.min_p10, 0);
+  EXPECT_EQ(metric("rcv_data", 0, 40).coverage, 0.75);
+}
+
+TEST_F(Aggregate, AnImpossibleReadingGivesWhatAMissingOneDoes) {
+  const auto report_with = [&](std::optional<double> watts, std::optional<double> percent) {
+    samples = {};
+    gauge("gpu_power", "0", {240, 260, watts, 250, 250});
+    gauge("gpu_utilization", "0", {10, percent, 20, 10, 20});
+    gauge("socket_power_w", "0", {100, 100, 100, 100, 100});
+    gauge("socket_power_w", "1", {90, 90, 80, watts, 90});
+    return report(0, 40);
+  };
+  JobReport expected = report_with(kGap, kGap);
+  for (const double watts : {4294967.29, -1.0}) {
+    JobReport found = report_with(watts, 9000);
+    EXPECT_THAT(found.warnings,
+                Contains("gpu_utilization: 1 impossible reading left out, such as 9000 % on n1"));
+    EXPECT_EQ(std::erase_if(found.warnings, testing::Matches(HasSubstr("impossible"))), 3);
+    // The plots stand in for the profile, whose gaps are NaN and so equal nothing.
+    found.profile = expected.profile = {};
+    EXPECT_EQ(found, expected);
+  }
+}
+
+TEST_F(Aggregate, OnlyImpossibleReadingsAreTheReasonForNoValue) {
+  gauge("gpu_power", "0", {-5, -5});
+  EXPECT_EQ(report(0, 10).unavailable.at("gpu_power"),
+            "its readings are impossible, such as -5 W on n1");
+  EXPECT_EQ(report(0, 10).energy.gpu_j, std::nullopt);
+}
+
+TEST_F(Aggregate, RangesRefuseNothingReal) {
+  gauge("socket_power_w", "0", {600'000, 0});
+  gauge("cpu_usage_user", "", {38'400, 0});
+  gauge("gpu_utilization", "0", {100, 0});
+  gauge("gpu_temperature", "0", {-40, 125});
+  gauge("a_sites_own", "", {-1e30, 1e30});
+  EXPECT_THAT(report(0, 10).warnings, testing::IsEmpty());
+}
+
+TEST_F(Aggregate, ARangeDoesNotApplyToARatioOfCounters) {
+  Catalogue catalogue = Catalogue::built_in();
+  catalogue.extend(R"(metric = [{name = "ipc", scope = "cpu", unit = "1", range = [0, 2], )"
+                   R"(formula = "instructions / cycles"}])",
+                   "site.toml");
+  options.catalogue = &catalogue;
+  nodes = {"n1", "n2"};
+  counter("instructions", "0", {0, 50});
+  counter("cycles", "0", {0, 10});
+  gauge("ipc", "0", {1, 5}, "n2");
+  EXPECT_EQ(metric("ipc", 0, 10).statistics.mean, (5 + 1) / 2);
+}
+
+TEST_F(Aggregate, ASiteStatesLimitsOfItsOwn) {
+  Catalogue catalogue = Catalogue::built_in();
+  catalogue.extend(R"(
+    counters = { packets = { stops_at = [65535] } }
+    gauges = { socket_power_w = { range = [10, 500] } }
+    metric = [{name = "inlet", scope = "node", unit = "°C", range = [5, inf]},
+              {name = "packet_rate", scope = "node", unit = "1", formula = "packets / t"},
+              {name = "gpu_power", scope = "gpu", unit = "W", description = "Keeps its range"}])",
+                   "site.toml");
+  options.catalogue = &catalogue;
+  counter("packets", "", {0, 100, 65535});
+  gauge("socket_power_w", "0", {100, 501, 100});
+  gauge("inlet", "", {20, 0, 20});
+  gauge("gpu_power", "0", {50, -1, 50});
+  EXPECT_EQ(metric("packet_rate", 0, 20).statistics.mean, 10);
+  EXPECT_EQ(metric("energy_sum", 0, 20).statistics.mean, 320);
+  EXPECT_EQ(metric("inlet", 0, 20).statistics.mean, 20);
+  EXPECT_EQ(metric("gpu_power", 0, 20).statistics.mean, 50);
+  for (const char* wrong :
+       {"gauges.a.range = [1, 0]", "gauges.a.range = [0]", "gauges.a.range = [0, 1, 2]",
+        "gauges.a.range = 5", "gauges.a.range = [0, nan]", "gauges.a.stops_at = [1]",
+        "counters.b.range = [0, 1]", "counters.b.stops_at = 5", "counters.b.stops_at = [-1]"})
+    EXPECT_THROW(catalogue.extend(wrong, "site.toml"), Failure) << wrong;
+}
+
+TEST_F(Aggregate, NoIntervalSpansTheTimeThatACounterWasFull) {
+  counter("port_rcv_data", "p", {0, 10, 0xffff'ffff, 0xffff'ffff, 500, 510});
+  EXPECT_EQ(metric("rcv_data", 0, 50).statistics.max_p90, 4);
+  EXPECT_EQ(metric("rcv_data", 0, 50).coverage, 0.4);
+  EXPECT_THAT(report(0, 50).warnings,
+              testing::ElementsAre("rcv_data: 2 impossible readings left out, such as "
+                                   "port_rcv_data stuck at 4294967295 on n1"));
+}
+
+TEST_F(Aggregate, AWideCounterMayRestAtTheTopOfANarrowOne) {
+  counter("port_rcv_data", "p", {0xffff'ffff, 0xffff'ffff, 0x1'0000'0009});
+  EXPECT_EQ(metric("rcv_data", 0, 20).statistics.mean, 2);
+  EXPECT_THAT(report(0, 20).warnings, testing::IsEmpty());
 }
 
 TEST_F(Aggregate, TicksSampledTooFastAreBucketed) {
   auto& readings = samples.nodes["n1"].counters["job_cpu_us"][""].readings;
   for (int step = 0; step <= 200; ++step)
     readings.push_back({at(0) + step * 5ms, step / 4 * 10'000});
+  const MetricSummary unstated = metric("job_cpu_cores", 0, 1);
   samples.step = 5ms;
   EXPECT_DOUBLE_EQ(metric("job_cpu_cores", 0, 1).statistics.max_p90, 0.5);
+  EXPECT_EQ(metric("job_cpu_cores", 0, 1), unstated);
 }
 
 TEST_F(Aggregate, SilentNodesAreGapsInGpuEnergy) {
@@ -125,12 +221,28 @@ TEST_F(Aggregate, AWiderStepIsNoGap) {
   EXPECT_EQ(metric("mem_free", 0, 100).coverage, 1);
 }
 
-TEST_F(Aggregate, AWidenedRunUsesEqualBuckets) {
+TEST_F(Aggregate, ADoubledIntervalDoesNotFavourTheBeginning) {
   auto& readings = samples.nodes["n1"].gauges["mem_free"][""].readings;
-  for (int second = 0; second < 20; ++second) readings.push_back({at(second), 1});
-  for (int second = 20; second <= 100; second += 10) readings.push_back({at(second), 9});
-  samples.widest_step = 10s;
-  EXPECT_EQ(metric("mem_free", 0, 100).statistics.median_avg, 9);
+  for (int second = 0; second <= 100; second += second < 40 ? 1 : 2)
+    readings.push_back({at(second), second < 40 ? 1 : 9});
+  const MetricSummary result = metric("mem_free", 0, 100);
+  EXPECT_EQ(result.statistics.median_avg, 9);
+  EXPECT_DOUBLE_EQ(result.statistics.mean, (39.5 * 1 + 60.5 * 9) / 100);
+  EXPECT_EQ(result.bucket_s, std::nullopt);
+}
+
+TEST_F(Aggregate, ABucketAveragesAGaugeByTime) {
+  auto& readings = samples.nodes["n1"].gauges["mem_free"][""].readings;
+  for (const int second : {0, 1, 2, 3, 4, 24, 44, 64})
+    readings.push_back({at(second), second < 4 ? 64 : 0});
+  options.bucket = 100s;
+  EXPECT_DOUBLE_EQ(metric("mem_free", 0, 64).statistics.max_p90, 3.5);
+}
+
+TEST_F(Aggregate, TheMeanOfARateIsTheRiseOverTheTimeThoughReadingsAreMissing) {
+  counter("port_rcv_data", "p", {0, 100, 200, kGap, kGap, kGap, 200});
+  EXPECT_DOUBLE_EQ(metric("rcv_data", 0, 60).statistics.mean, 200.0 * 4 / 60);
+  EXPECT_EQ(metric("rcv_data", 0, 60).statistics.median_avg, 40);
 }
 
 TEST_F(Aggregate, ASilentNodeLowersTheCoverage) {

@@ -46,6 +46,23 @@ TEST(TaskMerge, ASumEndsWhereOneOfItsPartsWasLost) {
   EXPECT_THAT(node.gauges["job_memory"][""].readings, testing::IsEmpty());
 }
 
+TEST(TaskMerge, TheSumsFollowAnIntervalThatWidens) {
+  std::array tasks{busy_task(0, 12), busy_task(0, 12)};
+  tasks[1].steps = {{second(0), 1s}, {second(4), 4s}};
+  NodeSamples node = merge_tasks(tasks, 1s);
+  EXPECT_THAT(millions(node.counters["job_cpu_us"][""]), ElementsAre(0, 2, 4, 6, 8, 16, 24));
+}
+
+TEST(TaskMerge, KeepsTheReadingsThatLastLongestThoughTheyAreFewer) {
+  std::array tasks{busy_task(0, 3), busy_task(0, 8)};
+  for (const int time : {0, 1, 2, 3})
+    tasks[0].samples.gauges["gpu_power"]["0"].readings.push_back({second(time), 1e6});
+  for (const int time : {0, 4, 8})
+    tasks[1].samples.gauges["gpu_power"]["0"].readings.push_back({second(time), 2e6});
+  NodeSamples node = merge_tasks(tasks, 1s);
+  EXPECT_THAT(millions(node.gauges["gpu_power"]["0"]), ElementsAre(2, 2, 2));
+}
+
 TEST(TaskMerge, KeepsTheCpusOfAnyTaskAndEachGpuOnce) {
   std::array tasks{busy_task(0, 2), busy_task(0, 2), busy_task(0, 2)};
   for (const char* id : {"0/0", "0/1", "1/2", "1/3"})
