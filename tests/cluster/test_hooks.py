@@ -113,7 +113,7 @@ def test_the_backfill_waits_for_the_records_that_the_controller_has_queued(site,
         site.drain()
         return site.jobs()
 
-    assert backfill(queued=2) == []
+    assert backfill(queued=2) == backfill(queued="") == []
     late.write_text(f"hpc|7|7|root|TIMEOUT|{site.base}|{site.base + 600}|n1\n")
     assert backfill(queued=0) == [("7", 0, 10, "timeout")]
     assert int(mark.read_text()) >= site.base + 3600

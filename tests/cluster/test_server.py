@@ -27,24 +27,26 @@ def test_a_schema_whose_name_needs_quotes(jobwarden, postgres):
 
 def test_expiry_reads_only_what_it_deletes_after_pages_were_reused(jobwarden, postgres):
     site = Site(jobwarden, postgres.new_database())
-    pages_read = "SELECT pg_stat_get_xact_blocks_fetched('sample'::regclass)"
+    pages_read = "SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class"
+    pages_read += " WHERE relname IN ('sample', 'sample_by_time', 'sample_by_node')"
     with contextlib.closing(psycopg2.connect(site.url)) as connection:
         connection.autocommit = True
         cursor = connection.cursor()
         for day in range(12):
             cursor.execute(
-                "INSERT INTO sample SELECT to_timestamp(n), 0, 1, 1, 1, 1, NULL, 'n1', NULL, NULL,"
-                " '{}', array_fill(n::float8, '{240}') FROM generate_series(%s, %s) AS n",
-                (400 * day, 400 * day + 399),
+                "INSERT INTO sample SELECT to_timestamp(n), 0, 1, 1, 1, 1, NULL, 'n' || n %% 50,"
+                " NULL, NULL, '{}', array_fill(n::float8, '{20}')"
+                " FROM generate_series(%s, %s) AS n",
+                (4000 * day, 4000 * day + 3999),
             )
-            cursor.execute("SELECT drop_samples(to_timestamp(%s))", (400 * (day - 4),))
+            cursor.execute("SELECT drop_samples(to_timestamp(%s))", (4000 * (day - 4),))
             cursor.execute("VACUUM ANALYZE sample")
     with contextlib.closing(psycopg2.connect(site.url)) as connection:
         cursor = connection.cursor()
-        cursor.execute(f"SELECT drop_samples(to_timestamp(2815)); {pages_read}")
+        cursor.execute(f"SELECT drop_samples(to_timestamp(28015)); {pages_read}")
         assert 0 < cursor.fetchone()[0] <= 40
         cursor.execute("SELECT count(*), pg_relation_size('sample') / 8192 > 400 FROM sample")
-        assert cursor.fetchone() == (2000 - 15, True)
+        assert cursor.fetchone() == (20_000 - 15, True)
 
 
 def test_data_that_a_server_leaves_unacknowledged_ends_the_connection_in_two_minutes(jobwarden):
