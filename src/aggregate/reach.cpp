@@ -6,7 +6,7 @@
 namespace jobwarden {
 
 Reach::Reach(const GaugeTrack& track, Span job, Duration stated_step, bool all_within_job)
-    : readings_(track.readings), job_(job), stated_step_(stated_step) {
+    : readings_(track.readings), job_(job), fixed_step_(stated_step) {
   const auto count_of = [&](const auto& is_early) -> std::size_t {
     return std::ranges::partition_point(readings_, is_early, &Reading<double>::time) -
            readings_.begin();
@@ -17,7 +17,7 @@ Reach::Reach(const GaugeTrack& track, Span job, Duration stated_step, bool all_w
   constexpr std::size_t kEnough = 4;
   if (own_.size() >= kEnough || own_.size() == readings_.size()) {
     telling_ = own_;
-  } else if (stated_step_ == Duration::zero()) {
+  } else if (fixed_step_ == Duration::zero()) {
     telling_ = {0, readings_.size()};
   }
   judge_pace();
@@ -28,6 +28,13 @@ void Reach::judge_pace() {
   std::vector<Duration> distances;
   distances.reserve(own_.size());
   for (std::size_t at = own_.first; at + 1 < own_.end; ++at) distances.push_back(spacing(at));
+  if (telling_.first == own_.first && telling_.end == own_.end && !distances.empty() &&
+      std::ranges::count(distances, distances.front()) == std::ssize(distances)) {
+    // The usual case, in which no reading needs a look at its neighbourhood.
+    fixed_step_ = distances.front();
+    telling_ = {};
+    return;
+  }
   wider_steps_ = find_wider_steps(distances);
   if (!wider_steps_.empty()) {
     pace_ = Pace::changing;
@@ -73,7 +80,7 @@ bool Reach::is_gap_after(std::size_t reading, Duration step) const {
 }
 
 Duration Reach::step_near(std::size_t reading) const {
-  if (telling_.size() < 2) return stated_step_;
+  if (telling_.size() < 2) return fixed_step_;
   constexpr std::size_t kEachSide = 5;
   std::array<Duration, 2 * kEachSide> nearby{};
   reading = std::clamp(reading, telling_.first, telling_.end - 1);

@@ -46,7 +46,7 @@ class Reach {
 
   std::span<const Reading<double>> readings_;
   Span job_;
-  Duration stated_step_;
+  Duration fixed_step_;  // Unless there are readings that tell.
   Range own_;      // Within the job.
   Range used_;     // With the neighbours that are no gap away.
   Range telling_;  // Those whose distances give the step.

@@ -87,8 +87,13 @@ std::optional<Slices> slice_steady_counters(std::span<const Part<std::uint64_t>>
     if (part.limits->is_top(before)) return std::nullopt;
   }
   series.slices.resize(lead.size() - 1);
-  for (std::size_t at = 1; at < lead.size(); ++at)
+  Duration shortest = Duration::max();
+  for (std::size_t at = 1; at < lead.size(); ++at) {
     series.slices[at - 1] = interval({lead[at - 1].time, lead[at].time});
+    shortest = std::min(shortest, lead[at].time - lead[at - 1].time);
+  }
+  if (!series.slices.empty() && shortest * std::ssize(series.slices) != lead.back().time - lead.front().time)
+    series.pace = Pace::uneven;
   return series;
 }
 
@@ -111,7 +116,7 @@ class CarefulSlicer {
         restarts_(std::move(restarts)),
         differencers_(parts.size()),
         increases_(inputs),
-        series_{.of_counters = true, .inputs = inputs} {
+        series_{.of_counters = true, .inputs = inputs, .pace = Pace::uneven} {
     std::ranges::sort(restarts_);
     std::ranges::transform(parts, std::back_inserter(tops_), top_reached);
     series_.slices.reserve(parts.front().track->readings.size());
@@ -210,7 +215,8 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
     for_each_common_time(parts, [&](Time time, const auto& values) { slicer.add(time, values); });
     series = std::move(slicer).finish();
   }
-  series->pace = pace_of_intervals(series->slices, job);
+  // Intervals that are all equal need no closer look.
+  if (series->pace != Pace::even) series->pace = pace_of_intervals(series->slices, job);
   return *std::move(series);
 }
 

@@ -27,12 +27,13 @@ def test_it_goes_through_a_temporary_file(jobwarden, tmp_path):
     assert not any((tmp_path / "scratch").iterdir())
 
 
-def write_by_time(path, nodes, series, times):
+def write_by_time(path, nodes, series, times, last_step=10):
     rows = "".join(f"TIME,n{node},{name},VALUE\n" for node in range(nodes) for name in series)
     with open(path, "w") as file:
         file.write("time,node,metric,id,value\n")
         for at in range(times):
-            file.write(rows.replace("TIME", str(1767607200 + 10 * at)).replace("VALUE", str(at)))
+            time = 1767607200 + 10 * at + (last_step - 10) * max(0, at + 100 - times)
+            file.write(rows.replace("TIME", str(time)).replace("VALUE", str(at)))
 
 
 def within(jobwarden, megabytes):
@@ -52,6 +53,8 @@ def of_cpus(count):
 SHAPES = {
     "one long gauge": (1, ["mem_free,"], 1_000_000),
     "one long ratio": (2, of_cpus(1), 500_000),
+    "one long ratio whose step changes": (1, of_cpus(1), 1_000_000, 600),
+    "one long gauge whose step changes": (1, ["mem_free,"], 1_000_000, 600),
     "long gauges": (2, [f"m{at}," for at in range(20)], 100_000),
     "a long job": (2, of_cpus(128), 12_000),
     "many metrics": (4096, [f"m{at}," for at in range(40)], 20),
