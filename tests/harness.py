@@ -157,7 +157,7 @@ class Jobwarden:
         self.folder = folder
         self.store = folder / "state/jobwarden/jobs.db"
         self.runs = []
-        foreign = ("JOBWARDEN_", "SLURM_", "PBS_", "CUDA_", "XDG_", "OMP_PROC")
+        foreign = ("JOBWARDEN_", "SLURM_", "PBS_", "CUDA_", "ROCR_", "HIP_", "XDG_", "OMP_PROC")
         self.env = {name: text for name, text in os.environ.items() if not name.startswith(foreign)}
         self.env.update(
             TEST_HOME=str(folder),

@@ -26,6 +26,7 @@ static_assert(kCoreSensor == NVML_TEMPERATURE_GPU);
 static_assert(kSlowdownThreshold == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN);
 static_assert(kMemoryThreshold == NVML_TEMPERATURE_THRESHOLD_MEM_MAX);
 static_assert(kMemoryTemperatureField == NVML_FI_DEV_MEMORY_TEMP);
+static_assert(kSlowdownMarginField == NVML_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT);
 static_assert(kThermalClockReasons ==
               (nvmlClocksEventReasonSwThermalSlowdown | nvmlClocksThrottleReasonHwThermalSlowdown));
 static_assert(kTextBufferSize == NVML_DEVICE_UUID_V2_BUFFER_SIZE);
@@ -34,6 +35,7 @@ static_assert(kDoubleValue == NVML_VALUE_TYPE_DOUBLE &&
 static_assert(kSignedValue == NVML_VALUE_TYPE_SIGNED_INT &&
               kUnsignedShortValue == NVML_VALUE_TYPE_UNSIGNED_SHORT);
 static_assert(struct_version<Temperature>(1) == nvmlTemperature_v1);
+static_assert(struct_version<Margin>(1) == nvmlMarginTemperature_v1);
 static_assert(struct_version<MemoryV2>(2) == nvmlMemory_v2);
 
 #define SAME_FIELD(Ours, ours, Theirs, theirs)                      \
@@ -43,6 +45,7 @@ static_assert(struct_version<MemoryV2>(2) == nvmlMemory_v2);
 
 SAME_FIELD(Temperature, sensor, nvmlTemperature_t, sensorType);
 SAME_FIELD(Temperature, celsius, nvmlTemperature_t, temperature);
+SAME_FIELD(Margin, celsius, nvmlMarginTemperature_t, marginTemperature);
 SAME_FIELD(Utilization, gpu, nvmlUtilization_t, gpu);
 SAME_FIELD(Memory, used, nvmlMemory_t, used);
 SAME_FIELD(MemoryV2, used, nvmlMemory_v2_t, used);
@@ -73,6 +76,7 @@ constexpr bool kSameCall<Status(Ours...), nvmlReturn_t(Theirs...)> =
 #define SAME_CALL(Ours, function) static_assert(kSameCall<Ours, decltype(function)>)
 
 SAME_CALL(Init, nvmlInit_v2);
+SAME_CALL(Shutdown, nvmlShutdown);
 SAME_CALL(GetCount, nvmlDeviceGetCount_v2);
 SAME_CALL(GetHandle, nvmlDeviceGetHandleByIndex_v2);
 SAME_CALL(GetText, nvmlDeviceGetUUID);
@@ -83,6 +87,8 @@ SAME_CALL(GetFields, nvmlDeviceGetFieldValues);
 SAME_CALL(GetMigHandle, nvmlDeviceGetMigDeviceHandleByIndex);
 SAME_CALL(GetProcesses, nvmlDeviceGetComputeRunningProcesses_v3);
 SAME_CALL(Get<Temperature>, nvmlDeviceGetTemperatureV);
+SAME_CALL(Get<Margin>, nvmlDeviceGetMarginTemperature);
+SAME_CALL(Get<unsigned>, nvmlDeviceGetGpuInstanceId);
 SAME_CALL(Get<Utilization>, nvmlDeviceGetUtilizationRates);
 SAME_CALL(Get<Memory>, nvmlDeviceGetMemoryInfo);
 SAME_CALL(Get<MemoryV2>, nvmlDeviceGetMemoryInfo_v2);

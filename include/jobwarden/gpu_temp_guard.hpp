@@ -65,7 +65,7 @@ class GPUTempSupervisor {
   /// The signal that cancelled the last run(), or 0.
   int cancelled_by() const;
 
-  /// 0 when inactive. Throws GPUTelemetryError.
+  /// 0 when inactive, or while the GPU is powered down. Throws GPUTelemetryError.
   double read_temperature_c() const;
 
   /// Enabled, for a CUDA device, and a GPU is present.

@@ -49,19 +49,35 @@ std::vector<NodeRound> NodeSampler::sample() {
   return rounds;
 }
 
-void NodeSampler::sample_gpus(Round& round) {
-  // The driver may load after us.
-  if ((!gpus_ || gpus_->empty()) && monotonic_now() >= list_gpus_at_) {
-    gpus_ = sensors_.list();
-    list_gpus_at_ = monotonic_now() + std::chrono::minutes(5);
+void NodeSampler::list_gpus() {
+  auto listed = sensors_.list();
+  // A card that is away, as for a reset, is missed; the others keep their numbers meanwhile.
+  if (gpus_ && !gpus_->empty() && (!listed || listed->size() < gpus_->size())) {
+    for (Gpu& present : listed.value_or(std::vector<Gpu>())) {
+      const auto known = std::ranges::find(*gpus_, present.uuid, &Gpu::uuid);
+      if (known == gpus_->end() || present.uuid.empty()) continue;
+      present.index = known->index;
+      *known = std::move(present);
+    }
+  } else {
+    gpus_ = std::move(listed);
   }
+  // NVML's cards may change while it is released. Otherwise only a driver can load after us.
+  const bool of_nvml = gpus_ && !gpus_->empty() && gpus_->front().amd_device.empty() &&
+                       gpus_->front().thermal_zone.empty();
+  list_gpus_at_ = monotonic_now() + std::chrono::minutes(of_nvml ? 0 : 5);
+}
+
+void NodeSampler::sample_gpus(Round& round) {
+  if (monotonic_now() >= list_gpus_at_) list_gpus();
   if (!gpus_ || gpus_->empty()) {
     add_no_gpu(round, gpus_ ? "no GPU found" : gpus_.error());
-    return;
+  } else {
+    const auto readings = sensors_.read(*gpus_, true);
+    for (std::size_t at = 0; at < readings.size(); ++at)
+      add_gpu_reading(round, gpus_->at(at), readings[at]);
   }
-  const auto readings = sensors_.read(*gpus_, true);
-  for (std::size_t at = 0; at < readings.size(); ++at)
-    add_gpu_reading(round, gpus_->at(at), readings[at]);
+  sensors_.release();
 }
 
 Duration NodeSampler::keep_up() { return sources_.keep_up(); }

@@ -33,6 +33,7 @@ class NodeSampler {
 
  private:
   Time date_now(Duration monotonic);
+  void list_gpus();
   void sample_gpus(Round& round);
 
   NodeSampling options_;

@@ -23,7 +23,7 @@ struct GPUTemperatureGuard::State {
   Result<probe::GpuTemperature> read() {
     const std::scoped_lock lock(reading);
     auto temperature = thermometer.read();
-    if (temperature) last_c = temperature->core_c.value_or(0);
+    if (temperature && temperature->core_c) last_c = *temperature->core_c;
     return temperature;
   }
 

@@ -54,15 +54,23 @@ bool finds_gpu(Thermometer& thermometer, GuardOptions& options, const Environmen
                const LogFunction& log_fn) {
   if (!options.enabled) return false;
   const auto gpus = thermometer.list();
-  if (!gpus) return true;
-  if (gpus->empty()) {
+  if (gpus && gpus->empty()) {
     log_line(log_fn, "no GPU found: the job is not guarded");
     return false;
   }
   const int position = options.device.index.value_or(0);
   GpuRequest request{.cuda_index = position};
   request.read_environment(environment);
-  const auto candidates = select_gpus(*gpus, request).value_or(GpuSelection{}).gpus;
+  const auto candidates = select_gpus(thermometer.seen(), request).value_or(GpuSelection{}).gpus;
+  // Beside AMD's cards, number 0 is only the default, and often the board's own graphics.
+  if (options.gpus.front() == "0" && !candidates.empty() &&
+      !candidates.front().amd_device.empty()) {
+    options.gpus.clear();
+    for (const Gpu& gpu : candidates) options.gpus.push_back(std::to_string(gpu.index));
+    thermometer.watch(options.gpus);
+    return true;
+  }
+  if (!gpus) return true;
   const auto is_watched = [&](const Gpu& gpu) {
     return std::to_string(gpu.index) == options.gpus.front();
   };

@@ -41,10 +41,11 @@ Result<std::vector<Gpu>> Thermometer::list() {
   std::optional<std::string> error = "the sensors do not answer";
   await([&](const probe::Event& event) {
     if (const auto* inventory = std::get_if<probe::Inventory>(&event)) {
-      gpus_ = inventory->all;
+      seen_ = gpus_ = inventory->all;
       error.reset();
     } else if (const auto* none = std::get_if<probe::NoGpu>(&event)) {
       error = none->error;
+      seen_ = none->all;
     }
     return !std::holds_alternative<probe::Problem>(event);
   });
@@ -70,12 +71,13 @@ Result<probe::GpuTemperature> Thermometer::read() {
     // An answer to a call that was interrupted is too old.
     if (temperatures == nullptr || temperatures->read_at < asked_at) return false;
     reading = std::ranges::max(temperatures->gpus, {}, [&](const probe::GpuTemperature& one) {
-      return std::tuple(!one.core_c, judge(one, options_.thresholds).heat, one.core_c);
+      const Heat heat = judge(one, options_.thresholds).heat;
+      return std::tuple(heat == Heat::unknown, heat, one.core_c);
     });
     return true;
   });
   if (!answered) gpus_.clear();
-  if (reading && !reading->core_c) return tl::unexpected(reading->problem);
+  if (reading && !reading->core_c && !reading->asleep) return tl::unexpected(reading->problem);
   return reading;
 }
 

@@ -19,9 +19,12 @@ class Thermometer {
   /// All of the machine's GPUs. An error if it has one that is wanted but cannot be read.
   Result<std::vector<Gpu>> list();
 
+  /// What list() last saw, even if the wanted card was not among them.
+  const std::vector<Gpu>& seen() const { return seen_; }
+
   void watch(std::vector<std::string> gpus);
 
-  /// Of the hottest. The reading has a core temperature.
+  /// Of the hottest. The reading has a core temperature, unless all are asleep.
   Result<probe::GpuTemperature> read();
 
  private:
@@ -33,6 +36,7 @@ class Thermometer {
   std::optional<ProbeLink> probe_;
   pid_t owner_ = 0;
   std::vector<Gpu> gpus_;
+  std::vector<Gpu> seen_;
 };
 
 }  // namespace jobwarden

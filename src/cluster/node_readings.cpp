@@ -111,6 +111,10 @@ class TrackBuilder {
   }
 
   bool is_the_jobs(const std::string& name, std::string_view id) {
+    if (name == "gpu_memory_used" && share_.split_gpus.contains(id)) {
+      facts_.missing[name] = "the agent reads the memory of all MIG instances of a GPU together";
+      return false;
+    }
     if (name.starts_with("gpu_")) {
       if (!share_.gpus || std::ranges::count(*share_.gpus, id) > 0) return true;
       facts_.missing[name] = share_.why_no_gpu;

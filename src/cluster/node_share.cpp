@@ -125,6 +125,7 @@ void share_gpus(const NodeEvidence& evidence, bool is_alone, JobShare& share) {
     for (const Tenant& other : evidence.others) others.push_back(claim_on_gpu(other, gpu, places));
     const auto instances = static_cast<int>(std::ranges::count(places, gpu));
     share.gpus_charged[gpu] = divide(own, others, std::max(1, instances));
+    if (!own.takes_rest && std::ssize(own.units) < instances) share.split_gpus.insert(gpu);
     if (share.gpus) share.gpus->push_back(gpu);
   }
 }

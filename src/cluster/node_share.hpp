@@ -37,6 +37,7 @@ struct JobShare {
   std::optional<std::vector<std::string>> cpus;  ///< Nothing for all; none if unknown.
   std::optional<std::vector<std::string>> gpus;  ///< Likewise.
   ByName<Shares> gpus_charged;
+  std::set<std::string, std::less<>> split_gpus;  ///< It has only some of their MIG instances.
   std::string why_no_gpu = "the job has no GPU";
 };
 

@@ -28,6 +28,20 @@ std::string gpu_fix(const std::string& reason) {
   return "see `dmesg | grep -iE 'xid|amdgpu'`; a lost GPU needs a reboot";
 }
 
+Check examine_gpu(const Gpu& gpu, const GpuReading& reading) {
+  const std::string name = fmt::format("GPU {}", gpu.index);
+  if (!reading.core_c && !reading.asleep)
+    return {"sensor", name, false, reading.core_c.error(), gpu_fix(reading.core_c.error())};
+  const Limits limits = limits_for({}, with_present_limits(gpu, reading));
+  std::string detail = fmt::format(
+      "{} {}; by default it pauses at {:g} °C", gpu.name,
+      reading.core_c ? fmt::format("at {:g} °C", *reading.core_c) : "is asleep", limits.pause_c);
+  if (reading.slowdown_c) detail += ", which follows its margin";
+  if (limits.junction_pause_c)
+    detail += fmt::format(", or with its junction at {:g} °C", *limits.junction_pause_c);
+  return {"sensor", name, true, detail};
+}
+
 Checks examine_gpus(const Path& sysroot, Round& round) {
   // NVIDIA's stub library prints a banner.
   const Descriptor output(::dup(STDOUT_FILENO));
@@ -48,14 +62,8 @@ Checks examine_gpus(const Path& sysroot, Round& round) {
   Checks checks;
   const auto readings = sensors.read(*gpus, true);
   for (std::size_t at = 0; at < gpus->size(); ++at) {
-    const Gpu& gpu = gpus->at(at);
-    const auto& core = readings[at].core_c;
-    add_gpu_reading(round, gpu, readings[at]);
-    checks.push_back({"sensor", fmt::format("GPU {}", gpu.index), core.has_value(),
-                      core ? fmt::format("{} at {:g} °C; by default it pauses at {:g} °C", gpu.name,
-                                         *core, limits_for({}, gpu).pause_c)
-                           : core.error(),
-                      core ? "" : gpu_fix(core.error())});
+    add_gpu_reading(round, gpus->at(at), readings[at]);
+    checks.push_back(examine_gpu(gpus->at(at), readings[at]));
   }
   return checks;
 }
@@ -120,7 +128,9 @@ Checks examine_node(const Path& sysroot, const Catalogue& catalogue) {
   checks.insert(checks.begin(), examine_processor(sysroot, sources));
   spin(kSecondsForAllTurns);
   sources.sample(round);
-  JobUsage(::getpid()).sample(round, false);
+  JobUsage usage(::getpid());
+  usage.look();
+  usage.sample(round, false);
   for (const Metric& metric : catalogue.metrics()) checks.push_back(examine_metric(metric, round));
   for (const auto& note : round.notes) {
     if (note.starts_with("InfiniBand")) checks.push_back({"metric", "a port", false, note});

@@ -37,15 +37,22 @@ Limits lowest_limits(const std::vector<Gpu>& gpus, const GuardOptions& options) 
   return lowest;
 }
 
-std::string describe_guard(const std::vector<Gpu>& gpus, const GuardOptions& options) {
+std::string listed_indices(const std::vector<Gpu>& gpus) {
   std::vector<std::string> indices;
   indices.reserve(gpus.size());
   for (const Gpu& gpu : gpus) indices.push_back(std::to_string(gpu.index));
+  return join(indices, ",");
+}
+
+std::string describe_guard(const std::vector<Gpu>& gpus, const GuardOptions& options) {
+  const bool by_margin =
+      !options.thresholds.pause_c &&
+      std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.slowdown_margin_c.has_value(); });
   const Limits lowest = lowest_limits(gpus, options);
   return fmt::format(
-      "guarding {}: pause at {:g} °C, resume below {:g} °C{}",
-      options.simulation ? "with SIMULATED temperatures" : "GPU " + join(indices, ","),
-      lowest.pause_c, lowest.resume_c,
+      "guarding {}: pause at {:g} °C, resume below {:g} °C{}{}",
+      options.simulation ? "with SIMULATED temperatures" : "GPU " + listed_indices(gpus),
+      lowest.pause_c, lowest.resume_c, by_margin ? " (these follow the card's margin)" : "",
       lowest.critical_c ? fmt::format(", critical at {:g} °C", *lowest.critical_c) : "");
 }
 
@@ -217,9 +224,9 @@ class Supervisor {
                               reading.gpu.index));
       }
     }
-    if (std::string guarded = describe_guard(gpus, options_); guarded != guarded_) {
+    if (std::string guarded = listed_indices(gpus); guarded != guarded_) {
       guarded_ = std::move(guarded);
-      say({guarded_});
+      say({describe_guard(gpus, options_)});
       const Limits limits = lowest_limits(gpus, options_);
       run_.guard.pause_c = limits.pause_c;
       run_.guard.resume_c = limits.resume_c;
@@ -377,9 +384,10 @@ class Supervisor {
     run_.guard.active = true;
     const ClockAnchor& start = begin("the GPU does not answer");
     GuardEvent event{start.date(monotonic_now()), record.kind};
-    if (const auto& reading = record.reading) {
+    const auto& reading = record.reading;
+    if (reading) event.gpu = std::to_string(reading->gpu);
+    if (reading && reading->temp_c) {
       event.temp_c = reading->temp_c;
-      event.gpu = std::to_string(reading->gpu);
       event.sensor = sensor_name(reading->sensor);
       event.threshold_c = reading->threshold_c;
     }

@@ -1,6 +1,7 @@
 #include "policy/heat.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace jobwarden {
 namespace {
@@ -43,8 +44,10 @@ Limits limits_for(const Thresholds& thresholds, const Gpu& gpu) {
   const double resume = thresholds.resume_c && *thresholds.resume_c < pause
                             ? *thresholds.resume_c
                             : std::min(kDefaultResumeC, below(pause, kHysteresisC));
-  return {pause, resume, thresholds.critical_c,
-          thresholds.memory_pause_c ? thresholds.memory_pause_c : gpu.memory_limit_c};
+  return {
+      pause, resume, thresholds.critical_c,
+      thresholds.memory_pause_c ? thresholds.memory_pause_c : gpu.memory_limit_c,
+      gpu.junction_limit_c ? std::optional(*gpu.junction_limit_c - kBelowSlowdownC) : std::nullopt};
 }
 
 Result<void> check_thresholds(const Thresholds& thresholds) {
@@ -79,16 +82,21 @@ std::vector<std::string> threshold_warnings(const Thresholds& thresholds,
 
 GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds) {
   const int index = reading.gpu.index;
+  if (reading.asleep) {
+    return {.gpu = index, .heat = Heat::cool, .text = fmt::format("GPU {} is asleep", index)};
+  }
   if (!reading.core_c) {
     return {.gpu = index, .text = fmt::format("GPU {}: {}", index, reading.problem)};
   }
   const Limits limits = limits_for(thresholds, reading.gpu);
   GpuHeat verdict = judge_sensor(index, Sensor::core, *reading.core_c, limits);
-  if (reading.memory_c && limits.memory_pause_c) {
-    const double resume = below(*limits.memory_pause_c, limits.pause_c - limits.resume_c);
-    GpuHeat memory =
-        judge_sensor(index, Sensor::memory, *reading.memory_c, {*limits.memory_pause_c, resume});
-    if (memory.heat > verdict.heat) verdict = std::move(memory);
+  for (const auto& [sensor, celsius, pause_c] :
+       {std::tuple(Sensor::memory, reading.memory_c, limits.memory_pause_c),
+        std::tuple(Sensor::junction, reading.junction_c, limits.junction_pause_c)}) {
+    if (!celsius || !pause_c) continue;
+    const double resume_c = below(*pause_c, limits.pause_c - limits.resume_c);
+    GpuHeat part = judge_sensor(index, sensor, *celsius, {*pause_c, resume_c});
+    if (part.heat > verdict.heat) verdict = std::move(part);
   }
   return verdict;
 }

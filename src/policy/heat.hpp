@@ -16,6 +16,7 @@ struct Limits {
   double resume_c = 0;
   std::optional<double> critical_c;
   std::optional<double> memory_pause_c;
+  std::optional<double> junction_pause_c;
 };
 
 Limits limits_for(const Thresholds& thresholds, const Gpu& gpu = {});
@@ -36,7 +37,7 @@ inline constexpr auto sensor_name = name_values<Sensor>("core", "memory", "junct
 struct GpuHeat {
   int gpu = 0;
   Heat heat = Heat::unknown;
-  std::optional<double> temp_c;  ///< That of the sensor that decided.
+  std::optional<double> temp_c;  ///< That of the sensor that decided; none while asleep.
   std::string text;              ///< "GPU 0 is at 91 °C", or why that is not known.
   double resume_c = 0;           ///< Below this, that temperature is cool.
   Sensor sensor = Sensor::core;

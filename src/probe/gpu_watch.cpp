@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <array>
+#include <map>
 #include <set>
 
 #include "core/overloaded.hpp"
@@ -16,9 +18,35 @@ std::optional<double> value_if_any(const Result<double>& value) {
 }
 
 probe::GpuTemperature temperature_of(const Gpu& gpu, const GpuReading& reading) {
-  return {gpu, value_if_any(reading.core_c), value_if_any(reading.memory_c),
-          reading.core_c ? "" : reading.core_c.error()};
+  return {with_present_limits(gpu, reading), value_if_any(reading.core_c),
+          value_if_any(reading.memory_c),    reading.core_c ? "" : reading.core_c.error(),
+          value_if_any(reading.junction_c),  reading.asleep};
 }
+
+/// One failed reading of a hot part, or of a small margin, must not pass for a cool one.
+class BlipBridge {
+ public:
+  GpuReading filled(GpuReading reading, Duration now, Duration longest) {
+    for (auto& [field, value, read_at] : kept_) {
+      if (reading.*field) {
+        value = *(reading.*field);
+        read_at = now;
+      } else if (value && now - read_at <= longest) {
+        reading.*field = *value;
+      }
+    }
+    return reading;
+  }
+
+ private:
+  struct Kept {
+    Result<double> GpuReading::* field;
+    std::optional<double> value;
+    Duration read_at{};
+  };
+  std::array<Kept, 3> kept_{
+      {{&GpuReading::memory_c}, {&GpuReading::junction_c}, {&GpuReading::slowdown_c}}};
+};
 
 class GpuWatch {
  public:
@@ -56,7 +84,8 @@ class GpuWatch {
     if (!selection || selection->gpus.empty()) {
       const bool none_at_all = all && all->empty();
       state_.tell(
-          probe::NoGpu{selection || none_at_all ? std::nullopt : std::optional(selection.error())});
+          probe::NoGpu{selection || none_at_all ? std::nullopt : std::optional(selection.error()),
+                       all.value_or(std::vector<Gpu>())});
       return false;
     }
     inventory_ = {*all, *selection, {}};
@@ -97,57 +126,78 @@ class GpuWatch {
     look_for_the_job();
     const std::vector<Gpu> gpus = job_gpus();
     const auto readings = sensors_.read(gpus, sample);
-    if (poll) {
-      probe::Temperatures temperatures{monotonic_now(), {}};
-      std::ranges::transform(gpus, readings, std::back_inserter(temperatures.gpus), temperature_of);
-      for (auto& temperature : temperatures.gpus) bridge_memory_blip(temperature, now);
-      state_.tell(temperatures);
-    }
+    if (poll) tell_temperatures(gpus, readings);
     if (sample) state_.gpu_records.post(round_of(gpus, readings, step));
   }
 
-  /// One failed reading of hot memory must not pass for cool memory.
-  void bridge_memory_blip(probe::GpuTemperature& temperature, Duration now) {
-    const Duration longest = std::max<Duration>(
+  void tell_temperatures(const std::vector<Gpu>& gpus, const std::vector<GpuReading>& readings) {
+    const Duration longest_blip = std::max<Duration>(
         std::chrono::seconds(30), 3 * setup_.poll_interval.value_or(Duration::zero()));
-    auto& [celsius, read_at] = last_memory_[temperature.gpu.index];
-    if (temperature.memory_c) {
-      celsius = temperature.memory_c;
-      read_at = now;
-    } else if (now - read_at <= longest) {
-      temperature.memory_c = celsius;
+    probe::Temperatures temperatures{monotonic_now(), {}};
+    for (std::size_t at = 0; at < gpus.size(); ++at) {
+      temperatures.gpus.push_back(temperature_of(
+          gpus[at],
+          bridges_[gpus[at].index].filled(readings[at], temperatures.read_at, longest_blip)));
     }
+    state_.tell(temperatures);
   }
 
   void look_for_the_job() {
-    if (inventory_.all.size() < 2 || setup_.keeper == 0) return;
+    if (setup_.keeper == 0) return;
     // All cards, not only the visible ones: a job script can set CUDA_VISIBLE_DEVICES itself.
-    std::vector<Gpu> others = inventory_.all;
-    std::erase_if(others, [&](const Gpu& gpu) {
-      return is_used(gpu) || is_named(gpu) || unwatched_.contains(gpu.index);
+    std::vector<Gpu> in_doubt = inventory_.all;
+    std::erase_if(in_doubt, [&](const Gpu& gpu) {
+      return is_settled(gpu.index) && own_instances(gpu).size() == gpu.mig_uuids.size();
     });
-    if (others.empty()) return;
-    const auto on_gpus = sensors_.processes(others);
-    if (std::ranges::all_of(on_gpus, [](const auto& gpu) { return gpu.second.empty(); })) return;
+    if (in_doubt.empty()) return;
+    auto processes = sensors_.processes(in_doubt);
+    std::erase_if(processes, [&](const GpuProcess& process) {
+      return is_settled(process.gpu) && is_own_instance(process.instance);
+    });
+    if (processes.empty()) return;
     std::set<pid_t> ours;
     for (const auto& process : descendants(setup_.keeper)) ours.insert(process.id.pid);
-    for (const auto& [index, pids] : on_gpus) {
-      if (std::ranges::none_of(pids, [&](pid_t pid) { return ours.contains(pid); })) continue;
-      if (inventory_.selection.certain) {
-        unwatched_.insert(index);
-        state_.tell(probe::Problem{fmt::format(
-            "the job also uses GPU {}, which was not named and is not watched", index)});
-      } else {
-        inventory_.used.push_back(index);
-        state_.tell(inventory_);
-        spool_used_gpus();
-      }
+    for (const GpuProcess& process : processes) {
+      if (ours.contains(process.pid)) note_sighting(process);
     }
   }
 
-  bool is_named(const Gpu& gpu) const {
+  void note_sighting(const GpuProcess& process) {
+    if (!process.instance.empty() && !is_own_instance(process.instance)) {
+      inventory_.selection.instances.push_back(process.instance);
+      state_.tell(inventory_);
+    }
+    if (is_settled(process.gpu)) return;
+    if (inventory_.selection.certain) {
+      unwatched_.insert(process.gpu);
+      state_.tell(probe::Problem{fmt::format(
+          "the job also uses GPU {}, which was not named and is not watched", process.gpu)});
+    } else {
+      inventory_.used.push_back(process.gpu);
+      state_.tell(inventory_);
+      spool_used_gpus();
+    }
+  }
+
+  /// Whether it would be no news to see the job on this card.
+  bool is_settled(int index) const {
+    return inventory_.all.size() < 2 || is_used(index) || is_named(index) ||
+           unwatched_.contains(index);
+  }
+
+  bool is_own_instance(const std::string& uuid) const {
+    return std::ranges::count(inventory_.selection.instances, uuid) > 0;
+  }
+
+  std::vector<std::string> own_instances(const Gpu& gpu) const {
+    std::vector<std::string> own = gpu.mig_uuids;
+    std::erase_if(own, [&](const std::string& uuid) { return !is_own_instance(uuid); });
+    return own;
+  }
+
+  bool is_named(int index) const {
     return inventory_.selection.certain &&
-           std::ranges::count(inventory_.selection.gpus, gpu.index, &Gpu::index) > 0;
+           std::ranges::count(inventory_.selection.gpus, index, &Gpu::index) > 0;
   }
 
   void spool_used_gpus() {
@@ -164,13 +214,16 @@ class GpuWatch {
     state_.gpu_records.post(record);
   }
 
-  bool is_used(const Gpu& gpu) const { return std::ranges::count(inventory_.used, gpu.index) > 0; }
+  bool is_used(int index) const { return std::ranges::count(inventory_.used, index) > 0; }
 
   std::vector<Gpu> job_gpus() const {
-    if (inventory_.used.empty()) return inventory_.selection.gpus;
-    std::vector<Gpu> used = inventory_.all;
-    std::erase_if(used, [&](const Gpu& gpu) { return !is_used(gpu); });
-    return used;
+    std::vector<Gpu> gpus = inventory_.used.empty() ? inventory_.selection.gpus : inventory_.all;
+    std::erase_if(gpus,
+                  [&](const Gpu& gpu) { return !inventory_.used.empty() && !is_used(gpu.index); });
+    for (Gpu& gpu : gpus) {
+      if (!gpu.mig_uuids.empty()) gpu.own_instances = own_instances(gpu);
+    }
+    return gpus;
   }
 
   Round round_of(const std::vector<Gpu>& gpus, const std::vector<GpuReading>& readings,
@@ -191,7 +244,7 @@ class GpuWatch {
   std::string boot_id_ = read_boot_id();
   probe::Inventory inventory_;
   std::set<int> unwatched_;
-  std::map<int, std::pair<std::optional<double>, Duration>> last_memory_;
+  std::map<int, BlipBridge> bridges_;
   Duration poll_due_ = kNever;
   Duration sample_due_ = kNever;
 };

@@ -66,14 +66,17 @@ using Command = std::variant<StartSampling, FinishSampling, ReadNow, StopTempera
 /// The job has no GPU to watch; or, with `error`, it has one that cannot be read.
 struct NoGpu {
   std::optional<std::string> error;
-  void serialize(auto& archive) { archive(error); }
+  std::vector<Gpu> all;  ///< The machine's.
+  void serialize(auto& archive) { archive(error, all); }
 };
 struct GpuTemperature {
-  Gpu gpu;
+  Gpu gpu;  ///< With the limits that hold at this reading.
   std::optional<double> core_c;
   std::optional<double> memory_c;
   std::string problem;  ///< Why there is no core temperature.
-  void serialize(auto& archive) { archive(gpu, core_c, memory_c, problem); }
+  std::optional<double> junction_c;
+  bool asleep = false;  ///< It has no temperature, and that is no fault.
+  void serialize(auto& archive) { archive(gpu, core_c, memory_c, problem, junction_c, asleep); }
 };
 /// Of each of the job's GPUs.
 struct Temperatures {

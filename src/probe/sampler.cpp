@@ -59,6 +59,7 @@ class Sampler {
   }
 
   Round read_round(bool at_an_end) {
+    usage_.look();
     Round round{boot_id_, wall_now(), monotonic_now(), state_.step};
     if (is_peer()) {
       sources_.sample_counters(round);

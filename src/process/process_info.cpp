@@ -42,6 +42,7 @@ std::optional<ProcessInfo> parse_process_stat(std::string_view text) {
   return ProcessInfo{.id = {*pid, field(22)},
                      .parent = static_cast<pid_t>(field(4)),
                      .ended = (fields[0] == "Z" || fields[0] == "X") && field(20) <= 1,
+                     .reaped = fields[0] == "X" && field(20) <= 1,
                      .wait_status = static_cast<int>(field(52)),
                      .stopped = fields[0] == "T" || fields[0] == "t",
                      .forked_without_exec = (field(9) & kForkedWithoutExec) != 0,

@@ -24,6 +24,7 @@ struct ProcessInfo {
   ProcessId id;
   pid_t parent = 0;
   bool ended = false;   ///< All its threads have, and it waits to be reaped.
+  bool reaped = false;  ///< Its parent may have its CPU time already.
   int wait_status = 0;  ///< Once it has ended.
   bool stopped = false;
   bool forked_without_exec = false;

@@ -186,8 +186,10 @@ LaunchPlan Launcher::plan(policy::Launch launch, const std::string& device,
   }
   add_variables(plan.environment);
   plan.environment["JOBWARDEN_CHILD_DEVICE"] = launch.on_cpu ? "cpu" : device;
-  if (launch.on_cpu || options_.device.kind == Device::Kind::cpu)
+  if (launch.on_cpu || options_.device.kind == Device::Kind::cpu) {
     plan.environment["CUDA_VISIBLE_DEVICES"] = "";
+    plan.environment.erase("HIP_VISIBLE_DEVICES");  // HIP would obey it instead.
+  }
 
   facts_.command = plan.argv;
   facts_.checkpoints.forget_request();

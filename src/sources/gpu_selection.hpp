@@ -13,23 +13,26 @@ namespace jobwarden {
 struct GpuRequest {
   std::vector<std::string> named;  ///< NVML indices or UUIDs.
   std::optional<int> cuda_index;
-  std::optional<std::string> visible_devices;
+  std::optional<std::string> visible_devices;  ///< CUDA's.
   bool pci_order = false;
   bool in_slurm = false;
+  std::optional<std::string> rocr_devices;
+  std::optional<std::string> hip_devices;
 
-  /// Takes CUDA's variables from the environment that the job will get.
+  /// Takes CUDA's and ROCm's variables from the environment that the job will get.
   void read_environment(const Environment& environment);
 
   void serialize(auto& archive) {
-    archive(named, cuda_index, visible_devices, pci_order, in_slurm);
+    archive(named, cuda_index, visible_devices, pci_order, in_slurm, rocr_devices, hip_devices);
   }
 };
 
 struct GpuSelection {
   std::vector<Gpu> gpus;
   bool certain = false;  ///< Otherwise the cards on which the job shows up take their place.
+  std::vector<std::string> instances;  ///< The UUIDs of the MIG instances known to be the job's.
 
-  void serialize(auto& archive) { archive(gpus, certain); }
+  void serialize(auto& archive) { archive(gpus, certain, instances); }
 };
 
 /// The cards that may be the job's; where an index is ambiguous, every candidate. Empty if it can

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <future>
-#include <map>
 #include <memory>
 #include <vector>
 
@@ -13,7 +12,8 @@
 
 namespace jobwarden {
 
-/// All GPU back ends as one: NVML, nvidia-smi whenever NVML fails or hangs, and AMD's hwmon.
+/// All GPU back ends as one: NVML, nvidia-smi whenever NVML fails or hangs, a Jetson's thermal
+/// zone, and AMD's hwmon.
 class GpuSensors {
  public:
   struct Options {
@@ -34,10 +34,14 @@ class GpuSensors {
 
   std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures);
 
-  /// The compute processes by GPU index, as far as NVML shows them.
-  std::map<int, std::vector<pid_t>> processes(const std::vector<Gpu>& gpus);
+  /// The compute processes, as far as NVML shows them.
+  std::vector<GpuProcess> processes(const std::vector<Gpu>& gpus);
+
+  /// Lets go of the cards until the next call, so that they can be reset or split anew.
+  void release();
 
  private:
+  Result<std::vector<Gpu>> list_nvidia();
   template <class Work>
   auto ask_nvml(const Work& work, Duration limit) -> Result<std::invoke_result_t<Work, Nvml&>>;
   std::vector<GpuReading> read_through_nvml(const std::vector<Gpu>& gpus, bool all_figures);

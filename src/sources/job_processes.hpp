@@ -3,6 +3,7 @@
 #include <map>
 #include <vector>
 
+#include "core/time.hpp"
 #include "os/kept_file.hpp"
 #include "process/process_info.hpp"
 
@@ -13,20 +14,23 @@ class JobProcesses {
  public:
   explicit JobProcesses(pid_t keeper) : keeper_(keeper) {}
 
+  struct Process {
+    ProcessInfo info;
+    Duration cpu_time{};  ///< Its own, and that of the children that it has waited for.
+  };
   struct Snapshot {
-    std::uint64_t cpu_ticks = 0;  ///< Theirs, and that of all that were reaped.
-    std::vector<ProcessInfo> processes;
+    Duration cpu_time{};             ///< Theirs, and that of all that were reaped.
+    std::vector<Process> processes;  ///< Parents first.
+    Duration rounding{};  ///< How far `cpu_time` may have fallen as reaped time became whole ticks.
   };
   Result<Snapshot> take_snapshot();
 
  private:
-  std::optional<ProcessInfo> read(pid_t pid);
-  std::optional<Snapshot> read_known();
-  Result<Snapshot> walk();
+  std::optional<Process> read(pid_t pid);
+  void look_for_new_processes();
 
   pid_t keeper_;
-  std::uint64_t reaped_by_keeper_ = 0;
-  std::vector<ProcessId> known_;  // Parents first.
+  std::vector<Process> known_;
   std::map<pid_t, KeptFile> stat_files_;
   KeptFile newest_id_file_{"/proc/sys/kernel/ns_last_pid"};
   std::string newest_id_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/text.hpp"
@@ -23,42 +24,47 @@ double proportional_bytes(const ProcessInfo& process) {
 
 }  // namespace
 
+void JobUsage::look() {
+  snapshot_ = processes_.take_snapshot();
+  if (!snapshot_) return;
+  count_unreaped(snapshot_->processes);
+  const Duration now = snapshot_->cpu_time + unreaped_time_;
+  // Rounding must not look like a reset. After a true loss, the aggregation drops the interval.
+  const bool is_loss = std::exchange(last_sum_, now) - now > snapshot_->rounding;
+  cpu_time_ = is_loss ? now : std::max(cpu_time_, now);
+}
+
 void JobUsage::sample(Round& round, bool at_an_end) {
-  static const auto ticks_per_second = static_cast<std::uint64_t>(::sysconf(_SC_CLK_TCK));
-  const auto snapshot = processes_.take_snapshot();
-  if (snapshot) count_unreaped(snapshot->processes);
-  round.add_counter("job_cpu_us", "", snapshot.map([&](const auto& taken) {
-    return (taken.cpu_ticks + unreaped_ticks_) * 1'000'000 / ticks_per_second;
+  round.add_counter("job_cpu_us", "", snapshot_.map([&](const auto&) {
+    return static_cast<std::uint64_t>(cpu_time_ / std::chrono::microseconds(1));
   }));
-  if (!snapshot) {
-    round.add_gauge("job_memory", "", tl::unexpected(snapshot.error()));
+  if (!snapshot_) {
+    round.add_gauge("job_memory", "", tl::unexpected(snapshot_.error()));
   } else if (at_an_end) {
     round.add_gauge("job_memory", "", because("the job was too short to measure"));
   } else {
-    sample_memory(round, snapshot->processes);
+    sample_memory(round, snapshot_->processes);
   }
 }
 
-void JobUsage::count_unreaped(const std::vector<ProcessInfo>& processes) {
+void JobUsage::count_unreaped(const Processes& processes) {
   auto gone = std::exchange(not_waited_for_, {});
   std::set<pid_t> careless_parents;
-  for (const auto& process : processes) {
+  for (const auto& [process, cpu_time] : processes) {
     gone.erase(process.id);
     if (process.ignores_children) careless_parents.insert(process.id.pid);
-    if (careless_parents.contains(process.parent)) {
-      not_waited_for_[process.id] = process.own_cpu_ticks + process.reaped_cpu_ticks;
-    }
+    if (careless_parents.contains(process.parent)) not_waited_for_[process.id] = cpu_time;
   }
-  for (const auto& [process, ticks] : gone) unreaped_ticks_ += ticks;
+  for (const auto& [process, cpu_time] : gone) unreaped_time_ += cpu_time;
 }
 
-void JobUsage::sample_memory(Round& round, const std::vector<ProcessInfo>& processes) {
+void JobUsage::sample_memory(Round& round, const Processes& processes) {
   // The proportional size walks every page table: keep that to 2 % of one CPU.
   constexpr int kRestPerWork = 50;
   const Duration began = monotonic_now();
   if (began < memory_due_) return;
   double bytes = 0;
-  for (const auto& process : processes) {
+  for (const auto& [process, cpu_time] : processes) {
     bytes += processes.size() == 1 ? resident_bytes(process) : proportional_bytes(process);
   }
   round.add_gauge("job_memory", "", bytes);

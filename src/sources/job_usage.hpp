@@ -14,17 +14,25 @@ class JobUsage {
  public:
   explicit JobUsage(pid_t keeper) : processes_(keeper) {}
 
-  /// `at_an_end`: the round before the launch or after the exit, where no memory says nothing.
+  /// Takes long in a large job, so a round is dated after it.
+  void look();
+
+  /// Adds what look() saw. `at_an_end`: the round before the launch or after the exit, where no
+  /// memory says nothing.
   void sample(Round& round, bool at_an_end);
 
  private:
-  void sample_memory(Round& round, const std::vector<ProcessInfo>& processes);
+  using Processes = std::vector<JobProcesses::Process>;
 
-  void count_unreaped(const std::vector<ProcessInfo>& processes);
+  void sample_memory(Round& round, const Processes& processes);
+  void count_unreaped(const Processes& processes);
 
   JobProcesses processes_;
-  std::map<ProcessId, std::uint64_t> not_waited_for_;  // Their ticks when last seen.
-  std::uint64_t unreaped_ticks_ = 0;
+  Result<JobProcesses::Snapshot> snapshot_;
+  std::map<ProcessId, Duration> not_waited_for_;  // Their time when last seen.
+  Duration unreaped_time_{};
+  Duration last_sum_{};
+  Duration cpu_time_{};
   Duration memory_due_{};
 };
 

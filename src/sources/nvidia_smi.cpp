@@ -93,10 +93,12 @@ void parse_limits(std::string_view text, Gpu& gpu) {
   for (const auto line : split(text, '\n')) {
     const auto sides = split(line, ':');
     const auto value = words(sides.back());
-    const auto limit =
-        absolute_limit(value.empty() ? 0 : parse_number<double>(value.front()).value_or(0));
-    if (trim(sides.front()) == "GPU Slowdown Temp") gpu.slowdown_c = limit;
-    if (trim(sides.front()) == "Memory Max Operating Temp") gpu.memory_limit_c = limit;
+    const auto number = value.empty() ? std::nullopt : parse_number<double>(value.front());
+    const auto name = trim(sides.front());
+    if (name == "GPU Slowdown Temp") gpu.slowdown_c = absolute_limit(number.value_or(0));
+    if (name == "GPU Slowdown T.Limit Temp") gpu.slowdown_margin_c = number;
+    if (name == "Memory Max Operating Temp")
+      gpu.memory_limit_c = absolute_limit(number.value_or(0));
   }
 }
 
@@ -123,27 +125,35 @@ Result<double> read_temperature(int index) {
 }
 
 GpuReading read(const Gpu& gpu) {
-  auto output = query(kAllFields, std::to_string(gpu.index));
+  const bool has_margin = gpu.slowdown_margin_c.has_value();
+  const std::string fields =
+      fmt::format("{}{}", kAllFields, has_margin ? ",temperature.gpu.tlimit" : "");
+  const std::size_t count = kFieldCount + (has_margin ? 1 : 0);
+  auto output = query(fields, std::to_string(gpu.index));
   if (!output || output->exit_code == 127) return {.core_c = temperature_in(output)};
   auto cells = cells_of(*output);
   // One field that the driver does not know fails the whole query.
-  if (cells.size() != kFieldCount && output->text.find("No devices") == std::string::npos) {
+  if (cells.size() != count && output->text.find("No devices") == std::string::npos) {
     return {.core_c = read_temperature(gpu.index)};
   }
   // The indices close up when a card falls off the bus.
-  if (!gpu.uuid.empty() && (cells.size() != kFieldCount || trim(cells[1]) != gpu.uuid)) {
-    output = query(kAllFields, gpu.uuid);
+  if (!gpu.uuid.empty() && (cells.size() != count || trim(cells[1]) != gpu.uuid)) {
+    output = query(fields, gpu.uuid);
     if (!output) return {.core_c = tl::unexpected(output.error())};
     cells = cells_of(*output);
   }
-  if (cells.size() != kFieldCount) return {.core_c = complaint(output->text)};
-  return {.core_c = number_in(cells[0]).and_then(plausible_temperature),
-          .memory_c = number_in(cells[2]).and_then(plausible_temperature),
-          .utilization_percent = number_in(cells[3]),
-          .power_w = number_in(cells[4]),
-          .memory_used_bytes =
-              number_in(cells[5]).map([](double mebibytes) { return mebibytes * 0x1p20; }),
-          .throttled_percent = throttled(cells[6], cells[7])};
+  if (cells.size() != count) return {.core_c = complaint(output->text)};
+  GpuReading reading{.core_c = number_in(cells[0]).and_then(plausible_temperature),
+                     .memory_c = number_in(cells[2]).and_then(plausible_temperature),
+                     .utilization_percent = number_in(cells[3]),
+                     .power_w = number_in(cells[4]),
+                     .memory_used_bytes = number_in(cells[5]).map(
+                         [](double mebibytes) { return mebibytes * 0x1p20; }),
+                     .throttled_percent = throttled(cells[6], cells[7])};
+  if (has_margin) apply_margin(gpu, number_in(cells.back()), reading);
+  if (gpu.own_instances)
+    reading.memory_used_bytes = because("only NVML gives the memory of a MIG instance");
+  return reading;
 }
 
 }  // namespace jobwarden::nvidia_smi

@@ -1,7 +1,9 @@
 #include "sources/nvml.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <set>
 
 namespace jobwarden {
 
@@ -82,6 +84,23 @@ Status Nvml::start() {
   return status;
 }
 
+Status Nvml::release() {
+  return std::exchange(started_, false) ? call<Shutdown>({"nvmlShutdown"}) : kSuccess;
+}
+
+std::vector<Nvml::Instance> Nvml::instances(Device card) {
+  std::vector<Instance> found;
+  unsigned slots = 0;
+  if (call<Get<unsigned>>({"nvmlDeviceGetMaxMigDeviceCount"}, card, &slots) != kSuccess) return {};
+  for (unsigned slot = 0; slot < slots; ++slot) {
+    Device device = nullptr;
+    if (call<GetMigHandle>({"nvmlDeviceGetMigDeviceHandleByIndex"}, card, slot, &device) ==
+        kSuccess)
+      found.push_back({text("nvmlDeviceGetUUID", device), device});
+  }
+  return found;
+}
+
 std::string Nvml::text(const char* symbol, Device device) {
   std::array<char, kTextBufferSize + 1> buffer{};
   return call<GetText>({symbol}, device, buffer.data(), kTextBufferSize) == kSuccess ? buffer.data()
@@ -100,15 +119,11 @@ Gpu Nvml::describe(Device device, int index) {
           .name = text("nvmlDeviceGetName", device),
           .slowdown_c = limit(kSlowdownThreshold),
           .memory_limit_c = limit(kMemoryThreshold)};
-  unsigned slots = 0;
-  if (call<Get<unsigned>>({"nvmlDeviceGetMaxMigDeviceCount"}, device, &slots) != kSuccess)
-    slots = 0;
-  for (unsigned slot = 0; slot < slots; ++slot) {
-    Device instance = nullptr;
-    if (call<GetMigHandle>({"nvmlDeviceGetMigDeviceHandleByIndex"}, device, slot, &instance) ==
-        kSuccess) {
-      gpu.mig_uuids.push_back(text("nvmlDeviceGetUUID", instance));
-    }
+  for (const Instance& instance : instances(device)) gpu.mig_uuids.push_back(instance.uuid);
+  if (const auto at_slowdown = field_value(device, kSlowdownMarginField)) {
+    gpu.slowdown_margin_c = *at_slowdown;
+  } else if (margin(device)) {
+    gpu.slowdown_margin_c = 0;
   }
   return gpu;
 }
@@ -162,11 +177,16 @@ Result<double> Nvml::core_temperature(Device device) {
   return failure(newer == kFunctionNotFound ? older : newer);
 }
 
-Result<double> Nvml::memory_temperature(Device device) {
-  FieldValue field{.field = kMemoryTemperatureField};
+Result<double> Nvml::field_value(Device device, unsigned number) {
+  FieldValue field{.field = number};
   const Status status = call<GetFields>({"nvmlDeviceGetFieldValues"}, device, 1, &field);
-  return figure(status == kSuccess ? field.status : status, value_of(field))
-      .and_then(plausible_temperature);
+  return figure(status == kSuccess ? field.status : status, value_of(field));
+}
+
+Result<double> Nvml::margin(Device device) {
+  Margin reading{struct_version<Margin>(1), 0};
+  return figure(call<Get<Margin>>({"nvmlDeviceGetMarginTemperature"}, device, &reading),
+                reading.celsius);
 }
 
 Result<double> Nvml::memory_used(Device device) {
@@ -179,29 +199,63 @@ Result<double> Nvml::memory_used(Device device) {
   return figure(call<Get<Memory>>({"nvmlDeviceGetMemoryInfo"}, device, &older), older.used);
 }
 
-std::vector<pid_t> Nvml::processes(const Gpu& gpu) {
+/// A card that is split answers only with privileges, and then for all its instances.
+Result<double> Nvml::memory_used(const Gpu& gpu, Device card) {
+  if (!gpu.own_instances) {
+    if (auto whole = memory_used(card); whole || gpu.mig_uuids.empty()) return whole;
+  }
+  Result<double> total = because("the job has not been seen on any of the GPU's MIG instances");
+  std::set<unsigned> counted;
+  for (const auto& [uuid, device] : instances(card)) {
+    if (gpu.own_instances && std::ranges::count(*gpu.own_instances, uuid) == 0) continue;
+    // The compute instances of one GPU instance share its memory.
+    unsigned id = 0;
+    if (call<Get<unsigned>>({"nvmlDeviceGetGpuInstanceId"}, device, &id) == kSuccess &&
+        !counted.insert(id).second) {
+      continue;
+    }
+    auto used = memory_used(device);
+    if (!used) return used;
+    total = total.value_or(0) + *used;
+  }
+  return total;
+}
+
+std::vector<pid_t> Nvml::pids(Device device) {
   static constexpr auto kSymbols = {"nvmlDeviceGetComputeRunningProcesses_v3",
                                     "nvmlDeviceGetComputeRunningProcesses_v2"};
-  const auto device = device_of(gpu);
-  if (!device) return {};
   unsigned count = 64;
   std::vector<Process> listed(count);
-  Status status = call<GetProcesses>(kSymbols, *device, &count, listed.data());
+  Status status = call<GetProcesses>(kSymbols, device, &count, listed.data());
   if (status == kInsufficientSize) {
     listed.resize(count *= 2);
-    status = call<GetProcesses>(kSymbols, *device, &count, listed.data());
+    status = call<GetProcesses>(kSymbols, device, &count, listed.data());
   }
-  std::vector<pid_t> pids;
+  std::vector<pid_t> found;
   for (std::size_t at = 0; status == kSuccess && at < count && at < listed.size(); ++at) {
-    pids.push_back(static_cast<pid_t>(listed[at].pid));
+    found.push_back(static_cast<pid_t>(listed[at].pid));
   }
-  return pids;
+  return found;
+}
+
+std::vector<GpuProcess> Nvml::processes(const Gpu& gpu) {
+  const auto card = device_of(gpu);
+  if (!card) return {};
+  std::vector<GpuProcess> found;
+  for (const auto& [uuid, device] :
+       gpu.mig_uuids.empty() ? std::vector<Instance>{{"", *card}} : instances(*card)) {
+    for (const pid_t pid : pids(device)) found.push_back({pid, gpu.index, uuid});
+  }
+  return found;
 }
 
 GpuReading Nvml::read(const Gpu& gpu, bool all_figures) {
   const auto device = device_of(gpu);
   if (!device) return {.core_c = tl::unexpected(device.error())};
-  GpuReading reading{.core_c = core_temperature(*device), .memory_c = memory_temperature(*device)};
+  GpuReading reading{
+      .core_c = core_temperature(*device),
+      .memory_c = field_value(*device, kMemoryTemperatureField).and_then(plausible_temperature)};
+  if (gpu.slowdown_margin_c) apply_margin(gpu, margin(*device), reading);
   if (!all_figures) return reading;
 
   Utilization busy{};
@@ -211,7 +265,7 @@ GpuReading Nvml::read(const Gpu& gpu, bool all_figures) {
   reading.power_w =
       figure(call<Get<unsigned>>({"nvmlDeviceGetPowerUsage"}, *device, &milliwatts), milliwatts)
           .map([](double value) { return value / 1000; });
-  reading.memory_used_bytes = memory_used(*device);
+  reading.memory_used_bytes = memory_used(gpu, *device);
   unsigned long long reasons = 0;
   const Status status = call<Get<unsigned long long>>(
       {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"},

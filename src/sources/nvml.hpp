@@ -12,6 +12,12 @@
 
 namespace jobwarden {
 
+struct GpuProcess {
+  pid_t pid = 0;
+  int gpu = 0;
+  std::string instance;  ///< Its MIG instance's UUID, if any.
+};
+
 /// NVIDIA's management library, loaded on first use and again after a failure. Any call may hang.
 class Nvml {
  public:
@@ -21,14 +27,26 @@ class Nvml {
   /// The temperatures; with `all_figures` also the rest.
   GpuReading read(const Gpu& gpu, bool all_figures);
 
-  std::vector<pid_t> processes(const Gpu& gpu);
+  std::vector<GpuProcess> processes(const Gpu& gpu);
+
+  /// Lets go of the cards until the next call, so that they can be reset or split anew.
+  nvml::Status release();
 
  private:
+  struct Instance {
+    std::string uuid;
+    nvml::Device device = nullptr;
+  };
+
   nvml::Status start();
   Result<nvml::Device> device_of(const Gpu& gpu);
   Result<double> core_temperature(nvml::Device device);
-  Result<double> memory_temperature(nvml::Device device);
+  Result<double> field_value(nvml::Device device, unsigned number);
+  Result<double> margin(nvml::Device device);
   Result<double> memory_used(nvml::Device device);
+  Result<double> memory_used(const Gpu& gpu, nvml::Device card);
+  std::vector<Instance> instances(nvml::Device card);
+  std::vector<pid_t> pids(nvml::Device device);
   std::string text(const char* symbol, nvml::Device device);
   Gpu describe(nvml::Device device, int index);
 

@@ -24,6 +24,7 @@ constexpr int kCoreSensor = 0;
 constexpr int kSlowdownThreshold = 1;
 constexpr int kMemoryThreshold = 2;
 constexpr unsigned kMemoryTemperatureField = 82;
+constexpr unsigned kSlowdownMarginField = 194;
 constexpr unsigned long long kThermalClockReasons = 0x20U | 0x40U;
 constexpr unsigned kTextBufferSize = 96;
 
@@ -38,6 +39,11 @@ constexpr unsigned struct_version(unsigned version) {
 struct Temperature {
   unsigned version;
   int sensor;
+  int celsius;
+};
+
+struct Margin {
+  unsigned version;
   int celsius;
 };
 
@@ -83,6 +89,7 @@ struct Process {
 };
 
 using Init = Status();
+using Shutdown = Status();
 using GetCount = Status(unsigned*);
 using GetHandle = Status(unsigned, Device*);
 using GetMigHandle = Status(Device, unsigned, Device*);

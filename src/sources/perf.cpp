@@ -1,11 +1,8 @@
 #include "sources/perf.hpp"
 
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/text.hpp"
 
@@ -13,6 +10,8 @@ namespace jobwarden {
 namespace {
 
 constexpr int kAnyCpu = -1;
+// AMD's memory controllers stick at 2^48 on older kernels, after five days at full speed.
+constexpr Duration kLongestOpenOutsideCores = std::chrono::hours(24);
 
 bool is_refusal(int error) { return error == EACCES || error == EPERM; }
 
@@ -36,9 +35,7 @@ Absence kernel_is_hidden() {
 Absence explain_unresolved(const EventSpec& spec, const std::string& reason, const Path& sysroot) {
   if (!reason.starts_with("the kernel offers no"))
     return {reason, "correct the event, or use a later kernel"};
-  std::error_code ignored;
-  if (!std::filesystem::exists(sysroot / "sys/bus/event_source/devices/cpu", ignored))
-    return no_cpu_counters();
+  if (!has_core_pmu(sysroot)) return no_cpu_counters();
   if (spec.pmu.starts_with("amd_umc"))
     return {reason, "sudo modprobe amd-uncore, on Linux 6.7 or later"};
   if (spec.pmu.starts_with("amd_")) return {reason, "sudo modprobe amd-uncore"};
@@ -47,12 +44,6 @@ Absence explain_unresolved(const EventSpec& spec, const std::string& reason, con
 }
 
 }  // namespace
-
-int perf_event_open(perf_event_attr& attributes, pid_t pid, int cpu, int leader) {
-  const auto result =
-      ::syscall(SYS_perf_event_open, &attributes, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
-  return result < 0 ? -errno : static_cast<int>(result);
-}
 
 PerfCounters::PerfCounters(Path sysroot, Topology topology,
                            const std::vector<CounterEvents>& counters, PerfTarget target,
@@ -66,7 +57,7 @@ PerfCounters::PerfCounters(Path sysroot, Topology topology,
     for (const auto& [cpu, socket] : topology_.socket_of) topology_.job_cpus.insert(cpu);
   }
   // A group cannot span units, except that generic events run on the CPU's.
-  std::map<std::pair<std::string, std::string>, std::vector<Member>> planned;
+  std::map<std::pair<std::string, std::string>, Plan> planned;
   for (const CounterEvents& counter : counters) {
     for (int position = 0; const EventSpec& spec : counter.events) {
       const auto events = resolve_event(sysroot_, spec);
@@ -77,104 +68,117 @@ PerfCounters::PerfCounters(Path sysroot, Topology topology,
       const std::string group =
           counter.group.empty() ? fmt::format("{} {}", counter.counter, position++) : counter.group;
       for (const PmuEvent& event : *events) {
-        planned[{group, event.pmu == "hardware" ? "cpu" : event.pmu}].push_back(
+        const std::string unit = event.pmu == "hardware" ? "cpu" : event.pmu;
+        planned[{group, event.cores ? "cpu" : unit}][unit].push_back(
             {counter.counter, spec.weight, event});
       }
     }
   }
-  for (const auto& [key, members] : planned) open_everywhere(members);
+  for (const auto& [key, plan] : planned) open_everywhere(plan);
   // Half of a sum is a wrong number, and would keep a hardware counter busy for nothing.
-  std::erase_if(groups_, [&](const Group& group) {
-    return std::ranges::all_of(
-        group.members, [&](const auto& member) { return absent_.contains(member.counter); });
+  std::erase_if(meters_, [&](const Meter& meter) {
+    return std::ranges::all_of(meter.groups, [&](const OpenGroup& group) {
+      return std::ranges::all_of(
+          group.shares, [&](const Share& share) { return absent_.contains(share.counter); });
+    });
   });
   assign_totals();
 }
 
 void PerfCounters::assign_totals() {
-  std::map<std::pair<std::string, std::string>, std::vector<OpenMember*>> members_of;
-  for (Group& group : groups_) {
-    for (OpenMember& member : group.members) {
-      if (!absent_.contains(member.counter))
-        members_of[{member.counter, member.id}].push_back(&member);
+  std::map<std::pair<std::string, std::string>, std::vector<Share*>> shares_of;
+  for (Meter& meter : meters_) {
+    for (OpenGroup& group : meter.groups) {
+      for (Share& share : group.shares) {
+        if (!absent_.contains(share.counter))
+          shares_of[{share.counter, share.id}].push_back(&share);
+      }
     }
   }
-  for (const auto& [key, members] : members_of) {
-    for (OpenMember* member : members) member->total = totals_.size();
+  for (const auto& [key, shares] : shares_of) {
+    for (Share* share : shares) share->total = totals_.size();
     totals_.push_back({key.first, key.second});
   }
 }
 
-void PerfCounters::open_everywhere(const std::vector<Member>& members) {
-  const std::set<int>& unit_cpus = members.front().event.only_on;
+void PerfCounters::open_everywhere(const Plan& plan) {
+  const std::set<int>& unit_cpus = plan.begin()->second.front().event.only_on;
   const bool outside_cores = !unit_cpus.empty();
-  std::vector<Group> opened;
-  const auto open_on = [&](const std::set<int>& cpus, bool user_only) {
-    opened.clear();
-    for (const int cpu : cpus) {
-      auto group = open_group(members, cpu, user_only);
-      if (!group) return group.error();
-      opened.push_back(*std::move(group));
-    }
-    return cpus.empty() ? ENODEV : 0;
+  const auto is_refused = [](const Meters& meters) {
+    return !meters && is_refusal(meters.error());
   };
   if (target_.beside_another) {
     const bool has_cpus = !outside_cores && !topology_.job_cpus.empty();
-    if (!has_cpus || !is_refusal(open_on({*topology_.job_cpus.begin()}, false))) return;
+    if (!has_cpus || !is_refused(open_on_cpus(plan, {*topology_.job_cpus.begin()}))) return;
   }
-  int error = target_.whole_cpus || outside_cores
-                  ? open_on(outside_cores ? unit_cpus : topology_.job_cpus, false)
-                  : EACCES;
-  if (is_refusal(error) && !outside_cores && target_.process) {
-    error = open_on({kAnyCpu}, false);
-    const bool user_only = is_refusal(error);
-    if (user_only) error = open_on({kAnyCpu}, true);
-    if (error == 0) note_counting_the_job(members, user_only);
+  Meters opened = target_.whole_cpus || outside_cores
+                      ? open_on_cpus(plan, outside_cores ? unit_cpus : topology_.job_cpus)
+                      : tl::unexpected(EACCES);
+  if (is_refused(opened) && !outside_cores && target_.process) {
+    opened = open_on_process(plan, false);
+    const bool user_only = is_refused(opened);
+    if (user_only) opened = open_on_process(plan, true);
+    if (opened) note_counting_the_job(plan, user_only);
   }
-  if (error == 0) {
-    std::ranges::move(opened, std::back_inserter(groups_));
+  if (opened) {
+    std::ranges::move(*opened, std::back_inserter(meters_));
     return;
   }
-  for (const Member& member : members)
-    absent_.emplace(member.counter, explain(error, outside_cores));
+  const Absence absence = explain(opened.error(), outside_cores);
+  for (const auto& [unit, members] : plan) {
+    for (const Member& member : members) absent_.emplace(member.counter, absence);
+  }
 }
 
-void PerfCounters::note_counting_the_job(const std::vector<Member>& members, bool user_only) {
+PerfCounters::Meters PerfCounters::open_on_cpus(const Plan& plan, const std::set<int>& cpus) const {
+  std::vector<Meter> meters;
+  bool any_online = false;
+  for (const auto& [unit, members] : plan) {
+    const PmuEvent& event = members.front().event;
+    for (const int cpu : cpus) {
+      if (event.cores && !event.cores->contains(cpu)) continue;
+      Meter& meter = meters.emplace_back(Meter{.outside_cores = !event.only_on.empty()});
+      const int error =
+          meter.groups.emplace_back(group_of(members, {.cpu = cpu})).events.open(open_);
+      // A CPU that is offline is tried again at each sample.
+      if (error != 0 && error != ENODEV) return tl::unexpected(error);
+      any_online = any_online || error == 0;
+    }
+  }
+  if (!any_online) return tl::unexpected(ENODEV);
+  return meters;
+}
+
+PerfCounters::Meters PerfCounters::open_on_process(const Plan& plan, bool user_only) const {
+  std::vector<Meter> meters(1);
+  Meter& meter = meters.front();
+  for (const auto& [unit, members] : plan) {
+    meter.is_scaled = meter.is_scaled && members.front().event.on_every_kind;
+    meter.groups.push_back(group_of(members, {target_.process.value_or(0), kAnyCpu, user_only}));
+    if (const int error = meter.groups.back().events.open(open_)) return tl::unexpected(error);
+  }
+  return meters;
+}
+
+PerfCounters::OpenGroup PerfCounters::group_of(const std::vector<Member>& members,
+                                               PerfGroup::Place place) const {
+  OpenGroup group{PerfGroup(place), {}};
+  for (const Member& member : members) {
+    group.events.add(member.event);
+    group.shares.push_back({member.counter, id_of(member, place.cpu), member.weight});
+  }
+  return group;
+}
+
+void PerfCounters::note_counting_the_job(const Plan& plan, bool user_only) {
   note_ = fmt::format(
       "counting on whole CPUs is not allowed, so figures of scope job are the job's processes "
       "together{}",
       user_only ? ", without their time in the kernel" : "");
-  for (const Member& member : members) {
+  for (const Member& member : plan.begin()->second) {
     if (user_only && member.event.only_in_kernel)
       absent_.emplace(member.counter, kernel_is_hidden());
   }
-}
-
-tl::expected<PerfCounters::Group, int> PerfCounters::open_group(const std::vector<Member>& members,
-                                                                int cpu, bool user_only) {
-  const pid_t process = cpu == kAnyCpu ? target_.process.value_or(0) : -1;
-  Group group;
-  for (const Member& member : members) {
-    perf_event_attr attributes{};
-    attributes.size = sizeof attributes;
-    attributes.type = member.event.type;
-    attributes.config = member.event.config[0];
-    attributes.config1 = member.event.config[1];
-    attributes.config2 = member.event.config[2];
-    attributes.read_format =
-        PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
-    attributes.exclude_kernel = attributes.exclude_hv = user_only;
-    // The keeper never executes anything again, so only its descendants are counted.
-    attributes.inherit = process > 0;
-    attributes.disabled = attributes.enable_on_exec = process > 0 && group.members.empty();
-    const int descriptor =
-        open_(attributes, process, cpu,
-              group.members.empty() ? -1 : group.members.front().descriptor.get());
-    if (descriptor < 0) return tl::unexpected(-descriptor);
-    group.members.push_back(
-        {Descriptor(descriptor), member.counter, id_of(member, cpu), member.weight});
-  }
-  return group;
 }
 
 std::string PerfCounters::id_of(const Member& member, int cpu) const {
@@ -187,6 +191,9 @@ std::string PerfCounters::id_of(const Member& member, int cpu) const {
 }
 
 Absence PerfCounters::explain(int error, bool outside_cores) const {
+  if (error == ENOENT && has_core_pmu(sysroot_))
+    return {"the processor, or one of its kinds of core, lacks an event for it",
+            "give its events in the config file; see docs/hardware.md"};
   if (error == ENOENT || error == EOPNOTSUPP || error == ENOSYS) return no_cpu_counters();
   if (error == ENODEV)
     return {"sysfs lists no CPU to count on", "mount sysfs, or correct --sysroot"};
@@ -203,48 +210,54 @@ Absence PerfCounters::explain(int error, bool outside_cores) const {
           "sudo sysctl kernel.perf_event_paranoid=0"};
 }
 
-/// False if the group did not run since its last good reading. The next one then covers both spans.
-bool PerfCounters::read_group(Group& group) {
-  auto& words = words_;
-  words.resize(3 + group.members.size());
-  const auto size = static_cast<ssize_t>(words.size() * sizeof words.front());
-  if (::read(group.members.front().descriptor.get(), words.data(), size) != size) return false;
-  const std::uint64_t enabled = words[1] - group.enabled;
-  const std::uint64_t running = words[2] - group.running;
-  if (running == 0 && enabled != 0) return false;
-  const long double scale =
-      running == 0 ? 1 : static_cast<long double>(enabled) / static_cast<long double>(running);
-  const auto rise_of = [&](std::size_t at) {
-    return static_cast<long double>(words[3 + at] - group.members[at].raw) * scale;
-  };
-  // A count that went down shows as about 1.8e19.
-  for (std::size_t at = 0; at < group.members.size(); ++at) {
-    if (rise_of(at) >= 0x1p62L) return false;
+/// Null, or why it has no counts now. After a missed turn the next reading covers both spans.
+const char* PerfCounters::advance(Meter& meter) {
+  constexpr const char* kNoTurn = "the kernel had no hardware counter free for it";
+  PerfGroup::Times times;
+  for (OpenGroup& group : meter.groups) {
+    const auto own = group.events.read();
+    if (!own && !group.events.is_on_a_cpu()) return kNoTurn;
+    // What the CPU did since its return is unknown. Going down has the aggregation drop that span.
+    if (!own) return group.events.restart(open_) == 0 ? nullptr : "its CPU is offline";
+    times = {std::max(times.enabled, own->enabled), times.running + own->running};
   }
-  for (std::size_t at = 0; at < group.members.size(); ++at) {
-    group.members[at].scaled += static_cast<std::uint64_t>(std::llround(rise_of(at)));
-    group.members[at].raw = words[3 + at];
+  long double scale = 1;
+  if (meter.is_scaled && times.running < times.enabled) {
+    if (times.running == 0) return kNoTurn;
+    scale = static_cast<long double>(times.enabled) / static_cast<long double>(times.running);
   }
-  group.enabled = words[1];
-  group.running = words[2];
-  return true;
+  for (OpenGroup& group : meter.groups) {
+    if (!group.events.take(scale)) return kNoTurn;
+    if (meter.outside_cores && group.events.open_for() >= kLongestOpenOutsideCores)
+      group.events.open(open_);
+  }
+  return nullptr;
+}
+
+void PerfCounters::add_to_totals(const OpenGroup& group, const char* why_missing) {
+  for (std::size_t at = 0; at < group.shares.size(); ++at) {
+    const Share& share = group.shares[at];
+    if (!share.total) continue;
+    Total& total = totals_[*share.total];
+    total.value += group.events.count(at) * share.weight;
+    if (why_missing != nullptr) total.why_missing = why_missing;
+  }
 }
 
 void PerfCounters::sample(Round& round) {
-  for (Total& total : totals_) total.value = 0;
-  for (Group& group : groups_) {
-    const bool read = read_group(group);
-    for (const OpenMember& member : group.members) {
-      if (!member.total) continue;
-      auto& sum = totals_[*member.total].value;
-      sum = read && sum ? std::optional(*sum + member.scaled * member.weight) : std::nullopt;
-    }
+  for (Total& total : totals_) {
+    total.value = 0;
+    total.why_missing = nullptr;
   }
-  for (const auto& [counter, id, value] : totals_) {
-    if (value) {
-      round.add_counter(counter, id, *value);
+  for (Meter& meter : meters_) {
+    const char* why_missing = advance(meter);
+    for (const OpenGroup& group : meter.groups) add_to_totals(group, why_missing);
+  }
+  for (const auto& [counter, id, value, why_missing] : totals_) {
+    if (why_missing == nullptr) {
+      round.add_counter(counter, id, value);
     } else {
-      round.add_absence(counter, {"the kernel had no hardware counter free for it", ""});
+      round.add_absence(counter, {why_missing, ""});
     }
   }
   for (const auto& [counter, absence] : absent_) round.add_absence(counter, absence);

@@ -1,24 +1,17 @@
 #pragma once
 
-#include <linux/perf_event.h>
 #include <sys/types.h>
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "os/descriptor.hpp"
 #include "samples/round.hpp"
-#include "sources/pmu.hpp"
+#include "sources/perf_group.hpp"
 #include "sources/topology.hpp"
 
 namespace jobwarden {
-
-/// The system call: a descriptor, or minus errno.
-using PerfOpen = std::function<int(perf_event_attr& attributes, pid_t pid, int cpu, int leader)>;
-int perf_event_open(perf_event_attr& attributes, pid_t pid, int cpu, int leader);
 
 struct PerfTarget {
   bool whole_cpus = true;  ///< Count on the job's CPUs, whatever runs there, if that is allowed.
@@ -42,43 +35,52 @@ class PerfCounters {
     std::uint64_t weight = 1;
     PmuEvent event;
   };
-  struct OpenMember {
-    Descriptor descriptor;
+  /// A group's members for each unit: one unit, or one for each kind of core.
+  using Plan = std::map<std::string, std::vector<Member>>;
+
+  /// What an event of a group adds to.
+  struct Share {
     std::string counter;
     std::string id;
     std::uint64_t weight = 1;
-    std::uint64_t raw = 0;
-    std::uint64_t scaled = 0;
-    std::optional<std::size_t> total;  ///< The one of `totals_` that it adds to.
+    std::optional<std::size_t> total;  ///< Its place in `totals_`.
   };
-  /// Events that the kernel counts at the same moments, on one CPU or process.
-  struct Group {
-    std::vector<OpenMember> members;
-    std::uint64_t enabled = 0;
-    std::uint64_t running = 0;
+  struct OpenGroup {
+    PerfGroup events;
+    std::vector<Share> shares;
   };
+  /// One group; or, for a process on a hybrid processor, those that run in turn as it moves.
+  struct Meter {
+    std::vector<OpenGroup> groups;
+    bool is_scaled = true;  ///< Whether time not run is time not counted.
+    bool outside_cores = false;
+  };
+  using Meters = tl::expected<std::vector<Meter>, int>;
 
   struct Total {
     std::string counter;
     std::string id;
-    std::optional<std::uint64_t> value;
+    std::uint64_t value = 0;
+    const char* why_missing = nullptr;
   };
 
   void assign_totals();
-  void open_everywhere(const std::vector<Member>& members);
-  void note_counting_the_job(const std::vector<Member>& members, bool user_only);
-  tl::expected<Group, int> open_group(const std::vector<Member>& members, int cpu, bool user_only);
+  void open_everywhere(const Plan& plan);
+  Meters open_on_cpus(const Plan& plan, const std::set<int>& cpus) const;
+  Meters open_on_process(const Plan& plan, bool user_only) const;
+  OpenGroup group_of(const std::vector<Member>& members, PerfGroup::Place place) const;
+  void note_counting_the_job(const Plan& plan, bool user_only);
   std::string id_of(const Member& member, int cpu) const;
   Absence explain(int error, bool outside_cores) const;
-  bool read_group(Group& group);
+  const char* advance(Meter& meter);
+  void add_to_totals(const OpenGroup& group, const char* why_missing);
 
   Path sysroot_;
   Topology topology_;
   PerfTarget target_;
   PerfOpen open_;
-  std::vector<Group> groups_;
+  std::vector<Meter> meters_;
   std::vector<Total> totals_;
-  std::vector<std::uint64_t> words_;
   std::map<std::string, Absence> absent_;
   std::optional<std::string> note_;
 };

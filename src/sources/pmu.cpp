@@ -8,6 +8,19 @@
 namespace jobwarden {
 namespace {
 
+constexpr const char* kUnits = "sys/bus/event_source/devices";
+
+/// Such as cpu_core and cpu_atom, which a hybrid processor has instead of cpu.
+bool is_a_kind_of_core(const Path& unit) {
+  std::error_code ignored;
+  return unit.filename().native().starts_with("cpu_") &&
+         std::filesystem::exists(unit / "cpus", ignored);
+}
+
+std::uint32_t type_of_unit(const Path& unit) {
+  return parse_number<std::uint32_t>(read_value(unit / "type")).value_or(0);
+}
+
 /// A format such as "config:0-7,32-35" takes the value's bits from the lowest up.
 Result<void> encode_term(const Path& unit, const std::string& term, std::uint64_t value,
                          PmuEvent& event) {
@@ -26,10 +39,12 @@ Result<void> encode_term(const Path& unit, const std::string& term, std::uint64_
 }
 
 Result<PmuEvent> encode(const Path& unit, const EventSpec& spec) {
-  PmuEvent event{unit.filename(),
-                 parse_number<std::uint32_t>(read_value(unit / "type")).value_or(0),
-                 {},
-                 parse_cpu_list(read_value(unit / "cpumask"))};
+  PmuEvent event{
+      unit.filename(), type_of_unit(unit), {}, parse_cpu_list(read_value(unit / "cpumask"))};
+  if (is_a_kind_of_core(unit)) {
+    event.cores = parse_cpu_list(read_value(unit / "cpus"));
+    event.on_every_kind = spec.pmu == "cpu";
+  }
   auto terms = spec.terms;
   if (!spec.name.empty()) {
     const auto named =
@@ -51,16 +66,36 @@ bool is_named(std::string_view unit, std::string_view pmu) {
   return unit.starts_with(pmu) && parse_number<unsigned>(unit.substr(pmu.size()));
 }
 
+std::vector<PmuEvent> resolve_generic(const Path& sysroot, const EventSpec& spec,
+                                      const GenericEvent& generic) {
+  const PmuEvent plain{spec.pmu, generic.type, {generic.config}, {}, generic.only_in_kernel};
+  if (spec.pmu != "hardware") return {plain};
+  std::vector<PmuEvent> events;
+  for (const Path& unit : entries_of(sysroot / kUnits)) {
+    if (!is_a_kind_of_core(unit)) continue;
+    PmuEvent& event = events.emplace_back(plain);
+    event.pmu = unit.filename();
+    event.config[0] |= std::uint64_t{type_of_unit(unit)} << 32U;
+    event.cores = parse_cpu_list(read_value(unit / "cpus"));
+  }
+  return events.empty() ? std::vector{plain} : events;
+}
+
 }  // namespace
 
+bool has_core_pmu(const Path& sysroot) {
+  return std::ranges::any_of(entries_of(sysroot / kUnits), [](const Path& unit) {
+    return unit.filename() == "cpu" || is_a_kind_of_core(unit);
+  });
+}
+
 Result<std::vector<PmuEvent>> resolve_event(const Path& sysroot, const EventSpec& spec) {
-  if (const GenericEvent* generic = spec.generic()) {
-    return std::vector<PmuEvent>{
-        {spec.pmu, generic->type, {generic->config}, {}, generic->only_in_kernel}};
-  }
+  if (const GenericEvent* generic = spec.generic()) return resolve_generic(sysroot, spec, *generic);
   std::vector<PmuEvent> events;
-  for (const Path& unit : entries_of(sysroot / "sys/bus/event_source/devices")) {
-    if (!is_named(unit.filename().native(), spec.pmu)) continue;
+  for (const Path& unit : entries_of(sysroot / kUnits)) {
+    if (!is_named(unit.filename().native(), spec.pmu) &&
+        !(spec.pmu == "cpu" && is_a_kind_of_core(unit)))
+      continue;
     auto event = encode(unit, spec);
     if (!event) return tl::unexpected(event.error());
     events.push_back(*std::move(event));

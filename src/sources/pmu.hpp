@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -19,9 +20,15 @@ struct PmuEvent {
   /// For a unit outside the cores. On any other CPU the kernel would count the same unit again.
   std::set<int> only_on;
   bool only_in_kernel = false;
+  /// On a hybrid processor, the CPUs of this unit's kind.
+  std::optional<std::set<int>> cores;
+  bool on_every_kind = true;  ///< With the other events of the same spec, it covers all cores.
 };
 
-/// Encodes the event for each unit that it names, by the type and format files in sysfs.
+/// Encodes the event for each unit that it names, by the type and format files in sysfs. On a
+/// hybrid processor, "cpu" and the generic hardware events name the unit of each kind of core.
 Result<std::vector<PmuEvent>> resolve_event(const Path& sysroot, const EventSpec& spec);
+
+bool has_core_pmu(const Path& sysroot);
 
 }  // namespace jobwarden

@@ -1,6 +1,6 @@
 #include "sources/traffic.hpp"
 
-#include <algorithm>
+#include <set>
 
 #include "core/text.hpp"
 
@@ -62,11 +62,12 @@ void sample_lustre(const Sysroot& sysroot, Round& round) {
 void sample_disks(const Sysroot& sysroot, Round& round) {
   constexpr std::uint64_t kSectorBytes = 512;  // Whatever the disk's own sector size.
   const auto disks = sysroot.list("sys/block");
+  // A multipath namespace counts only from Linux 6.2 on, and its paths always.
+  std::set<std::string> with_paths;
+  for (const std::string& disk : disks) with_paths.insert(namespace_of(disk));
   for (const std::string& disk : disks) {
     const std::string folder = "sys/block/" + disk;
-    // A multipath namespace counts only from Linux 6.2 on, and its paths always.
-    const auto is_its_path = [&](const std::string& other) { return namespace_of(other) == disk; };
-    if (!sysroot.has(folder + "/device") || std::ranges::any_of(disks, is_its_path)) continue;
+    if (with_paths.contains(disk) || !sysroot.has(folder + "/device")) continue;
     const std::string file = folder + "/stat";
     const std::string stat = sysroot.read_value(file);
     const auto fields = words(stat);

@@ -215,6 +215,29 @@ def test_a_jobs_cgroup_gives_its_cpus_and_memory(site, env, files):
     assert site.sql("SELECT cpus FROM job_share") == [(["1"],)]
 
 
+def test_nvml_is_released_between_samples_and_its_cards_are_listed_anew(site, gpu):
+    def cards():
+        """The GPUs that have a temperature in the next samples, with it."""
+        site.await_samples("n1")
+        query = """SELECT names, ids, cardinality(ranges), levels FROM sample
+                   JOIN sample_layout USING (layout_key) ORDER BY time DESC LIMIT 1"""
+        ((names, ids, counters, levels),) = site.sql(query)
+        gauges = zip(names[counters:], ids[counters:], levels, strict=True)
+        return {card: level for name, card, level in gauges if name == "gpu_temperature"}
+
+    agent = site.agent("n1")
+    assert cards() == {"0": 60}
+    gpu.add(70)
+    assert cards() == {"0": 60, "1": 70}
+    gpu.driver(**{"count": 1, "0.uuid": "GPU-1111-test", "0.temp": 70})
+    assert cards() == {"1": 70}, "a card keeps its number while another is away"
+    agent.process.terminate()
+    assert agent.wait() == 0
+    held = gpu.path.with_name(gpu.path.name + ".held").read_text().split()
+    assert len(held) >= 2 * 9
+    assert held == ["1", "0"] * (len(held) // 2)
+
+
 def test_one_agent_to_a_spool(site):
     site.agent("n1")
     one_line_error(site.jobwarden.call("agent", "--spool-dir", site.spool("n1")), "another agent")

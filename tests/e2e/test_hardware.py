@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import PROGRAM, TESTS, one_line_error, replace_file, shared_data, strict_json
-from sampling import CORE_METRICS, OFTEN, await_samples
+from harness import PROGRAM, TESTS, one_line_error, shared_data, strict_json
+from sampling import CORE_METRICS, OFTEN, await_samples, write
 
 SITE_METRIC = """
 [[metric]]
@@ -22,12 +22,6 @@ scope = "cpu"
 unit = "1"
 """
 BURN = [sys.executable, "-c", "import time\nwhile time.process_time() < 0.5: pass"]
-
-
-def write(root, files):
-    for name, value in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        replace_file(root / name, f"{value}\n")
 
 
 def doctor(jobwarden, *options):

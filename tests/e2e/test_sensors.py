@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import FAKES, TESTS, await_gone, shared_data, wait_for
+from sampling import assert_pauses
 
 SMI_FROM_FILE = """
 echo "$@" >> smi.calls
@@ -17,17 +18,6 @@ case "$*" in
   *) echo 'Field "temperature.memory" is not a valid field to query.'; exit 2 ;;
 esac
 """
-
-
-def assert_pauses(run, trainer, heat_up):
-    """Returns the pause event."""
-    start = trainer.await_start()
-    heat_up()
-    await_gone(start["pid"])
-    run.process.terminate()
-    run.wait()
-    assert run.events[0] == "pause"
-    return run.report["guard"]["events"][0]
 
 
 def test_the_hottest_card_decides(jobwarden, gpu, trainer):
@@ -48,7 +38,7 @@ def test_the_hottest_card_decides(jobwarden, gpu, trainer):
 )
 def test_a_neighbours_hot_card_is_ignored(jobwarden, gpu, trainer, options, env):
     gpu.set(99)
-    gpu.add(**{"mig.uuid": "MIG-77"})
+    gpu.add(**{"mig0.uuid": "MIG-77"})
     run = jobwarden.start(*options, env=env)
     assert assert_pauses(run, trainer, lambda: gpu.set(91, index=1))["temp_c"] == 91
 
@@ -241,29 +231,6 @@ def test_a_card_that_vanishes_is_not_mistaken_for_the_next(jobwarden, gpu, train
     assert run.wait() == 3
 
 
-@pytest.mark.parametrize("core", ["edge", "junction"])
-def test_amd_cards(jobwarden, gpu, trainer, tmp_path, core):
-    gpu.driver(init=9)
-    device = tmp_path / "root/sys/class/drm/card1/device"
-    hwmon = device / "hwmon/hwmon4"
-    hwmon.mkdir(parents=True)
-    (device / "gpu_busy_percent").write_text("97\n")
-    files = {"name": "amdgpu", "power1_average": 250_000_000}
-    sensors = {2: ("junction", 70_000, 85_000), 3: ("mem", 60_000, 95_000)}
-    if core == "edge":
-        sensors.update({1: ("edge", 50_000, 85_000), 2: ("junction", 100_000, 110_000)})
-    for number, values in sensors.items():
-        for ending, value in zip(("label", "input", "crit"), values, strict=True):
-            files[f"temp{number}_{ending}"] = value
-    for name, value in files.items():
-        (hwmon / name).write_text(f"{value}\n")
-    run = jobwarden.start("--sysroot", "root")
-    sensor = hwmon / f"temp{1 if core == 'edge' else 2}_input"
-    assert assert_pauses(run, trainer, lambda: sensor.write_text("83500\n"))["temp_c"] == 83.5
-    metrics = run.report["metrics"]
-    assert (metrics["gpu_power"]["mean"], metrics["gpu_utilization"]["mean"]) == (250, 97)
-
-
 def replayed(jobwarden, *options):
     """Starts a run in which every temperature reading is a poll."""
     return jobwarden.start(
@@ -324,10 +291,12 @@ def test_the_fallback_reads_real_cards_answers(jobwarden, gpu, trainer, card, lo
     wait_for(lambda: len(calls.read_text()) >= goal)
     trainer.finish()
     assert run.wait() == 0
-    assert "pause at 90 °C" in run.stderr, "an offset such as -2 is no limit"
 
     with open(f"{stem}.{load}.csv") as file:
         captured = next(csv.DictReader(file, skipinitialspace=True))
+    margin = captured["temperature.gpu.tlimit"]
+    pause_c = 90 if "N/A" in margin else int(captured["temperature.gpu"]) + int(margin)
+    assert f"pause at {pause_c} °C" in run.stderr
     for metric, field, scale in [
         ("gpu_temperature", "temperature.gpu", 1),
         ("gpu_memory_temperature", "temperature.memory", 1),
@@ -335,7 +304,7 @@ def test_the_fallback_reads_real_cards_answers(jobwarden, gpu, trainer, card, lo
         ("gpu_power", "power.draw [W]", 1),
         ("gpu_memory_used", "memory.used [MiB]", 2**20 / 1e9),
     ]:
-        if "N/A" in captured[field]:
+        if "N/A" in captured[field] or (metric == "gpu_memory_used" and "mig" in card):
             assert metric in run.report["unavailable"]
         else:
             expected = float(captured[field].split()[0]) * scale

@@ -26,6 +26,9 @@ struct jobwarden::nvml::DeviceRecord {
 namespace {
 
 constexpr Status kInvalidArgument = 2;
+constexpr Status kNotFound = 6;
+
+int initializations = 0;
 
 std::string state_path() {
   const char* path = std::getenv("FAKE_NVML_STATE");
@@ -52,6 +55,12 @@ long long number(const std::string& key) {
   return found.empty() ? 0 : found.front();
 }
 
+/// The file's lines are the library's count of initializations, as it changed.
+void count_initialization(int change) {
+  initializations = std::max(0, initializations + change);
+  std::ofstream(state_path() + ".held", std::ios::app) << initializations << '\n';
+}
+
 void misbehave() {
   if (number("crash") != 0) std::raise(SIGKILL);
   while (number("hang") != 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -67,6 +76,7 @@ template <class Value>
 Status read(Device device, const std::string& name, Value* value) {
   static std::map<std::string, std::size_t> calls;
   misbehave();
+  if (initializations == 0) return kUninitialized;
   if (const auto status = number(device->prefix + "status")) return static_cast<Status>(status);
   const auto values = numbers(device->prefix + name);
   if (values.empty()) return kNotSupported;
@@ -91,7 +101,14 @@ Status nvmlInit_v2() {
   std::puts("A banner, as NVIDIA's stub library prints one");
   std::fflush(stdout);
   misbehave();
-  return static_cast<Status>(number("init"));
+  const auto status = static_cast<Status>(number("init"));
+  if (status == kSuccess) count_initialization(1);
+  return status;
+}
+
+Status nvmlShutdown() {
+  count_initialization(-1);
+  return kSuccess;
 }
 
 Status nvmlDeviceGetCount_v2(unsigned* count) {
@@ -111,6 +128,10 @@ Status nvmlDeviceGetTemperature(Device device, int sensor, unsigned* celsius) {
 
 #ifndef FAKE_NVML_MINIMAL
 
+static bool needs_privileges(Device device) {
+  return text(device->prefix + "mig0.uuid") && number("privileged") == 0;
+}
+
 Status nvmlDeviceGetTemperatureV(Device device, Temperature* reading) {
   if (reading->version != 0x0100000c || reading->sensor != kCoreSensor) return kInvalidArgument;
   return read_temperature(device, &reading->celsius);
@@ -126,14 +147,26 @@ Status nvmlDeviceGetName(Device device, char* buffer, unsigned size) {
   return kSuccess;
 }
 
-Status nvmlDeviceGetMaxMigDeviceCount(Device device, unsigned* count) {
-  *count = text(device->prefix + "mig.uuid") ? 1 : 0;
+Status nvmlDeviceGetMaxMigDeviceCount(Device /*device*/, unsigned* count) {
+  *count = 7;
   return kSuccess;
 }
 
-Status nvmlDeviceGetMigDeviceHandleByIndex(Device device, unsigned /*slot*/, Device* instance) {
-  *instance = device_named(device->prefix + "mig.");
+/// The instances' keys begin with "mig0." and so on.
+Status nvmlDeviceGetMigDeviceHandleByIndex(Device device, unsigned slot, Device* instance) {
+  const std::string prefix = device->prefix + "mig" + std::to_string(slot) + ".";
+  if (!text(prefix + "uuid")) return kNotFound;
+  *instance = device_named(prefix);
   return kSuccess;
+}
+
+Status nvmlDeviceGetGpuInstanceId(Device device, unsigned* id) {
+  return read(device, "gpu_instance", id);
+}
+
+Status nvmlDeviceGetMarginTemperature(Device device, Margin* margin) {
+  return margin->version == 0x01000008 ? read(device, "margin", &margin->celsius)
+                                       : kInvalidArgument;
 }
 
 Status nvmlDeviceGetTemperatureThreshold(Device device, int kind, unsigned* celsius) {
@@ -142,10 +175,11 @@ Status nvmlDeviceGetTemperatureThreshold(Device device, int kind, unsigned* cels
 }
 
 Status nvmlDeviceGetFieldValues(Device device, int /*count*/, FieldValue* field) {
-  if (field->field != kMemoryTemperatureField) return kInvalidArgument;
-  field->type = kUnsignedValue;
+  const bool is_margin = field->field == kSlowdownMarginField;
+  if (!is_margin && field->field != kMemoryTemperatureField) return kInvalidArgument;
+  field->type = is_margin ? kSignedValue : kUnsignedValue;
   field->bits = 99;  // A failed field holds rubbish, and only its own status says so.
-  field->status = read(device, "memory_temp", &field->bits);
+  field->status = read(device, is_margin ? "slowdown_margin" : "memory_temp", &field->bits);
   return kSuccess;
 }
 
@@ -158,6 +192,7 @@ Status nvmlDeviceGetPowerUsage(Device device, unsigned* milliwatts) {
 }
 
 Status nvmlDeviceGetMemoryInfo_v2(Device device, MemoryV2* memory) {
+  if (needs_privileges(device)) return kNoPermission;
   return memory->version == 0x02000028 ? read(device, "memory_used", &memory->used)
                                        : kInvalidArgument;
 }
@@ -167,6 +202,7 @@ Status nvmlDeviceGetCurrentClocksEventReasons(Device device, unsigned long long*
 }
 
 Status nvmlDeviceGetComputeRunningProcesses_v3(Device device, unsigned* count, Process* listed) {
+  if (needs_privileges(device)) return kNoPermission;
   const auto pids = numbers(device->prefix + "pids");
   const unsigned room = *count;
   *count = static_cast<unsigned>(pids.size());

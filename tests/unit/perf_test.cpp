@@ -53,8 +53,27 @@ class Perf : public SysrootTest {
     if (!cpumask.empty()) write(unit / "cpumask", cpumask);
   }
 
+  /// Two performance cores and two efficiency cores.
+  void make_hybrid_node() const {
+    make_node("GenuineIntel", 6, 0xb7, 4);
+    const Path units = "sys/bus/event_source/devices";
+    std::filesystem::remove_all(root / units / "cpu");
+    add_pmu("cpu_core", 4, "");
+    add_pmu("cpu_atom", 10, "");
+    write(units / "cpu_core/cpus", "0-1");
+    write(units / "cpu_atom/cpus", "2-3");
+  }
+
+  PerfCounters open_events(std::initializer_list<const char*> specs,
+                           PerfTarget target = {.process = 77}) {
+    CounterEvents counter{"count", {}};
+    for (const char* spec : specs) counter.events.push_back(or_throw(EventSpec::parse(spec)));
+    return {root, read_topology(root), {counter}, target, opener()};
+  }
+
   int open(const perf_event_attr& attributes, pid_t pid, int cpu, int leader) {
     if (const int error = refuse(attributes, pid)) return -error;
+    if (offline.contains(cpu)) return -ENODEV;
     const int descriptor = ::memfd_create("event", 0);
     config_of[descriptor] = attributes.config;
     calls.push_back({attributes, pid, cpu, leader < 0 ? attributes.config : config_of.at(leader)});
@@ -96,6 +115,7 @@ class Perf : public SysrootTest {
   std::function<Words(const perf_event_attr&)> readings = [](const auto&) {
     return Words{2, 1, 1, 5, 5};
   };
+  std::set<int> offline;
   std::vector<Call> calls;
   std::map<int, std::uint64_t> config_of;
 };
@@ -216,6 +236,90 @@ TEST_F(Perf, MultiplexedIncreasesAreScaledAndTimeNotRunIsMissing) {
   EXPECT_THAT(counts_of(sample(counters), "flop_count"), ElementsAre());
   EXPECT_EQ(counts_of(sample(counters), "flop_count").at("0/0"), 1800);
   EXPECT_THAT(counts_of(sample(counters), "flop_count"), ElementsAre()) << "a rise of 1.844674e+19";
+}
+
+TEST_F(Perf, MemoryControllersAreReopenedDailyAndTheirTotalsGoOn) {
+  make_node("AuthenticAMD", 25, 0x11, 4);
+  add_pmu("amd_umc_0", 20, "0");
+  // 38.4 GB/s, read twice a day, until the counter's 48 bits are full.
+  constexpr std::uint64_t kHalfDayNs = 43'200'000'000'000;
+  constexpr std::uint64_t kLines = 43'200 * std::uint64_t{600'000'000};
+  readings = [](const auto&) {
+    Words words;
+    for (std::uint64_t half = 1; half <= 14; ++half) {
+      words.insert(words.end(), {1, half * kHalfDayNs, half * kHalfDayNs,
+                                 std::min(half * kLines, (std::uint64_t{1} << 48U) - 1)});
+    }
+    return words;
+  };
+  PerfCounters counters = open_events({"amd_umc_N/event=0x0a,rdwrmask=1/"});
+  for (std::uint64_t half = 1; half <= 14; ++half)
+    EXPECT_EQ(counts_of(sample(counters), "count").at("0/amd_umc_0@0"), half * kLines);
+  EXPECT_EQ(calls.size(), 1 + 7);
+}
+
+TEST_F(Perf, AnOfflineCpuIsMissingAndCountsAnewWhenItReturns) {
+  make_node("AuthenticAMD", 25, 0x11, 4);
+  write("proc/self/status", "Cpus_allowed_list:\t3");
+  readings = [](const auto&) { return Words{1, 10, 10, 70, 1, 15, 15, 90, 1, 15, 15, 90}; };
+  PerfCounters counters = open_events({"cpu/event=0x03/"});
+  const auto next = [&] { return counts_of(sample(counters), "count"); };
+  EXPECT_THAT(next(), ElementsAre(Pair("1/3", 70)));
+  offline = {3};
+  EXPECT_THAT(next(), ElementsAre(Pair("1/3", 90)));
+  EXPECT_THAT(next(), ElementsAre());
+  EXPECT_EQ(reason_for(sample(counters), "count"), "its CPU is offline");
+  offline = {};
+  EXPECT_THAT(next(), ElementsAre(Pair("1/3", 0)));
+  EXPECT_THAT(next(), ElementsAre(Pair("1/3", 70)));
+}
+
+TEST_F(Perf, ACpuThatIsOfflineAtTheOpeningCostsOnlyItself) {
+  make_node("AuthenticAMD", 25, 0x11, 4);
+  offline = {1};
+  PerfCounters counters = open_events({"cpu/event=0x03/"});
+  EXPECT_EQ(counts_of(sample(counters), "count").size(), 3);
+}
+
+TEST_F(Perf, ASleepingJobsClockStandsStillWithoutAFault) {
+  make_node("AuthenticAMD", 25, 0x11, 4);
+  readings = [](const auto&) { return Words{1, 10, 10, 70, 1, 10, 10, 70}; };
+  PerfCounters counters = open_events({"cpu/event=0x03/"}, {.whole_cpus = false, .process = 77});
+  sample(counters);
+  EXPECT_THAT(counts_of(sample(counters), "count"), ElementsAre(Pair("job", 70)));
+  EXPECT_EQ(calls.size(), 1);
+}
+
+TEST_F(Perf, EachKindOfCoreUsesItsOwnPmu) {
+  make_hybrid_node();
+  PerfCounters counters = open_table();
+  EXPECT_THAT(opened_on(1), UnorderedElementsAre("0:400000000<400000000", "0:400000001<400000000",
+                                                 "3:400000000<400000000", "3:400010000<400000000"));
+  EXPECT_THAT(opened_on(2), UnorderedElementsAre("0:a00000000<a00000000", "0:a00000001<a00000000",
+                                                 "3:a00000000<a00000000", "3:a00010000<a00000000"));
+  EXPECT_EQ(counts_of(sample(counters), "cycles").size(), 4);
+
+  calls.clear();
+  open_events({"cpu/event=0xc0/", "cpu_atom/event=0x11/"});
+  EXPECT_THAT(opened_on(0), ElementsAre("4:c0<c0"));
+  EXPECT_THAT(opened_on(3), UnorderedElementsAre("10:c0<c0", "10:11<11"));
+}
+
+TEST_F(Perf, AJobsCountAddsBothKindsOfCoreAndScalesOnlyForTimeOnNeither) {
+  make_hybrid_node();
+  // All the time on performance cores; then 30 % and 70 %; then a quarter on each.
+  readings = [](const perf_event_attr& set) {
+    return set.type == 10 || set.config >> 32U == 10
+               ? Words{1, 100, 0, 0, 1, 200, 70, 700, 1, 300, 95, 750}
+               : Words{1, 100, 100, 5000, 1, 200, 130, 6500, 1, 300, 155, 6600};
+  };
+  const PerfTarget job{.whole_cpus = false, .process = 77};
+  PerfCounters counters = open_events({"hardware/instructions/"}, job);
+  for (const int expected : {5000, 7200, 7500})
+    EXPECT_THAT(counts_of(sample(counters), "count"), ElementsAre(Pair("job", expected)));
+  PerfCounters by_kind = open_events({"cpu_core/event=0xc7/", "cpu_atom/event=0xc8/"}, job);
+  for (const int expected : {5000, 7200})
+    EXPECT_THAT(counts_of(sample(by_kind), "count"), ElementsAre(Pair("job", expected)));
 }
 
 TEST_F(Perf, WithoutPrivilegesTheJobsOwnUserTimeIsCounted) {
