@@ -6,7 +6,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import FakeGpus, Jobwarden, Trainer  # noqa: E402
+from harness import FakeGpus, Jobwarden, Trainer, one_line_error  # noqa: E402
 
 # Under nohup, the jobs that the tests hang up on would inherit that it is ignored.
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
@@ -68,3 +68,22 @@ def any_store(request, jobwarden):
     with blank_database(request) as url:
         jobwarden.env["JOBWARDEN_STORE"] = url
         yield url
+
+
+@pytest.fixture
+def read(jobwarden, tmp_path):
+    """Aggregates each text as a file. Gives the report, with the means and the warnings joined."""
+
+    def run(*texts, options=(), config="", fails=None):
+        (tmp_path / "site.toml").write_text(config)
+        for number, text in enumerate(texts):
+            (tmp_path / f"f{number}").write_text(text)
+        argv = [f"f{number}" for number in range(len(texts))]
+        argv += ["--config", "site.toml", "--timezone", "UTC", *options]
+        if fails:
+            return one_line_error(jobwarden.call("aggregate", *argv), *fails)
+        report = jobwarden.json("aggregate", *argv)
+        means = {name: figures["mean"] for name, figures in report["metrics"].items()}
+        return {**report, "means": means, "said": "\n".join(report["warnings"])}
+
+    return run

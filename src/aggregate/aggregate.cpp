@@ -6,6 +6,8 @@
 #include "aggregate/downsample.hpp"
 #include "aggregate/energy.hpp"
 #include "aggregate/tallies.hpp"
+#include "aggregate/unknown_counters.hpp"
+#include "aggregate/untimed.hpp"
 #include "core/lanes.hpp"
 #include "core/text.hpp"
 #include "job/pauses.hpp"
@@ -67,7 +69,8 @@ class Aggregator::State {
         options_(options),
         profile_{.left_out = times_not_to_judge(options.guard, job.span, options.restart)},
         metrics_(input, job_, options_, profile_.left_out),
-        energy_(input, job.span, options) {}
+        energy_(input, job.span, options),
+        unknown_counters_(input, *options.catalogue) {}
 
   void add_all(const NextNode& next) {
     run_lanes(std::min(options_.threads, job_.nodes.size()), [&] {
@@ -87,6 +90,9 @@ class Aggregator::State {
       most_series[metric.scope()] = std::max(most_series[metric.scope()], series);
     });
     energy_.add(node);
+    unknown_counters_.add(node);
+    if (conflict_.empty() && !node.conflict.empty())
+      conflict_ = fmt::format("on {}, {}", name, node.conflict);
     shares_ += node.charged.mean_or(node.share);
     profile_.cpus[name] = node.cpus > 0 ? node.cpus : static_cast<int>(most_series[Scope::cpu]);
     const auto gpus = static_cast<std::int64_t>(most_series[Scope::gpu]);
@@ -109,6 +115,11 @@ class Aggregator::State {
     report.allocation.shared = heard_.some_are_shared || input_.shares_unknown;
     if (!input_.shares_unknown) report.allocation.nodes = shares_ + silent_share;
     if (own_gpus_ > 0) report.allocation.gpus = own_gpus_;
+    if (input_.shares_unknown) report.energy = {.gpu_j = report.energy.gpu_j};
+    if (!conflict_.empty())
+      report.warnings.push_back("of readings at one time the later file's counted: " + conflict_);
+    unknown_counters_.withdraw_from(report);
+    forget_assumed_times(input_, report);
     report.plots = downsample(report);
     return report;
   }
@@ -121,6 +132,8 @@ class Aggregator::State {
   Profile profile_;
   Tallies metrics_;
   JobEnergy energy_;
+  UnknownCounters unknown_counters_;
+  std::string conflict_;
   double shares_ = 0;
   std::int64_t own_gpus_ = 0;
 };

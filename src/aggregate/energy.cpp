@@ -80,9 +80,11 @@ JobEnergy::JobEnergy(const InputFacts& input, Span job, const AggregateOptions& 
 void JobEnergy::add(const NodeSamples& node) {
   const double share = node.charged.mean_or(node.share);
   shares_ += share;
-  if (!nodes_.add(node, share, [&](std::string_view /*id*/) { return &node.charged; })) {
+  const double power_share = node.power_share.value_or(share);
+  power_shares_ += power_share;
+  if (!nodes_.add(node, power_share, [&](std::string_view /*id*/) { return &node.charged; })) {
     ++nodes_without_power_;
-    share_without_power_ += share;
+    share_without_power_ += power_share;
   }
   // A GPU is all the job's, unless other jobs are known to have had it too.
   gpus_.add(node, 1, [&](std::string_view id) {
@@ -97,8 +99,9 @@ Energy JobEnergy::finish(std::size_t silent_nodes, double silent_share,
   energy.base_j = base_power_w_ * to_seconds(job_.length()) * (shares_ + silent_share);
   if (const auto with_base = nodes_.total(nodes_without_power_ + silent_nodes,
                                           share_without_power_ + silent_share, "cpu_j", warnings)) {
-    if (*with_base >= energy.base_j * (1 - 1e-9)) {
-      energy.cpu_j = std::max(0.0, *with_base - energy.base_j);
+    const double base = base_power_w_ * to_seconds(job_.length()) * (power_shares_ + silent_share);
+    if (*with_base >= base * (1 - 1e-9)) {
+      energy.cpu_j = std::max(0.0, *with_base - base);
     } else {
       warnings.push_back(fmt::format(
           "cpu_j: energy_sum is below the base power of {} W that it includes; set --base-power-w",

@@ -52,6 +52,7 @@ class JobEnergy {
   PowerTally nodes_;
   PowerTally gpus_;
   double shares_ = 0;
+  double power_shares_ = 0;
   std::size_t nodes_without_power_ = 0;
   double share_without_power_ = 0;
 };

@@ -52,6 +52,14 @@ std::size_t memory_cap(const Settings& settings) {
   return static_cast<std::size_t>(std::min(megabytes, kMost) * 1e6);
 }
 
+std::vector<std::string> regions_in(const Settings& settings) {
+  const auto list = settings.text("regions");
+  if (!list) return {};
+  std::vector<std::string> regions;
+  for (const auto name : split(*list, ',')) regions.emplace_back(trim(name));
+  return regions;
+}
+
 /// The default cap gives way to an input that needs more. One that the user set does not.
 std::size_t nodes_at_once(const Settings& settings, const SampleSet& samples) {
   MemoryNeed need;
@@ -79,15 +87,18 @@ std::size_t nodes_at_once(const Settings& settings, const SampleSet& samples) {
 Result<JobReport> aggregate_recording(const Settings& settings, Recording recording) {
   SampleSet& samples = recording.samples;
   const auto sampled = time_span(samples);
-  if (!sampled)
-    throw Failure("{} holds no samples", recording.job ? "job " + recording.job->id : "the input");
+  if (!sampled) {
+    throw Failure("{} holds no samples{}", recording.job ? "job " + recording.job->id : "the input",
+                  samples.warnings.empty() ? "" : ": " + samples.warnings.back());
+  }
   const bool described = recording.job.has_value();
   Job job = recording.job.value_or(Job{.span = *sampled});
   if (!described) {
     for (const auto& [node, tracks] : samples.nodes) job.nodes.push_back(node);
   }
   const Time whole_end = job.span.end;
-  auto narrowed = narrow_in_time(job, settings, described);
+  auto narrowed =
+      samples.length_is_unknown ? Result<void>() : narrow_in_time(job, settings, described);
   if (const auto nodes = settings.parsed("nodes", expand_host_list); nodes && narrowed) {
     narrowed = narrow_to_nodes(job, *nodes, samples);
   }
@@ -101,6 +112,7 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
   if (const auto user = label("user")) job.user = user;
   if (const auto project = label("project")) job.project = project;
   AggregateOptions how = aggregate_options_from(settings);
+  if (samples.length_is_unknown) how.bucket.reset();
   how.threads = nodes_at_once(settings, samples);
   std::uint64_t fingerprint = 0;
   JobReport report = aggregate(samples, job, how, &fingerprint);
@@ -139,7 +151,9 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
       settings.parsed("start", parse_time),
       [&](const std::string& name, double share) { progress.show(name, share); },
       useful_threads(),
-      memory_cap(settings)};
+      memory_cap(settings),
+      settings.parsed("end", parse_time),
+      regions_in(settings)};
   const auto [readers, is_collection] = find_recordings({paths.begin(), paths.end()}, options);
   if (readers.size() > 1 && settings.has("job-id")) {
     throw Failure("--job-id names one job, but the input holds {}", readers.size());

@@ -27,6 +27,24 @@ GaugeTrack fold_parts(const ByName<GaugeTrack>& parts, bool as_mean) {
   return folded;
 }
 
+/// The nodes that lack the scope of the others make a metric of their own, as "ipc_per_node".
+void keep_apart(const Target& target, const ByScope& by_scope, Scope widest, Import& import,
+                SampleSet& chosen) {
+  for (const auto& [scope, samples] : by_scope) {
+    const std::string name = fmt::format("{}_per_{}", target.name, scope_name(scope));
+    std::vector<std::string> apart;
+    for (const auto& [node, tracks] : samples.nodes) {
+      if (by_scope.at(widest).nodes.contains(node)) continue;
+      apart.push_back(node);
+      chosen.nodes[node].gauges[name] = tracks.gauges.at(target.name);
+    }
+    if (apart.empty()) continue;
+    import.samples.described[name] = {target.unit, scope};
+    import.warn(fmt::format("{}: left out on {}, where it is not given per {}; see {}", target.name,
+                            name_some(apart), scope_name(widest), name));
+  }
+}
+
 }  // namespace
 
 Scope choose_common_scope(const Target& target, ByScope& by_scope, Import& import,
@@ -49,13 +67,7 @@ Scope choose_common_scope(const Target& target, ByScope& by_scope, Import& impor
   const bool is_share = target.name.starts_with("cpu_usage_");
   if (others.empty() || !(adds_up || is_share || target.name == "flops")) {
     for (const auto& [node, tracks] : samples.nodes) append_tracks(chosen.nodes[node], tracks);
-    std::vector<std::string> left_out;
-    left_out.reserve(others.size());
-    for (const auto& [node, tracks] : others) left_out.push_back(node);
-    if (!left_out.empty()) {
-      import.warn(fmt::format("{}: left out on {}, where it is not given per {}", target.name,
-                              name_some(left_out), scope_name(widest)));
-    }
+    keep_apart(target, by_scope, widest, import, chosen);
     return widest;
   }
   // The nodes have no scope in common, but each one's parts give its total.

@@ -38,6 +38,7 @@ Target Import::target_for(const std::string& format, const std::string& from,
       const std::string ours = catalogue.unit_of(name);
       const auto factor = factor_into(ours, name, unit);
       if (!factor) continue;
+      mapped_.emplace(from, name);
       const Metric* metric = catalogue.find(name);
       return {name,
               ours,

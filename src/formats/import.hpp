@@ -6,8 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/gpu_ids.hpp"
 #include "formats/time_check.hpp"
 #include "formats/undated.hpp"
+#include "formats/unnamed_nodes.hpp"
 #include "samples/catalogue.hpp"
 #include "samples/sample_set.hpp"
 
@@ -32,17 +34,24 @@ class Import {
   Target target_for(const std::string& format, const std::string& from, const std::string& own_name,
                     std::string unit);
 
+  bool has_mapped(const std::string& from, const std::string& to) const {
+    return mapped_.contains({from, to});
+  }
+
   /// Says each thing once, and only so many things.
   void warn(const std::string& text);
 
   const Catalogue& catalogue;
   SampleSet samples;
-  std::string unnamed_node = "unknown";  ///< For a file that names none.
+  UnnamedNodes unnamed_nodes;
+  GpuIds gpu_ids;
   std::vector<Undated> undated;
+  ByName<NodeSamples> untimed;  ///< Readings in the order of their rows, whose times mean nothing.
   TimeCheck times;
 
  private:
   std::set<std::string> warned_;
+  std::set<std::pair<std::string, std::string>> mapped_;
 };
 
 /// By the names that ClusterCockpit's formats use.

@@ -2,17 +2,14 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 
-#include "core/nesting.hpp"
+#include "formats/added_readings.hpp"
+#include "formats/archive_share.hpp"
 #include "formats/import.hpp"
-#include "formats/input.hpp"
 #include "samples/node_names.hpp"
 
 namespace jobwarden {
 namespace {
-
-using Json = nlohmann::json;
 
 constexpr const char* kFormat = "job_archive";
 
@@ -29,18 +26,6 @@ const Json& member(const Json& object, std::string_view key,
     throw Failure("expected \"{}\" to be {}", key, expected);
   }
   return *found;
-}
-
-std::optional<std::string> text_of(const Json& object, std::string_view key) {
-  const auto found = object.find(key);
-  if (found == object.end()) return std::nullopt;
-  if (found->is_number()) {
-    // Some tools write every number as "7.0".
-    const std::string number = found->dump();
-    return number.substr(0, number.size() - (number.ends_with(".0") ? 2 : 0));
-  }
-  if (!found->is_string() || found->get<std::string>().empty()) return std::nullopt;
-  return found->get<std::string>();
 }
 
 std::string required_text(const Json& object, std::string_view key) {
@@ -86,14 +71,18 @@ std::string unit_of(const Json& block) {
 
 class MetricReader {
  public:
-  MetricReader(Import& import, Time start)
-      : import_(import), samples_(import.samples), start_(start) {}
+  MetricReader(Import& import, Time start, const ArchivedShare& share)
+      : import_(import), samples_(import.samples), start_(start), share_(share) {}
+
+  /// The archive's name for the sockets' power, and the finest scope that it has it in.
+  const std::pair<std::string, Scope>& power() const { return power_; }
 
   void read_all(const Json& data) {
     if (!data.is_object()) throw Failure("expected an object of metrics");
-    for (const auto& [name, scopes] : data.items()) {
+    for (const auto& metric : data.items()) {
+      const std::string& name = metric.key();
       try {
-        read(name, scopes, is_outranked(name, data));
+        read(name, data);
       } catch (const Failure& failure) {
         throw Failure("{}: {}", name, failure.what());
       }
@@ -111,7 +100,9 @@ class MetricReader {
     return false;
   }
 
-  void read(const std::string& name, const Json& scopes, bool outranked) {
+  void read(const std::string& name, const Json& data) {
+    const Json& scopes = data[name];
+    const bool outranked = is_outranked(name, data);
     const auto mapping = outranked ? std::nullopt : import_.catalogue.mapping_for(kFormat, name);
     // What is mapped but is no metric is the sockets' power, which is added up for each node.
     const Metric* metric = mapping ? import_.catalogue.find(mapping->to.front()) : nullptr;
@@ -119,12 +110,16 @@ class MetricReader {
         mapping ? std::optional(metric != nullptr ? metric->scope : Scope::node) : std::nullopt;
     const Json* block = nullptr;
     Scope scope = Scope::node;
+    Scope finest = Scope::node;
+    std::string scope_key;
     for (const auto& [key, candidate] : scopes.items()) {
       const auto other = foreign_scope(key);
+      if (other && is_better_scope(*other, finest, std::nullopt)) finest = *other;
       // Keys come sorted, so "hwthread" takes the place of "core".
       if (!other || (block != nullptr && is_better_scope(scope, *other, ours))) continue;
       block = &candidate;
       scope = *other;
+      scope_key = key;
     }
     if (block == nullptr) throw Failure(R"(expected a scope such as "node" or "core")");
     const Target target = import_.target_for(kFormat, outranked ? "" : name, name, unit_of(*block));
@@ -132,17 +127,45 @@ class MetricReader {
       throw Failure("an archive holds rates, so it cannot be mapped to the counter {}",
                     target.name);
     samples_.described[target.name] = {target.unit, scope};
-    add_series(*block, target.name, target.factor);
+    if (target.name == "socket_power_w") power_ = {name, finest};
+    auto by_host = series_in(*block, scope_key, target.factor);
+    for (const std::string& other :
+         target.mapping ? target.mapping->plus : std::vector<std::string>()) {
+      if (data.contains(other) && data[other].contains(scope_key))
+        add_to(by_host, series_in(data[other][scope_key], scope_key, target.factor));
+    }
+    for (auto& [host, by_id] : by_host) {
+      auto& known = samples_.nodes[host].gauges[target.name];
+      for (auto& [id, track] : by_id) new_track(known, id) = std::move(track);
+    }
   }
 
-  void add_series(const Json& block, std::string_view name, double factor) {
+  using SeriesByHost = ByName<ByName<GaugeTrack>>;
+
+  static void add_to(SeriesByHost& sums, const SeriesByHost& more) {
+    for (const auto& [host, by_id] : more) {
+      for (const auto& [id, track] : by_id) {
+        if (sums.contains(host) && sums[host].contains(id)) add_readings(sums[host][id], track);
+      }
+    }
+  }
+
+  /// Real archives give two sockets the same id, and a node's series none.
+  static GaugeTrack& new_track(ByName<GaugeTrack>& by_id, const std::string& id) {
+    const bool is_free = !id.empty() && !by_id.contains(id);
+    return by_id[is_free ? id : fmt::format("{}{}{}", id, id.empty() ? "" : "#", by_id.size())];
+  }
+
+  SeriesByHost series_in(const Json& block, std::string_view scope_key, double factor) {
     const Duration step = seconds_of(block, "timestep");
     if (step <= Duration::zero()) throw Failure("expected \"timestep\" to be above 0");
     samples_.step = std::max(samples_.step, step);
-    for (const Json& series : member(block, "series", &Json::is_array, "a list")) {
-      auto& by_id = entry(samples_.nodes[required_text(series, "hostname")].gauges, name);
-      // Numbered, because real archives give two sockets the same id.
-      auto& readings = by_id[std::to_string(by_id.size())].readings;
+    SeriesByHost by_host;
+    const Json& all_series = member(block, "series", &Json::is_array, "a list");
+    for (const Json& series : all_series) {
+      const std::string host = required_text(series, "hostname");
+      if (share_.is_of_others(host, scope_key, series, all_series)) continue;
+      auto& readings = new_track(by_host[host], text_of(series, "id").value_or("")).readings;
       if (series.contains("data") && series["data"].is_null()) continue;
       const Json& values = member(series, "data", &Json::is_array, "a list of numbers");
       if (to_seconds(step) * static_cast<double>(values.size()) > kLongestSeconds) {
@@ -152,6 +175,7 @@ class MetricReader {
         readings.push_back({start_ + step * std::ssize(readings), value_of(value, factor)});
       }
     }
+    return by_host;
   }
 
   static std::optional<double> value_of(const Json& value, double factor) {
@@ -164,22 +188,9 @@ class MetricReader {
   Import& import_;
   SampleSet& samples_;
   Time start_;
+  const ArchivedShare& share_;
+  std::pair<std::string, Scope> power_;
 };
-
-template <class Read>
-void read_json(const Path& path, Read read) {
-  const std::string text = Input(path).read_rest();
-  if (const auto line = too_deep_json_line(text))
-    throw Failure("{}:{}: it is nested more than {} deep", path.string(), *line, kDeepestNesting);
-  try {
-    read(Json::parse(text));
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    throw Failure("{}: {}", path.string(), message.substr(message.find("] ") + 2, 200));
-  } catch (const Failure& failure) {
-    throw Failure("{}: {}", path.string(), failure.what());
-  }
-}
 
 void collect_archives(const Path& folder, std::set<Path>& visited, std::vector<Path>& found) {
   std::error_code ignored;
@@ -205,12 +216,10 @@ std::vector<Path> find_job_archives(const Path& folder) {
 
 Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
   Job job;
-  bool shared = false;
+  ArchivedShare share;
   read_json(folder / "meta.json", [&](const Json& meta) {
     job = read_job(meta);
-    // Older archives say "exclusive": 1.
-    shared = text_of(meta, "shared").value_or("none") != "none" ||
-             text_of(meta, "exclusive").value_or("1") != "1";
+    share = ArchivedShare(meta);
   });
   std::error_code ignored;
   Path data_file = folder / "data.json";
@@ -219,15 +228,11 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
   }
   Import import(catalogue);
   SampleSet& samples = import.samples;
-  read_json(data_file,
-            [&](const Json& data) { MetricReader(import, job.span.start).read_all(data); });
+  MetricReader metrics(import, job.span.start, share);
+  read_json(data_file, [&](const Json& data) { metrics.read_all(data); });
+  count_each_flop_once(import);
   samples.all_within_job = true;
-  samples.shares_unknown = shared;
-  if (shared) {
-    samples.warnings.emplace_back(
-        "the job shared its nodes, and the archive does not say how many CPUs they have: energy "
-        "and figures of scope node or socket include other jobs");
-  }
+  share.apply(folder, metrics.power().first, metrics.power().second, samples);
   for (std::string& node : job.nodes) node = find_node(samples, node).value_or(node);
   std::set<std::string> listed;
   std::erase_if(job.nodes, [&](const std::string& node) { return !listed.insert(node).second; });

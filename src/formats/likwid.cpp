@@ -4,7 +4,10 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "formats/likwid_memory.hpp"
+#include "formats/likwid_regions.hpp"
 #include "samples/formula.hpp"
+#include "samples/node_names.hpp"
 
 namespace jobwarden {
 namespace {
@@ -25,13 +28,6 @@ struct TalliedSection {
 
 bool starts_with_any(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   return std::ranges::any_of(prefixes, [&](auto prefix) { return text.starts_with(prefix); });
-}
-
-/// The unit of a counter that shows a level, where the others count.
-std::optional<std::string> level_unit(std::string_view counter) {
-  if (counter.starts_with("TMP")) return "°C";
-  if (counter.starts_with("VTG")) return "V";
-  return counter.starts_with("TMA") ? std::optional<std::string>("1") : std::nullopt;
 }
 
 bool is_in_the_cores(std::string_view counter) {
@@ -169,6 +165,29 @@ void complete_counter(const std::string& counter, std::vector<TalliedSection>& s
   }
 }
 
+/// FLOPS_AVX counts only wide operations, which says nothing of how many a program made.
+void drop_partial_flops(TalliedSection& tallied, Import& import) {
+  const auto is_flops = [&](const auto& event) {
+    return target_of(event.first, import).name == "flop_count";
+  };
+  const auto counts = [&](std::string_view word) {
+    return std::ranges::any_of(tallied.events, [&](const auto& event) {
+      return event.first.find(word) != std::string::npos && is_flops(event);
+    });
+  };
+  if (counts("PACKED") && !counts("SCALAR")) {
+    import.samples.missing.emplace(
+        "flop_count", "LIKWID's group counts no scalar operations; FLOPS_DP and FLOPS_SP do");
+    std::erase_if(tallied.events, is_flops);
+  }
+  const bool has_double = counts("DOUBLE") || counts("_DP_");
+  if (has_double != (counts("SINGLE") || counts("_SP_"))) {
+    import.warn(fmt::format("flops: LIKWID counted only {} precision; give the file of {} too",
+                            has_double ? "double" : "single",
+                            has_double ? "FLOPS_SP" : "FLOPS_DP"));
+  }
+}
+
 /// Whether a site's metric adds up a counter of the cores for each socket.
 bool needs_sockets(const Catalogue& catalogue, const std::string& counter) {
   return std::ranges::any_of(catalogue.metrics(), [&](const Metric& metric) {
@@ -246,28 +265,19 @@ class SectionWriter {
       write_gauge(target.name, id, tally.count * target.factor / (level ? 1 : tally.seconds));
   }
 
-  /// On Zen2, LIKWID scales two channels by a topology that the file lacks.
+  /// Returns whether the counted lines are of no use, since they are only some channels'.
   bool write_printed_bandwidth() {
-    constexpr std::size_t kChannels = 8;
-    constexpr std::string_view kChannel = "DRAM_CHANNEL_";
     const std::size_t channels = std::ranges::count_if(
-        events_, [&](const auto& event) { return event.first.starts_with(kChannel); });
-    if (channels == 0 || channels >= kChannels) return false;
-    const std::string lack =
-        fmt::format("LIKWID counted {} of the {} memory channels", channels, kChannels);
-    if (!section_.is_zen2) {
-      import_.warn("mem_bandwidth: " + lack);
-      return false;
-    }
-    if (section_.printed_bandwidth.empty()) {
-      import_.samples.missing.emplace("dram_lines", lack + ", and printed no bandwidth");
-      return true;
-    }
+        events_, [](const auto& event) { return is_dram_channel(event.first); });
+    const auto source = bandwidth_source(section_, channels);
+    if (!source) import_.samples.missing.emplace("dram_lines", source.error());
+    if (source != BandwidthSource::printed) return !source;
     std::vector<const LikwidEvent*> rows;
     for (const LikwidEvent& row : section_.events) {
-      if (row.name.starts_with(kChannel)) rows.push_back(&row);
+      if (is_dram_channel(row.name)) rows.push_back(&row);
     }
-    const double megabytes = NodeTotals(section_).of(section_.printed_bandwidth, rows);
+    const double megabytes = NodeTotals(section_).of(section_.printed_bandwidth, rows) *
+                             printed_bandwidth_factor(section_);
     const bool known = megabytes < 1e12;
     if (!known)
       import_.samples.missing.emplace("dram_lines", "LIKWID's printed bandwidth lacks a value");
@@ -288,25 +298,57 @@ void LikwidReader::read(Input& input) {
   auto sections = read_likwid_tables(input, import_);
   if (sections.empty())
     throw Failure("{} holds no table of CPU events from likwid-perfctr", input.name());
-  Run& run = runs_[import_.unnamed_node];
-  run.files.push_back(input.name());
-  std::ranges::move(sections, std::back_inserter(run.sections));
+  for (const LikwidSection& section : sections) regions_seen_.insert(section.region);
+  if (regions_.empty()) require_consecutive_regions(sections);
+  std::erase_if(sections, [&](const LikwidSection& section) {
+    return !regions_.empty() && !section.region.empty() &&
+           std::ranges::count(regions_, section.region) == 0;
+  });
+  if (!sections.empty()) runs_.push_back({{input.name()}, std::move(sections)});
+}
+
+/// Where no node is named, files of different groups are runs on one node, and files of the same
+/// group are of as many nodes.
+ByName<LikwidReader::Run> LikwidReader::runs_by_node() {
+  ByName<Run> by_node;
+  std::map<std::set<std::string>, std::size_t> files_of_group;
+  for (Run& run : runs_) {
+    const std::string& file = run.files.front();
+    std::set<std::string> group;
+    for (const LikwidSection& section : run.sections) {
+      for (const LikwidEvent& event : section.events) group.insert(event.name);
+    }
+    const auto named = import_.unnamed_nodes.named_node_of(file);
+    Run& all = by_node[named ? find_node(import_.samples, *named).value_or(*named)
+                             : import_.unnamed_nodes.numbered(files_of_group[group]++, file)];
+    all.files.push_back(file);
+    std::ranges::move(run.sections, std::back_inserter(all.sections));
+  }
+  return by_node;
 }
 
 void LikwidReader::finish() {
-  for (const auto& [node, run] : runs_) {
+  regions_seen_.erase("");
+  for (const std::string& region : regions_) {
+    if (regions_seen_.contains(region)) continue;
+    throw Failure("--regions: the input has no region {} of LIKWID's{}", excerpt(region),
+                  regions_seen_.empty()
+                      ? ""
+                      : ", only " + name_some({regions_seen_.begin(), regions_seen_.end()}));
+  }
+  for (const auto& [node, run] : runs_by_node()) {
     std::vector<TalliedSection> sections;
     sections.reserve(run.sections.size());
     for (const auto& section : run.sections) sections.push_back(tally_section(section, import_));
     for (const char* counter : {"flop_count", "dram_lines"})
       complete_counter(counter, sections, import_);
-    Undated undated{name_some(run.files), "likwid"};
-    for (const TalliedSection& section : sections) {
-      const Time end =
-          SectionWriter(section, import_, undated.nodes[node], Time(undated.length)).write();
+    Undated undated{name_some(run.files), node};
+    Time next;
+    for (TalliedSection& section : sections) {
+      drop_partial_flops(section, import_);
       // A nanosecond apart, so that one's end is not the next one's start.
-      undated.length = end.time_since_epoch() + Duration(1);
-      if (to_seconds(undated.length) > kLongestSeconds)
+      next = SectionWriter(section, import_, undated.tracks, next).write() + Duration(1);
+      if (to_seconds(next.time_since_epoch()) > kLongestSeconds)
         throw Failure("{}: the runtimes are out of range", section.section->where);
     }
     import_.undated.push_back(std::move(undated));

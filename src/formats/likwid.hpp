@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,9 @@ namespace jobwarden {
 /// may be in a later file.
 class LikwidReader {
  public:
-  explicit LikwidReader(Import& import) : import_(import) {}
+  /// `regions` are those that make up the job; none for all.
+  LikwidReader(Import& import, std::vector<std::string> regions)
+      : import_(import), regions_(std::move(regions)) {}
 
   /// Throws Failure with the line.
   void read(Input& input);
@@ -23,8 +26,12 @@ class LikwidReader {
     std::vector<LikwidSection> sections;
   };
 
+  ByName<Run> runs_by_node();
+
   Import& import_;
-  ByName<Run> runs_;  // By node.
+  std::vector<std::string> regions_;
+  std::set<std::string> regions_seen_;
+  std::vector<Run> runs_;  // One for each file.
 };
 
 }  // namespace jobwarden

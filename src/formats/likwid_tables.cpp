@@ -33,6 +33,12 @@ bool names_cpu(std::string_view heading) {
   return lower.starts_with("hwthread ") || lower.starts_with("core ");
 }
 
+/// From "Region solver", or "Region solver, Group 1: MEM" where the separator is another.
+std::string region_name(std::string_view cell) {
+  cell.remove_prefix(cell.find(' ') + 1);
+  return std::string(trim(cell.substr(0, cell.find(", Group "))));
+}
+
 std::size_t significant_digits(std::string_view number) {
   number = number.substr(0, number.find_first_of("eE"));
   number.remove_prefix(std::min(number.find_first_of("123456789"), number.size()));
@@ -58,14 +64,15 @@ class TableReader {
     if (cells.empty() || trim(line).starts_with('+')) return;
     const std::string label = lower_case(cells.front());
     const char separator = separator_of(line);
-    if (label.starts_with("cpu type:")) is_zen2_ = line.find("Zen2") != std::string_view::npos;
+    if (label.starts_with("cpu name:")) cpu_name_ = line;
+    if (label.starts_with("cpu type:")) cpu_type_ = line;
     if (label == "event" || label == "metric" || label == "region info") {
       start_table(label, cells, separator);
     } else if (label.starts_with("region ")) {
-      region_ = cells.front();
+      region_ = region_name(cells.front());
       table_.clear();
     } else if (label == "table" && cells.size() > 1 && cells[1].starts_with("Region ")) {
-      region_ = cells[1];
+      region_ = region_name(cells[1]);
       table_.clear();
     } else if (table_.empty()) {
       return;
@@ -96,7 +103,7 @@ class TableReader {
     if (sections_.empty() || kind == "region info" ||
         (kind == "event" && before != "region info")) {
       sections_.push_back(
-          {input_.where(), region_, is_zen2_, {}, std::vector<double>(cpus.size())});
+          {input_.where(), region_, cpu_name_ + cpu_type_, {}, std::vector<double>(cpus.size())});
       for (const auto& cpu : cpus) sections_.back().cpus.push_back(cpu.substr(cpu.find(' ') + 1));
       runtime_digits_.assign(cpus.size(), 0);
     }
@@ -155,7 +162,8 @@ class TableReader {
   std::string table_;  // Empty outside a table that we read.
   std::string last_table_;
   std::string region_;
-  bool is_zen2_ = false;
+  std::string cpu_name_;
+  std::string cpu_type_;
   char separator_ = ',';
   DecimalMark decimal_mark_{separator_};
   std::vector<std::size_t> runtime_digits_;
@@ -163,6 +171,12 @@ class TableReader {
 };
 
 }  // namespace
+
+std::optional<std::string> level_unit(std::string_view counter) {
+  if (counter.starts_with("TMP")) return "°C";
+  if (counter.starts_with("VTG")) return "V";
+  return counter.starts_with("TMA") ? std::optional<std::string>("1") : std::nullopt;
+}
 
 bool is_likwid_line(std::string_view line) {
   const TableCells cells = cells_of(lower_case(line));

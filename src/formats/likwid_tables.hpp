@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,13 +21,16 @@ struct LikwidEvent {
 /// One group in one region. Its lists have an entry for each CPU.
 struct LikwidSection {
   std::string where;
-  std::string region;
-  bool is_zen2 = false;
+  std::string region;     ///< Empty outside the marker mode.
+  std::string processor;  ///< Its name and its type.
   std::vector<std::string> cpus;
   std::vector<double> seconds;  ///< 0 for a thread that never entered the region.
   std::vector<LikwidEvent> events;
   std::vector<double> printed_bandwidth;  ///< In MB/s. Empty if the group has none.
 };
+
+/// The unit of a counter that shows a level, where the others count.
+std::optional<std::string> level_unit(std::string_view counter);
 
 bool is_likwid_line(std::string_view line);
 

@@ -6,6 +6,8 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "formats/added_readings.hpp"
+#include "formats/cpu_sums.hpp"
 #include "formats/numbers.hpp"
 #include "formats/series_limits.hpp"
 #include "samples/node_names.hpp"
@@ -13,6 +15,8 @@
 
 namespace jobwarden {
 namespace {
+
+constexpr const char* kProtocolFormat = "line_protocol";
 
 // These say what a reading is, where, or in what state, but not of which device.
 constexpr auto kNoIdentity =
@@ -54,11 +58,16 @@ std::pair<Scope, std::string> place_of(const ProtocolLine& line, const Target& t
 }
 
 std::string name_of(const ProtocolLine& line, const std::string& field, char joint) {
-  return field == "value" ? line.measurement : line.measurement + joint + field;
+  // cc-metric-collector's slices of a GPU are no further GPUs, and repeat its power.
+  const std::string name =
+      tag(line, "stype") == "mig" ? "mig_" + line.measurement : line.measurement;
+  return field == "value" ? name : name + joint + field;
 }
 
 /// A counter of traffic rises, and seldom falls.
-bool looks_like_a_rate(const SampleSet& samples, const std::string& counter) {
+enum class Behaviour : std::uint8_t { rises, stands_still, varies };
+
+Behaviour behaviour_of(const SampleSet& samples, const std::string& counter) {
   std::size_t rises = 0;
   std::size_t falls = 0;
   std::size_t steady = 0;
@@ -75,7 +84,8 @@ bool looks_like_a_rate(const SampleSet& samples, const std::string& counter) {
       }
     }
   }
-  return falls * 3 > rises || (rises == 0 && steady > 0);
+  if (falls * 3 > rises) return Behaviour::varies;
+  return rises == 0 && steady > 0 ? Behaviour::stands_still : Behaviour::rises;
 }
 
 /// Gives each node the name that it has in `names`.
@@ -87,6 +97,17 @@ void rename_nodes(SampleSet& samples, const SampleSet& names) {
   samples = std::move(renamed);
 }
 
+/// Adds the node's other gauges to those of the target, and drops them.
+void add_up_to(const Target& target, NodeSamples& node) {
+  auto sums = std::move(node.gauges[target.name]);
+  for (const auto& [name, by_id] : node.gauges) {
+    for (const auto& [id, track] : by_id) {
+      if (sums.contains(id)) add_readings(sums[id], track);
+    }
+  }
+  node.gauges = {{target.name, std::move(sums)}};
+}
+
 }  // namespace
 
 bool is_protocol_line(std::string_view line) {
@@ -94,7 +115,20 @@ bool is_protocol_line(std::string_view line) {
   return parsed && (parsed->time.empty() || parse_number<std::int64_t>(parsed->time));
 }
 
+LineProtocolReader::LineProtocolReader(Import& import, std::string unnamed_node)
+    : import_(import), unnamed_node_(std::move(unnamed_node)) {
+  for (const Mapping& mapping : import.catalogue.mappings(kProtocolFormat)) {
+    if (mapping.plus.empty() || mapping.to.empty()) continue;
+    const std::string unit =
+        mapping.unit.empty() ? import.catalogue.unit_of(mapping.to.front()) : mapping.unit;
+    const Target sum = import.target_for(kProtocolFormat, mapping.from, mapping.from, unit);
+    if (sum.is_counter || !sum.mapping) continue;
+    for (const std::string& name : mapping.plus) sums_.emplace(name, sum);
+  }
+}
+
 void LineProtocolReader::read(Input& input) {
+  files_.push_back(input.name());
   while (const auto line = input.next_line()) {
     if (trim(*line).empty() || trim(*line).starts_with('#')) continue;
     const auto added = add_line(*line, input);
@@ -117,19 +151,22 @@ Result<void> LineProtocolReader::add_line(std::string_view text, const Input& in
   if (!time) return tl::unexpected(time.error());
   import_.times.add(*time, line->time, input);
   std::string node = node_of(*line);
-  if (node.empty()) node = import_.unnamed_node;
+  if (node.empty()) node = unnamed_node_;
   for (const auto& [field, value] : line->fields) {
     if (auto added = add_field(*line, field, value, *time, node); !added) return added;
   }
   return {};
 }
 
-const Target& LineProtocolReader::target_of(const ProtocolLine& line, const std::string& field) {
-  const std::string format = "line_protocol";
-  const auto [known, is_new] = targets_.try_emplace({name_of(line, field, '.'), tag(line, "unit")});
+const LineProtocolReader::Destination& LineProtocolReader::destination_of(
+    const ProtocolLine& line, const std::string& field) {
+  const std::string format = kProtocolFormat;
+  const auto [known, is_new] =
+      destinations_.try_emplace({name_of(line, field, '.'), tag(line, "unit")});
+  if (!is_new) return known->second;
   const auto& [from, unit] = known->first;
-  Target& target = known->second;
-  if (!is_new) return target;
+  auto& [target, also_added_to] = known->second;
+  if (sums_.contains(from)) also_added_to = &sums_.at(from);
   // A site may also map the name that a report shows.
   const std::string shown = name_of(line, field, '_');
   const auto is_listed = [&](const Catalogue& catalogue, const std::string& name) {
@@ -145,16 +182,34 @@ const Target& LineProtocolReader::target_of(const ProtocolLine& line, const std:
         R"(if {0} is a rate, put "{0}" = {{ to = "{1}", unit = "{2}" }} under [mapping.{3}])", from,
         rate, import_.catalogue.unit_of(rate), format);
   }
-  return target;
+  return known->second;
+}
+
+LineProtocolReader::Gathered& LineProtocolReader::gathered_for(const Target& target) {
+  const bool is_incomplete = target.mapping && !target.is_counter &&
+                             (target.mapping->summed || !target.mapping->plus.empty());
+  Gathered& gathered = is_incomplete ? incomplete_[target.mapping->from] : gathered_[target.name];
+  if (gathered.target.name.empty()) gathered.target = target;
+  return gathered;
 }
 
 Result<void> LineProtocolReader::add_field(const ProtocolLine& line, const std::string& field,
                                            std::string_view value, Time time,
                                            const std::string& node) {
-  const Target& target = target_of(line, field);
-  const auto [scope, id] = place_of(line, target);
-  Gathered& gathered = gathered_[target.name];
-  if (gathered.target.name.empty()) gathered.target = target;
+  const auto& [target, also_added_to] = destination_of(line, field);
+  const auto level = [&](double factor) {
+    const double number = parse_number<double>(value).value_or(NAN) * factor;
+    return Reading<double>{time, std::isfinite(number) ? std::optional(number) : std::nullopt};
+  };
+  if (also_added_to != nullptr) {
+    const auto [scope, id] = place_of(line, *also_added_to);
+    auto& gauges = gathered_for(*also_added_to).by_scope[scope].nodes[node].gauges;
+    gauges["+" + name_of(line, field, '.')][id].readings.push_back(level(also_added_to->factor));
+  }
+  auto [scope, id] = place_of(line, target);
+  if (scope == Scope::gpu && line.tags.contains("index"))
+    id = import_.gpu_ids.id_for(node, tag(line, "uuid"), id);
+  Gathered& gathered = gathered_for(target);
   const auto factor = unit_factor(target.unit, gathered.target.unit);
   if (!factor)
     return because("{} has the unit '{}' here, and '{}' before", name_of(line, field, '.'),
@@ -169,9 +224,7 @@ Result<void> LineProtocolReader::add_field(const ProtocolLine& line, const std::
     }
     entry(tracks.counters[target.name], id).readings.push_back({time, *count});
   } else {
-    const double number = parse_number<double>(value).value_or(NAN) * target.factor * *factor;
-    entry(tracks.gauges[target.name], id)
-        .readings.push_back({time, std::isfinite(number) ? std::optional(number) : std::nullopt});
+    entry(tracks.gauges[target.name], id).readings.push_back(level(target.factor * *factor));
   }
   const std::size_t ids =
       target.is_counter ? tracks.counters[target.name].size() : tracks.gauges[target.name].size();
@@ -180,30 +233,116 @@ Result<void> LineProtocolReader::add_field(const ProtocolLine& line, const std::
   return {};
 }
 
+/// Renames its nodes and sorts its readings. False if they conflict, and it is none of ours.
+bool LineProtocolReader::settle(Gathered& gathered, const SampleSet& names) {
+  for (auto& [scope, samples] : gathered.by_scope) {
+    rename_nodes(samples, names);
+    for (const auto& [node, tracks] : samples.nodes) {
+      if (tracks.conflict.empty()) continue;
+      const std::string conflict =
+          printable(fmt::format("readings conflict: on {}, {}", node, tracks.conflict));
+      if (gathered.target.mapping)
+        throw Failure("{}: {}; do two hosts have one name?", name_some(files_), conflict);
+      import_.warn(fmt::format("{} was left out, since no tag tells its series apart: {}",
+                               gathered.target.name, conflict));
+      return false;
+    }
+  }
+  return true;
+}
+
+const ByName<GaugeTrack>* LineProtocolReader::series_of(const std::string& name, Scope scope,
+                                                        const std::string& node) const {
+  const auto& all = incomplete_.contains(name) ? incomplete_ : gathered_;
+  const auto gathered = all.find(name);
+  if (gathered == all.end()) return nullptr;
+  const auto& [target, by_scope] = gathered->second;
+  if (!by_scope.contains(scope) || !by_scope.at(scope).nodes.contains(node)) return nullptr;
+  const auto& gauges = by_scope.at(scope).nodes.at(node).gauges;
+  return gauges.contains(target.name) ? &gauges.at(target.name) : nullptr;
+}
+
+void LineProtocolReader::complete_values() {
+  const auto complete = [&](const Target& target, Scope scope, const std::string& node,
+                            NodeSamples tracks) {
+    add_up_to(target, tracks);
+    auto& by_id = tracks.gauges[target.name];
+    if (by_id.empty()) return;
+    if (target.mapping && target.mapping->summed) {
+      const auto cpus =
+          scope != Scope::node ? 1 : cpus_in_sum([&](const std::string& name, Scope in) {
+            return series_of(name, in, node);
+          });
+      if (!cpus) {
+        const std::string reason =
+            target.mapping->from +
+            " is a sum over a node's CPUs, and the input has no num_cpus to divide it by";
+        import_.samples.missing.emplace(target.name, reason);
+        import_.warn(reason);
+        return;
+      }
+      for (auto& [id, track] : by_id) divide_by_cpus(track, *cpus);
+    }
+    Gathered& gathered = gathered_.try_emplace(target.name, Gathered{target}).first->second;
+    NodeSamples& all = gathered.by_scope[scope].nodes[node];
+    append_tracks(all, tracks);
+    sort_readings(all);
+  };
+  for (const auto& [name, gathered] : incomplete_) {
+    for (const auto& [scope, samples] : gathered.by_scope) {
+      for (const auto& [node, tracks] : samples.nodes)
+        complete(gathered.target, scope, node, tracks);
+    }
+  }
+  incomplete_.clear();
+}
+
+void LineProtocolReader::leave_out_rates(SampleSet& samples) {
+  for (const auto& [counter, hint] : rate_hints_) {
+    const Behaviour behaviour = behaviour_of(samples, counter);
+    if (behaviour == Behaviour::rises) continue;
+    const bool varies = behaviour == Behaviour::varies;
+    import_.warn(fmt::format("{} does not rise as a counter does{}; {}", counter,
+                             varies ? ", and was left out" : "", hint));
+    if (!varies) continue;
+    for (auto& [node, tracks] : samples.nodes) {
+      if (!tracks.counters.contains(counter)) continue;
+      for (auto& [id, track] : tracks.counters[counter]) {
+        for (auto& reading : track.readings) reading.value.reset();
+      }
+    }
+  }
+}
+
 void LineProtocolReader::finish() {
   SampleSet chosen;
-  for (const auto& [name, gathered] : gathered_) {
-    for (const auto& [scope, samples] : gathered.by_scope) {
-      for (const auto& [node, tracks] : samples.nodes) chosen.nodes[node];
+  for (const auto* all : {&gathered_, &incomplete_}) {
+    for (const auto& [name, gathered] : *all) {
+      for (const auto& [scope, samples] : gathered.by_scope) {
+        for (const auto& [node, tracks] : samples.nodes) chosen.nodes[node];
+      }
     }
   }
   merge_node_aliases(chosen);
+  for (auto* all : {&gathered_, &incomplete_}) {
+    for (auto at = all->begin(); at != all->end();)
+      at = settle(at->second, chosen) ? std::next(at) : all->erase(at);
+  }
+  complete_values();
   for (auto& [name, gathered] : gathered_) {
-    for (auto& [scope, samples] : gathered.by_scope) rename_nodes(samples, chosen);
     const Scope scope = choose_common_scope(gathered.target, gathered.by_scope, import_, chosen);
     if (!gathered.target.is_counter)
       import_.samples.described[name] = {gathered.target.unit, scope};
     gathered.by_scope.clear();
   }
   sort_readings(chosen);
-  for (const auto& [counter, hint] : rate_hints_) {
-    if (looks_like_a_rate(chosen, counter))
-      import_.warn(fmt::format("{} does not rise as a counter does; {}", counter, hint));
-  }
+  leave_out_rates(chosen);
   for (auto& [node, tracks] : chosen.nodes) {
     for (const auto& text : align_rounds(tracks, import_.catalogue)) import_.warn(text);
     append_tracks(import_.samples.nodes[node], tracks);
   }
+  sort_readings(import_.samples);
+  count_each_flop_once(import_);
 }
 
 }  // namespace jobwarden

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cmath>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "formats/csv_row.hpp"
+#include "formats/date_lines.hpp"
 #include "formats/numbers.hpp"
 #include "formats/nvidia_smi_header.hpp"
+#include "formats/series_limits.hpp"
 
 namespace jobwarden {
 namespace {
@@ -32,23 +35,15 @@ bool is_driver_message(std::string_view line) {
          });
 }
 
-/// Gives times to rows that have none, or only a time of day.
+/// Counts times of day from the first, across midnights.
 class RowClock {
  public:
-  explicit RowClock(Undated& undated) : undated_(undated) {}
-
-  Time next_row_of(const std::string& gpu) {
-    const std::chrono::seconds offset(rows_of_[gpu]++);
-    undated_.length = std::max<Duration>(undated_.length, offset + std::chrono::seconds(1));
-    return Time(offset);
-  }
-
   Result<Time> at(const std::string& time_of_day) {
     constexpr std::chrono::hours kDay(24);
     const auto time = parse_time(fmt::format("1970-01-01T{}Z", time_of_day));
     if (!time) return because("expected a time of day, found {}", excerpt(time_of_day));
-    if (undated_.time_of_day.empty()) {
-      undated_.time_of_day = time_of_day;
+    if (origin_.empty()) {
+      origin_ = time_of_day;
       first_ = previous_ = *time;
     }
     if (*time < previous_ - kDay / 2) midnights_ += kDay;
@@ -57,31 +52,54 @@ class RowClock {
     return Time(*time - first_ + midnights_);
   }
 
+  const std::string& origin() const { return origin_; }
+
  private:
-  Undated& undated_;
-  std::map<std::string, int> rows_of_;
+  std::string origin_;
   Time first_;
   Time previous_;
   Duration midnights_{};
+};
+
+/// Rows that came from the same kind of logger on the same node, as far as they say.
+struct RowSource {
+  std::string node;
+  bool of_dmon = false;
+  LogClock clock = LogClock::dated;
+
+  auto operator<=>(const RowSource&) const = default;
 };
 
 class LogReader {
  public:
   LogReader(Input& input, Import& import) : input_(input), import_(import) {}
 
-  void read() && {
+  std::vector<GpuLog> read() && {
     while (const auto line = input_.next_line()) {
       if (auto header = NvidiaSmiHeader::parse(*line, import_.catalogue)) {
         header_ = *std::move(header);
         targets_.clear();
         decimal_mark_ = DecimalMark(header_.separator);
+        ++block_;
       } else if (trim(*line).starts_with('#')) {
         take_units(*line);
-      } else if (!header_.headings.empty()) {
-        if (const auto added = add_row(*line); !added) refuse(*line, added.error());
+      } else if (header_.headings.empty()) {
+        dates_.take(*line, input_);
+      } else if (const auto added = add_row(*line); !added) {
+        if (dates_.take(*line, input_))
+          ++block_;
+        else
+          refuse(*line, added.error());
       }
     }
-    if (!undated_.nodes.empty()) import_.undated.push_back(std::move(undated_));
+    std::vector<GpuLog> logs;
+    for (auto& [source, cards] : cards_) {
+      GpuLog log{input_.name(), source.node, source.of_dmon, source.clock, clock_.origin()};
+      if (log.clock == LogClock::none && dates_.give_times(cards, log.file, import_.times))
+        log.clock = LogClock::dated;
+      std::ranges::move(logs_of_hosts(log, std::move(cards), import_), std::back_inserter(logs));
+    }
+    return logs;
   }
 
  private:
@@ -125,13 +143,22 @@ class LogReader {
     });
   }
 
-  std::string id_in(const CellViews& cells) {
-    if (const auto at = header_.position(
-            {"index", "gpu", "uuid", "gpu_uuid", "pci.bus_id", "gpu_bus_id", "serial"}))
-      return std::string(cells[*at]);
-    import_.warn(input_.name() +
-                 " has no index or uuid column; all its rows were taken for one GPU");
-    return "0";
+  std::string cell_in(const CellViews& cells, std::initializer_list<std::string_view> names) const {
+    const auto at = header_.position(names);
+    return at ? std::string(cells[*at]) : "";
+  }
+
+  /// What the row says of its card; no readings.
+  GpuRows card_in(const CellViews& cells) const {
+    GpuRows card{cell_in(cells, {"uuid", "gpu_uuid", "serial", "gpu_serial"}),
+                 cell_in(cells, {"index", "gpu", "pci.bus_id", "gpu_bus_id", "pci.bus"})};
+    if (!is_unique_id(card.uuid)) card.uuid.clear();
+    if (card.label.empty()) card.label = card.uuid;
+    return card;
+  }
+
+  std::uint32_t model_in(const CellViews& cells) {
+    return models_.try_emplace(cell_in(cells, {"name", "gpu_name"}), models_.size()).first->second;
   }
 
   /// As much of the date and time as the row has.
@@ -147,19 +174,14 @@ class LogReader {
     return fmt::format("{} {}", day, text);
   }
 
-  /// The row's time, and the nodes that it belongs with.
-  Result<std::pair<Time, ByName<NodeSamples>*>> time_in(const CellViews& cells,
-                                                        const std::string& gpu) {
-    if (!header_.position({"timestamp", "time"})) {
-      import_.warn(input_.name() + " has no times; its rows were taken to be 1 s apart");
-      return std::pair(clock_.next_row_of(gpu), &undated_.nodes);
-    }
+  Result<std::pair<Time, LogClock>> time_in(const CellViews& cells) {
+    if (!header_.position({"timestamp", "time"})) return std::pair(Time(), LogClock::none);
     const std::string text = time_text(cells);
     const bool dated = text.find(':') != 2;
     const auto time = dated ? parse_time(text) : clock_.at(text);
     if (!time) return tl::unexpected(time.error());
     if (dated) import_.times.add(*time, text, input_);
-    return std::pair(*time, dated ? &import_.samples.nodes : &undated_.nodes);
+    return std::pair(*time, dated ? LogClock::dated : LogClock::time_of_day);
   }
 
   Result<std::optional<double>> value_in(std::string_view cell, const std::string& unit) {
@@ -174,8 +196,9 @@ class LogReader {
     return decimal_mark_.with_point(cell).and_then(parse_gauge);
   }
 
-  Result<ByName<std::optional<double>>> values_in(const CellViews& cells) {
-    ByName<std::optional<double>> values;
+  /// NaN is a missing reading.
+  Result<ByName<double>> values_in(const CellViews& cells) {
+    ByName<double> values;
     for (const auto& [at, target] : targets_) {
       const auto& [name, unit] = header_.headings[at];
       auto value =
@@ -186,11 +209,11 @@ class LogReader {
         import_.warn(fmt::format("{}: a failed sensor's {:g} °C was left out", name, *number));
         number.reset();
       }
-      auto& kept = values[target.name];
+      double& kept = values.try_emplace(target.name, NAN).first->second;
       if (!number) continue;
       import_.samples.described[target.name] = {target.unit, Scope::gpu};
       // Two columns give the throttling: either one active is enough.
-      if (!kept || (target.name == "gpu_thermal_throttle" && *kept == 0))
+      if (std::isnan(kept) || (target.name == "gpu_thermal_throttle" && kept == 0))
         kept = *number * target.factor;
     }
     return values;
@@ -223,18 +246,23 @@ class LogReader {
     const auto values = values_in(cells);
     if (!values) return tl::unexpected(values.error());
     const auto node_at = header_.node_position();
-    const std::string node = node_at ? std::string(cells[*node_at]) : import_.unnamed_node;
-    if (node.empty()) return because("expected a node in {}", excerpt(line));
-    const std::string id = id_in(cells);
-    const std::string gpu = fmt::format("{} {}", node, id);
-    if (auto whole = check_row_end(cells.back(), gpu); !whole) return whole;
-    const auto placed = time_in(cells, gpu);
-    if (!placed) return tl::unexpected(placed.error());
-    auto& gauges = (*placed->second)[node].gauges;
-    for (const auto& [name, value] : *values) {
-      if (value || gauges.contains(name))
-        gauges[name][id].readings.push_back({placed->first, value});
-    }
+    const std::string node = node_at ? std::string(cells[*node_at]) : "";
+    if (node_at && node.empty()) return because("expected a node in {}", excerpt(line));
+    GpuRows card = card_in(cells);
+    if (auto whole = check_row_end(cells.back(), fmt::format("{} {}", node, card.label)); !whole)
+      return whole;
+    const auto time = time_in(cells);
+    if (!time) return tl::unexpected(time.error());
+    const RowSource source{node, header_.of_dmon(), time->second};
+    const std::uint32_t model = model_in(cells);
+    auto& cards = cards_[source];
+    const auto [known, is_new] = positions_.try_emplace(
+        {source, card.uuid, card.label, card.label.empty() || !card.uuid.empty() ? 0 : model},
+        cards.size());
+    if (is_new) cards.push_back(std::move(card));
+    require_few_series({cards_.size(), 0, cards.size()}, input_.name());
+    cards[known->second].add({time->first, input_.line_number(), block_, dates_.count(), model},
+                             *values);
     return {};
   }
 
@@ -244,14 +272,21 @@ class LogReader {
   std::vector<std::pair<std::size_t, Target>> targets_;
   CsvRow row_;
   DecimalMark decimal_mark_{','};
-  Undated undated_{input_.name(), "nvidia_smi"};
-  RowClock clock_{undated_};
+  RowClock clock_;
+  DateLines dates_;
+  std::uint32_t block_ = 0;
+  ByName<std::uint32_t> models_;
+  std::map<RowSource, std::vector<GpuRows>> cards_;
+  // Among the source's cards, by UUID, label and model.
+  std::map<std::tuple<RowSource, std::string, std::string, std::uint32_t>, std::size_t> positions_;
   std::map<std::string, std::size_t> last_cell_size_;
   std::set<std::string> messages_;
 };
 
 }  // namespace
 
-void read_nvidia_smi_log(Input& input, Import& import) { LogReader(input, import).read(); }
+std::vector<GpuLog> read_nvidia_smi_log(Input& input, Import& import) {
+  return LogReader(input, import).read();
+}
 
 }  // namespace jobwarden

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "formats/import.hpp"
+#include "formats/gpu_logs.hpp"
 #include "formats/input.hpp"
 
 namespace jobwarden {
 
-/// The output of `nvidia-smi --query-gpu=... --format=csv` or of `dmon`. Throws Failure with the
-/// line.
-void read_nvidia_smi_log(Input& input, Import& import);
+/// The output of `nvidia-smi --query-gpu=... --format=csv` or of `dmon`: a log for each host that
+/// is in it. Throws Failure with the line.
+std::vector<GpuLog> read_nvidia_smi_log(Input& input, Import& import);
 
 }  // namespace jobwarden

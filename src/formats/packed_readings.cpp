@@ -5,18 +5,13 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/text.hpp"
 #include "formats/memory_need.hpp"
 
 namespace jobwarden {
 namespace {
 
 constexpr std::size_t kWordSize = sizeof(std::uint64_t);
-
-/// Where a series' readings go; one of the two.
-struct Destination {
-  std::vector<Reading<std::uint64_t>>* counts = nullptr;
-  std::vector<Reading<double>>* levels = nullptr;
-};
 
 bool have_same_series(const Run& one, const Run& other) {
   return one.first_series == other.first_series && one.values.size() == other.values.size();
@@ -35,7 +30,81 @@ void append_column(std::vector<Reading<Value>>& readings, std::span<const Run> r
   }
 }
 
+template <class Tracks>
+void move_tracks(Tracks& from, Tracks& into) {
+  for (auto& [name, by_id] : from) {
+    for (auto& [id, track] : by_id) {
+      auto& readings = into[name][id].readings;
+      auto more = std::exchange(track.readings, {});
+      if (readings.empty())
+        readings = std::move(more);
+      else
+        readings.insert(readings.end(), more.begin(), more.end());
+    }
+  }
+}
+
 }  // namespace
+
+/// Turns a node's runs into tracks.
+class PackedReadings::Unpacker {
+ public:
+  Unpacker(const std::vector<Series>& series, const Node& node, NodeSamples& into)
+      : series_(series),
+        least_series_(node.least_series),
+        into_(into),
+        destinations_(node.end_of_series - node.least_series),
+        usual_size_(node.readings / destinations_.size() /
+                    (node.is_in_order ? 1 : node.files.size())) {}
+
+  /// The run's values have to stay where they are until flush().
+  void add(const Run& run) {
+    // Several rounds at a time: a write to each of hundreds of tracks in turn would miss the cache.
+    constexpr std::size_t kMostAlike = 32;
+    if (!alike_.empty() && (alike_.size() == kMostAlike || !have_same_series(alike_[0], run)))
+      flush();
+    alike_.push_back(run);
+  }
+
+  void flush() {
+    if (alike_.empty()) return;
+    for (std::size_t column = 0; column < std::max<std::size_t>(alike_[0].values.size(), 1);
+         ++column) {
+      const std::size_t number = alike_[0].first_series + column;
+      auto& [counts, levels] = destinations_[number - least_series_];
+      if (series_[number].is_counter) {
+        if (counts == nullptr) counts = readings_in(into_.counters, series_[number]);
+        append_column(*counts, alike_, column);
+      } else {
+        if (levels == nullptr) levels = readings_in(into_.gauges, series_[number]);
+        append_column(*levels, alike_, column);
+      }
+    }
+    alike_.clear();
+  }
+
+ private:
+  /// Where a series' readings go; one of the two.
+  struct Destination {
+    std::vector<Reading<std::uint64_t>>* counts = nullptr;
+    std::vector<Reading<double>>* levels = nullptr;
+  };
+
+  template <class Value>
+  std::vector<Reading<Value>>* readings_in(ByName<ByName<Track<Value>>>& by_name,
+                                           const Series& series) const {
+    auto& readings = entry(entry(by_name, series.metric), series.id).readings;
+    if (readings.empty()) readings.reserve(usual_size_);
+    return &readings;
+  }
+
+  const std::vector<Series>& series_;
+  std::uint32_t least_series_;
+  NodeSamples& into_;
+  std::vector<Destination> destinations_;
+  std::size_t usual_size_;
+  std::vector<Run> alike_;
+};
 
 std::uint32_t PackedReadings::number(std::string_view metric, std::string_view id,
                                      bool is_counter) {
@@ -61,10 +130,14 @@ void PackedReadings::append(const ReadingBatch& batch) {
 }
 
 void PackedReadings::append(Node& node, std::span<const std::uint64_t> runs) {
+  if (node.files.empty() || node.files.back().file + 1 != files_.size())
+    node.files.push_back({files_.size() - 1, node.readings});
   for_each_run(runs, [&](const Run& run) {
     node.span = {std::min(node.span.start, run.time), std::max(node.span.end, run.time)};
     const auto count = std::max(static_cast<std::uint32_t>(run.values.size()), 1U);
     node.readings += count;
+    node.is_in_order = node.is_in_order && std::pair(run.time, run.first_series) >= node.last_end;
+    node.last_end = {run.time, run.first_series + count};
     node.least_series = std::min(node.least_series, run.first_series);
     node.end_of_series = std::max(node.end_of_series, run.first_series + count);
   });
@@ -124,42 +197,33 @@ std::optional<std::uint64_t> PackedReadings::last_value(std::string_view node,
   return last;
 }
 
-void PackedReadings::unpack(const Node& node, NodeSamples& into) const {
-  const std::size_t width = node.end_of_series - node.least_series;
-  const std::size_t usual_size = node.readings / width;
-  const auto readings_in = [&](auto& by_name, const Series& series) {
-    auto& readings = entry(entry(by_name, series.metric), series.id).readings;
-    if (readings.empty()) readings.reserve(usual_size);
-    return &readings;
-  };
-  std::vector<Destination> destinations(width);
-  // Several rounds at a time: a write to each of hundreds of tracks in turn would miss the cache.
-  constexpr std::size_t kMostAlike = 32;
-  std::vector<Run> alike;
-  const auto unpack_alike = [&] {
-    if (alike.empty()) return;
-    for (std::size_t column = 0; column < std::max<std::size_t>(alike[0].values.size(), 1);
-         ++column) {
-      const std::size_t number = alike[0].first_series + column;
-      auto& [counts, levels] = destinations[number - node.least_series];
-      if (series_[number].is_counter) {
-        if (counts == nullptr) counts = readings_in(into.counters, series_[number]);
-        append_column(*counts, alike, column);
-      } else {
-        if (levels == nullptr) levels = readings_in(into.gauges, series_[number]);
-        append_column(*levels, alike, column);
-      }
+void PackedReadings::unpack(std::string_view name, const Node& node, NodeSamples& into) const {
+  // Readings that are out of order are sorted file by file, which shows those that conflict.
+  NodeSamples of_file;
+  Unpacker unpacker(series_, node, node.is_in_order ? into : of_file);
+  auto file = node.files.begin();
+  const auto end_file = [&] {
+    unpacker.flush();
+    sort_readings(of_file);
+    if (!of_file.conflict.empty()) {
+      throw Failure(
+          "{}: readings conflict: on {}, {}; give each part an id of its own, or remove one",
+          files_[file->file], printable(name), printable(of_file.conflict));
     }
-    alike.clear();
+    move_tracks(of_file.counters, into.counters);
+    move_tracks(of_file.gauges, into.gauges);
+    ++file;
   };
+  std::size_t readings = 0;
   for_each_page(node, [&](const Page& page) {
     for_each_run(page, [&](const Run& run) {
-      if (!alike.empty() && (alike.size() == kMostAlike || !have_same_series(alike[0], run)))
-        unpack_alike();
-      alike.push_back(run);
+      if (file + 1 != node.files.end() && file[1].readings_before == readings) end_file();
+      readings += std::max<std::size_t>(run.values.size(), 1);
+      unpacker.add(run);
     });
-    unpack_alike();
+    unpacker.flush();
   });
+  end_file();
 }
 
 /// The sizes were measured; test_memory_cap.py holds them to the truth.
@@ -192,9 +256,8 @@ void PackedReadings::hand_over(SampleSet& samples) {
     ::malloc_trim(0);
   for (const auto& [name, node] : nodes_) {
     PackedTracks tracks = estimate(node, rows);
-    tracks.unpack_into = [self = shared_from_this(), packed = &node](NodeSamples& into) {
-      self->unpack(*packed, into);
-    };
+    tracks.unpack_into = [self = shared_from_this(), known_as = name, packed = &node](
+                             NodeSamples& into) { self->unpack(known_as, *packed, into); };
     entry(samples.nodes, name).packed.push_back(std::move(tracks));
   }
 }

@@ -21,14 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Those that name their nodes come first.
-enum class Format : std::uint8_t {
-  sample_csv,
-  line_protocol,
-  nvidia_smi_of_nodes,
-  likwid,
-  nvidia_smi
-};
+enum class Format : std::uint8_t { sample_csv, line_protocol, likwid, nvidia_smi };
 
 struct SampleFile {
   Path path;
@@ -43,8 +36,7 @@ Format detect_format(std::string_view start, const Catalogue& catalogue) {
     start.remove_prefix(std::min(line.size() + 1, start.size()));
     if (is_sample_csv_header(line)) break;
     if (is_likwid_line(line)) return Format::likwid;
-    if (const auto header = NvidiaSmiHeader::parse(line, catalogue))
-      return header->node_position() ? Format::nvidia_smi_of_nodes : Format::nvidia_smi;
+    if (NvidiaSmiHeader::parse(line, catalogue)) return Format::nvidia_smi;
     if (!line.starts_with('#') && is_protocol_line(line)) return Format::line_protocol;
   }
   return Format::sample_csv;
@@ -63,21 +55,25 @@ auto opener_for(const Path& path, const std::shared_ptr<Input>& opened,
   };
 }
 
-/// The one node that the options or the other files name; else each file is a node of its own.
-std::string node_for(const SampleFile& file, const std::vector<std::string>& named,
-                     std::size_t unnamed_files, const ReadOptions& options) {
-  if (options.node) return *options.node;
-  if (named.size() == 1) return named.front();
-  return unnamed_files == 1 ? "unknown" : file.path.string();
+/// The node of --nodes, or else those that the files name.
+std::vector<std::string> named_nodes(const ReadOptions& options,
+                                     const std::vector<GpuLog>& gpu_logs, SampleSet& samples) {
+  for (const GpuLog& log : gpu_logs) {
+    if (!log.node.empty()) samples.nodes[log.node];
+  }
+  merge_node_aliases(samples);
+  if (options.node) return {*options.node};
+  std::vector<std::string> named;
+  named.reserve(samples.nodes.size());
+  for (const auto& [node, tracks] : samples.nodes) named.push_back(node);
+  return named;
 }
 
-Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) {
-  const auto unnamed = std::ranges::stable_partition(
-      files, [](const SampleFile& file) { return file.format < Format::likwid; });
+Recording read_files(const std::vector<SampleFile>& files, const ReadOptions& options) {
   Import import(options.catalogue);
-  import.unnamed_node = options.node.value_or("unknown");
-  LineProtocolReader protocol(import);
-  LikwidReader likwid(import);
+  LineProtocolReader protocol(import, options.node.value_or("unknown"));
+  LikwidReader likwid(import, options.regions);
+  std::vector<GpuLog> gpu_logs;
   const auto new_packed = [&] { return std::make_shared<PackedReadings>(options.memory_cap); };
   auto packed = new_packed();
   const bool stays_packed =
@@ -95,29 +91,19 @@ Recording read_files(std::vector<SampleFile> files, const ReadOptions& options) 
     } else if (file.format == Format::likwid) {
       likwid.read(*input);
     } else {
-      read_nvidia_smi_log(*input, import);
+      std::ranges::move(read_nvidia_smi_log(*input, import), std::back_inserter(gpu_logs));
     }
   };
-  std::for_each(files.begin(), unnamed.begin(), read);
+  std::ranges::for_each(files, read);
   packed->hand_over(import.samples);
   protocol.finish();
-  for (const Undated& undated : import.undated) {
-    for (const auto& [node, tracks] : undated.nodes) import.samples.nodes[node];
-  }
-  merge_node_aliases(import.samples);
-  std::vector<std::string> named;
-  named.reserve(import.samples.nodes.size());
-  for (const auto& [node, tracks] : import.samples.nodes) named.push_back(node);
-  for (const SampleFile& file : unnamed) {
-    import.unnamed_node = node_for(file, named, unnamed.size(), options);
-    read(file);
-  }
-  likwid.finish();
   import.times.require_plausible();
-  if (!import.undated.empty()) {
-    for (const auto& text : place_undated(import.undated, options.start, import.samples))
-      import.warn(text);
-  }
+  import.unnamed_nodes = UnnamedNodes(named_nodes(options, gpu_logs, import.samples));
+  add_gpu_logs(std::move(gpu_logs), options.start, import);
+  likwid.finish();
+  place_undated(options.start, import);
+  place_untimed(options.start, options.end, import);
+  import.unnamed_nodes.rename_if_single(import.samples);
   if (import.samples.nodes.empty()) {
     throw Failure("{} has a header but no samples",
                   files.back().path == "-" ? "standard input" : files.back().path.string());

@@ -19,6 +19,8 @@ struct ReadOptions {
   std::function<void(const std::string& name, double share)> progress;
   std::size_t threads = 1;
   std::size_t memory_cap = SIZE_MAX;  ///< To keep within it, sample CSVs go to a temporary file.
+  std::optional<Time> end;            ///< Like `start`.
+  std::vector<std::string> regions;   ///< Those of LIKWID's that make up the job; none for all.
 };
 
 /// Reads one job's input, with its readings sorted. Throws Failure.

@@ -80,6 +80,7 @@ class CsvLane final : public Lane {
 void read_sample_csv(Input& input, Import& import, PackedReadings& readings,
                      const SampleCsvOptions& options) {
   CsvProgress file{import, readings, {find_sample_header(input)}, input.line_number()};
+  readings.start_file(input.name());
   run_lanes(options.threads,
             [&] { return std::make_unique<CsvLane>(input, file, options.bytes_at_once); });
 }

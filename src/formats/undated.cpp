@@ -1,9 +1,6 @@
 #include "formats/undated.hpp"
 
-#include <map>
-#include <utility>
-
-#include "samples/node_names.hpp"
+#include "formats/import.hpp"
 
 namespace jobwarden {
 namespace {
@@ -20,56 +17,52 @@ void add_shifted(Tracks& into, const Tracks& from, Duration shift) {
   }
 }
 
-/// On the day of `start`; else as near to the other files' start as it can be.
-Time date_of(const Undated& undated, std::optional<Time> start, std::optional<Time> others) {
-  constexpr std::chrono::hours kDay(24);
-  const Time near = start.value_or(others.value_or(Time() + kDay + kDay / 2));
-  const auto time = parse_time(format_local(near, "%Y-%m-%d ") + undated.time_of_day);
-  if (!time) throw Failure("{}: {}", undated.file, time.error());
-  if (*time < near - kDay / 2) return *time + kDay;
-  return !start && *time > near + kDay / 2 ? *time - kDay : *time;
+void spread_over(Span span, std::vector<Reading<double>>& rows) {
+  const auto steps = static_cast<double>(std::max<std::size_t>(rows.size() - 1, 1));
+  for (std::size_t at = 0; at < rows.size(); ++at) {
+    const Duration offset =
+        from_seconds(to_seconds(span.length()) * static_cast<double>(at) / steps);
+    rows[at].time = std::min(span.start + offset, span.end);
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> place_undated(const std::vector<Undated>& all, std::optional<Time> start,
-                                       SampleSet& samples) {
-  std::vector<std::string> warnings;
-  const auto first_time = [&] {
-    sort_readings(samples);
-    const auto span = time_span(samples);
-    return span ? std::optional(span->start) : std::nullopt;
-  };
-  const bool beside_others = first_time().has_value();
-  const auto place = [&](const Undated& undated, const auto& start_on) {
-    for (const auto& [name, tracks] : undated.nodes) {
-      const std::string node = find_node(samples, name).value_or(name);
-      const Duration shift = start_on(node).time_since_epoch();
-      add_shifted(samples.nodes[node].counters, tracks.counters, shift);
-      add_shifted(samples.nodes[node].gauges, tracks.gauges, shift);
+void place_undated(std::optional<Time> start, Import& import) {
+  if (import.undated.empty()) return;
+  const auto others = time_span(import.samples);
+  const Duration shift = start.value_or(others ? others->start : Time()).time_since_epoch();
+  for (const auto& [file, node, tracks] : import.undated) {
+    add_shifted(import.samples.nodes[node].counters, tracks.counters, shift);
+    add_shifted(import.samples.nodes[node].gauges, tracks.gauges, shift);
+    if (start) continue;
+    import.warn(fmt::format("{} does not say when it was recorded{}; --start does", file,
+                            others ? ", so it was put with the other files" : ""));
+  }
+  sort_readings(import.samples);
+}
+
+void place_untimed(std::optional<Time> start, std::optional<Time> end, Import& import) {
+  if (import.untimed.empty()) return;
+  SampleSet& samples = import.samples;
+  const auto others = time_span(samples);
+  const Time origin = start.value_or(end.value_or(Time()));
+  const Span whole = others.value_or(Span{origin, origin});
+  Span span{start.value_or(whole.start), end.value_or(whole.end)};
+  if (span.end <= span.start) span = whole;
+  samples.length_is_unknown = span.end == span.start;
+  if (samples.length_is_unknown) span.end += std::chrono::hours(1);
+  for (auto& [node, tracks] : import.untimed) {
+    for (auto& [name, by_id] : tracks.gauges) {
+      for (auto& [id, track] : by_id) {
+        auto& readings = samples.nodes[node].gauges[name][id].readings;
+        if (!readings.empty()) continue;  // Another file has them with their times.
+        readings = std::move(track.readings);
+        spread_over(span, readings);
+        samples.untimed.insert(name);
+      }
     }
-    if (start) return;
-    warnings.push_back(fmt::format("{} does not say {} it was recorded{}; --start does",
-                                   undated.file,
-                                   undated.time_of_day.empty() ? "when" : "on which day",
-                                   beside_others ? ", so it was put with the other files" : ""));
-  };
-  const auto others = first_time();
-  for (const Undated& undated : all) {
-    if (!undated.time_of_day.empty())
-      place(undated, [&](const auto&) { return date_of(undated, start, others); });
   }
-  const Time origin = start.value_or(first_time().value_or(Time()));
-  std::map<std::pair<std::string, std::string>, Duration> taken;
-  for (const Undated& undated : all) {
-    if (!undated.time_of_day.empty()) continue;
-    place(undated, [&](const std::string& node) {
-      Duration& offset = taken[{node, undated.format}];
-      return origin + std::exchange(offset, offset + undated.length);
-    });
-  }
-  sort_readings(samples);
-  return warnings;
 }
 
 }  // namespace jobwarden

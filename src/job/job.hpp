@@ -43,6 +43,15 @@ struct Job {
   std::optional<std::string> run;      ///< Tells one `run` from the others with the same id.
   std::optional<std::string> part_of;  ///< The scheduler's job, if `id` is that of a step.
 
+  /// Nothing for samples that have no times, or only one.
+  std::optional<Duration> duration() const {
+    return state == JobState::unknown && span.start == span.end ? std::nullopt
+                                                                : std::optional(span.length());
+  }
+  std::optional<double> seconds() const {
+    return duration() ? std::optional(to_seconds(span.length())) : std::nullopt;
+  }
+
   bool operator==(const Job&) const = default;
 };
 

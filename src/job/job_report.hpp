@@ -104,13 +104,19 @@ struct JobReport {
     const auto found = std::ranges::find(metrics, name, &MetricSummary::name);
     return found == metrics.end() ? nullptr : &*found;
   }
+  /// Nothing if it is unknown how much of its nodes the job had, or for how long.
+  std::optional<double> base_j() const {
+    return job.duration() && (allocation.nodes || energy.cpu_j || !allocation.shared)
+               ? std::optional(energy.base_j)
+               : std::nullopt;
+  }
   std::optional<double> node_hours() const { return times_hours(allocation.nodes); }
   std::optional<double> gpu_hours() const { return times_hours(allocation.gpus); }
   bool operator==(const JobReport&) const = default;
 
  private:
   std::optional<double> times_hours(const auto& held) const {
-    if (!held) return std::nullopt;
+    if (!held || !job.duration()) return std::nullopt;
     return static_cast<double>(*held) * (to_seconds(job.span.length()) / 3600);
   }
 };

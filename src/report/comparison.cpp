@@ -15,13 +15,12 @@ using Figure = std::optional<double>;
 Figure times(Figure value, double factor) { return value ? Figure(*value * factor) : std::nullopt; }
 
 std::vector<Difference> figures_of_job(const JobReport& report) {
-  const double seconds = to_seconds(report.job.span.length());
   const auto figure = [](const char* name, const char* unit, Figure value) {
     return Difference{.name = name, .unit = unit, .a = value};
   };
   const GuardHistory& guard = report.guard;
   return {
-      figure("duration", "s", seconds),
+      figure("duration", "s", report.job.seconds()),
       figure("nodes", "", static_cast<double>(report.job.nodes.size())),
       figure("node_hours", "h", report.node_hours()),
       figure("gpu_hours", "h", report.gpu_hours()),

@@ -20,8 +20,8 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
   for (const JobRow& row : jobs) {
     const Job& job = row.job;
     rows.push_back({job.id, job.user.value_or("-"), format_local(job.span.start, "%Y-%m-%d %H:%M"),
-                    format_duration(job.span.length()), std::to_string(row.nodes),
-                    std::string(state_name(job.state)),
+                    job.duration() ? format_duration(job.span.length()) : "-",
+                    std::to_string(row.nodes), std::string(state_name(job.state)),
                     row.guarded ? std::to_string(row.pause_events) : "-"});
     for (std::size_t at = 0; at < row.figures.size(); ++at) {
       const bool is_count = figures[at] == "gpus" || figures[at] == "rules_checked";
@@ -42,14 +42,13 @@ std::string job_list_csv(std::span<const JobRow> jobs, const std::vector<std::st
   text += '\n';
   for (const JobRow& row : jobs) {
     const Job& job = row.job;
-    text += fmt::format("{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_text(job.id),
-                        csv_text(job.cluster), csv_text(job.user.value_or("")),
-                        csv_text(job.project.value_or("")), format_utc(job.span.start),
-                        format_utc(job.span.end), to_seconds(job.span.length()), row.nodes,
-                        state_name(job.state), csv_number(job.exit_code),
-                        csv_number(row.energy.total_j()), row.pause_events,
-                        csv_text(job.name.value_or("")), csv_number(row.efficiency.cpu_percent),
-                        csv_number(row.efficiency.gpu_percent), csv_text(join(row.findings, " ")));
+    text += fmt::format(
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_text(job.id), csv_text(job.cluster),
+        csv_text(job.user.value_or("")), csv_text(job.project.value_or("")),
+        format_utc(job.span.start), format_utc(job.span.end), csv_number(job.seconds()), row.nodes,
+        state_name(job.state), csv_number(job.exit_code), csv_number(row.energy.total_j()),
+        row.pause_events, csv_text(job.name.value_or("")), csv_number(row.efficiency.cpu_percent),
+        csv_number(row.efficiency.gpu_percent), csv_text(join(row.findings, " ")));
     for (const auto& figure : row.figures) text += "," + csv_number(figure);
     text += '\n';
   }

@@ -32,7 +32,7 @@ Json job_json(const Job& job) {
                {"nodes", job.nodes},
                {"start", format_utc(job.span.start)},
                {"end", format_utc(job.span.end)},
-               {"duration_s", plain(to_seconds(job.span.length()))},
+               {"duration_s", plain(job.seconds())},
                {"state", state_name(job.state)},
                {"exit_code", or_null(job.exit_code)}};
   if (job.name) json["name"] = *job.name;
@@ -109,7 +109,7 @@ Json report_json(const JobReport& report) {
           {"energy",
            {{"total_j", plain(report.energy.total_j())},
             {"cpu_j", plain(report.energy.cpu_j)},
-            {"base_j", plain(report.energy.base_j)},
+            {"base_j", plain(report.base_j())},
             {"gpu_j", plain(report.energy.gpu_j)}}},
           {"guard", guard_json(report.guard, report.job.span.start)},
           {"usage", job_usage_json(report)},

@@ -45,6 +45,7 @@ std::string_view outcome_phrase(JobState state) {
 }  // namespace
 
 std::string outcome_in_words(const Job& job) {
+  if (!job.duration()) return "has samples that do not say how long it ran";
   std::string text =
       fmt::format("{} {}", outcome_phrase(job.state), format_duration(job.span.length()));
   if (job.exit_code.value_or(0) != 0) text += fmt::format(" (exit {})", job.exit_code.value_or(0));
@@ -52,7 +53,9 @@ std::string outcome_in_words(const Job& job) {
 }
 
 std::string origin_in_words(const Job& job) {
-  std::string origin = format_local(job.span.start, "%Y-%m-%d %H:%M:%S %Z");
+  std::string origin = job.span.start == Time() && !job.duration()
+                           ? "at an unknown time"
+                           : format_local(job.span.start, "%Y-%m-%d %H:%M:%S %Z");
   if (job.user) origin += " by " + *job.user;
   if (job.project) origin += fmt::format(" ({})", *job.project);
   origin +=

@@ -35,6 +35,8 @@ struct Mapping {
   std::vector<std::string> id_tags;
   std::optional<Scope> scope;
   double weight = 1;
+  std::vector<std::string> plus;
+  bool summed = false;
 };
 
 class Catalogue {

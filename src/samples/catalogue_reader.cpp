@@ -256,7 +256,7 @@ class CatalogueReader : TomlReader {
     if (has_inner && std::all_of(entry.begin(), entry.end(),
                                  [](const auto& pair) { return pair.second.is_table(); }))
       return;
-    allow_only(entry, {"to", "unit", "usual_unit", "id", "scope", "weight"});
+    allow_only(entry, {"to", "unit", "usual_unit", "id", "scope", "weight", "plus", "summed"});
     if (!entry.contains("to")) fail(node, "'to' is missing; to = [] unmaps a name");
     const Mapping mapping{
         in_any_case ? lower_case(from) : from,
@@ -265,7 +265,9 @@ class CatalogueReader : TomlReader {
         entry.contains("unit"),
         texts(entry.get("id")),
         scope(entry),
-        value<double>(entry, "weight", 1)};
+        value<double>(entry, "weight", 1),
+        texts(entry.get("plus")),
+        value<bool>(entry, "summed", false)};
     check_mapping(mapping, node);
     std::erase_if(listed, [&](const Mapping& old) { return old.from == mapping.from; });
     listed.insert(listed.begin(), mapping);

@@ -18,15 +18,26 @@ void for_each_track(const NodeSamples& node, const auto& visit) {
   }
 }
 
+/// Returns the first two values that differ at one time, in words.
 template <class Value>
-void sort_track(std::vector<Reading<Value>>& readings) {
+std::optional<std::string> sort_track(std::vector<Reading<Value>>& readings) {
   const auto out_of_order = [](const auto& a, const auto& b) { return a.time >= b.time; };
-  if (std::ranges::adjacent_find(readings, out_of_order) == readings.end()) return;
+  if (std::ranges::adjacent_find(readings, out_of_order) == readings.end()) return std::nullopt;
   std::ranges::stable_sort(readings, {}, &Reading<Value>::time);
-  // Backwards, because unique() keeps the first of each run.
-  const auto kept = std::unique(readings.rbegin(), readings.rend(),
-                                [](const auto& a, const auto& b) { return a.time == b.time; });
-  readings.erase(readings.begin(), kept.base());
+  std::optional<std::string> conflict;
+  auto kept = readings.begin();
+  for (auto next = kept + 1; next != readings.end(); ++next) {
+    if (next->time != kept->time) {
+      *++kept = *next;
+    } else if (next->value) {
+      if (kept->value && kept->value != next->value && !conflict)
+        conflict =
+            fmt::format("{} and {} at {}", *kept->value, *next->value, format_utc(kept->time));
+      *kept = *next;
+    }
+  }
+  readings.erase(kept + 1, readings.end());
+  return conflict;
 }
 
 }  // namespace
@@ -54,9 +65,14 @@ void unpack(NodeSamples& node) {
 }
 
 void sort_readings(NodeSamples& node) {
-  const auto sort_all = [](auto& by_name) {
+  const auto sort_all = [&](auto& by_name) {
     for (auto& [name, by_id] : by_name) {
-      for (auto& [id, track] : by_id) sort_track(track.readings);
+      for (auto& [id, track] : by_id) {
+        const auto values = sort_track(track.readings);
+        if (values && node.conflict.empty())
+          node.conflict =
+              fmt::format("{}{}{} is both {}", name, id.empty() ? "" : " of ", id, *values);
+      }
     }
   };
   sort_all(node.counters);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -65,6 +66,11 @@ struct NodeSamples {
   int cpus = 0;                      ///< The number of the job's; 0 if unknown.
   bool gpus_may_be_others = false;   ///< In use before the job, which was never seen on them.
   std::vector<PackedTracks> packed;  ///< Not yet among the tracks.
+  /// Of the power that was read, the job's share, if that is not `share`: only its sockets were
+  /// read.
+  std::optional<double> power_share;
+  /// The first series that sorting found to have two values at one time, in words.
+  std::string conflict;
 };
 
 /// What a file says of a gauge that the catalogue does not, or says differently.
@@ -83,6 +89,9 @@ struct InputFacts {
   Duration step{};              ///< The intended time between readings; 0 if unknown.
   bool shares_unknown = false;  ///< The job shared its nodes, and the input does not say how.
   bool all_within_job = false;  ///< Even those stamped after its end, as in a job archive.
+  /// The gauges whose readings came without times, and were spread over the job.
+  std::set<std::string, std::less<>> untimed;
+  bool length_is_unknown = false;  ///< Nothing says how long the job was, so its span is made up.
 };
 
 /// The raw readings of one job, wherever they came from.
@@ -97,7 +106,8 @@ void append_tracks(NodeSamples& into, const NodeSamples& from);
 /// Moves the packed readings to the ends of their tracks.
 void unpack(NodeSamples& node);
 
-/// Puts every track in time order. Of readings with the same time, the one added last stays.
+/// Puts every track in time order. Of readings with the same time, the one added last stays,
+/// and the node notes it if they differ.
 void sort_readings(SampleSet& samples);
 void sort_readings(NodeSamples& node);
 

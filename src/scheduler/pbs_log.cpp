@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "scheduler/logs.hpp"
 #include "scheduler/outcome.hpp"
@@ -30,23 +31,59 @@ Attributes attributes_of(std::string_view message) {
   return attributes;
 }
 
+/// Of a chunk's part after the slash: "0*16" in PBS, and a list of cores such as "0-1,4" in Torque.
+int cpus_of_chunk(std::string_view slots) {
+  if (const auto star = slots.find('*'); star != std::string_view::npos)
+    return parse_number<std::uint16_t>(slots.substr(star + 1)).value_or(1);
+  int cpus = 0;
+  for (const auto range : split(slots, ',')) {
+    const auto ends = split(range, '-');
+    const auto first = parse_number<std::uint16_t>(ends.front());
+    const auto last = parse_number<std::uint16_t>(ends.back());
+    if (!first || !last || *last < *first || cpus > UINT16_MAX)
+      throw Failure("exec_host: expected cores such as 0-3,6, found {}", excerpt(slots));
+    cpus += *last - *first + 1;
+  }
+  return cpus;
+}
+
+/// Agents and hooks name a node without its domain. An address has none.
+void drop_domains(std::vector<std::string>& hosts) {
+  std::vector<std::string> shortened;
+  for (const std::string& host : hosts) {
+    const bool is_address = host.find_first_not_of("0123456789.") == std::string::npos;
+    shortened.push_back(is_address ? host : host.substr(0, host.find('.')));
+  }
+  if (std::set(shortened.begin(), shortened.end()).size() == hosts.size())
+    hosts = std::move(shortened);
+}
+
 /// From "b141/0*16+b141/1*16+b142/0".
 void take_hosts(std::string_view exec_host, JobNotice& notice) {
   std::vector<std::string> hosts;
-  std::map<std::string, int> cpus;
+  std::map<std::string, std::int64_t> cpus;
   for (const auto chunk : split(exec_host, '+')) {
-    const std::string host(chunk.substr(0, chunk.find('/')));
+    const auto slash = chunk.find('/');
+    const std::string host(chunk.substr(0, slash));
     if (!cpus.contains(host)) hosts.push_back(host);
-    const auto star = chunk.find('*');
-    cpus[host] += star == std::string_view::npos
-                      ? 1
-                      : parse_number<std::uint16_t>(chunk.substr(star + 1)).value_or(1);
+    cpus[host] += slash == std::string_view::npos ? 1 : cpus_of_chunk(chunk.substr(slash + 1));
   }
   std::vector<std::string> counts;
   counts.reserve(hosts.size());
   for (const auto& host : hosts) counts.push_back(std::to_string(cpus[host]));
+  drop_domains(hosts);
   notice.nodes = join(hosts, ",");
   notice.cpus_per_node = join(counts, ",");
+}
+
+/// Torque's own reasons differ from those of PBS from -8 on.
+void set_torque_outcome(int status, JobNotice& notice) {
+  constexpr int kWalltime = -11;
+  constexpr std::array kReruns{-3, -4, -5, -6, -13, -14};
+  set_outcome(status, notice);
+  if (status >= 0) return;
+  notice.state = std::ranges::count(kReruns, status) > 0 ? JobState::interrupted : JobState::failed;
+  if (status == kWalltime) notice.state = JobState::timeout;
 }
 
 std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attributes& attributes) {
@@ -69,9 +106,10 @@ std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attrib
   take_hosts(*hosts, notice);
   notice.gpu_count = parse_number<std::uint16_t>(text("Resource_List.ngpus").value_or(""));
   if (kind != 'S') notice.end = or_throw(parse_time(text("end").value_or("")));
+  const bool is_torque = !text("exec_vnode") && (text("owner") || text("total_execution_slots"));
   if (const auto status = parse_number<int>(text("Exit_status").value_or(""));
       status && kind == 'E')
-    set_outcome(*status, notice);
+    (is_torque ? set_torque_outcome : set_outcome)(*status, notice);
   if (kind == 'R') notice.state = JobState::interrupted;
   return notice;
 }

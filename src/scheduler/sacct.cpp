@@ -1,3 +1,4 @@
+#include <array>
 #include <map>
 
 #include "core/host_list.hpp"
@@ -9,6 +10,12 @@ namespace jobwarden {
 namespace {
 
 using Names = std::vector<std::string>;
+using SacctCells = std::vector<std::string_view>;
+
+/// The columns of text that people choose. sacct does not escape the separator in them.
+constexpr auto kFreeText = std::to_array<std::string_view>(
+    {"admincomment", "comment", "constraints", "container", "extra", "jobname", "licenses",
+     "stderr", "stdin", "stdout", "submitline", "systemcomment", "wckey", "workdir"});
 
 /// In lower case, without the widths that --format allows.
 Names column_names(std::string_view list, char separator) {
@@ -32,19 +39,22 @@ JobState slurm_state(std::string_view text) {
 
 class SacctRow {
  public:
-  SacctRow(const Names& columns, std::string_view line) {
-    auto cells = split(line, '|');
-    // Only a job's name may hold the separator, so it takes the surplus cells.
-    const auto name = std::ranges::find(columns, "jobname") - columns.begin();
-    if (const auto surplus = std::ssize(cells) - std::ssize(columns);
-        surplus > 0 && name < std::ssize(columns)) {
-      cells[name] = {cells[name].begin(), cells[name + surplus].end()};
-      cells.erase(cells.begin() + name + 1, cells.begin() + name + 1 + surplus);
-    }
-    if (cells.size() != columns.size())
-      throw Failure("expected {} columns, found {} in {}", columns.size(), cells.size(),
-                    excerpt(line));
+  SacctRow(const Names& columns, const SacctCells& cells) {
     for (std::size_t at = 0; at < cells.size(); ++at) cells_[columns[at]] = trim(cells[at]);
+  }
+
+  /// Whether the cells of a fixed form have it, as they do not when they are in the wrong columns.
+  bool is_aligned() const {
+    const auto is_time = [&](std::string_view column) {
+      const std::string cell = text(column).value_or("");
+      return cell == "Unknown" || cell == "None" || parse_time(cell);
+    };
+    const std::string state = text("state").value_or("");
+    return is_time("start") && is_time("end") &&
+           text("jobid").value_or("").find_first_of("0123456789") == 0 &&
+           (!cells_.contains("state") ||
+            (!state.empty() && state.front() >= 'A' && state.front() <= 'Z')) &&
+           (!text("exitcode") || slurm_exit_code(text("exitcode").value_or("")));
   }
 
   std::optional<JobNotice> notice() const {
@@ -86,7 +96,15 @@ class SacctRow {
   std::optional<Time> time(std::string_view column) const {
     const std::string cell = text(column).value_or("None");
     if (cell == "Unknown" || cell == "None") return std::nullopt;
-    return or_throw(parse_time(cell));
+    constexpr Time kYear2000(std::chrono::seconds(946'684'800));
+    const Time time = or_throw(parse_time(cell));
+    if (time != Time() && time < kYear2000 &&
+        cell.find_first_not_of("0123456789.,") == std::string::npos)
+      throw Failure(
+          "the time {} looks like a spreadsheet's day number, or lacks a digit; use sacct's own "
+          "output",
+          excerpt(cell));
+    return time;
   }
 
   /// sacct has only the total.
@@ -107,6 +125,62 @@ class SacctRow {
 
   std::map<std::string_view, std::string_view> cells_;
 };
+
+/// Each way in which the columns of free text could hold the surplus cells, up to a limit.
+std::vector<SacctCells> ways_to_join(const Names& columns, const SacctCells& cells) {
+  constexpr std::size_t kMostWays = 1000;
+  // The cells of the columns so far, and how many of the line's they took.
+  std::vector<std::pair<SacctCells, std::size_t>> ways(1);
+  const auto is_free = [](const std::string& name) {
+    return std::ranges::count(kFreeText, name) > 0;
+  };
+  auto free_left = std::ranges::count_if(columns, is_free);
+  if (free_left == 0 || cells.size() < columns.size()) return {};
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const bool may_take = is_free(columns[column]);
+    const bool must_take = may_take && --free_left == 0;
+    const std::size_t furthest = column + cells.size() - columns.size();
+    for (const auto& [joined, taken] : std::exchange(ways, {})) {
+      for (std::size_t last = must_take ? furthest : taken; last <= (may_take ? furthest : taken);
+           ++last) {
+        ways.emplace_back(joined, last + 1)
+            .first.emplace_back(cells[taken].begin(), cells[last].end());
+        if (ways.size() > kMostWays) return {};
+      }
+    }
+  }
+  std::vector<SacctCells> all;
+  all.reserve(ways.size());
+  for (auto& [joined, taken] : ways) all.push_back(std::move(joined));
+  return all;
+}
+
+std::optional<JobNotice> notice_in(const Names& columns, std::string_view line) {
+  const SacctCells cells = split(line, '|');
+  if (cells.size() == columns.size()) return SacctRow(columns, cells).notice();
+  std::vector<std::optional<JobNotice>> meanings;
+  for (const SacctCells& joined : ways_to_join(columns, cells)) {
+    if (const SacctRow row(columns, joined); row.is_aligned()) meanings.push_back(row.notice());
+  }
+  if (meanings.empty())
+    throw Failure("expected {} columns, found {} in {}", columns.size(), cells.size(),
+                  excerpt(line));
+  // A name that is in doubt is not worth a refusal.
+  const auto name_in = [](const std::optional<JobNotice>& notice) {
+    return notice ? notice->name : std::nullopt;
+  };
+  if (std::ranges::count(meanings, name_in(meanings.front()), name_in) != std::ssize(meanings)) {
+    for (auto& notice : meanings) {
+      if (notice) notice->name.reset();
+    }
+  }
+  if (std::ranges::count(meanings, meanings.front()) == std::ssize(meanings))
+    return meanings.front();
+  throw Failure(
+      "{} is ambiguous: more than one column could hold its extra '|'; ask sacct for JobName and "
+      "other free text last",
+      excerpt(line));
+}
 
 void require_columns(const Names& columns) {
   for (const char* needed : {"JobID", "Start", "End", "NodeList"}) {
@@ -135,7 +209,7 @@ SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format) 
         log.warnings.push_back(input.cut_line_warning(*line));
       } else {
         require_columns(columns);
-        if (auto notice = SacctRow(columns, *line).notice()) log.add(*std::move(notice), input);
+        if (auto notice = notice_in(columns, *line)) log.add(*std::move(notice), input);
       }
     } catch (const Failure& failure) {
       throw Failure("{}: {}", input.where(), failure.what());

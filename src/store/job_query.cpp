@@ -60,6 +60,9 @@ JobTest JobQuery::test_of(const JobCondition& condition) {
   const std::string right = fmt::format(" {} {}", relation_name(condition.relation),
                                         parameter(condition.value * figure.divisor));
   JobTest test{left + right};
+  // As in Job::duration(): samples without times are stored with no length.
+  if (figure.field == JobField::duration_s)
+    test.sql += " AND " + without_index("duration_s > 0 OR state <> 'unknown'");
   if (condition.relation == Relation::unequal) return test;
   const std::string statistic(statistic_name(figure.statistic));
   test.keys = figure.field

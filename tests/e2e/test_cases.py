@@ -1,9 +1,10 @@
 """The reference cases in tests/cases give their expected figures."""
 
 import json
+import os
 
 import pytest
-from harness import TESTS, shared_data
+from harness import TESTS, one_line_error, shared_data
 
 CASES = sorted(path.name.split(".")[0] for path in (TESTS / "cases").glob("*.expected.json"))
 
@@ -17,6 +18,24 @@ def test_case(jobwarden, name):
     for metric, fields in json.loads((TESTS / f"cases/{name}.expected.json").read_text()).items():
         found = {field: metrics[metric][field] for field in fields}
         assert found == pytest.approx(fields, rel=1e-9, abs=0), metric
+
+
+@pytest.mark.parametrize("name", sorted(os.listdir(TESTS / "cases/files")))
+def test_a_case_of_another_tools_files(jobwarden, name):
+    folder = TESTS / "cases/files" / name
+    case = json.loads((folder / "case.json").read_text())
+    argv = [folder / word if (folder / word).exists() else word for word in case["args"]]
+    if "refusal" in case:
+        refused = jobwarden.call("aggregate", *argv, env=case.get("env", {}))
+        one_line_error(refused)
+        assert any(word in refused.stderr for word in case["refusal"])
+        return
+    metrics = jobwarden.json("aggregate", *argv, env=case.get("env", {}))["metrics"]
+    for metric, fields in case["metrics"].items():
+        if fields is None:
+            assert metric not in metrics
+        else:
+            assert {field: metrics[metric][field] for field in fields} == pytest.approx(fields)
 
 
 def test_the_real_32_node_job(jobwarden):

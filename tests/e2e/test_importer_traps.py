@@ -9,25 +9,6 @@ T = 1767607200
 CSV = "time,node,metric,id,value\n"
 
 
-@pytest.fixture
-def read(jobwarden, tmp_path):
-    """Aggregates each text as a file. Gives the report, with the means and the warnings joined."""
-
-    def run(*texts, options=(), config="", fails=None):
-        (tmp_path / "site.toml").write_text(config)
-        for number, text in enumerate(texts):
-            (tmp_path / f"f{number}").write_text(text)
-        argv = [f"f{number}" for number in range(len(texts))]
-        argv += ["--config", "site.toml", "--timezone", "UTC", *options]
-        if fails:
-            return one_line_error(jobwarden.call("aggregate", *argv), *fails)
-        report = jobwarden.json("aggregate", *argv)
-        means = {name: figures["mean"] for name, figures in report["metrics"].items()}
-        return {**report, "means": means, "said": "\n".join(report["warnings"])}
-
-    return run
-
-
 def protocol(*lines, time=T):
     return "".join(f"{line} {time}\n" for line in lines)
 
@@ -69,6 +50,7 @@ def test_the_scope_that_all_nodes_have_is_kept(read):
 def test_a_node_whose_scope_cannot_be_converted_is_named(read):
     report = read(protocol("load,host=n1,type=socket,type-id=0 value=1", "load,host=n2 value=2"))
     assert "load: left out on n2, where it is not given per socket" in report["said"]
+    assert report["means"] == {"load": 1, "load_per_node": 2}
 
 
 def ports(*offsets):
@@ -97,7 +79,9 @@ def test_ib_recv_that_is_a_rate(read):
     hint = '"ib_recv" = { to = "rcv_data", unit = "B/s" }'
     read(ib_recv(1.5), fails=["f0:1", hint])
     assert hint in read(ib_recv(7, 7, 7))["said"]
-    assert hint in read(ib_recv(7, 9, 6, 8))["said"]
+    varying = read(ib_recv(7, 9, 6, 8))
+    assert hint in varying["said"]
+    assert varying["means"] == {}
     assert hint not in read(ib_recv(7, 9, 9, 12))["said"]
     mapped = read(ib_recv(2e9, 2e9), config="[mapping.line_protocol]\n" + hint)
     assert mapped["means"] == read(ib_recv(2e9, name="ib_recv_bw"))["means"] == {"rcv_data": 2}
@@ -216,7 +200,7 @@ def test_dmons_times_of_day_count_across_midnight(read):
     report = read(log, protocol("mem,host=n1 free=1", time=T - 10 * 3600))
     assert (report["job"]["start"], report["job"]["duration_s"]) == ("2026-01-04T23:59:50Z", 30)
     assert "on which day" in report["said"]
-    assert "1 s apart" not in report["said"]
+    assert "has no times" not in report["said"]
     dated = read(log, options=["--start", "2026-03-01"])
     assert dated["job"]["end"] == "2026-03-02T00:00:20Z"
 

@@ -147,7 +147,7 @@ def test_a_real_dmon_log(jobwarden):
     memory = report["metrics"]["gpu_memory_temperature"]
     assert memory["max_p90"] == pytest.approx(min(hottest) + 0.9 * (max(hottest) - min(hottest)))
     assert (memory["series"], report["metrics"]["gpu_power"]["series"]) == (2, 3)
-    assert any("1 s apart" in text for text in report["warnings"])
+    assert any("has no times" in text for text in report["warnings"])
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ def test_files_are_one_job_and_the_last_repeat_counts(jobwarden, tmp_path):
     report = jobwarden.json("aggregate", "a.csv", "b.csv")
     load = report["metrics"]["load"]
     assert (load["mean"], load["unit"], report["job"]["nodes"]) == (4, "", ["n1", "n2"])
+    assert "the later file's counted: on n1, load is both 1 and 3" in report["warnings"][0]
     assert not jobwarden.store.parent.exists()
 
 

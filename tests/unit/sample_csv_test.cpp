@@ -62,7 +62,7 @@ class MadeUpCsv {
                           {"node", node},
                           {"metric", metric},
                           {"id", id},
-                          {"value", copies > 1 ? "7" : value},
+                          {"value", value},
                           {"note", std::to_string(below(200))}});
         }
       }
@@ -119,12 +119,12 @@ class SampleCsv : public SysrootTest {
       read_sample_csv(input, import, *packed, way.options);
       packed->hand_over(import.samples);
       import.times.require_plausible();
+      for (auto& [name, node] : import.samples.nodes) unpack(node);
     } catch (const Failure& failure) {
       return {{}, failure.what()};
     }
     CsvContent content;
     for (auto& [name, node] : import.samples.nodes) {
-      unpack(node);
       sort_readings(node);
       add_content(name, node.counters, content);
       add_content(name, node.gauges, content);
