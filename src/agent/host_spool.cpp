@@ -20,6 +20,14 @@ HostSpool::HostSpool(const std::optional<std::string>& option)
   if (const auto state = state_folder()) folder_ = *state / "spool";
 }
 
+HostSpool HostSpool::for_writing(const std::optional<std::string>& option) {
+  HostSpool spool(option);
+  // If this fails, so does the first write, which says why.
+  if (spool.folder_.parent_path() == state_folder().value_or(Path()))
+    make_private_folder(spool.folder_);
+  return spool;
+}
+
 Result<void> HostSpool::leave(const JobNotice& notice) const {
   if (auto made = make_folder(folder_); !made) return made;
   // Whoever can write here can invent jobs.

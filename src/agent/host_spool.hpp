@@ -21,6 +21,8 @@ class HostSpool {
  public:
   /// By default /var/spool/jobwarden, or one in the state folder for a user who lacks that.
   explicit HostSpool(const std::optional<std::string>& option);
+  /// The same, for who is going to write there. One in the state folder is made private.
+  static HostSpool for_writing(const std::optional<std::string>& option);
 
   const Path& folder() const { return folder_; }
   Path samples() const { return folder_ / "samples"; }

@@ -8,7 +8,6 @@
 namespace jobwarden {
 namespace {
 
-constexpr std::size_t kMostTimelines = 64;
 constexpr std::size_t kMostHeatMaps = 4;
 constexpr std::size_t kMostHeatRows = 48;
 constexpr std::size_t kLowestRowsNamed = 16;

@@ -47,9 +47,9 @@ class Reach {
   std::span<const Reading<double>> readings_;
   Span job_;
   Duration fixed_step_;  // Unless there are readings that tell.
-  Range own_;      // Within the job.
-  Range used_;     // With the neighbours that are no gap away.
-  Range telling_;  // Those whose distances give the step.
+  Range own_;            // Within the job.
+  Range used_;           // With the neighbours that are no gap away.
+  Range telling_;        // Those whose distances give the step.
   std::vector<bool> wider_steps_;
   Pace pace_ = Pace::even;
   std::size_t cursor_ = 0;

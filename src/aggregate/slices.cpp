@@ -92,7 +92,8 @@ std::optional<Slices> slice_steady_counters(std::span<const Part<std::uint64_t>>
     series.slices[at - 1] = interval({lead[at - 1].time, lead[at].time});
     shortest = std::min(shortest, lead[at].time - lead[at - 1].time);
   }
-  if (!series.slices.empty() && shortest * std::ssize(series.slices) != lead.back().time - lead.front().time)
+  if (!series.slices.empty() &&
+      shortest * std::ssize(series.slices) != lead.back().time - lead.front().time)
     series.pace = Pace::uneven;
   return series;
 }

@@ -24,7 +24,7 @@ int agent_command(const Settings& settings, const Operands& /*none*/) {
                           .gpu_order = settings.parsed("gpu-order", parse_gpu_order)},
              .node_is_given = settings.has("node"),
              .store = cluster_store_from(settings),
-             .spool = HostSpool(settings.text("spool-dir")),
+             .spool = HostSpool::for_writing(settings.text("spool-dir")),
              .flush_interval = settings.seconds("flush-interval-seconds").value_or(60s),
              .spool_cap =
                  static_cast<std::uint64_t>(settings.positive("max-spool-mb").value_or(256) * 1e6),

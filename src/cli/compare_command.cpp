@@ -1,3 +1,5 @@
+#include <array>
+
 #include "cli/commands.hpp"
 #include "cli/showing.hpp"
 #include "cli/stored_jobs.hpp"
@@ -7,11 +9,13 @@
 namespace jobwarden {
 
 int compare_command(const Settings& settings, const Operands& jobs) {
-  const JobReport a = find_stored_job(settings, jobs.front());
-  const Comparison comparison = compare(a, find_stored_job(settings, jobs.back()));
-  write_tables(settings, {.json = [&] { return to_json(comparison); },
-                          .csv = [&] { return comparison_csv(comparison); },
-                          .text = [&] { return comparison_text(comparison); }});
+  const std::array both{find_stored_job(settings, jobs.front()),
+                        find_stored_job(settings, jobs.back())};
+  const Comparison comparison = compare(both.front(), both.back());
+  write_tables(settings, {.json = [&](const Write& write) { write(to_json(comparison)); },
+                          .csv = [&](const Write& write) { write(comparison_csv(comparison)); },
+                          .text = [&] { return comparison_text(comparison); },
+                          .json_readers = readers_of(both)});
   return 0;
 }
 

@@ -46,7 +46,7 @@ JobNotice hook_notice(const Settings& settings) {
 
 int leave_notice(const Settings& settings, const JobNotice& notice) {
   or_throw(check_notice(notice));
-  const HostSpool spool(settings.text("spool-dir"));
+  const auto spool = HostSpool::for_writing(settings.text("spool-dir"));
   // A hook that fails drains its node.
   if (const auto left = spool.leave(notice); !left)
     log_line(

@@ -29,14 +29,25 @@ std::vector<JobFigure> figures_to_show(const JobFilter& filter,
   return figures;
 }
 
-std::string jobs_as_csv(const StoredJobs& stored) {
+void write_jobs_json(const StoredJobs& stored, std::span<const FoundJob> jobs, const Write& write) {
+  JsonList list;
+  if (stored.store) {
+    stored.store->report_pages(jobs, Detail::without_plots,
+                               [&](const std::vector<JobReport>& page) { write(list.add(page)); });
+  }
+  write(list.end());
+}
+
+void write_jobs_csv(const StoredJobs& stored, std::span<const FoundJob> jobs, const Write& write) {
   using enum JobField;
   const auto figures = figures_to_show(
       stored.filter, {duration_s, nodes, cpu_percent, gpu_percent, pauses, findings});
   std::vector<std::string> headings;
   std::ranges::transform(figures, std::back_inserter(headings), figure_name);
-  return job_list_csv(
-      stored.store ? stored.store->list(stored.filter, figures) : std::vector<JobRow>(), headings);
+  write(job_csv_heading(headings));
+  if (!stored.store) return;
+  stored.store->row_pages(jobs, figures,
+                          [&](const std::vector<JobRow>& page) { write(job_csv_lines(page)); });
 }
 
 /// A mistyped name would otherwise pass for a metric that no job has.
@@ -79,13 +90,14 @@ std::string jobs_as_text(const Settings& settings, const StoredJobs& stored) {
 
 int jobs_command(const Settings& settings, const Operands& /*none*/) {
   const StoredJobs stored = open_stored_jobs(settings, job_filter_from(settings));
-  const auto as_json = [&] {
-    return to_json(stored.store ? stored.store->find(stored.filter, Detail::without_plots)
-                                : std::vector<JobReport>());
-  };
-  write_tables(settings, {.json = as_json,
-                          .csv = [&] { return jobs_as_csv(stored); },
-                          .text = [&] { return jobs_as_text(settings, stored); }});
+  const bool wants_all = stored.store && (settings.has("json") || settings.has("csv"));
+  const auto jobs = wants_all ? stored.store->search(stored.filter) : std::vector<FoundJob>();
+  const bool has_secrets =
+      wants_all && settings.text("json").value_or("-") != "-" && stored.store->holds_commands(jobs);
+  write_tables(settings, {.json = [&](const Write& write) { write_jobs_json(stored, jobs, write); },
+                          .csv = [&](const Write& write) { write_jobs_csv(stored, jobs, write); },
+                          .text = [&] { return jobs_as_text(settings, stored); },
+                          .json_readers = has_secrets ? Readers::owner : Readers::by_umask});
   return 0;
 }
 

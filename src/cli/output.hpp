@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include "core/result.hpp"
+#include "job/job_report.hpp"
+#include "os/files.hpp"
 
 namespace jobwarden {
 
@@ -16,6 +19,15 @@ void print_error(std::string_view text);
 bool wants_colour(int descriptor);
 
 /// To standard output for "-", else atomically to the file.
-Result<void> write_output(const std::string& path, std::string_view text);
+Result<void> write_output(const std::string& path, std::string_view text,
+                          Readers readers = Readers::by_umask);
+
+using Write = std::function<void(std::string_view)>;
+/// The same, for a text that `produce` gives in parts. Throws Failure.
+void stream_output(const std::string& path, Readers readers,
+                   const std::function<void(const Write&)>& produce);
+
+/// A job's command can hold secrets.
+Readers readers_of(std::span<const JobReport> reports);
 
 }  // namespace jobwarden

@@ -83,8 +83,23 @@ std::size_t nodes_at_once(const Settings& settings, const SampleSet& samples) {
   return std::clamp<std::size_t>(room / need.largest_node, 1, useful_threads());
 }
 
+/// Figures that join a record have to be of its time and its nodes. Where that would drop readings
+/// that the record should have, or take in some that the options left out, the job stays as it is.
+void fit_to_record(const ImportTarget& target, Span whole_input, Job& job) {
+  const Job& stored = target.job;
+  const std::set<std::string_view> nodes(stored.nodes.begin(), stored.nodes.end());
+  const bool lies_within =
+      stored.span.contains(job.span.start) && stored.span.contains(job.span.end) &&
+      std::ranges::all_of(job.nodes, [&](const auto& node) { return nodes.contains(node); });
+  const bool options_cut_it = job.span.overlap(stored.span) < whole_input.overlap(stored.span);
+  if (options_cut_it || (!lies_within && !target.has_own_times)) return;
+  job.span = stored.span;
+  job.nodes = stored.nodes;
+}
+
 /// An error if the options select nothing of it.
-Result<JobReport> aggregate_recording(const Settings& settings, Recording recording) {
+Result<JobReport> aggregate_recording(const Settings& settings, Recording recording,
+                                      const FindTarget& find_target) {
   SampleSet& samples = recording.samples;
   const auto sampled = time_span(samples);
   if (!sampled) {
@@ -96,14 +111,13 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
   if (!described) {
     for (const auto& [node, tracks] : samples.nodes) job.nodes.push_back(node);
   }
-  const Time whole_end = job.span.end;
+  const Span whole = job.span;
   auto narrowed =
       samples.length_is_unknown ? Result<void>() : narrow_in_time(job, settings, described);
   if (const auto nodes = settings.parsed("nodes", expand_host_list); nodes && narrowed) {
     narrowed = narrow_to_nodes(job, *nodes, samples);
   }
   if (!narrowed) return tl::unexpected(narrowed.error());
-  if (job.span.end < whole_end) samples.all_within_job = false;
 
   const auto label = [&](std::string_view name) {
     return described ? settings.text_for_this_call(name) : settings.text(name);
@@ -114,11 +128,18 @@ Result<JobReport> aggregate_recording(const Settings& settings, Recording record
   AggregateOptions how = aggregate_options_from(settings);
   if (samples.length_is_unknown) how.bucket.reset();
   how.threads = nodes_at_once(settings, samples);
+  const bool has_id = described || settings.has("job-id");
+  job.id = settings.text("job-id").value_or(job.id);
+  const auto target = has_id && find_target ? find_target(job) : std::nullopt;
+  if (target) {
+    fit_to_record(*target, whole, job);
+    how.guard = target->guard;
+  }
+  if (job.span.end < whole.end) samples.all_within_job = false;
   std::uint64_t fingerprint = 0;
   JobReport report = aggregate(samples, job, how, &fingerprint);
   // The same samples always get the same id.
-  report.job.id = settings.text("job-id").value_or(
-      described ? job.id : fmt::format("samples-{:012x}", fingerprint >> 16U));
+  if (!has_id) report.job.id = fmt::format("samples-{:012x}", fingerprint >> 16U);
   FindingOptions options = finding_options_from(settings);
   options.pauses_unknown = recording.may_hide_pauses;
   complete_report(report, options);
@@ -142,7 +163,8 @@ FindingOptions finding_options_from(const Settings& settings) {
           {settings.positive("peak-gflops"), settings.positive("peak-memory-gb-s")}};
 }
 
-Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
+Reports aggregate_recordings(const Settings& settings, const Operands& paths,
+                             const FindTarget& find_target) {
   ProgressLine progress;
   const auto nodes = settings.parsed("nodes", expand_host_list);
   const ReadOptions options{
@@ -164,7 +186,7 @@ Reports aggregate_recordings(const Settings& settings, const Operands& paths) {
   Reports reports{.as_list = is_collection};
   std::string why_none;
   for (const auto& read : readers) {
-    if (auto report = aggregate_recording(settings, read())) {
+    if (auto report = aggregate_recording(settings, read(), find_target)) {
       reports.jobs.push_back(*std::move(report));
     } else {
       why_none = report.error();

@@ -15,10 +15,12 @@ void choose_peak(const Settings& settings, std::string_view option, std::optiona
 }  // namespace
 
 int report_command(const Settings& settings, const Operands& job) {
-  JobReport report = find_stored_job(settings, job.front());
+  Reports runs{find_stored_runs(settings, job.front())};
+  if (settings.has("html")) note_newest_only(runs.jobs, job.front());
+  JobReport& report = runs.jobs.front();
   choose_peak(settings, "peak-gflops", report.plots.peaks.gflops);
   choose_peak(settings, "peak-memory-gb-s", report.plots.peaks.memory_gb_s);
-  show_reports(settings, {{std::move(report)}});
+  show_reports(settings, runs);
   return 0;
 }
 

@@ -10,6 +10,7 @@
 #include "cli/run_results.hpp"
 #include "run/run_record.hpp"
 #include "sources/proc.hpp"
+#include "step/step_folder.hpp"
 #include "store/run_journal.hpp"
 #include "store/spool_format.hpp"
 
@@ -42,6 +43,7 @@ int run_command(const Settings& settings, const Operands& command) {
   const AggregateOptions aggregate_options = aggregate_options_from(settings);
   const FindingOptions finding_options = finding_options_from(settings);
   RunDestinations destinations = destinations_from(settings);
+  if (destinations.store && destinations.store->database().is_postgres()) check_labels_fit(job);
   probe::StartSampling sampling{
       .step = settings.seconds("sample-interval-seconds").value_or(std::chrono::seconds(1)),
       .spool_cap = bytes_in(settings.positive("max-raw-mb").value_or(64))};
@@ -94,7 +96,10 @@ int run_command(const Settings& settings, const Operands& command) {
       console.print(notice("warning: the CPU counters are still in use: " + lent.error()));
   }
   step = StepMember::join(destinations, console);
-  if (step) step->take_part(supervision);
+  if (step) {
+    step->take_part(supervision);
+    job.run = run_named_after(step->spool().parent_path());
+  }
 
   SignalInbox signals;
   signals.catch_signals(supervised_signals(supervision.guard));

@@ -19,6 +19,11 @@ std::string command_line(Operands command) {
   return join(command, " ");
 }
 
+std::uint64_t random_bits() {
+  std::random_device source;
+  return std::uniform_int_distribution<std::uint64_t>()(source);
+}
+
 std::string id_of_run(const JobNotice& scheduled) {
   if (!scheduled.id.empty()) return scheduled.id;
   if (!scheduled.scheduler_id.empty()) return scheduled.scheduler_id;
@@ -26,6 +31,16 @@ std::string id_of_run(const JobNotice& scheduled) {
 }
 
 }  // namespace
+
+void check_labels_fit(const Job& job) {
+  constexpr std::size_t kLongest = 1000;
+  for (const std::string& label : {job.id, job.cluster, job.project.value_or("")}) {
+    if (label.size() > kLongest) {
+      throw Failure("{} is too long for PostgreSQL: an id, cluster or project may have {} bytes",
+                    excerpt(label), kLongest);
+    }
+  }
+}
 
 Job identify_job(const Settings& settings, const JobNotice& scheduled, const Operands& command) {
   return {.id = settings.text("job-id").value_or(id_of_run(scheduled)),
@@ -36,7 +51,8 @@ Job identify_job(const Settings& settings, const JobNotice& scheduled, const Ope
           .name = scheduled.name,
           .command = settings.boolean("store-command").value_or(false)
                          ? std::optional(command_line(command))
-                         : std::nullopt};
+                         : std::nullopt,
+          .run = run_name(random_bits())};
 }
 
 }  // namespace jobwarden

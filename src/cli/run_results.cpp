@@ -13,12 +13,12 @@ namespace {
 
 std::string write_json(const JobReport& report, const RunDestinations& destinations) {
   if (destinations.json) {
-    or_throw(write_output(*destinations.json, to_json(report)));
+    or_throw(write_output(*destinations.json, to_json(report), readers_of({&report, 1})));
     return *destinations.json;
   }
   const Path path = or_throw(destinations.store).json(report.job);
-  or_throw(make_folder(path.parent_path()));
-  or_throw(write_file_atomically(path, to_json(report)));
+  or_throw(make_private_folder(path.parent_path()));
+  or_throw(write_file_atomically(path, to_json(report), Readers::owner));
   return path;
 }
 
@@ -28,8 +28,7 @@ std::string store_job(JobReport report, const RunDestinations& destinations) {
   expire_spools(location.spool_folder(), destinations.retention);
   if (destinations.cluster_stores_it) return "";
   const std::string id = report.job.id;
-  if (save_run(location, *location.open(), report, destinations.step_id) == Saved::replaced)
-    return "in the store this replaces a run with the same id at the same time";
+  save_run(location, *location.open(), report, destinations.step_id);
   if (report.job.id == id) return "";
   return "another step ran at the same time, so this one is stored as " + report.job.id;
 }

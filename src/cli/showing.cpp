@@ -5,6 +5,7 @@
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "report/html.hpp"
+#include "report/job_list.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
 
@@ -15,8 +16,9 @@ void show_reports(const Settings& settings, const Reports& reports) {
   const auto html = settings.text("html");
   if (json && json == html)
     throw Failure("--json and --html cannot both write to {}", excerpt(*json));
+  const Readers readers = readers_of(reports.jobs);
   if (html) {
-    or_throw(write_output(*html, to_html(reports.jobs.front(), settings.catalogue())));
+    or_throw(write_output(*html, to_html(reports.jobs.front(), settings.catalogue()), readers));
     if (!html_has_charts()) print_error(notice("the page has no charts: this build lacks uPlot"));
   }
   if (json != "-" && html != "-") {
@@ -24,10 +26,14 @@ void show_reports(const Settings& settings, const Reports& reports) {
       or_throw(write_output("-", (&report == reports.jobs.data() ? "" : "\n") +
                                      to_text(report, wants_colour(STDOUT_FILENO))));
     }
+    // Last, so that it stays on the screen.
+    if (!reports.as_list && reports.jobs.size() > 1)
+      or_throw(write_output("-", "\n" + runs_in_brief(reports.jobs)));
   }
-  if (json)
-    or_throw(write_output(*json,
-                          reports.as_list ? to_json(reports.jobs) : to_json(reports.jobs.front())));
+  if (!json) return;
+  const std::span all(reports.jobs);
+  or_throw(write_output(
+      *json, reports.as_list ? to_json(all) : to_json(all.front(), all.subspan(1)), readers));
 }
 
 void write_tables(const Settings& settings, const Tables& tables) {
@@ -35,8 +41,8 @@ void write_tables(const Settings& settings, const Tables& tables) {
   const auto csv = settings.text("csv");
   if (json && json == csv)
     throw Failure("--json and --csv cannot both write to {}", excerpt(*json));
-  if (json) or_throw(write_output(*json, tables.json()));
-  if (csv) or_throw(write_output(*csv, tables.csv()));
+  if (json) stream_output(*json, tables.json_readers, tables.json);
+  if (csv) stream_output(*csv, Readers::by_umask, tables.csv);
   if (json != "-" && csv != "-") or_throw(write_output("-", tables.text()));
 }
 

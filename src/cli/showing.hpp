@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "cli/output.hpp"
 #include "cli/settings.hpp"
 #include "job/job_report.hpp"
 
@@ -11,16 +12,17 @@ namespace jobwarden {
 
 struct Reports {
   std::vector<JobReport> jobs;
-  bool as_list = false;  ///< The JSON is an array, however many there are.
+  bool as_list = false;  ///< The JSON is an array. Otherwise they are one job's runs, newest first.
 };
 
 /// Prints the reports and writes --json and --html.
 void show_reports(const Settings& settings, const Reports& reports);
 
 struct Tables {
-  std::function<std::string()> json;
-  std::function<std::string()> csv;
+  std::function<void(const Write&)> json;
+  std::function<void(const Write&)> csv;
   std::function<std::string()> text;
+  Readers json_readers = Readers::by_umask;
 };
 
 /// Writes --json and --csv, and prints the text unless one of them goes to standard output.

@@ -14,9 +14,20 @@ struct StoredJobs {
   JobFilter filter;              ///< With the options --cluster, --start and --end added.
 };
 
+/// With the runs of that id, or all, that are not stored yet. Null if there is nothing.
+std::unique_ptr<Store> open_store_with_runs(const Settings& settings,
+                                            const std::optional<std::string>& id);
+
 StoredJobs open_stored_jobs(const Settings& settings, JobFilter filter);
 
-/// The newest with that id, or of all for "last". Throws Failure if there is none.
+/// The records of the job with that id, the newest first; or one run; or for "last" the newest of
+/// all. Throws Failure if there is none.
+std::vector<JobReport> find_stored_runs(const Settings& settings, const std::string& id);
+
+/// The first of those.
 JobReport find_stored_job(const Settings& settings, const std::string& id);
+
+/// Tells the user if only the first of several is shown.
+void note_newest_only(std::span<const JobReport> runs, const std::string& id);
 
 }  // namespace jobwarden

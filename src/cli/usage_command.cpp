@@ -20,8 +20,8 @@ int usage_command(const Settings& settings, const Operands& /*none*/) {
   const UsageKey by = settings.parsed("by", parse_usage_key).value_or(UsageKey::user);
   const auto [store, filter] = open_stored_jobs(settings, job_filter_from(settings));
   const Usage usage = store ? store->usage(filter, by) : Usage{by};
-  write_tables(settings, {.json = [&] { return to_json(usage); },
-                          .csv = [&] { return usage_csv(usage); },
+  write_tables(settings, {.json = [&](const Write& write) { write(to_json(usage)); },
+                          .csv = [&](const Write& write) { write(usage_csv(usage)); },
                           .text = [&] { return usage_text(usage); }});
   return 0;
 }

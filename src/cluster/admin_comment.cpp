@@ -24,7 +24,7 @@ std::string summary_line(const JobReport& report) {
     line += fmt::format(" {}={:.4g}{}", metric.name, metric.statistics.median_avg / divisor,
                         metric.json_unit == "1" ? "" : metric.json_unit);
   }
-  if (const auto joules = report.energy.total_j())
+  if (const auto joules = report.energy.headline_j())
     line += fmt::format(" energy={:.4g}kwh", *joules / kJoulesPerKwh);
   if (report.metrics.empty()) line += " no samples";
   if (report.guard.total_pause_events > 0)

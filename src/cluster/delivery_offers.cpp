@@ -20,7 +20,7 @@ void offer_delivery(PostgresConnection& store, Task task) {
   // Waits for the jobs that are being stored by workers who saw no offer.
   store.execute_script(
       "SET LOCAL idle_in_transaction_session_timeout = '20s'; SET LOCAL lock_timeout = '20s';"
- " LOCK delivery_offer");
+      " LOCK delivery_offer");
   if (renew_offer(store, task)) return;
   store.query("INSERT INTO delivery_offer (task) VALUES ($1)", task_name(task));
   store.query(

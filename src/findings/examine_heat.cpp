@@ -37,7 +37,7 @@ Examined guard(const Activity& job, const RuleThresholds& /*limits*/) {
   const GuardHistory& history = job.report().guard;
   const Duration length = job.report().job.span.length();
   if (history.events.empty() || length <= Duration::zero()) return std::nullopt;
-  const double paused = to_seconds(std::min(history.total_paused, length));
+  const double paused = to_seconds(std::min(history.total_lost(), length));
   const int kills = history.unacknowledged_kills;
   return Evidence{
       {{"unacknowledged_kills", kills},

@@ -130,6 +130,10 @@ class Supervisor {
     }
     run_.guard.total_pause_events = policy_.pause_events();
     run_.guard.total_paused = policy_.paused();
+    if (run_.guard.active) {
+      run_.guard.total_saving = policy_.saving();
+      run_.guard.total_restarting = policy_.restarting();
+    }
     run_.guard.unacknowledged_kills = policy_.unacknowledged_kills();
     if (supervision_.progress && run_.guard != told_) supervision_.progress(told_ = run_.guard);
   }
@@ -255,9 +259,13 @@ class Supervisor {
   }
 
   void on(keeper::Launched launched) { foreground_.note_launched(launched.pid); }
-  void on(keeper::HandlerSeen seen) { launcher_.note(seen); }
   void on(keeper::Typed typed) { decide(policy::Cancel{typed.signal, true}); }
   void on(const keeper::Problem& problem) { say({problem.text, true}); }
+
+  void on(keeper::HandlerSeen seen) {
+    launcher_.note(seen);
+    decide(policy::SignOfLife{});
+  }
 
   void on(keeper::Asked asked) {
     launcher_.note(asked);
@@ -271,6 +279,7 @@ class Supervisor {
 
   void on(const HelperNews& news) {
     launcher_.note(news);
+    if (news.working && !std::exchange(is_at_work_, true)) decide(policy::SignOfLife{});
     decide(policy::HelperPresent{news.registered});
   }
 
@@ -343,6 +352,7 @@ class Supervisor {
     clock_.sleep(0s, [&] { plan = launcher_.plan(launch, name, remarks); });
     for (const auto& remark : remarks) say(remark);
     foreground_.prepare(plan);
+    is_at_work_ = false;
     // Or a closed terminal would end it before we can ask it to save.
     plan.outlive_hangup = launcher_.has_answered_the_signal();
     keeper_.send(plan);
@@ -407,6 +417,7 @@ class Supervisor {
   std::optional<ClockAnchor> start_;
   std::string guarded_;
   bool has_gpu_ = false;
+  bool is_at_work_ = false;  // As this launch's helper says.
   SupervisedRun run_;
   GuardHistory told_;
 };

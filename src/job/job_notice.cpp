@@ -39,6 +39,26 @@ void count_once(const GuardedRuns& runs, GuardHistory& history) {
       static_cast<int>(pauses_without(runs, {critical, telemetry_lost}).size());
   history.total_paused = {};
   for (const Span& pause : pauses_without(runs, {critical})) history.total_paused += pause.length();
+  // The events do not say when a save ended, so that time is divided as the guards' own totals are.
+  double saving = 0;
+  double cooling = 0;
+  std::optional<double> restarting;
+  double pauses = 0;
+  for (const auto& [key, run] : runs) {
+    saving += to_seconds(run.totals.total_saving.value_or(Duration{}));
+    cooling += to_seconds(run.totals.total_paused);
+    if (!run.totals.total_restarting) continue;
+    restarting = restarting.value_or(0) + to_seconds(*run.totals.total_restarting);
+    pauses += run.totals.total_pause_events;
+  }
+  if (saving > 0) {
+    history.total_saving =
+        from_seconds(to_seconds(history.total_paused) * saving / (saving + cooling));
+    history.total_paused -= *history.total_saving;
+  }
+  if (restarting)
+    history.total_restarting =
+        capped_seconds(*restarting * history.total_pause_events / std::max(1.0, pauses));
 }
 
 }  // namespace
@@ -67,7 +87,8 @@ GuardHistory join_guards(std::span<const JobNotice> runs) {
     if (!notice.guard.active) continue;
     GuardedRun& run = by_run[{notice.node, notice.start}];
     const auto progress = [](const GuardHistory& guard) {
-      return std::tuple(guard.total_pause_events, guard.total_paused, guard.unacknowledged_kills);
+      return std::tuple(guard.total_pause_events, guard.total_paused, guard.unacknowledged_kills,
+                        guard.total_lost());
     };
     if (progress(notice.guard) >= progress(run.totals)) run.totals = notice.guard;
     run.last_heard = std::max(run.last_heard, notice.end.value_or(Time()));

@@ -47,6 +47,8 @@ struct Peaks {
   bool operator==(const Peaks&) const = default;
 };
 
+constexpr std::size_t kMostTimelines = 64;
+
 /// The downsampled series that are stored with a job.
 struct Plots {
   std::vector<Timeline> timelines;

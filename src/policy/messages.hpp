@@ -34,6 +34,8 @@ struct PeersWait {
 };
 /// Comes before the job's exit: it seems to have ended because of the arguments that we added.
 struct ArgumentsRefused {};
+/// This launch has begun to catch the checkpoint signal, or its helper has seen the first step.
+struct SignOfLife {};
 /// The answer to Inspect.
 struct Verdict {
   int number = 0;
@@ -44,9 +46,9 @@ struct Verdict {
 };
 using Event =
     std::variant<Heats, Unguarded, Cancel, Tick, HelperPresent, PeersWait, ArgumentsRefused,
-                 Verdict, keeper::NoHandler, keeper::CannotAsk, keeper::Queued, keeper::TurnCame,
-                 keeper::Asked, keeper::Saved, keeper::SaveFailed, keeper::TrainersExited,
-                 keeper::Exited, keeper::Gone>;
+                 SignOfLife, Verdict, keeper::NoHandler, keeper::CannotAsk, keeper::Queued,
+                 keeper::TurnCame, keeper::Asked, keeper::Saved, keeper::SaveFailed,
+                 keeper::TrainersExited, keeper::Exited, keeper::Gone>;
 
 struct Launch {
   bool resume = false;

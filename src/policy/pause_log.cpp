@@ -29,6 +29,26 @@ void PauseLog::note_cool(const GpuHeat& hottest, bool before_launch) {
               format_duration(held_for()));
 }
 
+void PauseLog::note_saving(bool saving) {
+  if (saving) {
+    restarting_since_.reset();
+    if (!saving_since_) saving_since_ = orders_.now();
+  } else if (const auto since = std::exchange(saving_since_, std::nullopt)) {
+    saving_ += orders_.now() - *since;
+  }
+}
+
+void PauseLog::note_relaunch() {
+  restarting_since_ = orders_.now();
+  if (restarting_ == Duration{}) restarting_.reset();
+}
+
+void PauseLog::note_sign_of_life() {
+  if (!restarting_since_) return;
+  restarting_ = restarting_.value_or(Duration{}) + orders_.now() - *restarting_since_;
+  restarting_since_ = orders_.now();
+}
+
 void PauseLog::update(bool held, bool frozen, bool blind) {
   frozen_ = held && frozen;
   if (held && !held_since_) held_since_ = orders_.now();

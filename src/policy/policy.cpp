@@ -25,6 +25,7 @@ std::vector<policy::Action> Policy::on(const policy::Event& event, Duration now)
   // A new launch has to wait for a process that is stuck in the kernel, but our exit need not.
   if (job_.is_stuck() && cause_ == Cause::blindness && !outcome_) outcome_ = kTelemetryLost;
   done_ = outcome_ && !may_be_cancelled_until_ && (job_.is(State::absent) || job_.is_stuck());
+  pauses_.note_saving(cause_ && is_watching() && !is_held());
   pauses_.update(is_held(), job_.is(State::frozen), cause_ == Cause::blindness);
   return orders_.take();
 }
@@ -178,7 +179,9 @@ void Policy::after_job_stopped() {
 void Policy::go_on() {
   const bool to_cpu = std::exchange(cause_, std::nullopt) == Cause::switch_to_cpu;
   stopper_.let_go();
-  if (job_.is(State::absent)) job_.launch(relaunches_.next(to_cpu));
+  if (!job_.is(State::absent)) return;
+  if (!relaunches_.none_yet() && !to_cpu) pauses_.note_relaunch();
+  job_.launch(relaunches_.next(to_cpu));
 }
 
 }  // namespace jobwarden

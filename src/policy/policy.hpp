@@ -39,6 +39,8 @@ class Policy {
   int pause_events() const { return pauses_.pauses(); }
   int unacknowledged_kills() const { return stopper_.unacknowledged_kills(); }
   Duration paused() const { return pauses_.total(); }
+  Duration saving() const { return pauses_.saving(); }
+  std::optional<Duration> restarting() const { return pauses_.restarting(); }
 
  private:
   using Cause = policy::Cause;
@@ -49,6 +51,7 @@ class Policy {
   void handle(policy::Cancel cancel);
   void handle(policy::Tick /*event*/) {}
   void handle(policy::PeersWait peers) { pauses_.note_peers(peers.patience); }
+  void handle(policy::SignOfLife /*event*/) { pauses_.note_sign_of_life(); }
   void handle(policy::ArgumentsRefused /*event*/) { relaunches_.note_refused_arguments(); }
   void handle(keeper::Gone /*event*/) { gone_ = true; }
   void handle(const auto& news_of_the_job) { stopper_.on(news_of_the_job); }

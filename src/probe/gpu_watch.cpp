@@ -97,7 +97,7 @@ class GpuWatch {
     std::visit(Overloaded{[&](const probe::StartSampling& start) {
                             if (start.no_gpu_reason.empty()) sample_due_ = monotonic_now();
                             if (!inventory_.used.empty()) spool_used_gpus();
-                            if (setup_.role != probe::Role::alone) spool_uuids();
+                            spool_uuids();
                           },
                           [&](probe::FinishSampling) { sample_due_ = kNever; },
                           [&](probe::ReadNow) { poll_due_ = monotonic_now(); },

@@ -11,6 +11,7 @@ struct HelperNews {
   enum class Resumes : std::uint8_t { unknown, as_asked, as_typed };
 
   bool registered = false;  ///< At present.
+  bool working = false;     ///< A training has made its first step.
   bool apart = false;       ///< Some ranks have another guard, or none.
   Resumes resumes = Resumes::unknown;
   std::string inexact;     ///< Why a resume would be, if it would.
@@ -19,7 +20,7 @@ struct HelperNews {
 
   bool operator==(const HelperNews&) const = default;
   void serialize(auto& archive) {
-    archive(registered, apart, resumes, inexact, checkpoint, new_files);
+    archive(registered, working, apart, resumes, inexact, checkpoint, new_files);
   }
 };
 

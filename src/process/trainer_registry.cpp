@@ -96,6 +96,8 @@ void TrainerRegistry::hear(Rank& rank, std::string_view word, std::string_view t
     if (parse_number<int>(number) == request_ && !failure_) failure_ = printable(reason);
   } else if (word == "begin") {
     count_training(rank, text);
+  } else if (word == "working") {
+    news_.working = true;
   } else if (word == "apart") {
     news_.apart = true;
   } else if (word == "resumes") {

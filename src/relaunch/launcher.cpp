@@ -176,7 +176,7 @@ LaunchPlan Launcher::plan(policy::Launch launch, const std::string& device,
   // A helper finds its checkpoint without them.
   may_be_refused_ =
       plan.argv != typed_ && (attempt_ == 0 ? !needs_arguments_ : facts_.is_on_helper());
-  plan.watch_for_handler = may_be_refused_;
+  plan.watch_for_handler = may_be_refused_ || attempt_ > 0;
   if (launch.on_cpu) plan.argv = with_arguments(plan.argv, options_.cpu_args);
   if (plan.argv != typed_ && ignores_arguments(typed_, facts_.places)) {
     remarks.push_back(

@@ -130,7 +130,8 @@ class ChartData {
   ChartJson events() const {
     ChartJson marks = ChartJson::array();
     for (const GuardEvent& event : report_.guard.events) {
-      if (event.temp_c && marks.size() < kMostMarks)
+      // The chart is of the cores' temperatures.
+      if (event.temp_c && event.sensor.value_or("core") == "core" && marks.size() < kMostMarks)
         marks.push_back({elapsed(event.time), *event.temp_c, event_name(event.kind)});
     }
     return marks;

@@ -14,6 +14,10 @@ using Figure = std::optional<double>;
 
 Figure times(Figure value, double factor) { return value ? Figure(*value * factor) : std::nullopt; }
 
+Figure in_seconds(std::optional<Duration> time) {
+  return time ? Figure(to_seconds(*time)) : std::nullopt;
+}
+
 std::vector<Difference> figures_of_job(const JobReport& report) {
   const auto figure = [](const char* name, const char* unit, Figure value) {
     return Difference{.name = name, .unit = unit, .a = value};
@@ -24,11 +28,14 @@ std::vector<Difference> figures_of_job(const JobReport& report) {
       figure("nodes", "", static_cast<double>(report.job.nodes.size())),
       figure("node_hours", "h", report.node_hours()),
       figure("gpu_hours", "h", report.gpu_hours()),
+      figure("measured_energy", "kWh", times(report.energy.measured_j(), 1 / kJoulesPerKwh)),
       figure("energy", "kWh", times(report.energy.total_j(), 1 / kJoulesPerKwh)),
       figure("gpu_energy", "kWh", times(report.energy.gpu_j, 1 / kJoulesPerKwh)),
       figure("cpu_percent", "%", report.efficiency.cpu_percent),
       figure("gpu_percent", "%", report.efficiency.gpu_percent),
-      figure("paused", "s", guard.active ? Figure(to_seconds(guard.total_paused)) : std::nullopt)};
+      figure("paused", "s", guard.active ? Figure(to_seconds(guard.total_paused)) : std::nullopt),
+      figure("saving", "s", in_seconds(guard.total_saving)),
+      figure("restarting", "s", in_seconds(guard.total_restarting))};
 }
 
 void add_metric(const MetricSummary& either, const MetricSummary* a, const MetricSummary* b,

@@ -97,10 +97,10 @@ std::string tiles(const JobReport& report) {
          "of the time, on " + counted(report.allocation.gpus.value_or(1), "GPU"));
   }
   const Energy& energy = report.energy;
-  if (const auto joules = energy.cpu_j ? energy.total_j() : energy.gpu_j)
+  if (const auto joules = energy.headline_j())
     tile("Energy", kilowatt_hours(*joules), energy_parts_in_words(energy));
   if (report.guard.active)
-    tile("Paused", format_duration(report.guard.total_paused), pauses_in_words(report.guard));
+    tile("Paused", format_duration(report.guard.total_lost()), pauses_in_words(report.guard));
   return "<div class=\"tiles\">" + all + "</div>\n";
 }
 

@@ -34,12 +34,33 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
   return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "l");
 }
 
-std::string job_list_csv(std::span<const JobRow> jobs, const std::vector<std::string>& figures) {
+std::string runs_in_brief(std::span<const JobReport> runs) {
+  std::vector<TableRow> rows{{"Run", "Started", "Duration", "State", "Exit", "Findings"}};
+  for (const JobReport& run : runs) {
+    const Job& job = run.job;
+    rows.push_back({job.run.value_or("-"), format_local(job.span.start, "%Y-%m-%d %H:%M:%S"),
+                    format_duration(job.span.length()), std::string(state_name(job.state)),
+                    job.exit_code ? std::to_string(*job.exit_code) : "-",
+                    std::to_string(run.findings.size())});
+  }
+  const Job& job = runs.front().job;
+  return format_paragraph("",
+                          fmt::format("Job {} has {} records; `report RUN` shows one alone.",
+                                      job.part_of.value_or(job.id), runs.size()),
+                          0) +
+         format_table(rows, "llrlrr");
+}
+
+std::string job_csv_heading(const std::vector<std::string>& figures) {
   std::string text =
       "id,cluster,user,project,start,end,duration_s,nodes,state,exit_code,total_j,"
       "total_pause_events,name,cpu_percent,gpu_percent,findings";
   for (const auto& heading : figures) text += "," + csv_text(heading);
-  text += '\n';
+  return text + "\n";
+}
+
+std::string job_csv_lines(std::span<const JobRow> jobs) {
+  std::string text;
   for (const JobRow& row : jobs) {
     const Job& job = row.job;
     text += fmt::format(

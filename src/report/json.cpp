@@ -24,6 +24,10 @@ Json plain(std::optional<double> value) {
   return or_null(value);
 }
 
+Json seconds_or_null(std::optional<Duration> time) {
+  return time ? Json(to_seconds(*time)) : Json();
+}
+
 Json job_json(const Job& job) {
   Json json = {{"id", job.id},
                {"cluster", job.cluster},
@@ -37,6 +41,7 @@ Json job_json(const Job& job) {
                {"exit_code", or_null(job.exit_code)}};
   if (job.name) json["name"] = *job.name;
   if (job.command) json["command"] = *job.command;
+  if (job.run) json["run"] = *job.run;
   return json;
 }
 
@@ -64,11 +69,16 @@ Json guard_json(const GuardHistory& guard, Time job_start) {
                       {"kind", event_name(event.kind)},
                       {"temp_c", plain(event.temp_c)}});
     if (event.node) events.back()["node"] = *event.node;
+    if (event.gpu) events.back()["gpu"] = *event.gpu;
+    if (event.sensor) events.back()["sensor"] = *event.sensor;
+    if (event.threshold_c) events.back()["threshold_c"] = plain(event.threshold_c);
   }
   return {{"active", guard.active},
           {"simulated", guard.simulated},
           {"total_pause_events", guard.total_pause_events},
           {"total_paused_seconds", to_seconds(guard.total_paused)},
+          {"total_saving_seconds", seconds_or_null(guard.total_saving)},
+          {"total_restarting_seconds", seconds_or_null(guard.total_restarting)},
           {"unacknowledged_kills", guard.unacknowledged_kills},
           {"pause_threshold_c", plain(guard.pause_c)},
           {"resume_threshold_c", plain(guard.resume_c)},
@@ -135,12 +145,24 @@ std::string text_of(const Json& json) {
 
 }  // namespace
 
-std::string to_json(const JobReport& report) { return text_of(report_json(report)); }
+std::string to_json(const JobReport& report, std::span<const JobReport> other_runs) {
+  Json json = report_json(report);
+  for (const JobReport& run : other_runs) json["other_runs"].push_back(report_json(run));
+  return text_of(json);
+}
 
 std::string to_json(std::span<const JobReport> reports) {
   Json list = Json::array();
   for (const auto& report : reports) list.push_back(report_json(report));
   return text_of(list);
+}
+
+std::string JsonList::add(std::span<const JobReport> reports) {
+  if (reports.empty()) return "";
+  std::string text = to_json(reports);
+  if (std::exchange(begun_, true)) text.front() = ',';
+  text.resize(text.size() - end().size());
+  return text;
 }
 
 std::string to_json(const Usage& usage) {

@@ -110,25 +110,37 @@ std::string energy_parts_in_words(const Energy& energy) {
   if (energy.gpu_j) measured.push_back("GPU " + kilowatt_hours(*energy.gpu_j));
   if (measured.empty()) return "";
   if (!energy.cpu_j) return measured.front() + " measured; CPU unknown";
+  if (!energy.base_is_stated)
+    return join(measured, " and ") + " measured; the rest of the node needs --base-power-w";
   return fmt::format("{} measured, base {} assumed", join(measured, " and "),
                      kilowatt_hours(energy.base_j));
 }
 
 std::string pauses_in_words(const GuardHistory& guard) {
+  const auto part = [](std::optional<Duration> time, std::string_view doing) {
+    // What is shorter would read as "0.0 s".
+    constexpr Duration kShortest = std::chrono::milliseconds(50);
+    return time >= kShortest ? fmt::format(", {} {}", format_duration(*time), doing) : "";
+  };
   const std::string summary =
       guard.total_pause_events == 0
           ? "no pause"
-          : fmt::format("{}, {} cooling", counted(guard.total_pause_events, "pause"),
-                        format_duration(guard.total_paused));
+          : fmt::format("{}{}, {} cooling{}", counted(guard.total_pause_events, "pause"),
+                        part(guard.total_saving, "saving"), format_duration(guard.total_paused),
+                        part(guard.total_restarting, "restarting"));
   return guard.simulated ? summary + " (SIMULATED temperatures)" : summary;
 }
 
 std::string event_in_words(const GuardEvent& event, const Job& job) {
   const bool name_node = job.nodes.size() > 1 && event.node;
-  return fmt::format("{}{}{} after {}", event_name(event.kind),
+  std::string cause;
+  if (event.gpu && event.sensor) cause = fmt::format(": GPU {} {}", *event.gpu, *event.sensor);
+  if (!cause.empty() && event.threshold_c)
+    cause += fmt::format(", threshold {:g} °C", *event.threshold_c);
+  return fmt::format("{}{}{} after {}{}", event_name(event.kind),
                      name_node ? " on " + event.node.value_or("") : "",
                      event.temp_c ? fmt::format(" at {:g} °C", *event.temp_c) : "",
-                     format_duration(event.time - job.span.start));
+                     format_duration(event.time - job.span.start), cause);
 }
 
 ScaledUnit unit_for_people(const MetricSummary& metric) {

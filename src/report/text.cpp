@@ -125,8 +125,9 @@ std::string gaps_paragraph(const std::vector<MetricSummary>& metrics) {
 std::string energy_paragraph(const Energy& energy) {
   const std::string parts = energy_parts_in_words(energy);
   if (parts.empty()) return "";
-  const auto total = energy.total_j();
-  return format_paragraph("Energy", total ? kilowatt_hours(*total) + ": " + parts : parts);
+  const bool is_a_sum = energy.cpu_j && (energy.gpu_j || energy.base_is_stated);
+  return format_paragraph(
+      "Energy", is_a_sum ? kilowatt_hours(energy.headline_j().value_or(0)) + ": " + parts : parts);
 }
 
 std::string guard_paragraph(const GuardHistory& guard, const Job& job) {

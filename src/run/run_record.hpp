@@ -10,8 +10,8 @@ namespace jobwarden {
 JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
                         AggregateOptions options);
 
-/// The job takes `step_id` as its id if it would replace another step that ran at the same time.
-Saved save_run(const StoreLocation& location, Store& store, JobReport& report,
-               const std::optional<std::string>& step_id);
+/// The job takes `step_id` as its id if another step ran at the same time.
+void save_run(const StoreLocation& location, Store& store, JobReport& report,
+              const std::optional<std::string>& step_id);
 
 }  // namespace jobwarden

@@ -4,7 +4,9 @@
 
 #include "findings/findings.hpp"
 #include "run/run_record.hpp"
+#include "step/step_folder.hpp"
 #include "step/step_report.hpp"
+#include "store/held_gpus.hpp"
 #include "store/kept_figures.hpp"
 #include "store/layered_store.hpp"
 #include "store/run_journal.hpp"
@@ -23,7 +25,10 @@ std::optional<Job> job_of_spool(const Path& spool) {
   std::error_code error;
   if (headers.empty() && (std::filesystem::exists(spool, error) || error))
     headers = decode_all<RunHeader>(or_throw(read_file(spool)));
-  return headers.empty() ? std::nullopt : std::optional(headers.front().job);
+  if (headers.empty()) return std::nullopt;
+  Job job = headers.front().job;
+  if (!job.run) job.run = run_named_after(spool);  // Format 1 has none.
+  return job;
 }
 
 /// A run stores its job a moment before it removes its journal.
@@ -31,8 +36,9 @@ bool has_stored_itself(Store* store, const Job& job, const RunOptions& options) 
   const Time start = job.span.start;
   const auto is_under = [&](const std::string& id) {
     const JobFilter filter{.id = id, .cluster = job.cluster, .since = start, .until = start};
-    return std::ranges::any_of(store->list(filter, {}), [&](const JobRow& row) {
-      return row.job.span.start == start && row.job.state != JobState::unknown;
+    return std::ranges::any_of(store->list(filter), [&](const JobRow& row) {
+      const bool is_it = row.job.run ? row.job.run == job.run : row.job.span.start == start;
+      return is_it && row.job.state != JobState::unknown;
     });
   };
   return store != nullptr && (is_under(job.id) || (options.step_id && is_under(*options.step_id)));
@@ -49,7 +55,9 @@ AggregateOptions options_of_run(const RunRecovery& recovery, const UnfinishedRun
 
 JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, Job job) {
   if (auto kept = kept_figures(run.spool, job)) return *std::move(kept);
-  Recording recording = replay_spool(or_throw(read_file(run.spool)));
+  HeldGpus gpus;
+  Recording recording =
+      replay_spool(or_throw(read_file(run.spool)), std::bind_front(&HeldGpus::look_at, &gpus));
   job.span = recording.job.value_or(job).span;
   job.state = run.alive ? JobState::running : JobState::interrupted;
   if (!run.guard.events.empty())
@@ -60,6 +68,7 @@ JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, J
     job.exit_code = run.ending->exit_code;
   }
   JobReport report = aggregate(recording.samples, job, options_of_run(recovery, run));
+  gpus.add_to(report.allocation.gpu_uuids);
   if (const auto& events = run.guard.events; !run.ending && !events.empty()) {
     const GuardEventKind last = events.back().kind;
     if (last == GuardEventKind::pause || last == GuardEventKind::telemetry_lost)
@@ -81,7 +90,7 @@ class RunCollector {
 
   void add(const UnfinishedRun& run, const std::optional<std::string>& id) {
     const auto job = job_of_spool(run.spool);
-    if (job && id && job->id != *id && run.options.step_id != id) return;
+    if (job && id && job->id != *id && job->run != id && run.options.step_id != id) return;
     if (job && !run.options.cluster_stores_it &&
         !has_stored_itself(store_.get(), *job, run.options))
       take(report_so_far(recovery_, run, *job), run.options, run.alive);
@@ -96,7 +105,7 @@ class RunCollector {
   void add_step(const std::vector<UnfinishedRun>& tasks, const std::optional<std::string>& id) {
     const UnfinishedRun& first = tasks.front();
     const auto job = job_of_spool(first.spool);
-    if (job && id && job->id != *id && first.options.step_id != id) return;
+    if (job && id && job->id != *id && job->run != id && first.options.step_id != id) return;
     const bool alive = std::ranges::any_of(tasks, &UnfinishedRun::alive);
     if (job && !first.options.cluster_stores_it) {
       JobReport report =

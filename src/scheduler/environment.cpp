@@ -1,7 +1,10 @@
 #include "scheduler/environment.hpp"
 
+#include <unistd.h>
+
 #include <set>
 
+#include "core/stable_hash.hpp"
 #include "core/text.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
@@ -65,12 +68,17 @@ std::optional<StepTask> step_task_from_environment() {
   const auto step = number_of("SLURM_STEP_ID");
   const auto task = number_of("SLURM_PROCID");
   const int tasks = number_of("SLURM_STEP_NUM_TASKS").value_or(1);
-  // With --pty, only the first task has the shell.
-  if (!job || !step || !task || tasks < 2 || variable("SLURM_PTY_PORT")) return std::nullopt;
-  // srun's port tells apart steps whose job id was reused, or is another cluster's.
+  if (!job || !step || !task || tasks < 2) return std::nullopt;
+  // With --pty, only the first task has the shell. What is started from there inherits the port.
+  if (variable("SLURM_PTY_PORT") && task == 0 && ::isatty(STDIN_FILENO) != 0) return std::nullopt;
+  // Not srun's port, which differs between the components of `srun A : B`.
+  StableHash origin;
+  for (const char* name :
+       {"SLURM_CLUSTER_NAME", "SLURM_LAUNCH_NODE_IPADDR", "SLURM_STEP_NUM_TASKS"})
+    origin.add(text_of(name));
   return StepTask{
-      fmt::format("{}.{}-{}-{}", *job, *step, number_of("SLURM_RESTART_COUNT").value_or(0),
-                  number_of("SLURM_STEP_LAUNCHER_PORT").value_or(0)),
+      fmt::format("{}.{}-{}-{:08x}", *job, *step, number_of("SLURM_RESTART_COUNT").value_or(0),
+                  static_cast<std::uint32_t>(origin.value())),
       *task, tasks, number_of("SLURM_LOCALID") == 0, split(text_of("SLURM_GTIDS"), ',').size()};
 }
 

@@ -16,7 +16,8 @@ int allocated_nodes();
 
 /// This process as one of several that one `srun` started.
 struct StepTask {
-  std::string step;  ///< The same for all of them, and for no other step. Fit for a file name.
+  std::string
+      step;  ///< The same for all of them, and for no other at the time. Fit for a file name.
   int task = 0;
   int tasks = 0;
   bool first_on_node = false;

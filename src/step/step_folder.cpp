@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/stable_hash.hpp"
 #include "os/clock.hpp"
 #include "os/descriptor.hpp"
 #include "store/run_journal.hpp"
@@ -54,7 +55,9 @@ Result<Path> join_step(const Path& spool_folder, const StepTask& task, const std
   for (int turn = 1;; ++turn) {
     const Path step = spool_folder / fmt::format("{}-{}{}", task.step, turn, kStepExtension);
     if (auto made = make_private_folder(step); !made) return tl::unexpected(made.error());
-    if (create_first(step / name)) return step / name;
+    // By its number alone: under a reused job id, that task may have been on another node.
+    if (create_first(step / fmt::format("{}.joined", task.task)) && create_first(step / name))
+      return step / name;
     if (errno != EEXIST) return because("cannot write in {}: {}", step.string(), error_text());
   }
 }
@@ -87,6 +90,13 @@ bool claim_report(const Path& spool, int tasks) {
 }
 
 std::vector<Path> task_spools(const Path& step) { return files_ending(step, ".spool"); }
+
+std::string run_named_after(const Path& file) {
+  StableHash hash;
+  hash.add(file.filename().native());
+  hash.add(std::uint64_t{0});  // So that the name's end reaches the high bits.
+  return run_name(hash.value());
+}
 
 std::string node_of_task(const Path& spool) {
   const std::string name = spool.stem();

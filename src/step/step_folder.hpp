@@ -25,6 +25,9 @@ bool claim_report(const Path& spool, int tasks);
 /// The spools in a step's folder.
 std::vector<Path> task_spools(const Path& step);
 
+/// A Job::run that follows from the name alone, so that all tasks of a step get the same.
+std::string run_named_after(const Path& file);
+
 std::string node_of_task(const Path& spool);
 Path outcome_of_task(Path spool);
 

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "step/step_folder.hpp"
 #include "step/task_merge.hpp"
+#include "store/held_gpus.hpp"
 #include "store/run_journal.hpp"
 #include "store/spool_replay.hpp"
 
@@ -37,11 +38,14 @@ class StepSurvey {
  public:
   void add(const Path& spool) {
     std::optional<JobNotice> outcome;
+    HeldGpus gpus;
     const Recording recording =
         replay_spool(records_of_task(spool), [&](const SpoolRecord& record) {
           if (const auto* notice = std::get_if<JobNotice>(&record)) outcome = *notice;
+          gpus.look_at(record);
         });
     if (!recording.job) return;
+    gpus.add_to(gpu_uuids_);
     if (!job_) job_ = recording.job;
     spools_[node_of_task(spool)].push_back(spool);
     take_facts(recording.samples);
@@ -72,7 +76,9 @@ class StepSurvey {
           "node-wide metrics lack the time that tasks ran without their node's first, on " +
           name_some(unwatched_));
     }
-    return std::move(aggregator).finish();
+    JobReport report = std::move(aggregator).finish();
+    report.allocation.gpu_uuids = gpu_uuids_;
+    return report;
   }
 
  private:
@@ -129,6 +135,7 @@ class StepSurvey {
   InputFacts facts_;
   ByName<std::vector<Path>> spools_;
   std::vector<JobNotice> tasks_;
+  std::vector<std::string> gpu_uuids_;
   std::vector<std::string> killed_;
   std::vector<std::string> unwatched_;
 };
@@ -138,7 +145,9 @@ class StepSurvey {
 JobReport report_on_step(const Path& step, const AggregateOptions& options) {
   StepSurvey survey;
   for (const Path& spool : task_spools(step)) survey.add(spool);
-  return std::move(survey).report(options);
+  JobReport report = std::move(survey).report(options);
+  report.job.run = run_named_after(step);
+  return report;
 }
 
 }  // namespace jobwarden

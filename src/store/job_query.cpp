@@ -1,5 +1,7 @@
 #include "store/job_query.hpp"
 
+#include <fmt/ranges.h>
+
 #include <array>
 
 namespace jobwarden {
@@ -38,6 +40,10 @@ JobTest test_in_start_order(const std::string& sql) {
 }
 
 }  // namespace
+
+std::string key_is_among(std::span<const std::int64_t> keys) {
+  return keys.empty() ? "false" : fmt::format("job_key IN ({})", fmt::join(keys, ","));
+}
 
 std::string without_index(std::string_view test) { return fmt::format("({}) IS TRUE", test); }
 

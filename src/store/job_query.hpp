@@ -35,6 +35,8 @@ class JobQuery {
   JobTest test_of(const JobCondition& condition);
 };
 
+std::string key_is_among(std::span<const std::int64_t> keys);
+
 /// The same test, in a form for which neither engine uses an index.
 std::string without_index(std::string_view test);
 

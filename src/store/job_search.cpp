@@ -5,10 +5,9 @@
 
 #include "store/job_search.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
+#include "core/overloaded.hpp"
 #include "core/text.hpp"
 #include "store/job_query.hpp"
 
@@ -107,8 +106,8 @@ class JobSearch {
     if (!keys && tests_.size() > 1 && few_recent_jobs_pass()) keys = keys_in_common();
     if (!keys) return std::nullopt;
     // The limit keeps the engines from merging this into the outer query.
-    return fmt::format("(SELECT * FROM job WHERE job_key IN (-1{}{}) LIMIT {}) AS job",
-                       keys->empty() ? "" : ",", fmt::join(*keys, ","), kFewJobs);
+    return fmt::format("(SELECT * FROM job WHERE {} LIMIT {}) AS job", key_is_among(*keys),
+                       kFewJobs);
   }
 
   /// Skipping rows takes a fraction of the time of fetching them.
@@ -165,45 +164,56 @@ class JobSearch {
   std::vector<JobTest> tests_;
 };
 
-JobRow next_job_row(SqlRows& found, std::size_t figures) {
+std::pair<std::int64_t, JobRow> next_job_row(SqlRows& found, std::size_t figures) {
+  std::int64_t key = 0;
   JobRow row;
   Job& job = row.job;
   std::string state;
   std::string rules;
-  found.next(job.cluster, job.id, job.user, job.project, job.name, job.span.start, job.span.end,
-             state, job.exit_code, row.nodes, row.energy.cpu_j, row.energy.gpu_j, row.energy.base_j,
-             row.efficiency.cpu_percent, row.efficiency.gpu_percent, row.guarded, row.pause_events,
-             rules);
+  found.next(key, job.cluster, job.id, job.run, job.user, job.project, job.name, job.span.start,
+             job.span.end, state, job.exit_code, row.nodes, row.energy.cpu_j, row.energy.gpu_j,
+             row.energy.base_j, row.efficiency.cpu_percent, row.efficiency.gpu_percent, row.guarded,
+             row.pause_events, rules);
   row.figures.resize(figures);
   found.last_columns(std::span(row.figures));
   job.state = state_name.parse(state).value_or(JobState::unknown);
   for (const auto rule : words(rules)) row.findings.emplace_back(rule);
-  return row;
+  return {key, std::move(row)};
 }
 
 }  // namespace
 
-std::vector<std::int64_t> find_job_keys(SqlConnection& database, const JobFilter& filter) {
-  std::vector<std::int64_t> keys;
-  JobSearch(database, filter).select("job_key", [&](SqlRows& found) {
-    for (std::int64_t key = 0; found.next(key);) keys.push_back(key);
-  });
-  return keys;
+std::vector<FoundJob> search_jobs(SqlConnection& database, const JobFilter& filter) {
+  JobSearch search(database, filter);
+  std::vector<FoundJob> jobs;
+  const auto take = [&](SqlRows& found) {
+    jobs.reserve(jobs.size() + found.count());
+    FoundJob job;
+    const Overloaded note_value{[&](std::int64_t value) { job.sorted_by = value; },
+                                [&](double value) { job.sorted_by = value; },
+                                [&](const std::string& value) { job.sorted_by = value; },
+                                [&](const auto& /*null*/) { job.sorted_by = {}; }};
+    for (SqlValue value; found.next(job.key, job.start, value);) {
+      std::visit(note_value, value);
+      jobs.push_back(job);
+    }
+  };
+  search.select("job_key, start_ns, " + search.query.stored_expression(filter.order), take);
+  return jobs;
 }
 
-std::vector<JobRow> list_jobs(SqlConnection& database, const JobFilter& filter,
-                              std::span<const JobFigure> figures) {
-  JobSearch search(database, filter);
-  std::string columns =
-      "cluster, job_id, user_name, project, job_name, start_ns, end_ns, state, exit_code,"
-      " node_count, cpu_j, gpu_j, base_j, cpu_percent, gpu_percent, guard_active, pause_events,"
-      " finding_rules";
-  for (const JobFigure& figure : figures) columns += ", " + search.query.expression(figure);
-  std::vector<JobRow> rows;
-  search.select(columns, [&](SqlRows& found) {
-    for (std::size_t at = 0; at < found.count(); ++at)
-      rows.push_back(next_job_row(found, figures.size()));
-  });
+std::map<std::int64_t, JobRow> load_job_rows(SqlConnection& database, JobKeys keys,
+                                             std::span<const JobFigure> figures) {
+  JobQuery query;
+  std::string sql =
+      "SELECT job_key, cluster, job_id, run, user_name, project, job_name, start_ns, end_ns, state,"
+      " exit_code, node_count, cpu_j, gpu_j, base_j, cpu_percent, gpu_percent, guard_active,"
+      " pause_events, finding_rules";
+  for (const JobFigure& figure : figures) sql += ", " + query.expression(figure);
+  SqlRows found = database.run(sql + " FROM job WHERE " + key_is_among(keys), query.parameters);
+  std::map<std::int64_t, JobRow> rows;
+  for (std::size_t at = 0; at < found.count(); ++at)
+    rows.insert(next_job_row(found, figures.size()));
   return rows;
 }
 

@@ -2,16 +2,15 @@
 
 #include <span>
 
-#include "job/job_totals.hpp"
-#include "store/job_filter.hpp"
 #include "store/sql.hpp"
+#include "store/store.hpp"
 
 /// Choosing and sorting jobs without reading them all. The caller holds the transaction.
 namespace jobwarden {
 
-std::vector<std::int64_t> find_job_keys(SqlConnection& database, const JobFilter& filter);
+std::vector<FoundJob> search_jobs(SqlConnection& database, const JobFilter& filter);
 
-std::vector<JobRow> list_jobs(SqlConnection& database, const JobFilter& filter,
-                              std::span<const JobFigure> figures);
+std::map<std::int64_t, JobRow> load_job_rows(SqlConnection& database, JobKeys keys,
+                                             std::span<const JobFigure> figures);
 
 }  // namespace jobwarden

@@ -1,10 +1,9 @@
 #include "store/report_rows.hpp"
 
-#include <fmt/ranges.h>
-
 #include <map>
 
 #include "core/text.hpp"
+#include "store/job_query.hpp"
 #include "store/plot_encoding.hpp"
 
 namespace jobwarden {
@@ -80,7 +79,7 @@ std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
 class ReportLoader {
  public:
   ReportLoader(SqlConnection& database, std::span<const std::int64_t> keys)
-      : database_(database), keys_(fmt::format("{}", fmt::join(keys, ","))) {}
+      : database_(database), chosen_(key_is_among(keys)) {}
 
   std::map<std::int64_t, JobReport> load(Detail detail) && {
     load_jobs();
@@ -98,9 +97,8 @@ class ReportLoader {
  private:
   SqlRows select(std::string_view table, std::string_view columns,
                  std::string_view order = "job_key, position") {
-    return database_.query(
-        fmt::format("SELECT job_key, {} FROM {} WHERE job_key IN ({}) ORDER BY {}", columns, table,
-                    keys_, order));
+    return database_.query(fmt::format("SELECT job_key, {} FROM {} WHERE {} ORDER BY {}", columns,
+                                       table, chosen_, order));
   }
 
   void load_jobs() {
@@ -196,7 +194,7 @@ class ReportLoader {
   JobReport& current() { return reports_[key_]; }
 
   SqlConnection& database_;
-  std::string keys_;
+  std::string chosen_;
   std::int64_t key_ = 0;  // Of the row that was read last.
   std::map<std::int64_t, JobReport> reports_;
 };
@@ -230,7 +228,6 @@ void insert_report(SqlConnection& database, const JobReport& report,
 
 std::map<std::int64_t, JobReport> load_reports(SqlConnection& database,
                                                std::span<const std::int64_t> keys, Detail detail) {
-  if (keys.empty()) return {};
   return ReportLoader(database, keys).load(detail);
 }
 

@@ -20,7 +20,7 @@ struct RunOptions {
   bool base_power_is_stated = false;
   Peaks peaks;
   bool cluster_stores_it = false;
-  std::optional<std::string> step_id;  ///< For the store, if the job's id would replace another.
+  std::optional<std::string> step_id;  ///< For the store, if another step ran beside it.
   std::optional<std::string> server;   ///< All servers' runs share a folder; this names its own.
 };
 

@@ -1,83 +1,95 @@
 #include "store/save_report.hpp"
 
 #include <algorithm>
-#include <set>
 
+#include "core/text.hpp"
+#include "job/joined_reports.hpp"
 #include "store/report_rows.hpp"
+#include "store/run_shares.hpp"
+#include "store/same_job.hpp"
 
 namespace jobwarden {
 namespace {
 
-bool share_a_node(const Job& one, const Job& other) {
-  const std::set<std::string_view> nodes(one.nodes.begin(), one.nodes.end());
-  return std::ranges::any_of(other.nodes, [&](const auto& node) { return nodes.contains(node); });
+bool has_all_metrics_of(const JobReport& report, const JobReport& other) {
+  return std::ranges::all_of(other.metrics, [&](const MetricSummary& metric) {
+    return report.metric(metric.name) != nullptr;
+  });
 }
 
-/// `known` says which job it was. What it leaves open comes from `other`.
-Job completed_by(Job known, const Job& other) {
-  for (const auto label : {&Job::user, &Job::project, &Job::name, &Job::command}) {
-    if (!(known.*label)) known.*label = other.*label;
+JobReport extended_by(const StoredRecord& record, const JobReport& imported) {
+  const JobReport& stored = record.report;
+  constexpr std::string_view kWaysOut = "give --replace to lose those, or another --job-id";
+  if (const auto names = metrics_in_conflict(stored, imported); !names.empty()) {
+    throw Refusal("job {} has other figures for {} in the store; {}", excerpt(stored.job.id),
+                  name_some(names), kWaysOut);
   }
-  if (known.state == JobState::unknown && other.state != JobState::running) {
-    known.state = other.state;
-    known.exit_code = other.exit_code;
+  // Then no figure is lost, and the labels and findings may be newer.
+  if (!stored.job.run && !record.scheduled_key && has_all_metrics_of(imported, stored))
+    return combine(imported, stored);
+  if (stored.job.span != imported.job.span || stored.job.nodes != imported.job.nodes) {
+    throw Refusal(
+        "job {} has figures from {} to {} on {} in the store, and these are not of just "
+        "that; {}",
+        excerpt(stored.job.id), format_utc(stored.job.span.start), format_utc(stored.job.span.end),
+        name_some(stored.job.nodes), kWaysOut);
   }
-  return known;
-}
-
-/// One record of two. `first` names the job, and gives the figures unless it has none.
-JobReport combine(const JobReport& first, const JobReport& second) {
-  JobReport report = first.metrics.empty() && !second.metrics.empty() ? second : first;
-  report.job = completed_by(first.job, second.job);
-  const JobReport& guarded = first.guard.active ? first : second;
-  // Findings that were made without the guard's history may take its pauses for idleness.
-  if (guarded.guard.active && !report.guard.active &&
-      (!guarded.guard.events.empty() || report.rules_checked == 0)) {
-    report.findings = guarded.findings;
-    report.rules_checked = guarded.rules_checked;
-  }
-  report.guard = guarded.guard;
+  JobReport report = combine(stored, imported);
+  add_figures(report, imported);
   return report;
+}
+
+/// A worker's new report, with what imports had added to the earlier one.
+JobReport renewed(const JobReport& measured, const StoredRecord& record) {
+  JobReport report = combine(measured, record.report);
+  JobReport earlier = record.report;
+  if (record.scheduled_key) {
+    earlier.warnings.clear();
+    std::erase_if(earlier.metrics, [&](const MetricSummary& metric) {
+      return measured.unavailable.contains(metric.name);
+    });
+  }
+  if (!earlier.job.run || record.scheduled_key) add_figures(report, earlier);
+  return report;
+}
+
+JobReport merged_with(const StoredRecord& record, const JobReport& report, Saving how) {
+  if (how == Saving::adding) return extended_by(record, report);
+  if (!record.scheduled_key) return combine(report, record.report);
+  if (how == Saving::measured) return combine(record.report, report);
+  JobReport merged = combine(report, record.report);
+  merged.job = completed_by(record.report.job, report.job);
+  return merged;
 }
 
 }  // namespace
 
 Saved save_report(SqlConnection& database, const JobReport& report,
-                  std::optional<std::int64_t> scheduled_key) {
+                  std::optional<std::int64_t> scheduled_key, Saving how) {
   const Job& job = report.job;
   database.lock("job " + job.id);
-  // Attempts that only touch are different jobs, unless they start together.
-  auto same_id = database.query(
-      "SELECT job_key, scheduled_key FROM job WHERE cluster = $1 AND job_id = $2"
-      " AND (start_ns = $3 OR (start_ns < $4 AND end_ns > $3))" +
-          std::string(scheduled_key
-                          ? " AND scheduled_key IS NULL UNION ALL"
-                            " SELECT job_key, scheduled_key FROM job WHERE scheduled_key = $5"
-                          : " AND $5 = 0"),
-      job.cluster, job.id, job.span.start, job.span.end, scheduled_key.value_or(0));
   const bool from_scheduler = scheduled_key.has_value();
+  const auto records = from_scheduler ? records_of_scheduled_job(database, job, *scheduled_key)
+                       : how == Saving::measured ? records_of_run(database, job)
+                                                 : records_of_import(database, job, how);
   JobReport merged = report;
-  merged.profile = {};
-  Saved saved = Saved::added;
-  std::int64_t key = 0;
-  for (std::optional<std::int64_t> stored_key; same_id.next(key, stored_key);) {
-    const JobReport stored = load_report(database, key);
-    const bool same_attempt = stored_key && stored_key == scheduled_key;
-    if (!same_attempt && (!share_a_node(stored.job, job) || (stored_key && scheduled_key)))
-      continue;
-    if (stored_key && !from_scheduler) {
-      merged = combine(stored, merged);
-      scheduled_key = stored_key;
-    } else {
-      merged = combine(merged, stored);
-    }
-    if (stored == merged && stored_key == scheduled_key && same_id.count() == 1)
-      return Saved::unchanged;
-    database.query("DELETE FROM job WHERE job_key = $1", key);
-    saved = Saved::replaced;
+  std::optional<std::int64_t> key;
+  for (const StoredRecord& record : records) {
+    merged = from_scheduler ? renewed(merged, record) : merged_with(record, merged, how);
+    if (!scheduled_key) scheduled_key = record.scheduled_key;
+    if (!key) key = record.key;
   }
-  insert_report(database, merged, scheduled_key, std::nullopt);
-  return saved;
+  merged.profile = {};
+  if (records.size() == 1 && records.front().report == merged &&
+      records.front().scheduled_key == scheduled_key)
+    return Saved::unchanged;
+  for (const StoredRecord& record : records)
+    database.query("DELETE FROM job WHERE job_key = $1", record.key);
+  insert_report(database, merged, scheduled_key, key);
+  if (merged.job.run || scheduled_key)
+    share_among_runs(database, merged.job, scheduled_key.has_value());
+  if (records.empty()) return Saved::added;
+  return how == Saving::adding ? Saved::extended : Saved::replaced;
 }
 
 }  // namespace jobwarden

@@ -85,6 +85,10 @@ void fields(auto& codec, Pair& pair) {
   codec(pair.first, pair.second);
 }
 
+/// These follow their size, so that they can gain fields and kinds within a version.
+template <class Record>
+concept Framed = Is<Record, GuardHistory> || Is<Record, GuardEvent>;
+
 constexpr Witness last_of(Witness /*any*/) { return Witness::scheduler_log; }
 constexpr Scope last_of(Scope /*any*/) { return Scope::part; }
 constexpr Severity last_of(Severity /*any*/) { return Severity::critical; }
@@ -113,6 +117,13 @@ class Writer {
     } else {
       put(static_cast<std::uint64_t>(value));
     }
+  }
+  void put(const Framed auto& record) {
+    Writer inner;
+    inner.version = version;
+    fields(inner, record);
+    if (version >= 2) put(inner.bytes.size());
+    bytes += inner.bytes;
   }
   void put(std::uint64_t value) { append_varint(bytes, value); }
   void put(double value) { fixed(std::bit_cast<std::uint64_t>(value), sizeof value); }
@@ -157,7 +168,7 @@ class Reader {
   }
 
   /// Whether the bytes ran out, or held a value that its type lacks.
-  bool failed() const { return failed_; }
+  bool failed() const { return failed_ || unknown_; }
 
   std::uint8_t version = kFormatVersion;
 
@@ -186,7 +197,23 @@ class Reader {
       fields(*this, value);
     } else {
       value = static_cast<Value>(number());
-      if constexpr (std::is_enum_v<Value>) failed_ = failed_ || value > last_of(value);
+      if constexpr (std::is_enum_v<Value>) unknown_ = unknown_ || value > last_of(value);
+    }
+  }
+  /// False if the record is sound, but of a kind that we do not know.
+  bool get(Framed auto& record) {
+    if (version < 2) {
+      fields(*this, record);
+      return true;
+    }
+    Reader inner(take(number()));
+    fields(inner, record);
+    failed_ = failed_ || inner.failed_;
+    return !inner.unknown_;
+  }
+  void get(std::vector<GuardEvent>& events) {
+    for (auto count = number(); count > 0 && !failed_; --count) {
+      if (GuardEvent event; get(event)) events.push_back(std::move(event));
     }
   }
   void get(double& value) { value = std::bit_cast<double>(fixed(sizeof value)); }
@@ -223,6 +250,7 @@ class Reader {
 
   std::string_view rest_;
   bool failed_ = false;
+  bool unknown_ = false;
 };
 
 }  // namespace jobwarden::spool

@@ -1,7 +1,9 @@
 #include "store/sql_store.hpp"
 
+#include "store/job_query.hpp"
 #include "store/job_search.hpp"
 #include "store/report_rows.hpp"
+#include "store/same_job.hpp"
 #include "store/save_report.hpp"
 #include "store/usage_query.hpp"
 
@@ -13,24 +15,37 @@ class SqlStore final : public Store {
   SqlStore(std::unique_ptr<SqlConnection> database, std::optional<std::string> only_user)
       : database_(std::move(database)), only_user_(std::move(only_user)) {}
 
-  Saved save(const JobReport& report) override {
+  Saved save(const JobReport& report, Saving how) override {
     SqlTransaction transaction(*database_, Access::write);
-    const Saved saved = save_report(*database_, report);
+    const Saved saved = save_report(*database_, report, std::nullopt, how);
     transaction.commit();
     return saved;
   }
 
-  std::vector<JobReport> find(const JobFilter& filter, Detail detail) override {
+  std::optional<ImportTarget> target_of_import(const Job& job) override {
     const SqlTransaction transaction(*database_, Access::read);
-    std::vector<JobReport> reports;
-    for (const auto key : find_job_keys(*database_, visible(filter)))
-      reports.push_back(load_report(*database_, key, detail));
-    return reports;
+    const auto records = records_of_import(*database_, job, Saving::adding);
+    if (records.empty()) return std::nullopt;
+    const JobReport& stored = records.front().report;
+    return ImportTarget{stored.job, stored.guard, records.front().has_own_times()};
   }
 
-  std::vector<JobRow> list(const JobFilter& filter, std::span<const JobFigure> figures) override {
+  std::vector<FoundJob> search(const JobFilter& filter) override {
     const SqlTransaction transaction(*database_, Access::read);
-    return list_jobs(*database_, visible(filter), figures);
+    return search_jobs(*database_, visible(filter));
+  }
+
+  std::map<std::int64_t, JobReport> reports(JobKeys keys, Detail detail) override {
+    const SqlTransaction transaction(*database_, Access::read);
+    return load_reports(*database_, keys, detail);
+  }
+
+  std::map<std::int64_t, JobRow> rows(JobKeys keys, std::span<const JobFigure> figures) override {
+    return load_job_rows(*database_, keys, figures);
+  }
+
+  bool holds_a_command(JobKeys keys) override {
+    return database_->integer("SELECT count(command) FROM job WHERE " + key_is_among(keys)) > 0;
   }
 
   Usage usage(const JobFilter& filter, UsageKey by) override {

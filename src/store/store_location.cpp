@@ -24,6 +24,20 @@ void leave_wal_mode(const Path& file) {
   connection->execute_script("PRAGMA journal_mode = DELETE");
 }
 
+/// Up to format 2 of the store, everybody could read the state folder.
+void close_state_folder(const Path& store) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const Path folder = state_folder().value_or(Path());
+  if (!fs::equivalent(folder, store.parent_path(), ignored)) return;
+  for (const Path& path : {folder, store}) {
+    if ((fs::status(path, ignored).permissions() & fs::perms::others_read) != fs::perms::none) {
+      fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove,
+                      ignored);
+    }
+  }
+}
+
 }  // namespace
 
 Result<Path> state_folder() {
@@ -55,7 +69,10 @@ std::unique_ptr<Store> StoreLocation::open() const {
   }
   if (shared_file_system(database_.file())) leave_wal_mode(database_.file());
   auto connection = connect_to_sqlite(database_.file(), true);
-  migrate_sqlite(*connection, database_.file());
+  if (is_outdated(*connection, database_.file())) {
+    migrate_sqlite(*connection, database_.file());
+    close_state_folder(database_.file());
+  }
   return make_sql_store(std::move(connection));
 }
 

@@ -23,8 +23,8 @@ class StoreLocation {
   /// For a journal. Nothing for a file, whose spool folder is its own.
   std::optional<std::string> server() const;
   Path spool_folder() const { return beside_.native() + ".raw"; }
-  Path spool(const Job& job) const { return spool_folder() / (file_stem(job) + ".spool"); }
-  Path json(const Job& job) const { return beside_.parent_path() / (file_stem(job) + ".json"); }
+  Path spool(const Job& job) const { return spool_folder() / (run_stem(job) + ".spool"); }
+  Path json(const Job& job) const { return beside_.parent_path() / (run_stem(job) + ".json"); }
 
   /// Creates the store if need be. Throws Failure.
   std::unique_ptr<Store> open() const;
@@ -34,6 +34,10 @@ class StoreLocation {
  private:
   StoreLocation(DatabaseAddress database, Path beside)
       : database_(std::move(database)), beside_(std::move(beside)) {}
+
+  static std::string run_stem(const Job& job) {
+    return file_stem(job) + "-" + job.run.value_or("");
+  }
 
   DatabaseAddress database_;
   Path beside_;

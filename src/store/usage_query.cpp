@@ -23,15 +23,16 @@ SELECT label, count(*), count(CASE WHEN finding_count > 0 THEN 1 END),
          / nullif(sum(CASE WHEN gpu_percent IS NOT NULL THEN gpus * hours END), 0),
        count(gpu_percent * gpus)
 FROM (SELECT *, inside_ns / 3.6e12 AS hours, coalesce(inside_ns / nullif(length_ns, 0), 1) AS part
-      FROM (SELECT {label} AS label, finding_count, nodes_held, gpu_count AS gpus, base_j,
+      FROM (SELECT {label} AS label, finding_count, nodes_held * node_part AS nodes_held,
+                   gpu_count * gpu_part AS gpus, base_j * node_part AS base_j,
                    cpu_percent, gpu_percent,
-                   CASE WHEN nodes_held IS NOT NULL THEN cpu_j END AS own_cpu_j,
-                   CASE WHEN gpu_count IS NOT NULL THEN gpu_j END AS own_gpu_j,
+                   CASE WHEN nodes_held IS NOT NULL THEN cpu_j * node_part END AS own_cpu_j,
+                   CASE WHEN gpu_count IS NOT NULL THEN gpu_j * gpu_part END AS own_gpu_j,
                    end_ns - start_ns AS length_ns,
                    CAST(CASE WHEN end_ns < {end} THEN end_ns ELSE {end} END
                         - CASE WHEN start_ns > {start} THEN start_ns ELSE {start} END
                         AS DOUBLE PRECISION) AS inside_ns
-            FROM job {where} {ended} {bounds}
+            FROM job {where} {ended} {bounds} AND node_part > 0
               AND (end_ns > {start} OR start_ns >= {start})) AS chosen) AS timed
 GROUP BY label)";
 

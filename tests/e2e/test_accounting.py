@@ -95,7 +95,7 @@ for _ in range(2):
 
 def test_importing_a_runs_spool_keeps_its_outcome(jobwarden):
     jobwarden.call("run", "--job-id", "r1", "--", "sh", "-c", "exit 3")
-    jobwarden.json("import", *spools(jobwarden), "--bucket-seconds", 60)
+    jobwarden.json("import", *spools(jobwarden), "--bucket-seconds", 60, "--replace")
     (report,) = jobwarden.json("jobs")
     assert (report["job"]["state"], report["job"]["exit_code"]) == ("failed", 3)
     assert report["metrics"]["mem_free"]["bucket_s"] == 60

@@ -11,7 +11,7 @@ from sampling import OFTEN
 SPIN = "import time\nwhile time.process_time() < 0.5: pass"
 
 
-def task(jobwarden, rank, *options, tasks=4, per_node=2, command=TRAINER):
+def task(jobwarden, rank, *options, tasks=4, per_node=2, command=TRAINER, **more):
     variables = {
         "SLURM_JOB_ID": 7,
         "SLURM_STEP_ID": 0,
@@ -20,6 +20,7 @@ def task(jobwarden, rank, *options, tasks=4, per_node=2, command=TRAINER):
         "SLURM_GTIDS": ",".join(str(rank - rank % per_node + n) for n in range(per_node)),
         "SLURM_STEP_NUM_TASKS": tasks,
         "SLURMD_NODENAME": f"n{rank // per_node + 1}",
+        **more,
     }
     env = {name: str(value) for name, value in variables.items()}
     return jobwarden.start(*OFTEN, *options, command=command, env=env)
@@ -97,6 +98,33 @@ def test_steps_at_the_same_time_are_both_kept(jobwarden, trainer):
         ["7", "7.0"],
         ["7", "7.1"],
     )
+    assert len(jobwarden.json("report", 7)["other_runs"]) == 1
+
+
+def test_tasks_started_from_an_interactive_shell_give_one_record(jobwarden):
+    runs = [task(jobwarden, rank, tasks=2, command=["true"], SLURM_PTY_PORT=1) for rank in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert [job["job"]["id"] for job in jobwarden.json("jobs")] == ["7"]
+    assert the_report(runs)["job"]["id"] == "7"
+
+
+def test_the_components_of_a_heterogeneous_step_give_one_report(jobwarden):
+    runs = [
+        task(jobwarden, rank, tasks=2, per_node=1, command=["true"], SLURM_STEP_LAUNCHER_PORT=port)
+        for rank, port in enumerate((35609, 42137))
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert the_report(runs)["job"]["nodes"] == ["n1", "n2"]
+
+
+def test_a_reused_job_id_on_other_nodes_is_another_job(jobwarden):
+    for node in ("n1", "n2"):
+        runs = [
+            task(jobwarden, rank, tasks=2, command=["true"], SLURMD_NODENAME=node)
+            for rank in range(2)
+        ]
+        assert [run.wait() for run in runs] == [0, 0]
+    assert [job["job"]["nodes"] for job in jobwarden.json("jobs")] == [["n2"], ["n1"]]
 
 
 def test_a_cancellation_that_reaches_the_job_first_is_one(jobwarden):

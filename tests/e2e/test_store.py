@@ -40,7 +40,8 @@ def test_an_id_is_one_job_only_where_the_times_overlap(jobwarden, any_store):
         jobwarden.json("report", 1, "--end", 1767607205)["job"]["start"] == "2026-01-05T10:00:00Z"
     )
     jobwarden.json("import", SMALL, "--job-id", 1, "--cluster", "other")
-    jobwarden.json("import", SMALL, "--job-id", 1)
+    one_line_error(jobwarden.call("import", SMALL, "--job-id", 1), "2 records", "--replace")
+    jobwarden.json("import", SMALL, "--job-id", 1, "--replace")
     assert sorted(report["job"]["cluster"] for report in jobwarden.json("jobs")) == [
         "local",
         "other",

@@ -35,9 +35,20 @@ def test_the_verdict_comes_first_and_then_the_figures(jobwarden, lazy_gpu):
     assert lines["gpu_power"].endswith("▃" * 9 + "▄" + "▇" * 10)
     assert lines["gpu_memory_used"].split()[1:4] == ["GB", "gpu", "2.00"]
     assert "▇  " in lines["gpu_memory_used"]
-    energy = "0.70 kWh: CPU 0.28 kWh and GPU 0.20 kWh measured, base 0.22 kWh assumed"
-    assert energy in " ".join(text.split())
     assert text.endswith(lines["Not"] + "\n")
+
+
+def test_the_energy_leads_with_a_base_power_only_if_somebody_stated_it(jobwarden, lazy_gpu):
+    def words(*arguments):
+        return " ".join(jobwarden.call(*arguments).stdout.split())
+
+    measured = "CPU 0.28 kWh and GPU 0.20 kWh measured"
+    jobwarden.json("import", lazy_gpu)
+    assert f"Energy 0.48 kWh: {measured};" in words("report", "last")
+    assert "<b>0.48 kWh</b>" in words("report", "last", "--html", "-")
+    assert jobwarden.json("report", "last")["energy"]["total_j"] == pytest.approx(2.52e6, rel=0.01)
+    jobwarden.json("import", lazy_gpu, "--base-power-w", 220)
+    assert f"Energy 0.70 kWh: {measured}, base 0.22 kWh assumed" in words("report", "last")
 
 
 def test_long_and_wide_names_fit_80_columns(jobwarden, tmp_path):

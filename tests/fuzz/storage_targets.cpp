@@ -68,7 +68,7 @@ void read_stored_finding(std::string_view input) {
     migrate_sqlite(*connection, ":memory:");
     database = connection.get();
     auto made = make_sql_store(std::move(connection));
-    made->save({.job = {.span = kJobSpan}, .findings = {{.rule = "stall"}}});
+    made->save({.job = {.span = kJobSpan}, .findings = {{.rule = "stall"}}}, Saving::measured);
     return made;
   }();
   const auto parts = parts_of(input, 2);

@@ -12,6 +12,7 @@ import pytest
 from cluster.cluster_site import require
 from harness import (
     PROGRAM,
+    TESTS,
     TRAINER,
     assert_guarded_to_its_own_exit,
     await_frozen,
@@ -116,6 +117,15 @@ def test_a_read_only_home(home, gpu, trainer):
     assert_guarded_to_its_own_exit(run, gpu, trainer)
     assert_reported(run)
     assert home.jobs() == before != []
+
+
+@pytest.mark.parametrize("hardship", [SmallHome.fill, SmallHome.make_read_only])
+def test_a_store_that_cannot_be_upgraded_is_still_read(home, hardship):
+    fixture, folder = TESTS / "formats/store-1.db", ".local/state/jobwarden"
+    home.shell(f"mkdir -p {folder} && cp {fixture} {folder}/jobs.db")
+    hardship(home)
+    assert {report["job"]["id"] for report in home.jobs()} == {"4710", "4711"}
+    home.shell(f"cmp {fixture} {folder}/jobs.db")
 
 
 @pytest.mark.parametrize("hardship", [SmallHome.fill, SmallHome.make_read_only])

@@ -53,6 +53,27 @@ class PolicyTest : public testing::Test {
   std::vector<policy::Action> actions;
 };
 
+TEST_F(PolicyTest, ARestartLastsUntilTheLastSignOfLifeAndIsUnknownWithoutOne) {
+  start({.on_hot = OnHot::restart, .checkpoint_grace = 60s});
+  send(policy::SignOfLife{});
+  ask_a_hot_job();
+  now += 20s;
+  send(keeper::Saved{});
+  find({.resume_reaches = true});
+  send(keeper::Gone{});
+  now += 8s;
+  read(Heat::cool);
+  ASSERT_TRUE(did<policy::Launch>());
+  EXPECT_EQ(machine->restarting(), std::nullopt);
+  for (const Duration wait : {2s, 3s}) {
+    now += wait;
+    send(policy::SignOfLife{});
+  }
+  EXPECT_EQ(machine->saving(), 20s);
+  EXPECT_EQ(machine->paused(), 8s);
+  EXPECT_EQ(machine->restarting(), 5s);
+}
+
 TEST_F(PolicyTest, AJobThatCannotSaveStaysFrozenForItsSensorAndSaysSo) {
   for (const OnHot mode : {OnHot::automatic, OnHot::freeze}) {
     now = {};

@@ -64,6 +64,13 @@ TEST(Spool, CutAtAnyByteYieldsEveryWholeRecord) {
   }
 }
 
+TEST(Spool, AnEventOfAnUnknownKindCostsOnlyItself) {
+  JobNotice known{.scheduler_id = "7", .guard = {.events = {{.time = kStart, .temp_c = 91}}}};
+  JobNotice later = known;
+  later.guard.events.insert(later.guard.events.begin(), {kStart, static_cast<GuardEventKind>(99)});
+  EXPECT_TRUE(decode_all<JobNotice>(encode(later)) == std::vector{known});
+}
+
 TEST(Spool, EachFlippedBitCostsOnlyItsRecord) {
   const auto records = some_records();
   const std::string intact = bytes_of(records);

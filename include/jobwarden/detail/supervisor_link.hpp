@@ -46,6 +46,7 @@ class SupervisorLink {
   }
 
   bool asked() {
+    if (!std::exchange(working_, true)) tell("working");
     while (hear(false)) {
     }
     return !request_.empty() || (request_signal_ && request_signal_->arrived()) || must_end();
@@ -96,6 +97,7 @@ class SupervisorLink {
   std::string let_go_;
   std::string inexact_;
   bool run_is_ending_ = false;
+  bool working_ = false;
 };
 
 }  // namespace jobwarden::checkpoint_detail

@@ -52,6 +52,7 @@ class SupervisorLink:
         self._request: bytes | None = None
         self._let_go = b""
         self.run_is_ending = False
+        self._working = False
         self._inexact = ""
         self._told_files: set[str] = set()
         self.signals = Signals(asks_by_signal=not self.connected)
@@ -92,6 +93,9 @@ class SupervisorLink:
             self.tell("inexact", reason)
 
     def asked(self) -> bool:
+        if not self._working:
+            self._working = True
+            self.tell("working")
         self._read_requests()
         return self.signals.asked or self._request is not None
 
