@@ -182,7 +182,7 @@ std::vector<Target> recording_targets() {
            {kQuerySeed, kDmonSeed, "host, index, power.draw\na, 0, 1\n"}},
           {"two_files",
            read_two_files,
-           {kCsvSeed + "\f" + kDmonSeed, kLikwidTableSeed + "\f" + kProtocolSeed}},
+           {"time,node,metric,id,value\n1767607200,n1,mem_free,,1\n\f" + kDmonSeed, kLikwidTableSeed + "\f" + kProtocolSeed}},
           {"job_archive", read_archive, {kArchiveSeed}},
           {"spool", read_resealed_spool, {spool_seed()}}};
 }
