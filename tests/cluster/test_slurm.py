@@ -26,11 +26,12 @@ def controller():
 
 
 @pytest.fixture
-def slurm(controller):
+def slurm(controller, jobwarden):
     yield controller
     controller.report_to(None)
     controller.call("scancel", "--partition=batch")
     wait_for(lambda: not controller.call("squeue", "-h").stdout, "an empty queue")
+    jobwarden.stop_all()  # A worker may still be publishing.
     for folder in [*controller.folder.glob("home-*"), *controller.folder.glob("published")]:
         shutil.rmtree(folder)
 

@@ -42,7 +42,7 @@ def rows_of(url, relation):
 def test_a_store_file_keeps_its_jobs_and_is_upgraded(jobwarden, fixture, tmp_path):
     expected = strict_json((FORMATS / "run-1.json").read_text())
     store = shutil.copy(fixture, tmp_path)
-    assert_holds(jobwarden.json("report", "last", "--store", store), expected)
+    assert_holds(jobwarden.json("report", 4711, "--store", store), expected)
     text = succeed(jobwarden, "report", 4710, "--store", store).stdout
     assert "1 of 2 GPUs stood idle (GPU 1)" in text
     assert "▇▇▇" in text
@@ -50,6 +50,12 @@ def test_a_store_file_keeps_its_jobs_and_is_upgraded(jobwarden, fixture, tmp_pat
     tables = "SELECT name, sql FROM sqlite_master WHERE tbl_name <> 'job_accounting' ORDER BY 1"
     for schema in ("PRAGMA user_version", tables):
         assert query(store, schema) == query(jobwarden.store, schema)
+
+
+def test_a_store_file_keeps_what_format_3_added(jobwarden, tmp_path):
+    store = shutil.copy(FORMATS / "store-3.db", tmp_path)
+    expected = strict_json((FORMATS / "run-2.json").read_text())
+    assert_holds(jobwarden.json("report", expected["job"]["run"], "--store", store), expected)
 
 
 def test_the_current_store_has_its_fixtures(jobwarden):

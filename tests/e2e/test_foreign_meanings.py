@@ -19,7 +19,8 @@ def series(name, *values):
 
 def test_two_values_at_one_time_are_refused(read):
     read(CSV + "1,n1,gpu_power,,100\n1,n1,gpu_power,,300\n", fails=["f0", "both 100 and 300"])
-    read(series("load", 1), CSV + "1,n1,cycles,0,1\n1,n1,cycles,0,2\n", fails=["f1", "cycles of 0"])
+    twice = f"{CSV}{T},n1,cycles,0,1\n{T},n1,cycles,0,2\n"
+    read(series("load", 1), twice, fails=["f1", "cycles of 0"])
     read(lines("mem,host=n1 free=1", "mem,host=n1 free=2"), fails=["f0", "conflict", "mem_free"])
     repeated = read(CSV + "1,n1,load,,2\n1,n1,load,,2\n1,n1,load,,\n")
     assert (repeated["means"], repeated["said"]) == ({"load": 2}, "")
@@ -83,7 +84,9 @@ def test_a_site_says_that_its_cpu_user_is_no_sum(read):
 
 
 def test_nice_time_counts_on_each_cpu(read):
-    text = lines(*(f"cpu,cpu=cpu{n},dc=x,host=n1 usage_nice={80 * n},usage_user=10" for n in (0, 1)))
+    text = lines(
+        *(f"cpu,cpu=cpu{n},dc=x,host=n1 usage_nice={80 * n},usage_user=10" for n in (0, 1))
+    )
     assert read(text)["means"]["cpu_usage_user"] == 50
 
 
@@ -102,7 +105,9 @@ def test_each_flop_counts_once(read):
             )
         )
 
-    assert flops(dp=10, sp=1, any=21)["means"]["flops"] == flops(dp=10, sp=1)["means"]["flops"] == 11
+    assert (
+        flops(dp=10, sp=1, any=21)["means"]["flops"] == flops(dp=10, sp=1)["means"]["flops"] == 11
+    )
     assert flops(dp=10, sp=10, any=10)["means"]["flops"] == 10
     assert "twice" in flops(any=21)["said"]
 
@@ -166,7 +171,10 @@ def shared_job(jobwarden, tmp_path):
         (folder / "meta.json").write_text(json.dumps(meta))
         (folder / "data.json").write_text(json.dumps(data))
         topology = {"node": list(range(8)), "socket": [[0, 1, 2, 3], [4, 5, 6, 7]]}
-        kinds = [{"name": "other", "topology": {"node": [0]}}, {"name": "main", "topology": topology}]
+        kinds = [
+            {"name": "other", "topology": {"node": [0]}},
+            {"name": "main", "topology": topology},
+        ]
         if has_cluster:
             (tmp_path / "c/cluster.json").write_text(json.dumps({"subClusters": kinds}))
         found = jobwarden.json("aggregate", folder)

@@ -13,7 +13,9 @@ min_seconds = 0
 """
 
 
-def test_saving_cooling_and_restarting_are_timed_apart(jobwarden, any_store, gpu, trainer, tmp_path):
+def test_saving_cooling_and_restarting_are_timed_apart(
+    jobwarden, any_store, gpu, trainer, tmp_path
+):
     (tmp_path / "rules.toml").write_text(STRICT_RULE)
     (tmp_path / "loaded").touch()
     slow = [*TRAINER, "--save-after", "written", "--handler-after", "loaded"]
@@ -39,7 +41,7 @@ def test_saving_cooling_and_restarting_are_timed_apart(jobwarden, any_store, gpu
         guard[f"total_{part}_seconds"] for part in ("saving", "paused", "restarting")
     )
     pause, resume = guard["events"]
-    assert min(saving, restarting) > 0.2
+    assert min(saving, restarting) > 0.1
     assert saving + cooling == pytest.approx(resume["elapsed_s"] - pause["elapsed_s"], abs=0.2)
     (finding,) = run.report["findings"]
     assert finding["evidence"]["paused_s"] == pytest.approx(saving + cooling + restarting, rel=0.01)

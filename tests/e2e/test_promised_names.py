@@ -38,7 +38,7 @@ def fields_of(value, path=""):
 def filled(jobwarden):
     """Gives the store jobs that have every field between them."""
     leave_killed_runs(jobwarden, FORMATS / "killed-runs-1")
-    shutil.copy(FORMATS / "store-1.db", jobwarden.store)
+    shutil.copy(FORMATS / "store-3.db", jobwarden.store)
     named = {"SLURM_JOB_ID": "1", "SLURM_JOB_NAME": "train"}
     assert jobwarden.start("--store-command", command=["true"], env=named).wait() == 0
     return jobwarden
@@ -52,14 +52,17 @@ def test_commands_and_options(jobwarden):
 
 def test_json_fields(filled):
     filled.json("import", TESTS / "cases/all-core-metrics.csv", "--job-id", "all")
-    compared = [filled.json("compare", 4710, 4711), filled.json("compare", "all", "all")]
+    compared = [filled.json("compare", 4710, 4720), filled.json("compare", "all", "all")]
     # Each figure's change has the same fields.
     groups = [group for one in compared for group in (one["totals"], *one["metrics"].values())]
     changes = [group[name] for group in groups for name in group]
     for group in groups:
         group.update(dict.fromkeys(group))
+    assert filled.start("--job-id", 1, command=["true"]).wait() == 0
+    several = filled.json("report", 1)
+    several["other_runs"].clear()  # Each is a report.
     results = {
-        "report": filled.json("jobs"),
+        "report": [*filled.json("jobs"), several],
         "usage": filled.json("usage"),
         "compare": compared,
         "a change in compare": changes,

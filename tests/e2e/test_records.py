@@ -18,7 +18,7 @@ IN_BATCH_SCRIPT = {"SLURM_JOB_ID": "4711"}
 
 @pytest.fixture(autouse=True)
 def busy_card(gpu):
-    gpu.set(60, power=250000, utilization=90)
+    gpu.set(60, power_mw=250000, utilization=90)
 
 
 def side_by_side(jobwarden, codes, *options, env=IN_BATCH_SCRIPT):
