@@ -52,7 +52,7 @@ def test_commands_and_options(jobwarden):
 
 def test_json_fields(filled):
     filled.json("import", TESTS / "cases/all-core-metrics.csv", "--job-id", "all")
-    compared = [filled.json("compare", 4710, 4720), filled.json("compare", "all", "all")]
+    compared = [filled.json("compare", 4710, 4720), filled.json("compare", 4720, "all")]
     # Each figure's change has the same fields.
     groups = [group for one in compared for group in (one["totals"], *one["metrics"].values())]
     changes = [group[name] for group in groups for name in group]
