@@ -14,7 +14,7 @@ function(jobwarden_install_generated share)
 endfunction()
 
 # Libraries from conda or from modules are then found without LD_LIBRARY_PATH.
-set_target_properties(jobwarden jobwarden_library PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(jobwarden libjobwarden PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 
 if(SKBUILD)
   set_target_properties(_native PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
@@ -31,9 +31,9 @@ install(FILES CHANGELOG.md CONTRIBUTING.md LICENSE NOTICE README.md
 install(DIRECTORY docs examples DESTINATION share/doc/jobwarden
         PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 
-set_target_properties(jobwarden_library PROPERTIES EXPORT_NAME jobwarden)
+set_target_properties(libjobwarden PROPERTIES EXPORT_NAME jobwarden)
 set_target_properties(jobwarden_checkpoint PROPERTIES EXPORT_NAME checkpoint)
-install(TARGETS jobwarden_library jobwarden_checkpoint EXPORT jobwarden LIBRARY DESTINATION lib)
+install(TARGETS libjobwarden jobwarden_checkpoint EXPORT jobwarden LIBRARY DESTINATION lib)
 install(DIRECTORY include/jobwarden DESTINATION include)
 install(EXPORT jobwarden NAMESPACE jobwarden:: DESTINATION lib/cmake/jobwarden
         FILE jobwardenConfig.cmake)

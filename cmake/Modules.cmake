@@ -1,8 +1,9 @@
-# One static library for each folder of src/. A module can only use those declared before it,
-# which rules out cycles.
-function(jobwarden_module name)
+# One static library for each folder of a layer of src/, named after that folder. A module can only
+# use those declared before it, which rules out cycles.
+function(jobwarden_module folder)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "USES;PUBLIC;PRIVATE")
-  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  cmake_path(GET folder FILENAME name)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(jobwarden_${name} STATIC ${sources})
   target_include_directories(jobwarden_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}

@@ -1,7 +1,7 @@
 find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_native NO_EXTRAS native/module.cpp)
-target_link_libraries(_native PRIVATE jobwarden_api)
+target_link_libraries(_native PRIVATE jobwarden_library)
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL)
 add_dependencies(_native jobwarden)
 

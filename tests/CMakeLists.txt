@@ -42,9 +42,10 @@ if(JOBWARDEN_FUZZ)
   return()
 endif()
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB unit_tests CONFIGURE_DEPENDS */*_test.cpp)
 add_executable(unit_tests ${unit_tests})
 target_link_libraries(unit_tests PRIVATE fuzz_targets GTest::gmock GTest::gtest_main rapidcheck)
+target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE JOBWARDEN_DOCS="${PROJECT_SOURCE_DIR}/docs"
                            JOBWARDEN_FUZZ_FINDS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/found")
 # They take longer to optimise than to run.
@@ -52,18 +53,8 @@ target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20260105 max_success=10000")
 
-# These mostly wait.
-jobwarden_pytest(e2e --numprocesses=3 tests/e2e)
-if(JOBWARDEN_SANITIZE)
-  # Slurm starves on two cores under the sanitizers, and the other tests run the same code of ours.
-  set(without_slurm --ignore=tests/cluster/test_slurm.py)
-else()
-  # These cap the memory and preload a library, and ASan allows neither.
-  jobwarden_pytest(survival --numprocesses=3 tests/survival)
-endif()
-jobwarden_pytest(cluster --numprocesses=3 --dist=loadfile ${without_slurm} tests/cluster)
-jobwarden_pytest(library tests/library)
-jobwarden_pytest(trainers tests/trainers)
+jobwarden_pytest(program --numprocesses=5 --dist=loadfile --ignore=tests/frameworks
+                 --ignore=tests/install tests)
 jobwarden_pytest(frameworks tests/frameworks)
 # What pytest returns when every module was skipped, as these are without PyTorch.
 set_tests_properties(frameworks PROPERTIES SKIP_RETURN_CODE 5)

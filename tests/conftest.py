@@ -4,9 +4,10 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("cluster_site", "harness", "limited", "sampling", "stored_data")
 
 from harness import FakeGpus, Jobwarden, Trainer, one_line_error  # noqa: E402
+from limited import cap  # noqa: E402
 
 # Under nohup, the jobs that the tests hang up on would inherit that it is ignored.
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
@@ -57,6 +58,20 @@ def database(request):
     """The URL of a blank database."""
     with blank_database(request) as url:
         yield url
+
+
+@pytest.fixture
+def site(jobwarden, database):
+    from cluster_site import Site
+
+    with contextlib.closing(Site(jobwarden, database)) as cluster:
+        yield cluster
+        jobwarden.stop_all()
+
+
+@pytest.fixture
+def capped(jobwarden):
+    return lambda *arguments, **options: jobwarden.call(*arguments, preexec_fn=cap, **options)
 
 
 @pytest.fixture(params=["sqlite", *SERVERS])

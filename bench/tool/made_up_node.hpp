@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "store/spool_format.hpp"
+#include "model/spool/spool_format.hpp"
 
 namespace jobwarden::bench {
 

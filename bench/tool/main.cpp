@@ -6,10 +6,10 @@
 #include <atomic>
 #include <future>
 
-#include "agent/segment_writer.hpp"
-#include "agent/shipper.hpp"
 #include "made_up_node.hpp"
-#include "store/postgres_binary.hpp"
+#include "storage/shipping/segment_writer.hpp"
+#include "storage/shipping/shipper.hpp"
+#include "storage/sql/postgres_binary.hpp"
 
 namespace jobwarden::bench {
 namespace {

@@ -1,6 +1,6 @@
 // A stand-in for libnvidia-ml.so.1. Each call reads the "key=value" lines of the file that
-// FAKE_NVML_STATE names; tests/harness.py writes it. With FAKE_NVML_MINIMAL it has only the calls
-// that the oldest drivers have.
+// FAKE_NVML_STATE names; tests/support/harness.py writes it. With FAKE_NVML_MINIMAL it has only the
+// calls that the oldest drivers have.
 
 #include <algorithm>
 #include <chrono>
@@ -15,7 +15,7 @@
 #include <thread>
 #include <vector>
 
-#include "sources/nvml_abi.hpp"
+#include "node/gpu/nvml_abi.hpp"
 
 using namespace jobwarden::nvml;
 

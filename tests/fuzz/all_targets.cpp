@@ -1,10 +1,10 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "core/text.hpp"
-#include "report/html.hpp"
-#include "report/json.hpp"
-#include "report/text.hpp"
+#include "analysis/report/html.hpp"
+#include "analysis/report/json.hpp"
+#include "analysis/report/text.hpp"
+#include "base/core/text.hpp"
 #include "targets.hpp"
 
 namespace jobwarden::fuzz {

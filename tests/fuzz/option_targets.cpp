@@ -1,15 +1,15 @@
 // What people type: options, config files and commands.
 
-#include "cli/guard_settings.hpp"
-#include "cli/job_choice.hpp"
-#include "cli/recorded_jobs.hpp"
-#include "core/host_list.hpp"
-#include "core/text.hpp"
-#include "core/units.hpp"
-#include "relaunch/other_ranks.hpp"
-#include "relaunch/rerun.hpp"
-#include "samples/formula.hpp"
-#include "store/database_address.hpp"
+#include "base/core/host_list.hpp"
+#include "base/core/text.hpp"
+#include "base/core/units.hpp"
+#include "front/cli/guard_settings.hpp"
+#include "front/cli/job_choice.hpp"
+#include "front/cli/recorded_jobs.hpp"
+#include "guard/relaunch/other_ranks.hpp"
+#include "guard/relaunch/rerun.hpp"
+#include "model/samples/formula.hpp"
+#include "storage/sql/database_address.hpp"
 #include "targets.hpp"
 
 namespace jobwarden::fuzz {

@@ -2,10 +2,10 @@
 
 #include <zlib.h>
 
-#include "aggregate/aggregate.hpp"
-#include "findings/findings.hpp"
-#include "formats/recordings.hpp"
-#include "store/spool_format.hpp"
+#include "analysis/aggregate/aggregate.hpp"
+#include "analysis/findings/findings.hpp"
+#include "analysis/import/recordings.hpp"
+#include "model/spool/spool_format.hpp"
 #include "targets.hpp"
 
 namespace jobwarden::fuzz {
@@ -182,7 +182,8 @@ std::vector<Target> recording_targets() {
            {kQuerySeed, kDmonSeed, "host, index, power.draw\na, 0, 1\n"}},
           {"two_files",
            read_two_files,
-           {"time,node,metric,id,value\n1767607200,n1,mem_free,,1\n\f" + kDmonSeed, kLikwidTableSeed + "\f" + kProtocolSeed}},
+           {"time,node,metric,id,value\n1767607200,n1,mem_free,,1\n\f" + kDmonSeed,
+            kLikwidTableSeed + "\f" + kProtocolSeed}},
           {"job_archive", read_archive, {kArchiveSeed}},
           {"spool", read_resealed_spool, {spool_seed()}}};
 }

@@ -4,11 +4,11 @@
 #include <sys/un.h>
 #include <zlib.h>
 
-#include "agent/agent_socket.hpp"
-#include "core/host_list.hpp"
-#include "scheduler/attempts.hpp"
-#include "scheduler/logs.hpp"
-#include "store/spool_format.hpp"
+#include "base/core/host_list.hpp"
+#include "cluster/agent/agent_socket.hpp"
+#include "cluster/scheduler/attempts.hpp"
+#include "cluster/scheduler/logs.hpp"
+#include "model/spool/spool_format.hpp"
 #include "targets.hpp"
 
 namespace jobwarden::fuzz {

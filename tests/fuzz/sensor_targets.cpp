@@ -4,16 +4,16 @@
 
 #include <cstdlib>
 
-#include "agent/job_cgroups.hpp"
-#include "core/on_exit.hpp"
-#include "os/environment.hpp"
-#include "process/process_info.hpp"
-#include "sources/amdgpu.hpp"
-#include "sources/gpu_selection.hpp"
-#include "sources/memory_limit.hpp"
-#include "sources/node_sources.hpp"
-#include "sources/nvidia_smi.hpp"
-#include "sources/pmu.hpp"
+#include "base/core/on_exit.hpp"
+#include "base/os/environment.hpp"
+#include "cluster/agent/job_cgroups.hpp"
+#include "node/gpu/amdgpu.hpp"
+#include "node/gpu/gpu_selection.hpp"
+#include "node/gpu/nvidia_smi.hpp"
+#include "node/process/process_info.hpp"
+#include "node/sources/memory_limit.hpp"
+#include "node/sources/node_sources.hpp"
+#include "node/sources/pmu.hpp"
 #include "targets.hpp"
 
 namespace jobwarden::fuzz {

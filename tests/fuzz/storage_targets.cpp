@@ -2,14 +2,14 @@
 
 #include <zlib.h>
 
-#include "aggregate/aggregate.hpp"
-#include "findings/findings.hpp"
-#include "store/plot_encoding.hpp"
-#include "store/postgres_binary.hpp"
-#include "store/run_journal.hpp"
-#include "store/sql_store.hpp"
-#include "store/sqlite_connection.hpp"
-#include "store/sqlite_migrations.hpp"
+#include "analysis/aggregate/aggregate.hpp"
+#include "analysis/findings/findings.hpp"
+#include "model/spool/plot_encoding.hpp"
+#include "model/spool/run_journal.hpp"
+#include "storage/sql/postgres_binary.hpp"
+#include "storage/sql/sqlite_connection.hpp"
+#include "storage/store/sql_store.hpp"
+#include "storage/store/sqlite_migrations.hpp"
 #include "targets.hpp"
 
 namespace jobwarden::fuzz {

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "job/job_report.hpp"
-#include "os/files.hpp"
+#include "base/os/files.hpp"
+#include "model/job/job_report.hpp"
 
 namespace jobwarden::fuzz {
 

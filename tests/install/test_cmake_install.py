@@ -65,7 +65,7 @@ def test_the_man_page_has_every_option(prefix, tmp_path):
     page = prefix / "share/man/man1/jobwarden.1"
     output_of("mandoc", "-T", "lint", "-W", "error", page)
     text = re.sub(".\b", "", output_of("mandoc", "-T", "ascii", "-O", "width=200", page))
-    promised = tomllib.loads((SOURCE / "tests/e2e/promised_names.toml").read_text())["options"]
+    promised = tomllib.loads((SOURCE / "tests/front/promised_names.toml").read_text())["options"]
     for command, options in promised.items():
         section = re.search(rf"^   jobwarden {command} \[(.*?)^ {{0,3}}\w", text, re.M | re.S)[1]
         assert sorted(re.findall(r"^ {7}(--[\w-]+)", section, re.M)) == sorted(options.split())

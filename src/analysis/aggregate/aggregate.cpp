@@ -1,0 +1,174 @@
+#include "analysis/aggregate/aggregate.hpp"
+
+#include <atomic>
+#include <set>
+
+#include "analysis/aggregate/downsample.hpp"
+#include "analysis/aggregate/energy.hpp"
+#include "analysis/aggregate/tallies.hpp"
+#include "analysis/aggregate/unknown_counters.hpp"
+#include "analysis/aggregate/untimed.hpp"
+#include "base/core/lanes.hpp"
+#include "base/core/text.hpp"
+#include "model/job/pauses.hpp"
+
+namespace jobwarden {
+
+namespace {
+
+using MeasuredMetrics = ByName<MetricTally::Measured>;
+using NextNode = std::function<std::optional<PendingNode>()>;
+using AddNode = std::function<void(const std::string&, const NodeSamples&, MeasuredMetrics)>;
+
+class NodeLane final : public Lane {
+ public:
+  NodeLane(const NextNode& next, Tallies own, AddNode add)
+      : next_(next), own_(std::move(own)), add_(std::move(add)) {}
+
+  bool take() override {
+    pending_ = next_().value_or(PendingNode());
+    return pending_.load != nullptr;
+  }
+
+  void work() override {
+    node_ = std::exchange(pending_.load, nullptr)();
+    own_.for_each_on(*node_, [&](MetricTally& metric) {
+      measured_[metric.name()] = metric.measure(pending_.name, *node_);
+    });
+  }
+
+  void finish() override {
+    add_(pending_.name, *node_, std::exchange(measured_, {}));
+    node_.reset();
+  }
+
+ private:
+  const NextNode& next_;
+  Tallies own_;
+  AddNode add_;
+  PendingNode pending_;
+  std::shared_ptr<const NodeSamples> node_;
+  MeasuredMetrics measured_;
+};
+
+std::shared_ptr<const NodeSamples> with_all_tracks(const NodeSamples& node) {
+  if (node.packed.empty()) return {std::shared_ptr<void>(), &node};
+  auto unpacked = std::make_shared<NodeSamples>(node);
+  unpack(*unpacked);
+  sort_readings(*unpacked);
+  return unpacked;
+}
+
+}  // namespace
+
+class Aggregator::State {
+ public:
+  State(const InputFacts& input, const Job& job, const AggregateOptions& options)
+      : input_(input),
+        job_(job),
+        options_(options),
+        profile_{.left_out = times_not_to_judge(options.guard, job.span, options.restart)},
+        metrics_(input, job_, options_, profile_.left_out),
+        energy_(input, job.span, options),
+        unknown_counters_(input, *options.catalogue) {}
+
+  void add_all(const NextNode& next) {
+    run_lanes(std::min(options_.threads, job_.nodes.size()), [&] {
+      return std::make_unique<NodeLane>(next, Tallies(input_, job_, options_, profile_.left_out),
+                                        std::bind_front(&State::add, this));
+    });
+  }
+
+  void add(const std::string& name, const NodeSamples& node, MeasuredMetrics ready) {
+    heard_.names.push_back(name);
+    heard_.some_are_shared = heard_.some_are_shared || node.share < 1;
+    std::map<Scope, std::size_t> most_series;
+    metrics_.for_each_on(node, [&](MetricTally& metric) {
+      const auto found = ready.find(metric.name());
+      const std::size_t series =
+          metric.add(name, node, found == ready.end() ? nullptr : &found->second);
+      most_series[metric.scope()] = std::max(most_series[metric.scope()], series);
+    });
+    energy_.add(node);
+    unknown_counters_.add(node);
+    if (conflict_.empty() && !node.conflict.empty())
+      conflict_ = fmt::format("on {}, {}", name, node.conflict);
+    shares_ += node.charged.mean_or(node.share);
+    profile_.cpus[name] = node.cpus > 0 ? node.cpus : static_cast<int>(most_series[Scope::cpu]);
+    const auto gpus = static_cast<std::int64_t>(most_series[Scope::gpu]);
+    profile_.gpus += gpus;
+    own_gpus_ += node.gpus_may_be_others ? 0 : gpus;
+  }
+
+  JobReport finish() {
+    JobReport report{.job = job_, .warnings = input_.warnings, .profile = std::move(profile_)};
+    report.guard = options_.guard;
+    report.profile.cells = profile_cells(job_.nodes.size());
+    const std::set<std::string_view> heard(heard_.names.begin(), heard_.names.end());
+    std::vector<std::string> silent = job_.nodes;
+    std::erase_if(silent, [&](const std::string& node) { return heard.contains(node); });
+    if (!silent.empty()) report.warnings.push_back("no samples from " + name_some(silent));
+    metrics_.for_each([&](MetricTally& metric) { metric.finish(heard_, report); });
+    const double silent_share = input_.silent_share.value_or(static_cast<double>(silent.size()));
+    report.energy = energy_.finish(silent.size(), silent_share, report.warnings);
+    report.energy.base_is_stated = options_.base_power_is_stated;
+    report.allocation.shared = heard_.some_are_shared || input_.shares_unknown;
+    if (!input_.shares_unknown) report.allocation.nodes = shares_ + silent_share;
+    if (own_gpus_ > 0) report.allocation.gpus = own_gpus_;
+    if (input_.shares_unknown) report.energy = {.gpu_j = report.energy.gpu_j};
+    if (!conflict_.empty())
+      report.warnings.push_back("of readings at one time the later file's counted: " + conflict_);
+    unknown_counters_.withdraw_from(report);
+    forget_assumed_times(input_, report);
+    report.plots = downsample(report);
+    return report;
+  }
+
+ private:
+  const InputFacts& input_;
+  Job job_;
+  AggregateOptions options_;
+  HeardNodes heard_;
+  Profile profile_;
+  Tallies metrics_;
+  JobEnergy energy_;
+  UnknownCounters unknown_counters_;
+  std::string conflict_;
+  double shares_ = 0;
+  std::int64_t own_gpus_ = 0;
+};
+
+Aggregator::Aggregator(const InputFacts& input, const Job& job, const AggregateOptions& options)
+    : state_(std::make_unique<State>(input, job, options)) {}
+
+Aggregator::~Aggregator() = default;
+
+void Aggregator::add(const std::string& name, const NodeSamples& node) {
+  state_->add(name, node, {});
+}
+
+void Aggregator::add_all(const NextNode& next) { state_->add_all(next); }
+
+JobReport Aggregator::finish() && { return state_->finish(); }
+
+JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
+                    std::uint64_t* fingerprint_of_nodes) {
+  Aggregator aggregator(samples, job, options);
+  std::atomic<std::uint64_t> fingerprints = 0;
+  auto name = job.nodes.begin();
+  aggregator.add_all([&]() -> std::optional<PendingNode> {
+    while (name != job.nodes.end() && !samples.nodes.contains(*name)) ++name;
+    if (name == job.nodes.end()) return std::nullopt;
+    const auto found = samples.nodes.find(*name++);
+    return PendingNode{found->first, [&, found] {
+                         auto node = with_all_tracks(found->second);
+                         if (fingerprint_of_nodes != nullptr)
+                           fingerprints += fingerprint(found->first, *node);
+                         return node;
+                       }};
+  });
+  if (fingerprint_of_nodes != nullptr) *fingerprint_of_nodes = fingerprints;
+  return std::move(aggregator).finish();
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,115 @@
+#include "analysis/aggregate/energy.hpp"
+
+#include <fmt/format.h>
+
+#include "analysis/aggregate/derive.hpp"
+
+namespace jobwarden {
+namespace {
+
+// Below this share of the job, filling the gaps would be guessing.
+constexpr double kLeastCoverage = 0.5;
+constexpr double kCoverageWorthAWarning = 0.99;
+
+/// The job's part of a series' energy, where that part changes. A gap counts at `mean_watts`.
+double charged_joules(const Slices& series, Formula& formula, const Shares& charged, Span job,
+                      double mean_watts) {
+  double joules = mean_watts * charged.seconds_in(job);
+  for (std::size_t at = 0; at < series.slices.size(); ++at) {
+    const Span span = series.slices[at].span;
+    if (const auto watts = formula.evaluate(series.amounts_of(at), to_seconds(span.length())))
+      joules += (*watts - mean_watts) * charged.seconds_in(span);
+  }
+  return joules;
+}
+
+}  // namespace
+
+PowerTally::PowerTally(std::string_view metric, const InputFacts& input, Span job,
+                       const AggregateOptions& options)
+    : job_(job),
+      finder_(*options.catalogue->find(metric), input, *options.catalogue, options.base_power_w) {}
+
+bool PowerTally::add(const NodeSamples& node, double share, const ChargedOf& charged_of) {
+  // Whole nodes among finer series then count as series with no readings.
+  if (finder_.settle_scope(node)) sums_ = {.series = sums_.series, .shares = sums_.shares};
+  const auto add_series = [&](const Slices& series, Formula& formula) {
+    const Integral integral = integrate(series, formula, job_);
+    if (integral.covered == Duration::zero()) return;
+    const double coverage = to_seconds(integral.covered) / to_seconds(job_.length());
+    ++sums_.measured_series;
+    sums_.measured_shares += share;
+    const Shares* charged = charged_of(series.id);
+    sums_.joules +=
+        charged != nullptr && charged->changes()
+            ? charged_joules(series, formula, *charged, job_,
+                             integral.value / to_seconds(integral.covered))
+            : integral.value * (charged != nullptr ? charged->mean_or(share) : share) / coverage;
+    sums_.coverage += coverage;
+  };
+  const std::size_t found = finder_.for_each_series(node, job_, add_series).series;
+  sums_.series += found;
+  sums_.shares += share * static_cast<double>(found);
+  sums_.most_on_a_node = std::max(sums_.most_on_a_node, found);
+  return found > 0;
+}
+
+std::optional<double> PowerTally::total(std::size_t nodes_lacking, double share_lacking,
+                                        std::string_view field,
+                                        std::vector<std::string>& warnings) const {
+  if (sums_.measured_series == 0) return std::nullopt;
+  const auto series = static_cast<double>(sums_.series + nodes_lacking * sums_.most_on_a_node);
+  const double coverage = sums_.coverage / series;
+  if (coverage < kCoverageWorthAWarning) {
+    warnings.push_back(fmt::format(
+        "{}: power readings cover {:.1f} % of the job; {}", field, 100 * coverage,
+        coverage < kLeastCoverage ? "too little for a total" : "the rest counts at their mean"));
+  }
+  if (coverage < kLeastCoverage) return std::nullopt;
+  if (sums_.measured_shares == 0) return std::nullopt;
+  const double shares = sums_.shares + share_lacking * static_cast<double>(sums_.most_on_a_node);
+  return sums_.joules * (shares / sums_.measured_shares);
+}
+
+JobEnergy::JobEnergy(const InputFacts& input, Span job, const AggregateOptions& options)
+    : job_(job),
+      base_power_w_(options.base_power_w),
+      nodes_("energy_sum", input, job, options),
+      gpus_("gpu_power", input, job, options) {}
+
+void JobEnergy::add(const NodeSamples& node) {
+  const double share = node.charged.mean_or(node.share);
+  shares_ += share;
+  const double power_share = node.power_share.value_or(share);
+  power_shares_ += power_share;
+  if (!nodes_.add(node, power_share, [&](std::string_view /*id*/) { return &node.charged; })) {
+    ++nodes_without_power_;
+    share_without_power_ += power_share;
+  }
+  // A GPU is all the job's, unless other jobs are known to have had it too.
+  gpus_.add(node, 1, [&](std::string_view id) {
+    const auto found = node.gpus_charged.find(id);
+    return found == node.gpus_charged.end() ? nullptr : &found->second;
+  });
+}
+
+Energy JobEnergy::finish(std::size_t silent_nodes, double silent_share,
+                         std::vector<std::string>& warnings) const {
+  Energy energy;
+  energy.base_j = base_power_w_ * to_seconds(job_.length()) * (shares_ + silent_share);
+  if (const auto with_base = nodes_.total(nodes_without_power_ + silent_nodes,
+                                          share_without_power_ + silent_share, "cpu_j", warnings)) {
+    const double base = base_power_w_ * to_seconds(job_.length()) * (power_shares_ + silent_share);
+    if (*with_base >= base * (1 - 1e-9)) {
+      energy.cpu_j = std::max(0.0, *with_base - base);
+    } else {
+      warnings.push_back(fmt::format(
+          "cpu_j: energy_sum is below the base power of {} W that it includes; set --base-power-w",
+          base_power_w_));
+    }
+  }
+  energy.gpu_j = gpus_.total(silent_nodes, static_cast<double>(silent_nodes), "gpu_j", warnings);
+  return energy;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,92 @@
+#include "analysis/aggregate/profiler.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace jobwarden {
+
+std::size_t profile_cells(std::size_t nodes) { return nodes <= 512 ? 180 : 90; }
+
+DerivedSeries values_outside(const DerivedSeries& series, std::span<const Span> spans) {
+  DerivedSeries outside;
+  for (std::size_t at = 0; at < series.values.size(); ++at) {
+    const Span time = series.spans[at];
+    const auto next = std::ranges::upper_bound(spans, time.start, {}, &Span::end);
+    if (next != spans.end() && next->start < time.end) continue;
+    outside.values.push_back(series.values[at]);
+    outside.spans.push_back(time);
+    outside.covered += time.length();
+  }
+  outside.covered = std::min(outside.covered, series.covered);
+  return outside;
+}
+
+RowBuilder::RowBuilder(Span job, std::size_t cells) : job_(job), sums_(cells), weights_(cells) {}
+
+void RowBuilder::add(const DerivedSeries& series) {
+  if (series.values.empty() || job_.length() <= Duration::zero()) return;
+  if (series.spans != alike_spans_) {
+    spread_alike();
+    alike_spans_ = series.spans;
+    alike_sums_.assign(series.values.size(), 0);
+  }
+  ++alike_series_;
+  double least = row_.series == 0 ? series.values.front() : row_.least;
+  for (std::size_t at = 0; at < series.values.size(); ++at) {
+    alike_sums_[at] += series.values[at];
+    least = std::min(least, series.values[at]);
+  }
+  row_.least = least;
+  row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
+  row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
+  ++row_.series;
+}
+
+void RowBuilder::spread_alike() {
+  const auto cells = static_cast<double>(sums_.size());
+  const double cells_per_tick = cells / static_cast<double>(job_.length().count());
+  const auto position = [&](Time time) {
+    return std::clamp(static_cast<double>((time - job_.start).count()) * cells_per_tick, 0.0,
+                      cells);
+  };
+  for (std::size_t at = 0; at < alike_spans_.size(); ++at) {
+    const Span span = alike_spans_[at];
+    const double end = position(span.end);
+    for (double from = position(span.start); from < end;) {
+      const auto cell = static_cast<std::size_t>(from);
+      const double to = std::min(end, static_cast<double>(cell + 1));
+      sums_[cell] += alike_sums_[at] * (to - from);
+      weights_[cell] += alike_series_ * (to - from);
+      from = to;
+    }
+    widest_value_ = std::max(widest_value_, span.length());
+  }
+  alike_spans_.clear();
+  alike_series_ = 0;
+}
+
+void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::string name,
+                        bool includes_others) {
+  // Rounding leaves slivers at a cell's edge; and sums of plotted values must stay finite.
+  constexpr double kLeastWeight = 1e-6;
+  constexpr double kLargest = 1e33;
+  if (row_.series == 0) return;
+  spread_alike();
+  ProfileRow row = std::exchange(row_, {});
+  row.node = node;
+  row.name = std::move(name);
+  row.includes_others = includes_others;
+  row.coverage /= row.series;
+  row.cells.assign(sums_.size(), std::nanf(""));
+  for (std::size_t cell = 0; cell < sums_.size(); ++cell) {
+    if (weights_[cell] > kLeastWeight && std::abs(sums_[cell]) < kLargest * weights_[cell])
+      row.cells[cell] = static_cast<float>(sums_[cell] / weights_[cell]);
+  }
+  std::ranges::fill(sums_, 0.0);
+  std::ranges::fill(weights_, 0.0);
+  profile.widest_value = std::max(profile.widest_value, std::exchange(widest_value_, {}));
+  profile.rows.push_back(std::move(row));
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analysis/aggregate/derive.hpp"
+#include "model/job/profile.hpp"
+
+namespace jobwarden {
+
+/// Fewer for a large job, to bound the memory that its profile takes.
+std::size_t profile_cells(std::size_t nodes);
+
+/// The values that touch none of the spans, which are in order and apart.
+DerivedSeries values_outside(const DerivedSeries& series, std::span<const Span> spans);
+
+/// Averages series into the cells of one row. A value counts in each cell for as long as they
+/// overlap.
+class RowBuilder {
+ public:
+  RowBuilder(Span job, std::size_t cells);
+
+  void add(const DerivedSeries& series);
+
+  /// Appends the row, unless it has no value, and starts the next.
+  void finish(MetricProfile& profile, const std::string& node, std::string name,
+              bool includes_others);
+
+ private:
+  void spread_alike();
+
+  Span job_;
+  /// A node's series mostly have the same spans, and are added up before being spread over cells.
+  std::vector<Span> alike_spans_;
+  std::vector<double> alike_sums_;
+  double alike_series_ = 0;
+  std::vector<double> sums_;
+  std::vector<double> weights_;
+  ProfileRow row_;
+  Duration widest_value_{};
+};
+
+}  // namespace jobwarden

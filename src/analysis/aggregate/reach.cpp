@@ -1,0 +1,96 @@
+#include "analysis/aggregate/reach.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace jobwarden {
+
+Reach::Reach(const GaugeTrack& track, Span job, Duration stated_step, bool all_within_job)
+    : readings_(track.readings), job_(job), fixed_step_(stated_step) {
+  const auto count_of = [&](const auto& is_early) -> std::size_t {
+    return std::ranges::partition_point(readings_, is_early, &Reading<double>::time) -
+           readings_.begin();
+  };
+  own_ = {count_of([&](Time time) { return time < job.start; }),
+          count_of([&](Time time) { return time <= job.end || all_within_job; })};
+  // Fewer cannot tell a gap from the step.
+  constexpr std::size_t kEnough = 4;
+  if (own_.size() >= kEnough || own_.size() == readings_.size()) {
+    telling_ = own_;
+  } else if (fixed_step_ == Duration::zero()) {
+    telling_ = {0, readings_.size()};
+  }
+  judge_pace();
+  use_neighbours();
+}
+
+void Reach::judge_pace() {
+  std::vector<Duration> distances;
+  distances.reserve(own_.size());
+  for (std::size_t at = own_.first; at + 1 < own_.end; ++at) distances.push_back(spacing(at));
+  if (telling_.first == own_.first && telling_.end == own_.end && !distances.empty() &&
+      std::ranges::count(distances, distances.front()) == std::ssize(distances)) {
+    // The usual case, in which no reading needs a look at its neighbourhood.
+    fixed_step_ = distances.front();
+    telling_ = {};
+    return;
+  }
+  wider_steps_ = find_wider_steps(distances);
+  if (!wider_steps_.empty()) {
+    pace_ = Pace::changing;
+  } else if (!is_one_step_with_gaps(distances)) {
+    pace_ = Pace::uneven;
+  }
+}
+
+void Reach::use_neighbours() {
+  used_ = own_;
+  const bool lies_between = own_.size() == 0;
+  if (own_.first > 0 && (lies_between || !is_gap_after(own_.first - 1, step_near(own_.first))))
+    --used_.first;
+  if (own_.end < readings_.size() &&
+      (lies_between || !is_gap_after(own_.end - 1, step_near(own_.end - 1))))
+    ++used_.end;
+  cursor_ = used_.first;
+}
+
+std::optional<Span> Reach::around(Time time) {
+  while (cursor_ < used_.end && readings_[cursor_].time < time) ++cursor_;
+  if (cursor_ == used_.end || readings_[cursor_].time != time) return std::nullopt;
+  const Duration step = step_near(cursor_);
+  const auto towards = [&](std::size_t other, Duration to_edge) {
+    const std::size_t earlier = std::min(other, cursor_);
+    if (used_.contains(other) && !is_gap_after(earlier, step)) return spacing(earlier) / 2;
+    if (own_.contains(other) || is_gap(to_edge, step)) return step / 2;
+    return std::max(to_edge, Duration::zero());
+  };
+  // Before the first reading, the position wraps to one that no range contains.
+  return Span{time - towards(cursor_ - 1, time - job_.start),
+              time + towards(cursor_ + 1, job_.end - time)};
+}
+
+Duration Reach::spacing(std::size_t after) const {
+  return readings_[after + 1].time - readings_[after].time;
+}
+
+bool Reach::is_gap_after(std::size_t reading, Duration step) const {
+  const bool is_wider_step = own_.contains(reading) && reading - own_.first < wider_steps_.size() &&
+                             wider_steps_[reading - own_.first];
+  return !is_wider_step && is_gap(spacing(reading), step);
+}
+
+Duration Reach::step_near(std::size_t reading) const {
+  if (telling_.size() < 2) return fixed_step_;
+  constexpr std::size_t kEachSide = 5;
+  std::array<Duration, 2 * kEachSide> nearby{};
+  reading = std::clamp(reading, telling_.first, telling_.end - 1);
+  const std::size_t first = reading - std::min(reading - telling_.first, kEachSide);
+  const std::span distances =
+      std::span(nearby).first(std::min(reading + kEachSide, telling_.end - 1) - first);
+  for (std::size_t at = 0; at < distances.size(); ++at) distances[at] = spacing(first + at);
+  const auto middle = distances.begin() + std::ssize(distances) / 2;
+  std::ranges::nth_element(distances, middle);
+  return *middle;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,124 @@
+#include "analysis/findings/findings.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/findings/examinations.hpp"
+#include "base/core/text.hpp"
+#include "base/core/units.hpp"
+#include "model/samples/formula.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr std::size_t kMostNamed = 32;
+
+/// A threshold, evidence, or a metric's mean in the JSON's unit, which then joins the evidence.
+std::optional<double> look_up(const std::string& name, const Rule& rule, const Activity& job,
+                              Evidence& evidence) {
+  if (rule.thresholds.contains(name)) return rule.thresholds.at(name);
+  if (evidence.numbers.contains(name)) return evidence.numbers[name];
+  const MetricSummary* metric = job.report().metric(name);
+  const Lines lines = job.lines(name);
+  if (metric == nullptr || !job.speak_for_job(lines)) return std::nullopt;
+  return evidence.numbers[name] =
+             mean_of(lines) / unit_factor(metric->json_unit, metric->unit).value_or(1);
+}
+
+std::string number_in_words(const std::string& name, double value) {
+  if (name.ends_with("_s") && !name.ends_with("_per_s") && std::abs(value) < kLongestSeconds)
+    return format_duration(from_seconds(value));
+  // 40, not the 40.0 that suggests more precision, and 0 for 1e-9.
+  const double rounded = std::round(value * 1000) / 1000;
+  return rounded == std::round(rounded) ? fmt::format("{:.0f}", rounded) : format_figure(rounded);
+}
+
+std::string fill_in(std::string_view text, const Rule& rule, const Activity& job,
+                    Evidence& evidence) {
+  return with_placeholders(text, [&](const std::string& name) -> std::string {
+    if (evidence.words.contains(name)) return evidence.words[name];
+    const auto number = look_up(name, rule, job, evidence);
+    return number ? number_in_words(name, *number) : "?";
+  });
+}
+
+/// Nothing if a figure that it needs is missing.
+std::optional<bool> holds(const Rule& rule, const Activity& job, Evidence& evidence) {
+  Formula condition(rule.when, 0);
+  std::vector<double> values;
+  for (const auto& name : condition.inputs()) {
+    const auto value = look_up(name, rule, job, evidence);
+    if (!value) return std::nullopt;
+    values.push_back(*value);
+  }
+  return condition.evaluate(values, to_seconds(job.report().job.span.length())).value_or(0) != 0;
+}
+
+Finding word_finding(const Rule& rule, const Activity& job, Evidence evidence) {
+  evidence.words["where"] = name_some(evidence.where);
+  evidence.words["worst"] = evidence.where.empty() ? "" : evidence.where.front();
+  evidence.where.resize(std::min(evidence.where.size(), kMostNamed));
+  for (auto& name : evidence.where) name = printable(name);
+  return {rule.name,
+          rule.severity,
+          fill_in(rule.message, rule, job, evidence),
+          fill_in(rule.action, rule, job, evidence),
+          evidence.numbers,
+          evidence.where};
+}
+
+void apply_rule(const Rule& rule, Sufficiency limits, JobReport& report) {
+  limits.min_seconds = rule.min_seconds.value_or(limits.min_seconds);
+  if (!rule.enabled || to_seconds(report.job.span.length()) < limits.min_seconds) return;
+  const Activity job(report, limits, Activity::Pauses::left_out);
+  auto evidence = find_examination(rule.examine)->measure(job, rule.thresholds);
+  if (!evidence) return;
+  std::erase_if(evidence->numbers, [](const auto& one) { return !std::isfinite(one.second); });
+  const auto fires = holds(rule, job, *evidence);
+  if (!fires) return;
+  ++report.rules_checked;
+  const bool explained = std::ranges::any_of(report.findings, [&](const Finding& earlier) {
+    return std::ranges::count(rule.unless, earlier.rule) > 0;
+  });
+  if (*fires && !explained) report.findings.push_back(word_finding(rule, job, *evidence));
+}
+
+/// Over the whole job: what is held during a pause is held all the same.
+Efficiency efficiency_of(const JobReport& report) {
+  const Activity job(report, {.min_coverage = 0.5}, Activity::Pauses::counted);
+  Efficiency efficiency;
+  if (const Lines nodes = job.cpu_percent(false); job.speak_for_job(nodes)) {
+    const bool cpus_known =
+        std::ranges::all_of(nodes, [&](const Line& node) { return job.cpus_of(node.node) > 0; });
+    double busy = 0;
+    double held = 0;
+    for (const Line& node : nodes) {
+      const int weight = cpus_known ? job.cpus_of(node.node) : 1;
+      busy += node.mean * weight;
+      held += weight;
+    }
+    efficiency.cpu_percent = std::min(busy / held, 100.0);
+  }
+  const Lines gpus = job.lines("gpu_utilization");
+  if (!gpus.empty() && 2 * std::ssize(gpus) >= report.profile.gpus)
+    efficiency.gpu_percent = mean_of(gpus);
+  return efficiency;
+}
+
+}  // namespace
+
+void complete_report(JobReport& report, const FindingOptions& options) {
+  report.plots.peaks = options.peaks;
+  report.efficiency = efficiency_of(report);
+  if (options.pauses_unknown) {
+    report.warnings.emplace_back(
+        "a spool does not say when the job was paused, so it gives no findings");
+  } else {
+    for (const Rule& rule : options.rules->list)
+      apply_rule(rule, options.rules->sufficiency, report);
+    std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  }
+  report.profile = {};
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,129 @@
+#include "analysis/import/date_lines.hpp"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+/// The words of `date`, whose order depends on the locale: "Mon Jan  5 10:00:00 UTC 2026",
+/// "Mon 05 Jan 2026 10:00:00 AM CET", "Mon, 05 Jan 2026 10:00:00 +0100".
+class DateInWords {
+ public:
+  explicit DateInWords(std::string_view line) {
+    const auto all = words(line);
+    // The first is the day of the week.
+    constexpr auto kDays =
+        std::to_array<std::string_view>({"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"});
+    if (all.empty() || std::ranges::count(kDays, all.front().substr(0, 3)) == 0) return;
+    for (const auto word : std::span(all).subspan(1)) take(word);
+  }
+
+  bool is_date() const { return year_ != 0 && month_ != 0 && day_ != 0 && hour_; }
+
+  Result<Time> time() const {
+    int hour = hour_.value_or(0);
+    if (!half_.empty()) hour = hour % 12 + (half_ == "PM" ? 12 : 0);
+    const std::string shown =
+        fmt::format("{}-{:02}-{:02} {:02}{}", year_, month_, day_, hour, after_hour_);
+    if (zone_ == "UTC" || zone_ == "GMT") return parse_time(shown + "Z");
+    if (zone_.starts_with('+') || zone_.starts_with('-')) return parse_time(shown + zone_);
+    auto local = parse_time(shown);
+    if (!local || zone_.empty() || format_local(*local, "%Z") == zone_) return local;
+    return because("the zone {} is not the local one; name it with --timezone, as Europe/Oslo",
+                   excerpt(zone_));
+  }
+
+ private:
+  void take(std::string_view word) {
+    constexpr auto kMonths = std::to_array<std::string_view>(
+        {"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"});
+    const auto* month = std::ranges::find(kMonths, word);
+    const auto colon = word.find(':');
+    if (month != kMonths.end()) {
+      month_ = static_cast<int>(month - kMonths.begin()) + 1;
+    } else if (word == "AM" || word == "PM") {
+      half_ = word;
+    } else if (word.find_first_of("0123456789") != 0) {
+      zone_ = word;
+    } else if (colon != std::string_view::npos) {
+      hour_ = parse_number<std::uint8_t>(word.substr(0, colon));
+      after_hour_ = word.substr(colon);
+    } else {
+      (word.size() == 4 ? year_ : day_) = parse_number<std::uint16_t>(word).value_or(0);
+    }
+  }
+
+  int year_ = 0;
+  int month_ = 0;
+  int day_ = 0;
+  std::optional<int> hour_;
+  std::string after_hour_;
+  std::string half_;
+  std::string zone_;
+};
+
+/// Whether the dates part its rows into sweeps, and are more than notes of the start and the end.
+bool has_a_date_for_each_sweep(const GpuRows& card) {
+  const std::size_t most = card.label.empty() ? kMostGpusInSweep : 1;
+  for (std::size_t at = most; at < card.rows.size(); ++at) {
+    if (card.rows[at].dates_before == card.rows[at - most].dates_before) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool DateLines::take(std::string_view line, const Input& input) {
+  constexpr Time kYear2000(std::chrono::seconds(946'684'800));
+  line = trim(line);
+  if (const DateInWords date(line); date.is_date()) {
+    lines_.push_back({std::string(line), input.line_number(), date.time()});
+    return true;
+  }
+  const auto time = parse_time(line);
+  if (!time || *time < kYear2000 || input.line_was_cut()) return false;
+  lines_.push_back({std::string(line), input.line_number(), time});
+  return true;
+}
+
+std::vector<Time> DateLines::times(const std::string& file, TimeCheck& check) const {
+  std::vector<Time> times;
+  for (const auto& [text, number, time] : lines_) {
+    if (!time) throw Failure("{}:{}: {}", file, number, time.error());
+    check.add(*time, text, file, number);
+    times.push_back(*time);
+  }
+  // A quick loop prints the same second several times.
+  for (auto first = times.begin(); first != times.end();) {
+    const auto end = std::find_if(first, times.end(), [&](Time time) { return time != *first; });
+    const Duration step = Duration(std::chrono::seconds(1)) / (end - first);
+    for (auto at = first; at != end; ++at) *at += step * (at - first);
+    first = end;
+  }
+  return times;
+}
+
+bool DateLines::give_times(std::vector<GpuRows>& cards, const std::string& file,
+                           TimeCheck& check) const {
+  std::uint32_t first = count();
+  std::uint32_t last = 0;
+  for (const GpuRows& card : cards) {
+    first = std::min(first, card.rows.front().dates_before);
+    last = std::max(last, card.rows.back().dates_before);
+  }
+  const bool dates_follow = first == 0;
+  if (first >= last || (dates_follow && last == count()) ||
+      !std::ranges::all_of(cards, has_a_date_for_each_sweep))
+    return false;
+  const std::vector<Time> dates = times(file, check);
+  for (GpuRows& card : cards) {
+    for (GpuRow& row : card.rows) row.time = dates[row.dates_before - (dates_follow ? 0 : 1)];
+  }
+  return true;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,213 @@
+#include "analysis/import/gpu_rows.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <span>
+
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+using GpuRowList = std::vector<GpuRow>;
+
+template <class Value>
+Value middle_of(std::vector<Value> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+/// One way to cut the rows into sweeps: at each new block, and wherever they are `pause` apart.
+class Sweeps {
+ public:
+  Sweeps(const GpuRowList& rows, Duration pause) : rows_(rows) {
+    for (std::size_t at = 1; at < rows.size(); ++at) {
+      const Duration gap = std::chrono::abs(rows[at].time - rows[at - 1].time);
+      const bool starts = gap >= pause || rows[at].block != rows[at - 1].block;
+      (starts ? gaps_between_ : gaps_within_).push_back(gap);
+      if (starts) sizes_.push_back(0);
+      ++sizes_.back();
+    }
+  }
+
+  std::size_t count() const { return sizes_.size(); }
+  std::size_t usual_size() const { return middle_of(sizes_); }
+  bool are_mostly_alike() const {
+    return 2 * std::ranges::count(sizes_, usual_size()) >= std::ssize(sizes_);
+  }
+
+  /// Otherwise the cuts are only the jitter of one card's readings.
+  bool stand_apart() const {
+    return gaps_within_.empty() || gaps_between_.empty() ||
+           middle_of(gaps_between_) >= 3 * middle_of(gaps_within_);
+  }
+
+  /// The first row of a sweep of another size. A logger may be stopped in the middle of one.
+  const GpuRow* odd_one() const {
+    const std::size_t usual = usual_size();
+    std::size_t end = 0;
+    for (const std::size_t size : sizes_) {
+      end += size;
+      const bool ends_log =
+          end == rows_.size() || (rows_[end].block != rows_[end - 1].block && end > size &&
+                                  rows_[end - size - 1].block == rows_[end - 1].block);
+      if (size > usual || (size < usual && !ends_log)) return &rows_[end - size];
+    }
+    return nullptr;
+  }
+
+  std::vector<std::size_t> places() const {
+    std::vector<std::size_t> places;
+    for (const std::size_t size : sizes_) {
+      for (std::size_t place = 0; place < size; ++place) places.push_back(place);
+    }
+    return places;
+  }
+
+ private:
+  const GpuRowList& rows_;
+  std::vector<std::size_t> sizes_{1};
+  std::vector<Duration> gaps_between_;
+  std::vector<Duration> gaps_within_;
+};
+
+[[noreturn]] void refuse_sweep(const GpuRow& row, const std::string& file) {
+  throw Failure(
+      "{}:{}: the rows do not name their GPU, and from here on their order does not tell it "
+      "either; add index or uuid to --query-gpu",
+      file, row.line);
+}
+
+std::vector<std::size_t> places_by_time(const GpuRowList& rows, const std::string& file) {
+  // Rows that are this close are one query's, even if there is no second sweep to compare.
+  constexpr int kSurelyOneSweep = 10;
+  const GpuRow* odd = &rows.front();
+  for (const int milliseconds : {500, 200, 100, 50, 20, kSurelyOneSweep, 5, 2}) {
+    const Sweeps sweeps(rows, std::chrono::milliseconds(milliseconds));
+    if (sweeps.usual_size() > kMostGpusInSweep || !sweeps.stand_apart() ||
+        (sweeps.count() == 1 && milliseconds > kSurelyOneSweep))
+      continue;
+    odd = sweeps.odd_one();
+    if (odd == nullptr) return sweeps.places();
+    if (sweeps.usual_size() > 1 && sweeps.are_mostly_alike()) break;
+  }
+  refuse_sweep(*odd, file);
+}
+
+/// A loop that runs nvidia-smi anew prints the header before each sweep.
+std::vector<std::size_t> places_by_block(const GpuRowList& rows) {
+  const Sweeps sweeps(rows, Duration::max());
+  if (sweeps.count() > 1 && sweeps.usual_size() <= kMostGpusInSweep && sweeps.odd_one() == nullptr)
+    return sweeps.places();
+  return std::vector<std::size_t>(rows.size());
+}
+
+std::vector<std::size_t> places_by_model(const GpuRowList& rows, const std::string& file) {
+  const GpuRow* furthest = &rows.front();
+  for (std::size_t cards = 1; cards <= std::min(kMostGpusInSweep, rows.size()); ++cards) {
+    std::size_t at = cards;
+    while (at < rows.size() && rows[at].model == rows[at - cards].model) ++at;
+    if (at < rows.size()) {
+      furthest = std::max(furthest, &rows[at]);
+      continue;
+    }
+    std::vector<std::size_t> places(rows.size());
+    for (at = 0; at < rows.size(); ++at) places[at] = at % cards;
+    return places;
+  }
+  refuse_sweep(*furthest, file);
+}
+
+bool have_same_values(const GpuRows& card, std::size_t one, std::size_t other) {
+  return std::ranges::all_of(card.columns, [&](const auto& column) {
+    const std::vector<double>& values = column.second;
+    return values[one] == values[other] || (std::isnan(values[one]) && std::isnan(values[other]));
+  });
+}
+
+/// The rows' positions in time order. A run is a stretch of rows with rising times; two runs may
+/// share some time only if they say the same of it.
+std::vector<std::size_t> order_in_time(const GpuRows& card, const std::string& file) {
+  const GpuRowList& rows = card.rows;
+  std::vector<std::size_t> order(rows.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::vector<std::size_t> run_start(rows.size());
+  for (std::size_t at = 1; at < rows.size(); ++at)
+    run_start[at] = rows[at].time > rows[at - 1].time ? run_start[at - 1] : at;
+  if (run_start.back() == 0) return order;
+
+  std::ranges::stable_sort(order, {}, [&](std::size_t at) { return rows[at].time; });
+  std::vector<std::size_t> kept;
+  std::set<std::size_t> open_runs;
+  for (auto first = order.begin(); first != order.end();) {
+    const std::span alike(first, std::find_if(first, order.end(), [&](std::size_t at) {
+                            return rows[at].time != rows[*first].time;
+                          }));
+    for (const std::size_t at : alike) open_runs.insert(run_start[at]);
+    const auto is_repeat = [&](std::size_t at) { return have_same_values(card, *first, at); };
+    if (open_runs.size() > alike.size() || !std::ranges::all_of(alike, is_repeat)) {
+      throw Failure(
+          "{}:{}: from here GPU {} has other readings for the same time as before. Either the "
+          "clock was set back (remove the rows that overlap), or the file joins several hosts' "
+          "logs (give each as a file of its own)",
+          file, rows[*open_runs.rbegin()].line, printable(card.label));
+    }
+    for (const std::size_t at : alike) {
+      if (at + 1 == rows.size() || run_start[at + 1] != run_start[at])
+        open_runs.erase(run_start[at]);
+    }
+    kept.push_back(*first);
+    first += std::ssize(alike);
+  }
+  return kept;
+}
+
+}  // namespace
+
+void GpuRows::add(const GpuRow& row, const ByName<double>& values) {
+  for (const auto& [name, value] : values) {
+    auto& column = entry(columns, name);
+    column.resize(rows.size(), NAN);
+    column.push_back(value);
+  }
+  rows.push_back(row);
+  for (auto& [name, column] : columns) column.resize(rows.size(), NAN);
+}
+
+ByName<double> GpuRows::values_at(std::size_t row) const {
+  ByName<double> values;
+  for (const auto& [name, column] : columns) values[name] = column[row];
+  return values;
+}
+
+std::vector<GpuRows> split_by_place(const GpuRows& all, bool have_times, const std::string& file) {
+  auto places = have_times ? places_by_time(all.rows, file) : places_by_block(all.rows);
+  if (std::ranges::max(places) == 0) places = places_by_model(all.rows, file);
+  std::vector<GpuRows> cards;
+  std::map<std::pair<std::size_t, std::uint32_t>, std::size_t> by_place_and_model;
+  for (std::size_t at = 0; at < all.rows.size(); ++at) {
+    const auto [known, is_new] =
+        by_place_and_model.try_emplace({places[at], all.rows[at].model}, cards.size());
+    if (is_new) cards.push_back({.label = std::to_string(places[at])});
+    cards[known->second].add(all.rows[at], all.values_at(at));
+  }
+  return cards;
+}
+
+ByName<GaugeTrack> tracks_of(const GpuRows& card, const std::string& file) {
+  const auto order = order_in_time(card, file);
+  ByName<GaugeTrack> tracks;
+  for (const auto& [name, values] : card.columns) {
+    auto& readings = tracks[name].readings;
+    readings.reserve(order.size());
+    for (const std::size_t at : order)
+      readings.push_back(
+          {card.rows[at].time, std::isnan(values[at]) ? std::nullopt : std::optional(values[at])});
+  }
+  return tracks;
+}
+
+}  // namespace jobwarden

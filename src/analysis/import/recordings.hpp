@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/os/files.hpp"
+#include "model/samples/catalogue.hpp"
+#include "model/samples/sample_set.hpp"
+
+namespace jobwarden {
+
+struct ReadOptions {
+  const Catalogue& catalogue;
+  std::optional<std::string> node;  ///< For files that name none.
+  std::optional<Time> start;        ///< For files that have no times.
+  /// If set, is told which file is being read and how far.
+  std::function<void(const std::string& name, double share)> progress;
+  std::size_t threads = 1;
+  std::size_t memory_cap = SIZE_MAX;  ///< To keep within it, sample CSVs go to a temporary file.
+  std::optional<Time> end;            ///< Like `start`.
+  std::vector<std::string> regions;   ///< Those of LIKWID's that make up the job; none for all.
+};
+
+/// Reads one job's input, with its readings sorted. Throws Failure.
+using RecordingReader = std::function<Recording()>;
+
+struct FoundRecordings {
+  std::vector<RecordingReader> readers;
+  bool is_collection = false;  ///< Several jobs, or a folder that could have held several.
+};
+
+/// Tells the formats apart by content. Each job archive and each spool is a job of its own; all
+/// other files together are one. The readers refer to `options`.
+FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOptions& options);
+
+}  // namespace jobwarden

@@ -1,0 +1,261 @@
+#include "analysis/import/sample_lines.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+using enum SampleHeader::Field;
+
+bool is_missing(std::string_view text) {
+  if (text.size() > 4) return false;
+  const std::string lower = lower_case(text);
+  return lower.empty() || lower == "nan" || lower == "-nan" || lower == "n/a" || lower == "na";
+}
+
+/// Unseen in the file, a control character would silently make another series.
+Result<void> check_name(std::string_view name) {
+  if (std::ranges::none_of(name, [](unsigned char c) { return c < ' '; })) return {};
+  return because("{} holds a control character", excerpt(name));
+}
+
+/// Whether the cell would read the same without its quotes.
+bool needs_no_quotes(std::string_view cell, char separator) {
+  return !cell.starts_with('"') && cell.find(separator) == std::string_view::npos;
+}
+
+const char* after_line_end(const char* at, const char* end) {
+  return at + (*at == '\r' && at + 1 < end && at[1] == '\n' ? 2 : 1);
+}
+
+}  // namespace
+
+void SampleLines::start(const SampleDialect& dialect) {
+  parsed_.readings.clear();
+  parsed_ = {std::move(parsed_.readings)};
+  dialect_ = dialect;
+  note_columns();
+}
+
+void SampleLines::note_columns() {
+  columns_.assign(dialect_.header.columns, kOther);
+  constexpr std::array kUsual{kTime, kNode, kMetric, kId, kValue};
+  for (const auto field : kUsual) columns_.at(dialect_.header.position.at(field)) = field;
+  has_usual_columns_ = std::ranges::equal(columns_, kUsual);
+  last_series_ = nullptr;
+}
+
+const SampleLines::Parsed& SampleLines::parse(std::string_view text, const SampleDialect& dialect) {
+  start(dialect);
+  const char* end = text.data() + text.size();
+  for (const char* at = text.data(); (at = read_expected_rows(at, end)) < end;) {
+    const std::string_view line(at, std::find_if(at, end, is_line_end));
+    ++parsed_.lines;
+    if (const auto read = read_row(line); !read) {
+      parsed_.error = read.error();
+      break;
+    }
+    at = after_line_end(at + line.size(), end);
+  }
+  return parsed_;
+}
+
+const SampleLines::Parsed& SampleLines::parse_unended(std::string_view line,
+                                                      const SampleDialect& dialect,
+                                                      std::size_t time_size) {
+  start(dialect);
+  parsed_.lines = 1;
+  least_time_size_ = time_size;
+  lacks_cells_ = false;
+  if (const auto read = read_row(line); !read) parsed_.error = read.error();
+  least_time_size_ = 0;
+  return parsed_;
+}
+
+bool SampleLines::looks_cut() const {
+  if (parsed_.error) return lacks_cells_;
+  if (last_series_ == nullptr || !last_value_) return false;
+  const auto number = [&](std::uint64_t bits) {
+    return last_series_->is_counter ? static_cast<double>(bits) : std::bit_cast<double>(bits);
+  };
+  // Losing one digit divides by ten.
+  const auto before = numbers_.last_value(node_.text(), last_series_->number);
+  return before && number(*last_value_) < number(*before) / 5;
+}
+
+// The quick path. The text ends with a line end, which no cell holds, so nothing runs past it.
+
+/// The number and its end, which is `at` if it is for the plain path to judge.
+std::pair<double, const char*> SampleLines::take_level(const char* at, const char* end) const {
+  double level = 0;
+  const auto [stop, error] = std::from_chars(at, end, level);
+  const bool is_plain = error == std::errc{} && std::isfinite(level) &&
+                        (dialect_.decimal_mark.is_point() || std::find(at, stop, '.') == stop);
+  return {level, is_plain ? stop : at};
+}
+
+[[gnu::always_inline]] inline bool SampleLines::take_expected_cell(SampleHeader::Field field,
+                                                                   const Series& series,
+                                                                   const char*& at, const char* end,
+                                                                   std::uint64_t& value) const {
+  if (field == kTime) return time_.skip(at, end);
+  if (field == kNode) return node_.skip(at, end);
+  if (field == kMetric) return series.metric.skip(at, end);
+  if (field == kId) return series.id.skip(at, end);
+  if (field == kValue && series.is_counter) return take_digits(at, value);
+  if (field == kValue) {
+    const auto [level, stop] = take_level(at, end);
+    value = std::bit_cast<std::uint64_t>(level);
+    return std::exchange(at, stop) != stop;
+  }
+  while (*at != dialect_.header.separator && *at != '"' && !is_line_end(*at)) ++at;
+  return true;
+}
+
+[[gnu::always_inline]] inline bool SampleLines::take_expected_cells(const Series& series,
+                                                                    const char*& at,
+                                                                    const char* end,
+                                                                    std::uint64_t& value) const {
+  const char separator = dialect_.header.separator;
+  // Spelled out, this leaves the compiler no decision about the columns.
+  if (has_usual_columns_) {
+    const auto skip = [&](const KnownText& text) __attribute__((always_inline)) {
+      if (!text.skip(at, end)) return false;
+      return *at++ == separator;
+    };
+    return skip(time_) && skip(node_) && skip(series.metric) && skip(series.id) &&
+           take_expected_cell(kValue, series, at, end, value);
+  }
+  for (const auto& field : columns_) {
+    if (&field != columns_.data() && *at++ != separator) return false;
+    if (!take_expected_cell(field, series, at, end, value)) return false;
+  }
+  return true;
+}
+
+/// Returns the start of the first row that is not as expected.
+const char* SampleLines::read_expected_rows(const char* at, const char* end) {
+  if (last_series_ == nullptr || !is_spelled_plainly_) return at;
+  Series* last = last_series_;
+  std::size_t rows = 0;
+  for (; at < end && *at != '#' && last->follower != nullptr; ++rows) {
+    const char* cursor = at;
+    std::uint64_t value = 0;
+    if (!take_expected_cells(*last->follower, cursor, end, value) || !is_line_end(*cursor) ||
+        cursor - at > std::ptrdiff_t{kLongestLine})
+      break;
+    last = last->follower;
+    parsed_.readings.add(last->number, value);
+    at = after_line_end(cursor, end);
+  }
+  parsed_.lines += rows;
+  last_series_ = last;
+  return at;
+}
+
+// The plain path.
+
+Result<void> SampleLines::read_row(std::string_view line) {
+  if (line.size() > kLongestLine) return tl::unexpected(line_too_long());
+  if (line.empty() || line.starts_with('#')) return {};
+  const SampleHeader& header = dialect_.header;
+  auto split = row_.split(line, header.separator);
+  if (split && row_.is_blank()) return {};
+  const std::span cells = row_.cells();
+  lacks_cells_ = !split || cells.size() < header.named_columns;
+  if (!split) return split;
+  if (lacks_cells_ || !std::ranges::all_of(cells.subspan(std::min(header.columns, cells.size())),
+                                           &std::string_view::empty)) {
+    return because("expected {} cells, found {} in {}", header.named_columns, cells.size(),
+                   excerpt(line));
+  }
+  const bool is_first = last_series_ == nullptr;
+  if (is_first || cell(kTime) != time_.text()) {
+    const auto time = parse_time(cell(kTime));
+    if (!time) return take_header(line, time.error());
+    // Without its last digits a time is still a time.
+    lacks_cells_ =
+        header.position[kTime] + 1 == cells.size() && cell(kTime).size() < least_time_size_;
+    if (lacks_cells_) return because("the time is cut short");
+    time_.assign(cell(kTime));
+    parsed_.last_time_size = cell(kTime).size();
+    parsed_.times.add(*time, cell(kTime), {}, parsed_.lines);
+    parsed_.readings.set_time(*time);
+  }
+  if (cell(kNode).empty()) return because("expected a node in {}", excerpt(line));
+  if (cell(kMetric).empty()) return because("expected a metric in {}", excerpt(line));
+  if (is_first || cell(kNode) != node_.text()) {
+    if (auto taken = take_node(); !taken) return taken;
+  }
+  is_spelled_plainly_ = needs_no_quotes(time_.text(), header.separator) &&
+                        needs_no_quotes(node_.text(), header.separator);
+  return take_series();
+}
+
+/// Files joined with cat repeat the header.
+Result<void> SampleLines::take_header(std::string_view line, const std::string& why_no_row) {
+  SampleHeader header = read_as_sample_header(line, dialect_.header.separator);
+  if (!header.lacking.empty()) return tl::unexpected(why_no_row);
+  if (!header.doubled.empty())
+    return because("the header has two columns named '{}'", header.doubled);
+  dialect_.header = std::move(header);
+  note_columns();
+  return {};
+}
+
+Result<void> SampleLines::take_node() {
+  auto known = node_names_.find(cell(kNode));
+  if (known == node_names_.end()) {
+    if (auto checked = check_name(cell(kNode)); !checked) return checked;
+    known = node_names_.emplace(cell(kNode)).first;
+  }
+  node_.assign(*known);
+  parsed_.readings.set_node(*known);
+  return {};
+}
+
+Result<void> SampleLines::take_series() {
+  key_.assign(cell(kMetric)).append(1, '\n').append(cell(kId));
+  auto known = series_.find(key_);
+  if (known == series_.end()) {
+    for (const auto field : {kMetric, kId}) {
+      if (auto checked = check_name(cell(field)); !checked) return checked;
+    }
+    const bool is_counter = catalogue_.is_counter(cell(kMetric));
+    const auto number = numbers_.number(cell(kMetric), cell(kId), is_counter);
+    known = series_
+                .emplace(key_,
+                         Series{KnownText(cell(kMetric)), KnownText(cell(kId)), number, is_counter})
+                .first;
+  }
+  Series& series = known->second;
+  const char separator = dialect_.header.separator;
+  if (last_series_ != nullptr && needs_no_quotes(cell(kMetric), separator) &&
+      needs_no_quotes(cell(kId), separator))
+    last_series_->follower = &series;
+  last_series_ = &series;
+  return take_value(series);
+}
+
+Result<void> SampleLines::take_value(const Series& series) {
+  last_value_.reset();
+  if (is_missing(cell(kValue))) {
+    parsed_.readings.add_missing(series.number);
+    return {};
+  }
+  const auto bits =
+      dialect_.decimal_mark.with_point(cell(kValue)).and_then([&](std::string_view text) {
+        if (series.is_counter) return parse_counter(text);
+        return parse_gauge(text).map(
+            [](double level) { return std::bit_cast<std::uint64_t>(level); });
+      });
+  if (!bits) return because("{}: {}", cell(kMetric), bits.error());
+  last_value_ = *bits;
+  parsed_.readings.add(series.number, *bits);
+  return {};
+}
+
+}  // namespace jobwarden

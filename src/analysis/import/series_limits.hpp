@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "model/samples/sample_set.hpp"
+
+namespace jobwarden {
+
+struct SeriesCounts {
+  std::size_t nodes = 0;
+  std::size_t metrics = 0;
+  std::size_t series = 0;  ///< Different pairs of metric and id.
+};
+
+/// Throws Failure past the limits. A column of values taken for one of names soon gets there.
+void require_few_series(const SeriesCounts& counts, const std::string& input);
+void require_few_series(const SampleSet& samples, const std::string& input);
+
+}  // namespace jobwarden

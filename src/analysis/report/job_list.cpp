@@ -1,0 +1,79 @@
+#include "analysis/report/job_list.hpp"
+
+#include "analysis/report/layout.hpp"
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::string findings_in_brief(const std::vector<std::string>& rules) {
+  if (rules.size() < 2) return rules.empty() ? "-" : rules.front();
+  return fmt::format("{} +{}", rules.front(), rules.size() - 1);
+}
+
+}  // namespace
+
+std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::string>& figures) {
+  std::vector<TableRow> rows{{"Job", "User", "Started", "Duration", "Nodes", "State", "Pauses"}};
+  rows.back().insert(rows.back().end(), figures.begin(), figures.end());
+  rows.back().emplace_back("Findings");
+  for (const JobRow& row : jobs) {
+    const Job& job = row.job;
+    rows.push_back({job.id, job.user.value_or("-"), format_local(job.span.start, "%Y-%m-%d %H:%M"),
+                    job.duration() ? format_duration(job.span.length()) : "-",
+                    std::to_string(row.nodes), std::string(state_name(job.state)),
+                    row.guarded ? std::to_string(row.pause_events) : "-"});
+    for (std::size_t at = 0; at < row.figures.size(); ++at) {
+      const bool is_count = figures[at] == "gpus" || figures[at] == "rules_checked";
+      const auto figure = row.figures[at];
+      rows.back().push_back(is_count && figure ? fmt::format("{}", *figure)
+                                               : format_figure(figure));
+    }
+    rows.back().push_back(findings_in_brief(row.findings));
+  }
+  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "l");
+}
+
+std::string runs_in_brief(std::span<const JobReport> runs) {
+  std::vector<TableRow> rows{{"Run", "Started", "Duration", "State", "Exit", "Findings"}};
+  for (const JobReport& run : runs) {
+    const Job& job = run.job;
+    rows.push_back({job.run.value_or("-"), format_local(job.span.start, "%Y-%m-%d %H:%M:%S"),
+                    format_duration(job.span.length()), std::string(state_name(job.state)),
+                    job.exit_code ? std::to_string(*job.exit_code) : "-",
+                    std::to_string(run.findings.size())});
+  }
+  const Job& job = runs.front().job;
+  return format_paragraph("",
+                          fmt::format("Job {} has {} records; `report RUN` shows one alone.",
+                                      job.part_of.value_or(job.id), runs.size()),
+                          0) +
+         format_table(rows, "llrlrr");
+}
+
+std::string job_csv_heading(const std::vector<std::string>& figures) {
+  std::string text =
+      "id,cluster,user,project,start,end,duration_s,nodes,state,exit_code,total_j,"
+      "total_pause_events,name,cpu_percent,gpu_percent,findings";
+  for (const auto& heading : figures) text += "," + csv_text(heading);
+  return text + "\n";
+}
+
+std::string job_csv_lines(std::span<const JobRow> jobs) {
+  std::string text;
+  for (const JobRow& row : jobs) {
+    const Job& job = row.job;
+    text += fmt::format(
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}", csv_text(job.id), csv_text(job.cluster),
+        csv_text(job.user.value_or("")), csv_text(job.project.value_or("")),
+        format_utc(job.span.start), format_utc(job.span.end), csv_number(job.seconds()), row.nodes,
+        state_name(job.state), csv_number(job.exit_code), csv_number(row.energy.total_j()),
+        row.pause_events, csv_text(job.name.value_or("")), csv_number(row.efficiency.cpu_percent),
+        csv_number(row.efficiency.gpu_percent), csv_text(join(row.findings, " ")));
+    for (const auto& figure : row.figures) text += "," + csv_number(figure);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace jobwarden

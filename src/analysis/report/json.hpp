@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/report/comparison.hpp"
+#include "model/job/job_totals.hpp"
+
+namespace jobwarden {
+
+/// The user's JSON, schema 1.
+std::string to_json(const JobReport& report, std::span<const JobReport> other_runs = {});
+
+/// An array of the same.
+std::string to_json(std::span<const JobReport> reports);
+
+/// The text of that array, in parts.
+class JsonList {
+ public:
+  std::string add(std::span<const JobReport> reports);
+  std::string end() const { return begun_ ? "\n]\n" : "[]\n"; }
+
+ private:
+  bool begun_ = false;
+};
+
+std::string to_json(const Usage& usage);
+std::string to_json(const Comparison& comparison);
+
+}  // namespace jobwarden

@@ -1,0 +1,166 @@
+#include "analysis/report/phrases.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analysis/report/layout.hpp"
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+// The guard's two rules need no readings, so they alone say little of a job.
+constexpr int kChecksForAVerdict = 3;
+
+constexpr auto kLeadingMetrics = std::to_array<std::string_view>(
+    {"gpu_temperature", "gpu_utilization", "gpu_power", "gpu_memory_used", "gpu_thermal_throttle",
+     "job_cpu_cores", "job_memory", "flops", "mem_bandwidth", "cpu_usage_user", "ipc",
+     "energy_sum"});
+
+std::string_view outcome_phrase(JobState state) {
+  switch (state) {
+    case JobState::running:
+      return "has been running for";
+    case JobState::completed:
+      return "completed in";
+    case JobState::failed:
+      return "failed after";
+    case JobState::cancelled:
+      return "was cancelled after";
+    case JobState::timeout:
+      return "ran out of time after";
+    case JobState::thermal_abort:
+      return "was stopped for heat after";
+    case JobState::telemetry_lost:
+      return "was stopped for lack of a temperature after";
+    case JobState::interrupted:
+      return "was interrupted after";
+    case JobState::unknown:
+      break;
+  }
+  return "has samples over";
+}
+
+}  // namespace
+
+std::string outcome_in_words(const Job& job) {
+  if (!job.duration()) return "has samples that do not say how long it ran";
+  std::string text =
+      fmt::format("{} {}", outcome_phrase(job.state), format_duration(job.span.length()));
+  if (job.exit_code.value_or(0) != 0) text += fmt::format(" (exit {})", job.exit_code.value_or(0));
+  return text;
+}
+
+std::string origin_in_words(const Job& job) {
+  std::string origin = job.span.start == Time() && !job.duration()
+                           ? "at an unknown time"
+                           : format_local(job.span.start, "%Y-%m-%d %H:%M:%S %Z");
+  if (job.user) origin += " by " + *job.user;
+  if (job.project) origin += fmt::format(" ({})", *job.project);
+  origin +=
+      " on " + (job.nodes.size() > 4 ? counted(job.nodes.size(), "node") : name_some(job.nodes));
+  if (job.cluster != "local") origin += " of " + job.cluster;
+  return origin;
+}
+
+std::string verdict_in_words(const JobReport& report) {
+  const std::string_view so_far = report.job.state == JobState::running ? " so far" : "";
+  if (!report.findings.empty())
+    return fmt::format("{}{}", counted(report.findings.size(), "finding"), so_far);
+  if (report.rules_checked == 0)
+    return fmt::format("Too short, or too little data, to judge{}", so_far);
+  const std::string checks = counted(report.rules_checked, "check");
+  if (report.rules_checked < kChecksForAVerdict)
+    return fmt::format("No findings{}, but its length and data allow only {}", so_far, checks);
+  return fmt::format("No findings{} in the {} that its length and data allow", so_far, checks);
+}
+
+bool has_clean_bill(const JobReport& report) {
+  const JobState state = report.job.state;
+  return report.findings.empty() && report.rules_checked >= kChecksForAVerdict &&
+         (state == JobState::completed || state == JobState::running || state == JobState::unknown);
+}
+
+std::vector<const MetricSummary*> metrics_for_people(const JobReport& report) {
+  std::vector<const MetricSummary*> metrics;
+  metrics.reserve(report.metrics.size());
+  for (const MetricSummary& metric : report.metrics) metrics.push_back(&metric);
+  std::ranges::stable_sort(metrics, {}, [](const MetricSummary* metric) {
+    return std::ranges::find(kLeadingMetrics, metric->name) - kLeadingMetrics.begin();
+  });
+  return metrics;
+}
+
+std::string series_in_words(const MetricSummary& metric) {
+  if (metric.scope == Scope::cpu) return counted(metric.series, "CPU");
+  if (metric.scope == Scope::gpu) return counted(metric.series, "GPU");
+  if (metric.scope == Scope::memory_domain) return counted(metric.series, "memory domain");
+  return counted(metric.series, scope_name(metric.scope));
+}
+
+std::string kilowatt_hours(double joules) {
+  const double kwh = joules / kJoulesPerKwh;
+  return (kwh > 0 && kwh < 1e-4 ? "< 0.0001" : format_figure(kwh)) + " kWh";
+}
+
+std::string energy_parts_in_words(const Energy& energy) {
+  std::vector<std::string> measured;
+  if (energy.cpu_j) measured.push_back("CPU " + kilowatt_hours(*energy.cpu_j));
+  if (energy.gpu_j) measured.push_back("GPU " + kilowatt_hours(*energy.gpu_j));
+  if (measured.empty()) return "";
+  if (!energy.cpu_j) return measured.front() + " measured; CPU unknown";
+  if (!energy.base_is_stated)
+    return join(measured, " and ") + " measured; the rest of the node needs --base-power-w";
+  return fmt::format("{} measured, base {} assumed", join(measured, " and "),
+                     kilowatt_hours(energy.base_j));
+}
+
+std::string pauses_in_words(const GuardHistory& guard) {
+  const auto part = [](std::optional<Duration> time, std::string_view doing) {
+    // What is shorter would read as "0.0 s".
+    constexpr Duration kShortest = std::chrono::milliseconds(50);
+    return time >= kShortest ? fmt::format(", {} {}", format_duration(*time), doing) : "";
+  };
+  const std::string summary =
+      guard.total_pause_events == 0
+          ? "no pause"
+          : fmt::format("{}{}, {} cooling{}", counted(guard.total_pause_events, "pause"),
+                        part(guard.total_saving, "saving"), format_duration(guard.total_paused),
+                        part(guard.total_restarting, "restarting"));
+  return guard.simulated ? summary + " (SIMULATED temperatures)" : summary;
+}
+
+std::string event_in_words(const GuardEvent& event, const Job& job) {
+  const bool name_node = job.nodes.size() > 1 && event.node;
+  std::string cause;
+  if (event.gpu && event.sensor) cause = fmt::format(": GPU {} {}", *event.gpu, *event.sensor);
+  if (!cause.empty() && event.threshold_c)
+    cause += fmt::format(", threshold {:g} °C", *event.threshold_c);
+  return fmt::format("{}{}{} after {}{}", event_name(event.kind),
+                     name_node ? " on " + event.node.value_or("") : "",
+                     event.temp_c ? fmt::format(" at {:g} °C", *event.temp_c) : "",
+                     format_duration(event.time - job.span.start), cause);
+}
+
+ScaledUnit unit_for_people(const MetricSummary& metric) {
+  const Statistics& figures = metric.statistics;
+  ScaledUnit unit =
+      readable_unit(metric.unit, std::max({std::abs(figures.median_avg), std::abs(figures.mean),
+                                           std::abs(figures.max_p90) / 10}));
+  if (unit.name == "1") unit.name.clear();
+  return unit;
+}
+
+std::string coverage_in_words(double coverage) {
+  // Rounded down, so that 100 % means no gap worth a thought.
+  return fmt::format("{:.0f}%", std::floor(100 * coverage + 0.1));
+}
+
+std::map<std::string, std::vector<std::string>> unavailable_by_reason(const JobReport& report) {
+  std::map<std::string, std::vector<std::string>> by_reason;
+  for (const auto& [metric, reason] : report.unavailable) by_reason[reason].push_back(metric);
+  return by_reason;
+}
+
+}  // namespace jobwarden

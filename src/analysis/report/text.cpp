@@ -1,0 +1,180 @@
+#include "analysis/report/text.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/report/layout.hpp"
+#include "analysis/report/phrases.hpp"
+#include "analysis/report/sparkline.hpp"
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kGreen = "32";
+
+std::string_view colour_of(Severity severity) {
+  if (severity == Severity::info) return "1;36";
+  return severity == Severity::warning ? "1;33" : "1;31";
+}
+
+/// Colours the first `length` bytes of finished lines, since escapes would upset their layout.
+struct Painter {
+  bool enabled = false;
+
+  std::string operator()(std::string_view colour, const std::string& lines,
+                         std::size_t length = std::string::npos) const {
+    if (!enabled) return lines;
+    length = std::min(length, lines.size() - 1);
+    return fmt::format("\x1b[{}m{}\x1b[0m{}", colour, lines.substr(0, length),
+                       lines.substr(length));
+  }
+};
+
+std::string verdict_lines(const JobReport& report, Painter paint) {
+  const Job& job = report.job;
+  std::string text = paint(
+      kBold, format_paragraph("", fmt::format("Job {} {}", job.id, outcome_in_words(job)), 0));
+  const std::string verdict = format_paragraph("Verdict", verdict_in_words(report));
+  text += has_clean_bill(report) ? paint(kGreen, verdict) : verdict;
+  for (const Finding& finding : report.findings) {
+    text += paint(colour_of(finding.severity),
+                  format_paragraph(fmt::format("  {}", severity_name(finding.severity)),
+                                   fmt::format("{} [{}]", finding.message, finding.rule)),
+                  kLabelWidth);
+    text += format_paragraph("    to do", finding.action);
+  }
+  return report.findings.empty() ? text : text + "\n";
+}
+
+std::string use_paragraph(const JobReport& report) {
+  std::vector<std::string> parts;
+  if (const auto cpu = report.efficiency.cpu_percent)
+    parts.push_back(fmt::format("CPUs {:.0f} % of the time", *cpu));
+  if (const auto gpu = report.efficiency.gpu_percent)
+    parts.push_back(fmt::format("GPUs {:.0f} % of the time", *gpu));
+  return parts.empty() ? "" : format_paragraph("Busy", join(parts, ", "));
+}
+
+TableRow metric_row(const MetricSummary& metric) {
+  constexpr std::size_t kWidestUnit = 9;
+  const Statistics& figures = metric.statistics;
+  const ScaledUnit unit = unit_for_people(metric);
+  const auto figure = [&](double value) { return format_figure(value / unit.divisor); };
+  return {metric.name,
+          clip(unit.name, kWidestUnit),
+          metric.scope == Scope::memory_domain ? "domain" : std::string(scope_name(metric.scope)),
+          figure(figures.median_avg),
+          figures.median_stddev ? figure(*figures.median_stddev) : "-",
+          figure(figures.min_p10),
+          figure(figures.max_p90)};
+}
+
+std::size_t widest_line(std::string_view lines) {
+  std::size_t widest = 0;
+  for (const auto line : split(lines, '\n')) widest = std::max(widest, width_of(line));
+  return widest;
+}
+
+std::string metric_table(const JobReport& report, Painter paint) {
+  constexpr std::size_t kWidestName = 22;
+  constexpr std::size_t kNarrowestSparkline = 6;
+  constexpr std::size_t kWidestSparkline = 20;
+  if (report.metrics.empty()) return "";
+  std::vector<TableRow> rows{{"Metric", "Unit", "Per", "Median", "±", "Low", "High"}};
+  const auto metrics = metrics_for_people(report);
+  for (const MetricSummary* metric : metrics) rows.push_back(metric_row(*metric));
+  // A name that is too long for its column gets a line of its own.
+  for (TableRow& row : rows)
+    row.front() = width_of(printable(row.front())) > kWidestName ? "" : row.front();
+  if (widest_line(format_table(rows, "lllrrrr")) > kLineWidth) {
+    for (TableRow& row : std::span(rows).subspan(1)) row.front().clear();
+  }
+  const std::size_t used = std::min(kLineWidth, widest_line(format_table(rows, "lllrrrr")) + 2);
+  const std::size_t width = std::min(kLineWidth - used, kWidestSparkline);
+  const bool sparklines = width >= kNarrowestSparkline && !report.plots.timelines.empty();
+
+  std::vector<TableRow> lines{rows.front()};
+  if (sparklines) lines.front().emplace_back(width < 9 ? "Course" : "Over time");
+  for (std::size_t at = 0; at < metrics.size(); ++at) {
+    const std::string& name = metrics[at]->name;
+    if (rows[at + 1].front().empty()) lines.push_back({clip(name, kLineWidth)});
+    lines.push_back(rows[at + 1]);
+    const auto timeline = std::ranges::find(report.plots.timelines, name, &Timeline::metric);
+    if (sparklines && timeline != report.plots.timelines.end())
+      lines.back().push_back(sparkline(timeline->median, width));
+  }
+  const std::string table = format_table(lines, "lllrrrrl");
+  return "\n" + paint(kBold, table, table.find('\n')) + "\n";
+}
+
+std::string gaps_paragraph(const std::vector<MetricSummary>& metrics) {
+  std::map<std::string, std::vector<std::string>> by_coverage;
+  for (const auto& metric : metrics) {
+    if (metric.coverage < 0.95)
+      by_coverage[coverage_in_words(metric.coverage)].push_back(metric.name);
+  }
+  std::vector<std::string> parts;
+  parts.reserve(by_coverage.size());
+  for (const auto& [coverage, names] : by_coverage)
+    parts.push_back(fmt::format("{} of the time: {}", coverage, name_some(names)));
+  return parts.empty() ? "" : format_paragraph("Seen only", join(parts, "; "));
+}
+
+std::string energy_paragraph(const Energy& energy) {
+  const std::string parts = energy_parts_in_words(energy);
+  if (parts.empty()) return "";
+  const bool is_a_sum = energy.cpu_j && (energy.gpu_j || energy.base_is_stated);
+  return format_paragraph(
+      "Energy", is_a_sum ? kilowatt_hours(energy.headline_j().value_or(0)) + ": " + parts : parts);
+}
+
+std::string guard_paragraph(const GuardHistory& guard, const Job& job) {
+  constexpr std::size_t kMostEvents = 6;
+  if (!guard.active) return "";
+  std::string text = format_paragraph("Guard", pauses_in_words(guard));
+  const std::size_t skipped = guard.events.size() - std::min(guard.events.size(), kMostEvents);
+  if (skipped > 0) text += format_paragraph("", counted(skipped, "earlier event") + " in the JSON");
+  for (const auto& event : std::span(guard.events).subspan(skipped))
+    text += format_paragraph("", event_in_words(event, job));
+  return text;
+}
+
+/// One line, with as much of the names and the reason as fits.
+std::string unavailable_line(const JobReport& report) {
+  if (report.unavailable.empty()) return "";
+  std::vector<std::string> names;
+  names.reserve(report.unavailable.size());
+  for (const auto& [metric, reason] : report.unavailable) names.push_back(clip(metric, 24));
+  // The short names are the familiar ones: flops, ipc.
+  std::ranges::stable_sort(names, {}, &std::string::size);
+  const std::string& reason = report.unavailable.begin()->second;
+  const bool one_short_reason = unavailable_by_reason(report).size() == 1 && reason.size() <= 30;
+  const std::string ending = one_short_reason ? ": " + printable(reason) : "; the JSON says why";
+  std::string line;
+  for (auto shown = std::min<std::ptrdiff_t>(std::ssize(names), 12); shown > 0; --shown) {
+    line = join({names.begin(), names.begin() + shown}, ", ");
+    if (shown < std::ssize(names)) line += fmt::format(" and {} more", std::ssize(names) - shown);
+    if (width_of(line + ending) <= kLineWidth - kLabelWidth) break;
+  }
+  return format_paragraph("Not measured", line + ending);
+}
+
+}  // namespace
+
+std::string to_text(const JobReport& report, bool in_colour) {
+  const Painter paint{in_colour};
+  std::string text = verdict_lines(report, paint);
+  if (report.job.name) text += format_paragraph("Name", *report.job.name);
+  if (report.job.command)
+    text += format_paragraph("Command", clip(*report.job.command, 2 * kLineWidth));
+  text += format_paragraph("Started", origin_in_words(report.job)) + use_paragraph(report) +
+          metric_table(report, paint) + energy_paragraph(report.energy) +
+          guard_paragraph(report.guard, report.job) + gaps_paragraph(report.metrics) +
+          unavailable_line(report);
+  for (const auto& warning : report.warnings) text += format_paragraph("Warning", warning);
+  return text;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,61 @@
+#include "base/core/nesting.hpp"
+
+#include <algorithm>
+
+namespace jobwarden {
+namespace {
+
+/// The position of the last quote of the string that begins at `at`.
+std::size_t end_of_string(std::string_view text, std::size_t at, bool may_be_triple) {
+  const char quote = text[at];
+  const std::string_view triple = quote == '"' ? R"(""")" : "'''";
+  const bool is_triple = may_be_triple && text.substr(at).starts_with(triple);
+  for (at += is_triple ? triple.size() : 1; at < text.size(); ++at) {
+    if (text[at] == '\\' && quote == '"') {
+      ++at;
+    } else if (text[at] == quote && !is_triple) {
+      return at;
+    } else if (is_triple && text.substr(at).starts_with(triple)) {
+      // The text itself may end in quotes.
+      return std::min(text.find_first_not_of(quote, at), text.size()) - 1;
+    }
+  }
+  return text.size();
+}
+
+std::size_t line_at(std::string_view text, std::size_t at) {
+  return std::ranges::count(text.substr(0, at), '\n') + 1;
+}
+
+/// Follows the brackets. True if this one is too many.
+bool nests_too_deep(char c, int& depth) {
+  if ((c == ']' || c == '}') && depth > 0) --depth;
+  return (c == '[' || c == '{') && ++depth > kDeepestNesting;
+}
+
+}  // namespace
+
+std::optional<std::size_t> too_deep_json_line(std::string_view text) {
+  int depth = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (nests_too_deep(text[at], depth)) return line_at(text, at);
+    if (text[at] == '"') at = end_of_string(text, at, false);
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> too_deep_toml_line(std::string_view text) {
+  int depth = 0;
+  int key_parts = 1;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '=' || c == ',' || c == '\n') key_parts = 1;
+    if (nests_too_deep(c, depth) || (c == '.' && ++key_parts > kDeepestNesting))
+      return line_at(text, at);
+    if (c == '"' || c == '\'') at = end_of_string(text, at, true);
+    if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
+  }
+  return std::nullopt;
+}
+
+}  // namespace jobwarden

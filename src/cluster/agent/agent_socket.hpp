@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+
+#include "base/os/descriptor.hpp"
+#include "storage/shipping/host_spool.hpp"
+
+/// How jobs, which cannot write to the store, reach their node's agent.
+namespace jobwarden {
+
+bool agent_listens(const HostSpool& spool);
+
+/// Never waits. False if no agent listens.
+bool tell_agent(const HostSpool& spool, const JobNotice& notice);
+
+/// The agent leaves the CPU counters alone until the descriptor is closed. There is none if no
+/// agent listens.
+Result<Descriptor> borrow_counters(const HostSpool& spool);
+
+/// The agent's end. It takes the sender's name from the kernel, and nothing else on trust.
+class AgentSocket {
+ public:
+  AgentSocket(const HostSpool& spool, bool lends_counters);
+  AgentSocket(const AgentSocket&) = delete;
+  AgentSocket& operator=(const AgentSocket&) = delete;
+  ~AgentSocket();
+
+  /// To wait on before serve().
+  std::vector<int> descriptors() const;
+  /// Never waits. `release` is called with a user's name before that user is told to go ahead.
+  std::vector<JobNotice> serve(const std::function<void(const std::string& user)>& release);
+  bool counters_are_lent() const;
+
+ private:
+  struct Caller {
+    Descriptor socket;
+    uid_t user = 0;
+    bool has_counters = false;
+  };
+
+  void accept_callers();
+  std::optional<JobNotice> vet(const std::string& message, uid_t user);
+
+  Path path_;
+  bool lends_counters_;
+  Descriptor listener_;
+  std::vector<Caller> callers_;
+  std::map<uid_t, std::size_t> bytes_this_minute_;
+  Duration minute_ends_{};
+};
+
+}  // namespace jobwarden

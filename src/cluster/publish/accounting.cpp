@@ -1,0 +1,88 @@
+#include "cluster/publish/accounting.hpp"
+
+#include <fcntl.h>
+
+#include "base/os/descriptor.hpp"
+#include "storage/sql/postgres_connection.hpp"
+#include "storage/sql/sqlite_connection.hpp"
+
+namespace jobwarden {
+namespace {
+
+// Sites query this: it only gains columns.
+constexpr const char* kAccountingTable = R"(
+CREATE TABLE IF NOT EXISTS job_accounting (
+  cluster TEXT NOT NULL, job_id TEXT NOT NULL, start_time {0} NOT NULL, end_time {0} NOT NULL,
+  user_name TEXT, project TEXT, state TEXT NOT NULL,
+  metric TEXT NOT NULL, unit TEXT NOT NULL, scope TEXT NOT NULL, series BIGINT NOT NULL,
+  median_avg DOUBLE PRECISION NOT NULL, median_stddev DOUBLE PRECISION,
+  min_p10 DOUBLE PRECISION NOT NULL, max_p90 DOUBLE PRECISION NOT NULL,
+  mean DOUBLE PRECISION NOT NULL, coverage DOUBLE PRECISION NOT NULL, bucket_s DOUBLE PRECISION,
+  nodes BIGINT NOT NULL, accounting_key TEXT NOT NULL,
+  PRIMARY KEY (accounting_key, metric)
+);
+CREATE INDEX IF NOT EXISTS job_accounting_by_id ON job_accounting (job_id, start_time);
+CREATE INDEX IF NOT EXISTS job_accounting_by_start ON job_accounting (start_time);)";
+
+constexpr const char* kAccountingPolicy = R"(
+ALTER TABLE job_accounting ENABLE ROW LEVEL SECURITY;
+CREATE POLICY own_jobs ON job_accounting USING (user_name = current_user OR EXISTS (
+  SELECT FROM pg_roles
+  WHERE rolname IN ('jobwarden_worker', 'jobwarden_auditor') AND pg_has_role(oid, 'USAGE')));)";
+
+}  // namespace
+
+std::unique_ptr<SqlConnection> connect_to_accounting(const DatabaseAddress& address) {
+  if (address.is_postgres()) return std::make_unique<PostgresConnection>(address);
+  // SQLite has no row-level security, so a new file is its maker's alone.
+  if (make_folder(address.file().parent_path()))
+    const Descriptor made(
+        ::open(address.file().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  return connect_to_sqlite(address.file(), true);
+}
+
+void create_accounting_table(SqlConnection& database, bool is_postgres) {
+  if (!is_postgres) {
+    database.execute_script(fmt::format(kAccountingTable, "TEXT"));
+    return;
+  }
+  const auto is_there = [&] {
+    return database.integer(
+               "SELECT count(*) FROM pg_class WHERE relname = 'job_accounting'"
+               " AND relnamespace IN (SELECT oid FROM pg_namespace"
+               " WHERE nspname = ANY (current_schemas(false)))") > 0;
+  };
+  if (is_there()) return;
+  database.lock("accounting table");
+  if (!is_there())
+    database.execute_script(fmt::format(kAccountingTable, "TIMESTAMPTZ") + kAccountingPolicy);
+}
+
+void write_accounting(SqlConnection& database, bool is_postgres, const std::string& key,
+                      const std::optional<JobReport>& report) {
+  create_accounting_table(database, is_postgres);
+  database.query("DELETE FROM job_accounting WHERE accounting_key = $1", key);
+  if (!report) return;
+  // As in job_metrics, so that the two join.
+  const auto time_of = [&](Time time) {
+    return is_postgres ? SqlValue(Timestamp{std::chrono::floor<std::chrono::seconds>(time)})
+                       : SqlValue(format_utc(time));
+  };
+  const Job& job = report->job;
+  std::vector<SqlRow> rows;
+  for (const MetricSummary& metric : report->metrics) {
+    const Statistics& figures = metric.statistics;
+    rows.push_back(sql_row(job.cluster, job.id, time_of(job.span.start), time_of(job.span.end),
+                           job.user, job.project, state_name(job.state), metric.name, metric.unit,
+                           scope_name(metric.scope), metric.series, figures.median_avg,
+                           figures.median_stddev, figures.min_p10, figures.max_p90, figures.mean,
+                           metric.coverage, metric.bucket_s, job.nodes.size(), key));
+  }
+  database.insert(
+      "job_accounting (cluster, job_id, start_time, end_time, user_name, project, state, metric,"
+      " unit, scope, series, median_avg, median_stddev, min_p10, max_p90, mean, coverage,"
+      " bucket_s, nodes, accounting_key)",
+      rows);
+}
+
+}  // namespace jobwarden

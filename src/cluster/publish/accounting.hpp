@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/job/job_report.hpp"
+#include "storage/sql/database_address.hpp"
+#include "storage/sql/sql.hpp"
+
+/// `job_accounting`: a row for each published metric of each job, in the store or elsewhere.
+namespace jobwarden {
+
+std::unique_ptr<SqlConnection> connect_to_accounting(const DatabaseAddress& address);
+
+/// Unless it is there. In the caller's transaction.
+void create_accounting_table(SqlConnection& database, bool is_postgres);
+
+/// Replaces the rows with this key by those of the report, if any. In the caller's transaction.
+void write_accounting(SqlConnection& database, bool is_postgres, const std::string& key,
+                      const std::optional<JobReport>& report);
+
+}  // namespace jobwarden

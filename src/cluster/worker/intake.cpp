@@ -1,0 +1,152 @@
+#include "cluster/worker/intake.hpp"
+
+#include "base/core/text.hpp"
+#include "cluster/scheduler/scheduled_job.hpp"
+#include "cluster/scheduler/sightings.hpp"
+#include "model/spool/spool_format.hpp"
+#include "storage/cluster_store/work_queue.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr const char* kQueueAggregation =
+    "INSERT INTO work_queue (task, scheduled_key, job_ended)"
+    " SELECT DISTINCT 'aggregate', other.scheduled_key, to_timestamp(other.end_ns / 1e9)";
+
+Span span_of(const Attempt& attempt) {
+  return {attempt.known.start.value_or(Time()), attempt.known.end.value_or(Time::max())};
+}
+
+bool are_one_attempt(Span one, Span other) {
+  return one.start == other.start || one.overlap(other) > Duration::zero();
+}
+
+/// What a job had of a node depends on who else was there.
+void redo_neighbours(PostgresConnection& store, std::int64_t key, Span changed) {
+  if (changed.length() == Duration::zero()) return;
+  store.query(fmt::format("{} FROM job_allocation own JOIN job_allocation other USING (node)"
+                          " WHERE own.scheduled_key = $1 AND other.scheduled_key <> $1"
+                          " AND other.end_ns > $2 AND other.start_ns < $3 AND other.end_ns < $4",
+                          kQueueAggregation),
+              key, changed.start, changed.end, Time::max());
+}
+
+void record_attempt(PostgresConnection& store, const Attempt& attempt, const ScheduledJob* before) {
+  const bool was_known = before != nullptr && before->attempt;
+  const bool same_nodes = was_known && before->attempt->grants == attempt.grants;
+  if (same_nodes && encode(before->attempt->known) == encode(attempt.known)) return;
+  const auto key =
+      save_attempt(store, attempt, was_known ? std::optional(before->key) : std::nullopt);
+  const Span span = span_of(attempt);
+  if (same_nodes && before->attempt->known.sluid == attempt.known.sluid) {
+    for (const auto edge : {&Span::start, &Span::end}) {
+      const auto [early, late] = std::minmax(span.*edge, before->span.*edge);
+      redo_neighbours(store, key, {early, late});
+    }
+  } else {
+    redo_neighbours(store, key, span);
+  }
+  // A running job is listed once, and after that brought up to date only on request.
+  if (attempt.known.end || !was_known || before->has_ended() || before->id != attempt.known.id)
+    enqueue(store, Task::aggregate, key, attempt.known.end);
+}
+
+void reconcile(PostgresConnection& store, const std::string& cluster, const std::string& id) {
+  std::vector<JobNotice> notices;
+  auto records = store.query(
+      "SELECT record FROM job_notice WHERE cluster = $1"
+      " AND scheduler_id = $2 AND taken_in ORDER BY position",
+      cluster, id);
+  for (Blob record; records.next(record);) {
+    for (JobNotice& notice : decode_all<JobNotice>(record.bytes)) {
+      if (notice.cluster == cluster && notice.scheduler_id == id && check_notice(notice))
+        notices.push_back(std::move(notice));
+    }
+  }
+  std::vector<ScheduledJob> rows;
+  for (const auto key :
+       store
+           .query("SELECT scheduled_key FROM scheduled_job WHERE cluster = $1"
+                  " AND scheduler_id = $2 AND record IS NOT NULL ORDER BY start_ns",
+                  cluster, id)
+           .column<std::int64_t>()) {
+    rows.push_back(load_scheduled_job(store, key));
+  }
+  const std::vector<Attempt> attempts = find_attempts(notices);
+  for (const Attempt& attempt : attempts) {
+    const auto row = std::ranges::find_if(
+        rows, [&](const ScheduledJob& job) { return are_one_attempt(job.span, span_of(attempt)); });
+    record_attempt(store, attempt, row == rows.end() ? nullptr : &*row);
+    if (row != rows.end()) rows.erase(row);
+  }
+  // The other rows are of earlier jobs with this id, whose notices have expired.
+  for (const ScheduledJob& row : rows) {
+    const auto covers_it = [&](const Attempt& attempt) {
+      const Span span = span_of(attempt);
+      return are_one_attempt(row.span, span) ||
+             std::chrono::abs(row.span.start - span.start) < kHookDelay;
+    };
+    if (std::ranges::none_of(attempts, covers_it)) continue;
+    withdraw_scheduled_job(store, row);
+    enqueue(store, Task::aggregate, row.key);
+  }
+}
+
+/// One job at a time in all workers, so that neighbours see each other.
+void lock_intake(PostgresConnection& store) {
+  // A worker whose host dies here must not stop the others.
+  store.execute_script("SET LOCAL idle_in_transaction_session_timeout = '20s'");
+  store.lock("intake");
+}
+
+std::size_t mark_taken_in(PostgresConnection& store, const std::string& cluster,
+                          const std::string& id) {
+  return store
+      .query(
+          "UPDATE job_notice SET taken_in = true WHERE cluster = $1"
+          " AND scheduler_id = $2 AND NOT taken_in",
+          cluster, id)
+      .count();
+}
+
+}  // namespace
+
+bool take_in_notices(PostgresConnection& store, const Log& log) {
+  auto jobs = store.query(
+      "SELECT cluster, scheduler_id FROM (SELECT * FROM job_notice"
+      " WHERE NOT taken_in AND not_before <= now() ORDER BY position LIMIT 200) AS waiting"
+      " GROUP BY 1, 2 ORDER BY min(position)");
+  std::string cluster;
+  for (std::string id; jobs.next(cluster, id);) {
+    try {
+      SqlTransaction transaction(store, Access::write);
+      lock_intake(store);
+      if (mark_taken_in(store, cluster, id) > 0) reconcile(store, cluster, id);
+      transaction.commit();
+    } catch (const Failure& failure) {
+      if (store.is_lost()) throw;
+      store.query(
+          "UPDATE job_notice SET failures = failures + 1, not_before = retry_time(failures + 1)"
+          " WHERE cluster = $1 AND scheduler_id = $2 AND NOT taken_in",
+          cluster, id);
+      log(fmt::format("job {}: its records were not taken in, and will be tried again: {}",
+                      excerpt(id), failure.what()));
+    }
+  }
+  return jobs.count() > 0;
+}
+
+void take_in_samples(PostgresConnection& store) {
+  SqlTransaction transaction(store, Access::write);
+  lock_intake(store);
+  store.query(
+      fmt::format(
+          "WITH arrival AS (DELETE FROM sample_arrival RETURNING *) {} FROM arrival,"
+          " LATERAL (SELECT * FROM job_allocation WHERE node = arrival.node"
+          " AND end_ns >= first_ns AND end_ns < $1 AND start_ns <= last_ns OFFSET 0) AS other",
+          kQueueAggregation),
+      Time::max());
+  transaction.commit();
+}
+
+}  // namespace jobwarden

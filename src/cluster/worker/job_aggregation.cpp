@@ -1,0 +1,105 @@
+#include "cluster/worker/job_aggregation.hpp"
+
+#include "base/core/text.hpp"
+#include "cluster/worker/job_nodes.hpp"
+#include "cluster/worker/node_readings.hpp"
+#include "cluster/worker/share_tally.hpp"
+#include "storage/store/save_report.hpp"
+
+namespace jobwarden {
+namespace {
+
+Job job_of(const Attempt& attempt, Span span) {
+  const JobNotice& known = attempt.known;
+  Job job{known.id, known.cluster, known.user,      known.project, {},
+          span,     known.state,   known.exit_code, known.name,    known.command};
+  for (const NodeGrant& grant : attempt.grants) job.nodes.push_back(grant.node);
+  return job;
+}
+
+void warn_of_dropped_samples(PostgresConnection& store, const Job& job, InputFacts& facts) {
+  const auto nodes = store
+                         .query(
+                             "SELECT DISTINCT node FROM sample_loss WHERE node = ANY ($1)"
+                             " AND last_time >= $2 AND first_time <= $3 ORDER BY node",
+                             job.nodes, Timestamp{job.span.start}, Timestamp{job.span.end})
+                         .column<std::string>();
+  if (!nodes.empty())
+    facts.warnings.push_back("a full spool dropped samples of " + name_some(nodes));
+}
+
+/// By the scheduler's word, which needs no samples.
+std::optional<std::int64_t> gpus_held(const Attempt& attempt) {
+  if (attempt.known.gpu_count) return attempt.known.gpu_count;
+  std::int64_t named = 0;
+  for (const NodeGrant& grant : attempt.grants) {
+    if (!grant.gpus) return std::nullopt;
+    named += std::ssize(*grant.gpus);
+  }
+  return named;
+}
+
+JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
+                          const Attempt& attempt, const Job& job, AggregateOptions options) {
+  options.guard = attempt.known.guard;
+  // More would only wait for the one connection.
+  options.threads = std::min<std::size_t>(options.threads, 3);
+  InputFacts facts;
+  warn_of_dropped_samples(store, job, facts);
+  JobNodes nodes(store, scheduled, attempt, job.span);
+  ShareTally shares(scheduled.key);
+  Aggregator aggregator(facts, job, options);
+  auto next_grant = attempt.grants.begin();
+  aggregator.add_all([&]() -> std::optional<PendingNode> {
+    while (next_grant != attempt.grants.end()) {
+      const NodeGrant& grant = *next_grant++;
+      const JobNode found = nodes.read(grant);
+      const JobShare share = shares.add(found);
+      if (found.rows.empty()) continue;
+      auto node =
+          std::make_shared<const NodeSamples>(to_node_samples(found.rows, job.span, share, facts));
+      if (facts.step != Duration::zero()) return PendingNode{grant.node, [node] { return node; }};
+      // A later node will set the step, and no other thread may be reading it then.
+      aggregator.add(grant.node, *node);
+    }
+    return std::nullopt;
+  });
+  shares.finish(store, facts);
+  JobReport report = std::move(aggregator).finish();
+  shares.mark(report);
+  if (const auto gpus = gpus_held(attempt); gpus > 0) report.allocation.gpus = gpus;
+  return report;
+}
+
+}  // namespace
+
+void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
+                             const AggregateOptions& options, const FindingOptions& findings) {
+  if (!job.attempt) {
+    store.query("DELETE FROM job WHERE scheduled_key = $1", job.key);
+    return;
+  }
+  const Attempt& attempt = *job.attempt;
+  const Span span{job.span.start,
+                  job.has_ended() ? job.span.end : std::max(job.span.start, wall_now())};
+  JobReport report{.job = job_of(attempt, span)};
+  const bool has_expired = span.start < samples_gone_before(store);
+  const auto stored = has_expired ? load_scheduled_report(store, job.key) : std::nullopt;
+  // Without metrics, the new record inherits the stored ones.
+  if (!stored || stored->metrics.empty() || stored->job.state == JobState::running)
+    report = aggregate_nodes(store, job, attempt, report.job, options);
+  report.guard = attempt.known.guard;
+  if (has_expired) report.warnings.emplace_back("some or all of the job's samples had expired");
+  if (attempt.grants.empty()) report.warnings.emplace_back("the scheduler named no nodes");
+  if (attempt.known.witness == Witness::guess) {
+    report.warnings.emplace_back(
+        "no end was reported for this job, so its end is a guess and its figures may include later "
+        "jobs");
+  }
+  if (report.job.state == JobState::unknown && attempt.known.witness != Witness::scheduler_log)
+    report.warnings.emplace_back("how the job ended is known only once `job backfill` has run");
+  complete_report(report, findings);
+  save_report(store, report, job.key);
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cluster/worker/job_nodes.hpp"
+
+namespace jobwarden {
+
+/// Decides the job's share of each node, and keeps what the report and the store need of that.
+class ShareTally {
+ public:
+  explicit ShareTally(std::int64_t key) : key_(key) {}
+
+  JobShare add(const JobNode& node);
+  /// After the last node: fills `job_share`, and gives the aggregator the warnings and the share of
+  /// the nodes that have no samples.
+  void finish(PostgresConnection& store, InputFacts& facts);
+  /// Takes out of the report what depends on a share that is unknown.
+  void mark(JobReport& report) const;
+
+ private:
+  std::int64_t key_;
+  std::vector<SqlRow> rows_;
+  std::vector<std::string> partial_;
+  std::vector<std::string> crowded_;
+  std::vector<std::string> unknown_;
+  std::vector<std::string> namesakes_;
+  std::vector<NodeGrant> unsized_;
+  std::map<std::optional<int>, double> share_by_count_;
+  double silent_share_ = 0;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,80 @@
+#include "front/cli/command_table.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr auto kCommands = std::to_array<Command>({
+    {"run", run_command, "COMMAND", -1, "The job and its arguments, after --",
+     "Run a job under the thermal guard, measure it and report",
+     "run --pause-threshold-c 85 -- python train.py"},
+    {"aggregate", aggregate_command, "PATH", -1, "Files, archive folders, or - for standard input",
+     "Report on recorded samples from files, storing nothing",
+     "aggregate samples.csv --nodes 'n[1-4]' --json -"},
+    {"import", import_command, "PATH", -1, "Files, archive folders, or - for standard input",
+     "Report on recorded samples from files, and store the result",
+     "import samples.csv --job-id 4711"},
+    {"report", report_command, "JOB", 1, "The job's id, or last for the newest",
+     "Show a stored job", "report last --html job.html"},
+    {"jobs", jobs_command, nullptr, 0, "", "List the stored jobs, newest first",
+     "jobs --where 'gpu_utilization<30' --sort kwh --limit 10"},
+    {"usage", usage_command, nullptr, 0, "", "Total node-hours, GPU-hours, energy and efficiency",
+     "usage --by project --start 2026-01-01"},
+    {"compare", compare_command, "JOB", 2, "Two jobs' ids, or last for the newest",
+     "Show what changed between two stored jobs", "compare 4711 last"},
+    {"doctor", doctor_command, nullptr, 0, "",
+     "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
+    {"agent", agent_command, nullptr, 0, "", "Sample this node and ship the samples to the store",
+     "agent --store postgresql://db/jobwarden"},
+    {"worker", worker_command, nullptr, 0, "",
+     "Aggregate the cluster's ended jobs and publish them",
+     "worker --store postgresql://db/jobwarden --publish-dir /shared/jobwarden"},
+    {"job start", job_start_command, nullptr, 0, "", "Note that a job starts: for a prolog",
+     "job start --job-id 4711 --user ada --nodes 'n[1-4]'"},
+    {"job end", job_end_command, nullptr, 0, "", "Note that a job has ended: for an epilog",
+     "job end --job-id 4711 --exit-code 0"},
+    {"job backfill", job_backfill_command, "PATH", -1, "Files, or - for standard input",
+     "Add and correct jobs from sacct output or PBS accounting logs", "job backfill sacct.txt"},
+    {"job unconfirmed", job_unconfirmed_command, nullptr, 0, "",
+     "List the ended Slurm jobs that the backfill has yet to see", "job unconfirmed"},
+    {"job recompute", job_recompute_command, "JOB_ID", -1, "The jobs' ids",
+     "Have the workers aggregate a job's samples again", "job recompute 4711"},
+    {"db migrate", db_migrate_command, nullptr, 0, "", "Create or upgrade the store's schema",
+     "db migrate --store postgresql://db/jobwarden"},
+});
+
+constexpr auto kCommandGroups = std::to_array<CommandGroup>({
+    {"job", "A cluster's jobs: start, end, backfill, unconfirmed, recompute"},
+    {"db", "Look after the store: migrate"},
+});
+
+}  // namespace
+
+std::span<const Command> all_commands() { return kCommands; }
+
+const CommandGroup* group_of(const Command& command) {
+  for (const CommandGroup& group : kCommandGroups) {
+    if (words(command.name).front() == group.name) return &group;
+  }
+  return nullptr;
+}
+
+bool takes(const Command& command, const Option& option) {
+  std::string word = command.name;
+  std::ranges::replace(word, ' ', '-');
+  return std::ranges::count(words(option.commands), word) > 0;
+}
+
+std::vector<Option> options_of(const Command& command) {
+  std::vector<Option> options;
+  for (const Option& option : all_options()) {
+    if (takes(command, option)) options.push_back(option);
+  }
+  return options;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "front/cli/settings.hpp"
+
+/// Each command returns the exit code, or throws Failure.
+namespace jobwarden {
+
+using Operands = std::vector<std::string>;
+
+int run_command(const Settings& settings, const Operands& command);
+int aggregate_command(const Settings& settings, const Operands& paths);
+int import_command(const Settings& settings, const Operands& paths);
+int report_command(const Settings& settings, const Operands& job);
+int doctor_command(const Settings& settings, const Operands& none);
+int jobs_command(const Settings& settings, const Operands& none);
+int usage_command(const Settings& settings, const Operands& none);
+int compare_command(const Settings& settings, const Operands& jobs);
+int agent_command(const Settings& settings, const Operands& none);
+int worker_command(const Settings& settings, const Operands& none);
+int db_migrate_command(const Settings& settings, const Operands& none);
+int job_start_command(const Settings& settings, const Operands& none);
+int job_end_command(const Settings& settings, const Operands& none);
+int job_backfill_command(const Settings& settings, const Operands& paths);
+int job_unconfirmed_command(const Settings& settings, const Operands& none);
+int job_recompute_command(const Settings& settings, const Operands& jobs);
+
+}  // namespace jobwarden

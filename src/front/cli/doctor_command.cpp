@@ -1,0 +1,28 @@
+#include <algorithm>
+
+#include "app/doctor/examine.hpp"
+#include "app/doctor/self_test.hpp"
+#include "front/cli/commands.hpp"
+#include "front/cli/output.hpp"
+
+namespace jobwarden {
+
+int doctor_command(const Settings& settings, const Operands& /*none*/) {
+  const Path sysroot = settings.text("sysroot").value_or("/");
+  Checks checks = examine_node(sysroot, settings.catalogue());
+  checks.push_back(examine_store(StoreLocation::resolve(settings.text("store"))));
+  Checks trials;
+  if (settings.boolean("self-test").value_or(false))
+    trials = self_test(sysroot, settings.catalogue());
+  checks.insert(checks.end(), trials.begin(), trials.end());
+
+  const auto json = settings.text("json");
+  if (json) or_throw(write_output(*json, checks_json(checks)));
+  if (json != "-") or_throw(write_output("-", checks_text(checks)));
+  for (const Check& trial : trials) {
+    if (!trial.ok && !trial.skipped) throw Failure("the self-test of {} failed", trial.name);
+  }
+  return 0;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,93 @@
+#include "front/cli/job_choice.hpp"
+
+#include <cmath>
+
+#include "base/core/text.hpp"
+#include "base/core/units.hpp"
+
+namespace jobwarden {
+namespace {
+
+Result<JobState> parse_job_state(std::string_view text) {
+  if (const auto state = state_name.parse(text)) return *state;
+  return because("expected one of {}, found {}",
+                 join({state_name.names.begin(), state_name.names.end()}, ", "), excerpt(text));
+}
+
+Result<JobFigure> parse_figure(std::string_view text, const Catalogue& catalogue) {
+  text = trim(text);
+  if (text.empty()) return because("expected the name of a field or a metric");
+  if (text == "time") return JobFigure{JobField::start};
+  if (text == "duration") return JobFigure{JobField::duration_s};
+  if (const auto field = job_field_name.parse(text)) return JobFigure{field};
+  JobFigure figure{.metric = std::string(text)};
+  if (const auto dot = text.rfind('.'); dot != std::string_view::npos) {
+    if (const auto statistic = statistic_name.parse(text.substr(dot + 1)))
+      figure = {.metric = std::string(text.substr(0, dot)), .statistic = *statistic};
+  }
+  const Metric* metric = catalogue.find(figure.metric);
+  if (metric != nullptr && figure.statistic != Statistic::coverage)
+    figure.divisor = unit_factor(metric->json_unit, metric->unit).value_or(1);
+  return figure;
+}
+
+Result<JobCondition> parse_condition(std::string_view text, const Catalogue& catalogue) {
+  const std::size_t at = std::min(text.find_first_of("<>=!"), text.size());
+  const std::size_t end = std::min(text.find_first_not_of("<>=!", at), text.size());
+  const auto relation = relation_name.parse(text.substr(at, end - at));
+  const auto value = parse_number<double>(trim(text.substr(end)));
+  const auto figure = parse_figure(text.substr(0, at), catalogue);
+  if (!figure || !figure->is_number() || !relation || !value || !std::isfinite(*value))
+    return because("expected a test of a number, such as 'ipc<0.5', found {}", excerpt(text));
+  return JobCondition{*figure, *relation, *value};
+}
+
+void add_finding(const Settings& settings, JobFilter& filter) {
+  const auto rule = settings.text_for_this_call("finding");
+  if (rule != "any" && rule != "none") {
+    filter.finding = rule;
+    return;
+  }
+  filter.conditions.push_back(
+      {{JobField::findings}, rule == "any" ? Relation::greater : Relation::equal, 0});
+}
+
+}  // namespace
+
+JobFilter job_filter_from(const Settings& settings) {
+  const Catalogue& catalogue = settings.catalogue();
+  JobFilter filter{.user = settings.text_for_this_call("user"),
+                   .project = settings.text_for_this_call("project"),
+                   .state = settings.parsed("state", parse_job_state),
+                   .limit = settings.count("limit")};
+  settings.parsed("where", [&](std::string_view list) -> Result<bool> {
+    for (const auto text : split(list, ',')) {
+      const auto condition = parse_condition(text, catalogue);
+      if (!condition) return tl::unexpected(condition.error());
+      filter.conditions.push_back(*condition);
+    }
+    return true;
+  });
+  add_finding(settings, filter);
+  filter.order =
+      settings.parsed("sort", [&](std::string_view text) { return parse_figure(text, catalogue); })
+          .value_or(filter.order);
+  const bool by_text = filter.order.field && *filter.order.field < JobField::start;
+  filter.ascending = by_text != settings.boolean("reverse").value_or(false);
+  return filter;
+}
+
+std::string figure_name(const JobFigure& figure) {
+  if (figure.field) return std::string(job_field_name(*figure.field));
+  if (figure.statistic == Statistic::median_avg) return figure.metric;
+  return fmt::format("{}.{}", figure.metric, statistic_name(figure.statistic));
+}
+
+std::string figure_unit(const JobFigure& figure, const Catalogue& catalogue) {
+  const Metric* metric = catalogue.find(figure.metric);
+  const bool none =
+      metric == nullptr || metric->json_unit == "1" || figure.statistic == Statistic::coverage;
+  return none ? "" : metric->json_unit;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "front/cli/settings.hpp"
+#include "storage/store/job_filter.hpp"
+
+/// The options with which `jobs` and `usage` choose jobs.
+namespace jobwarden {
+
+/// All but --cluster, --start and --end, which stored_jobs.hpp adds for every command.
+JobFilter job_filter_from(const Settings& settings);
+
+/// As it is typed: "kwh", "ipc", "flops.mean".
+std::string figure_name(const JobFigure& figure);
+
+/// Empty if it has none, or the catalogue does not know it.
+std::string figure_unit(const JobFigure& figure, const Catalogue& catalogue);
+
+}  // namespace jobwarden

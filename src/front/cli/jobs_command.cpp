@@ -1,0 +1,104 @@
+#include <algorithm>
+
+#include "analysis/report/job_list.hpp"
+#include "analysis/report/json.hpp"
+#include "base/core/text.hpp"
+#include "front/cli/commands.hpp"
+#include "front/cli/job_choice.hpp"
+#include "front/cli/output.hpp"
+#include "front/cli/showing.hpp"
+#include "front/cli/stored_jobs.hpp"
+
+namespace jobwarden {
+namespace {
+
+constexpr std::int64_t kMostJobsAsText = 100;
+
+/// What the jobs are chosen or sorted by, unless every list has it.
+std::vector<JobFigure> figures_to_show(const JobFilter& filter,
+                                       std::initializer_list<JobField> listed) {
+  std::vector<JobFigure> figures;
+  const auto add = [&](const JobFigure& figure) {
+    if (figure.is_number() && std::ranges::count(figures, figure) == 0 &&
+        (!figure.field || std::ranges::count(listed, *figure.field) == 0)) {
+      figures.push_back(figure);
+    }
+  };
+  add(filter.order);
+  for (const JobCondition& condition : filter.conditions) add(condition.figure);
+  return figures;
+}
+
+void write_jobs_json(const StoredJobs& stored, std::span<const FoundJob> jobs, const Write& write) {
+  JsonList list;
+  if (stored.store) {
+    stored.store->report_pages(jobs, Detail::without_plots,
+                               [&](const std::vector<JobReport>& page) { write(list.add(page)); });
+  }
+  write(list.end());
+}
+
+void write_jobs_csv(const StoredJobs& stored, std::span<const FoundJob> jobs, const Write& write) {
+  using enum JobField;
+  const auto figures = figures_to_show(
+      stored.filter, {duration_s, nodes, cpu_percent, gpu_percent, pauses, findings});
+  std::vector<std::string> headings;
+  std::ranges::transform(figures, std::back_inserter(headings), figure_name);
+  write(job_csv_heading(headings));
+  if (!stored.store) return;
+  stored.store->row_pages(jobs, figures,
+                          [&](const std::vector<JobRow>& page) { write(job_csv_lines(page)); });
+}
+
+/// A mistyped name would otherwise pass for a metric that no job has.
+void note_unknown_names(const Settings& settings, std::span<const JobFigure> figures,
+                        const JobFilter& filter, std::span<const JobRow> rows) {
+  for (std::size_t at = 0; at < figures.size(); ++at) {
+    if (!figures[at].field && settings.catalogue().find(figures[at].metric) == nullptr &&
+        std::ranges::none_of(rows,
+                             [&](const JobRow& row) { return row.figures[at].has_value(); })) {
+      print_error(notice(excerpt(figures[at].metric) +
+                         " is neither a field nor a metric of the catalogue"));
+    }
+  }
+  if (rows.empty() && filter.finding &&
+      std::ranges::count(settings.rules().list, *filter.finding, &Rule::name) == 0)
+    print_error(notice(excerpt(*filter.finding) + " is not a rule"));
+}
+
+std::string jobs_as_text(const Settings& settings, const StoredJobs& stored) {
+  using enum JobField;
+  JobFilter filter = stored.filter;
+  filter.limit = filter.limit.value_or(kMostJobsAsText + 1);
+  const auto figures = figures_to_show(filter, {duration_s, nodes, pauses, findings});
+  auto rows = stored.store ? stored.store->list(filter, figures) : std::vector<JobRow>();
+  note_unknown_names(settings, figures, filter, rows);
+  if (rows.empty()) return "No jobs.\n";
+  const bool cut = !stored.filter.limit && std::ssize(rows) > kMostJobsAsText;
+  if (cut) rows.pop_back();
+  std::vector<std::string> headings;
+  for (const JobFigure& figure : figures) {
+    const std::string unit = figure_unit(figure, settings.catalogue());
+    headings.push_back(figure_name(figure) + (unit.empty() ? "" : " (" + unit + ")"));
+  }
+  return job_list_text(rows, headings) +
+         (cut ? fmt::format("These are the first {}; --limit or --csv gives more.\n", rows.size())
+              : "");
+}
+
+}  // namespace
+
+int jobs_command(const Settings& settings, const Operands& /*none*/) {
+  const StoredJobs stored = open_stored_jobs(settings, job_filter_from(settings));
+  const bool wants_all = stored.store && (settings.has("json") || settings.has("csv"));
+  const auto jobs = wants_all ? stored.store->search(stored.filter) : std::vector<FoundJob>();
+  const bool has_secrets =
+      wants_all && settings.text("json").value_or("-") != "-" && stored.store->holds_commands(jobs);
+  write_tables(settings, {.json = [&](const Write& write) { write_jobs_json(stored, jobs, write); },
+                          .csv = [&](const Write& write) { write_jobs_csv(stored, jobs, write); },
+                          .text = [&] { return jobs_as_text(settings, stored); },
+                          .json_readers = has_secrets ? Readers::owner : Readers::by_umask});
+  return 0;
+}
+
+}  // namespace jobwarden

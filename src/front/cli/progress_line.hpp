@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "base/os/clock.hpp"
+
+namespace jobwarden {
+
+/// A line on standard error that shows how far a long read has come, if that is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
+
+  void show(const std::string& name, double share);
+
+ private:
+  Duration next_at_;
+  bool shown_ = false;
+};
+
+}  // namespace jobwarden

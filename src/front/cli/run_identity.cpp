@@ -1,0 +1,58 @@
+#include "front/cli/run_identity.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <random>
+
+#include "base/core/text.hpp"
+#include "base/os/clock.hpp"
+#include "base/os/environment.hpp"
+#include "cluster/scheduler/environment.hpp"
+#include "front/cli/cluster_settings.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::string command_line(Operands command) {
+  std::ranges::transform(command, command.begin(), quoted_for_shell);
+  return join(command, " ");
+}
+
+std::uint64_t random_bits() {
+  std::random_device source;
+  return std::uniform_int_distribution<std::uint64_t>()(source);
+}
+
+std::string id_of_run(const JobNotice& scheduled) {
+  if (!scheduled.id.empty()) return scheduled.id;
+  if (!scheduled.scheduler_id.empty()) return scheduled.scheduler_id;
+  return fmt::format("{}-{:06x}", format_local(wall_now(), "%Y%m%d"), std::random_device()() >> 8U);
+}
+
+}  // namespace
+
+void check_labels_fit(const Job& job) {
+  constexpr std::size_t kLongest = 1000;
+  for (const std::string& label : {job.id, job.cluster, job.project.value_or("")}) {
+    if (label.size() > kLongest) {
+      throw Failure("{} is too long for PostgreSQL: an id, cluster or project may have {} bytes",
+                    excerpt(label), kLongest);
+    }
+  }
+}
+
+Job identify_job(const Settings& settings, const JobNotice& scheduled, const Operands& command) {
+  return {.id = settings.text("job-id").value_or(id_of_run(scheduled)),
+          .cluster = cluster_from(settings, scheduled.cluster),
+          .user = user_name(),
+          .project = settings.has("project") ? settings.text("project") : scheduled.project,
+          .nodes = {this_node()},
+          .name = scheduled.name,
+          .command = settings.boolean("store-command").value_or(false)
+                         ? std::optional(command_line(command))
+                         : std::nullopt,
+          .run = run_name(random_bits())};
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analysis/aggregate/aggregate.hpp"
+#include "cluster/scheduler/environment.hpp"
+#include "front/cli/run_results.hpp"
+#include "guard/supervisor/supervisor.hpp"
+
+namespace jobwarden {
+
+/// A run as one of the tasks of an `srun`.
+class StepMember {
+ public:
+  /// Nothing if this run is not one of several, or cannot join the others, which it then says.
+  static std::optional<StepMember> join(const RunDestinations& destinations, Console& console);
+
+  const Path& spool() const { return spool_; }
+  void take_part(Supervision& supervision) const;
+
+  /// The report of the whole step, if this task is the last to finish.
+  std::optional<JobReport> finish(const SupervisedRun& run, int overflow,
+                                  const AggregateOptions& options) const;
+
+  /// Once the report is stored, tasks that were killed need no storing of their own.
+  void forget_killed_tasks() const;
+
+ private:
+  StepMember(StepTask task, Path spool) : task_(std::move(task)), spool_(std::move(spool)) {}
+
+  StepTask task_;
+  Path spool_;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "analysis/findings/rules.hpp"
+#include "base/core/time.hpp"
+#include "model/samples/catalogue.hpp"
+
+namespace jobwarden {
+
+struct Setting {
+  std::string text;
+  std::string origin;  ///< The flag, the variable, or the file, line and key.
+  bool from_file = false;
+};
+
+using SettingsByName = std::map<std::string, Setting, std::less<>>;
+
+/// The options' values: a flag beats a variable beats the config files. A bad value throws
+/// Failure, naming where it was set.
+class Settings {
+ public:
+  explicit Settings(SettingsByName flags);
+
+  /// The built-in one, with what the config files add.
+  const Catalogue& catalogue() const { return catalogue_; }
+  const Rules& rules() const { return rules_; }
+
+  bool has(std::string_view name) const { return values_.contains(name); }
+
+  std::optional<std::string> text(std::string_view name) const;
+  /// Leaves out the config files. A cluster or project set there labels new jobs; it neither hides
+  /// stored ones nor renames those that an input describes.
+  std::optional<std::string> text_for_this_call(std::string_view name) const;
+  std::optional<bool> boolean(std::string_view name) const;
+  std::optional<double> positive(std::string_view name) const;
+  std::optional<double> non_negative(std::string_view name) const;
+  std::optional<int> count(std::string_view name) const;
+  std::optional<Duration> seconds(std::string_view name) const;
+
+  /// `parse` takes the text and returns a Result.
+  template <class Parse>
+  auto parsed(std::string_view name, Parse parse) const {
+    using Value = typename std::invoke_result_t<Parse, std::string_view>::value_type;
+    const auto found = values_.find(name);
+    if (found == values_.end()) return std::optional<Value>();
+    auto value = parse(std::string_view(found->second.text));
+    if (!value) throw Failure("{}: {}", found->second.origin, value.error());
+    return std::optional<Value>(*std::move(value));
+  }
+
+ private:
+  SettingsByName values_;
+  Catalogue catalogue_ = Catalogue::built_in();
+  Rules rules_ = Rules::built_in();
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,60 @@
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/core/text.hpp"
+#include "cluster/worker/worker.hpp"
+#include "front/cli/cluster_settings.hpp"
+#include "front/cli/commands.hpp"
+#include "front/cli/recorded_jobs.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::set<std::string> published_metrics(const Settings& settings) {
+  const auto& metrics = settings.catalogue().metrics();
+  const auto chosen = settings.parsed(
+      "publish-metrics", [&](std::string_view list) -> Result<std::set<std::string>> {
+        std::vector<std::string_view> known;
+        std::ranges::transform(metrics, std::back_inserter(known),
+                               [](const Metric& metric) { return std::string_view(metric.name); });
+        std::set<std::string> names;
+        for (const auto item : split(list, ',')) {
+          const auto nearest = known.at(nearest_name(trim(item), known));
+          if (nearest != trim(item))
+            return because("{} is not a metric; the nearest is {}", excerpt(item), nearest);
+          names.emplace(nearest);
+        }
+        return names;
+      });
+  if (chosen) return *chosen;
+  std::set<std::string> names;
+  for (const Metric& metric : metrics) {
+    if (metric.core || metric.scope == Scope::gpu) names.insert(metric.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+int worker_command(const Settings& settings, const Operands& /*none*/) {
+  const WorkerOptions options{
+      .store = cluster_store_from(settings),
+      .spool = HostSpool(settings.text("spool-dir")),
+      .aggregate = aggregate_options_from(settings),
+      .findings = finding_options_from(settings),
+      .publishing = {.metrics = published_metrics(settings),
+                     .accounting = accounting_from(settings),
+                     .folder = settings.text("publish-dir"),
+                     .admin_comment = settings.boolean("admin-comment").value_or(false)},
+      .settle = from_seconds(settings.non_negative("settle-seconds").value_or(180)),
+      .longest_job = capped_seconds(settings.positive("max-job-hours").value_or(336) * 3600),
+      .keep_samples = capped_seconds(settings.non_negative("keep-raw-days").value_or(30) * 86'400),
+      .log = log_line};
+  if (settings.boolean("once").value_or(false)) return drain_queue(options) == 0 ? 0 : 1;
+  // The store rolls back what was under way, so there is nothing to finish.
+  for (const int signal : {SIGTERM, SIGINT}) (void)std::signal(signal, [](int) { ::_exit(0); });
+  run_worker(options);
+}
+
+}  // namespace jobwarden

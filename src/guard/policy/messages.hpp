@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "guard/policy/heat.hpp"
+#include "model/job/guard_history.hpp"
+#include "node/process/keeper_protocol.hpp"
+
+/// What the policy learns and what it decides. Where these are the keeper's own events and
+/// commands, the same types serve.
+namespace jobwarden::policy {
+
+/// One poll, with an entry for each of the job's GPUs.
+struct Heats {
+  std::vector<GpuHeat> gpus;
+};
+/// Instead of the first poll: there is nothing to guard.
+struct Unguarded {};
+struct Cancel {
+  int signal = 0;
+  bool job_has_it = false;  ///< The terminal gave it to the job directly.
+};
+/// Time has passed.
+struct Tick {};
+struct HelperPresent {
+  bool present = false;
+};
+/// The job has ranks under other guards, which give up after waiting this long.
+struct PeersWait {
+  Duration patience{};
+};
+/// Comes before the job's exit: it seems to have ended because of the arguments that we added.
+struct ArgumentsRefused {};
+/// This launch has begun to catch the checkpoint signal, or its helper has seen the first step.
+struct SignOfLife {};
+/// The answer to Inspect.
+struct Verdict {
+  int number = 0;
+  std::string obstacle;       ///< Why a relaunch might lose something. Empty if it is proven safe.
+  bool must_not_ask = false;  ///< The signal itself would be in vain or do harm.
+  bool resume_reaches = false;
+  bool wrote_checkpoint = false;  ///< Since it was asked to.
+};
+using Event =
+    std::variant<Heats, Unguarded, Cancel, Tick, HelperPresent, PeersWait, ArgumentsRefused,
+                 SignOfLife, Verdict, keeper::NoHandler, keeper::CannotAsk, keeper::Queued,
+                 keeper::TurnCame, keeper::Asked, keeper::Saved, keeper::SaveFailed,
+                 keeper::TrainersExited, keeper::Exited, keeper::Gone>;
+
+struct Launch {
+  bool resume = false;
+  bool on_cpu = false;
+  bool again_as_typed = false;  ///< The last attempt once more, without the resume arguments.
+};
+/// Asks what a relaunch would lose.
+struct Inspect {
+  int number = 0;
+  bool after_request = false;  ///< Of the trainers that were asked, which may have exited since.
+};
+struct StopPolling {};
+struct Record {
+  GuardEventKind kind{};
+  std::optional<GpuHeat> reading;  ///< The one that brought it about.
+};
+struct Say {
+  std::string text;
+  bool warning = false;
+};
+using Action = std::variant<Launch, Inspect, StopPolling, Record, Say, keeper::RequestCheckpoint,
+                            keeper::SkipQueue, keeper::Withdraw, keeper::Freeze, keeper::Thaw,
+                            keeper::Kill, keeper::SignalAll, keeper::Release>;
+
+}  // namespace jobwarden::policy

@@ -1,0 +1,187 @@
+#include "guard/policy/policy.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+namespace jobwarden {
+namespace {
+
+constexpr Duration kLeftoversEnd = std::chrono::seconds(1);
+// A scheduler or a shell signals all of a job's processes, and may get to us last.
+constexpr Duration kLatestCancel = std::chrono::milliseconds(500);
+
+constexpr Outcome kThermalAbort{JobState::thermal_abort, kExitThermalAbort};
+constexpr Outcome kTelemetryLost{JobState::telemetry_lost, kExitTelemetryLost};
+
+}  // namespace
+
+std::vector<policy::Action> Policy::on(const policy::Event& event, Duration now) {
+  if (done_) return {};
+  orders_.set_time(now);
+  std::visit([this](const auto& kind) { handle(kind); }, event);
+  follow_job();
+  check_deadlines();
+  follow_job();
+  // A new launch has to wait for a process that is stuck in the kernel, but our exit need not.
+  if (job_.is_stuck() && cause_ == Cause::blindness && !outcome_) outcome_ = kTelemetryLost;
+  done_ = outcome_ && !may_be_cancelled_until_ && (job_.is(State::absent) || job_.is_stuck());
+  pauses_.note_saving(cause_ && is_watching() && !is_held());
+  pauses_.update(is_held(), job_.is(State::frozen), cause_ == Cause::blindness);
+  return orders_.take();
+}
+
+policy::Deadline Policy::deadline() const {
+  if (done_) return std::nullopt;
+  return policy::earliest({job_.deadline(), stopper_.deadline(), pauses_.deadline(), blind_at(),
+                           cooling_limit_at(), may_be_cancelled_until_});
+}
+
+policy::Deadline Policy::blind_at() const {
+  if (!is_watching() || cause_ == Cause::blindness) return std::nullopt;
+  return sensors_.blind_at();
+}
+
+policy::Deadline Policy::cooling_limit_at() const {
+  const auto since = pauses_.held_since();
+  if (!since || !is_held() || !options_.max_cooling) return std::nullopt;
+  return *since + *options_.max_cooling;
+}
+
+bool Policy::is_held() const {
+  return cause_ && is_watching() && (job_.is(State::absent) || stopper_.holds_job());
+}
+
+void Policy::check_deadlines() {
+  if (orders_.has_passed(may_be_cancelled_until_)) may_be_cancelled_until_.reset();
+  if (orders_.has_passed(blind_at())) on_blind();
+  if (orders_.has_passed(cooling_limit_at())) {
+    const bool blind = cause_ == Cause::blindness;
+    orders_.warn("{} within --max-cooling-seconds; giving up",
+                 blind ? "the sensors did not return" : "the GPU did not cool down");
+    outcome_ = blind ? kTelemetryLost : kThermalAbort;
+    stop(Cause::abort);
+  }
+  stopper_.check_deadlines();
+  job_.check_deadline();
+}
+
+// Why to stop.
+
+void Policy::handle(policy::Unguarded /*event*/) {
+  if (!is_starting()) return;
+  guarding_ = false;
+  go_on();
+}
+
+void Policy::handle(const policy::Heats& heats) {
+  if (!is_watching() || heats.gpus.empty()) return;
+  const bool all_valid = sensors_.read(heats, orders_.now());
+  if (all_valid && cause_ == Cause::blindness && is_held()) {
+    cause_.reset();
+    stop(Cause::heat);
+  }
+  const GpuHeat& hottest = *std::ranges::max_element(
+      heats.gpus, {}, [](const GpuHeat& gpu) { return std::pair(gpu.heat, gpu.temp_c); });
+  if (hottest.heat == Heat::critical) {
+    on_critical(hottest);
+  } else if (is_starting() && !all_valid) {
+    on_blind();
+  } else if (is_held() && all_valid && hottest.heat == Heat::cool) {
+    pauses_.note_cool(hottest, relaunches_.none_yet());
+    go_on();
+  } else if (is_held() && all_valid) {
+    pauses_.note_still_hot(hottest);
+  } else if (!cause_ && hottest.heat == Heat::hot) {
+    pauses_.note_hot(hottest, is_starting());
+    stop(Cause::heat);
+  } else if (is_starting()) {
+    go_on();
+  }
+}
+
+void Policy::on_critical(const GpuHeat& hottest) {
+  orders_.give(policy::Record{GuardEventKind::critical, hottest});
+  if (options_.switch_on_thermal) {
+    orders_.warn("{}, which is critical: moving the job to the CPU", hottest.text);
+    orders_.give(policy::Record{GuardEventKind::switch_to_cpu, hottest});
+    stop(Cause::switch_to_cpu);
+  } else {
+    orders_.warn("{}, which is critical: ending the run", hottest.text);
+    outcome_ = kThermalAbort;
+    stop(Cause::abort);
+  }
+}
+
+void Policy::on_blind() {
+  sensors_.announce_loss(orders_, is_starting());
+  stop(Cause::blindness);
+}
+
+void Policy::handle(policy::Cancel cancel) {
+  const bool ended_by_itself =
+      outcome_ && (outcome_->state == JobState::completed || outcome_->state == JobState::failed);
+  if (std::exchange(may_be_cancelled_until_, std::nullopt) || !ended_by_itself)
+    outcome_ = {JobState::cancelled, 128 + cancel.signal};
+  cause_ = Cause::cancel;
+  job_.wait_anew();
+  stopper_.cancel(cancel);
+}
+
+void Policy::stop(Cause cause) {
+  cause = std::max(cause_.value_or(cause), cause);
+  cause_ = cause;
+  job_.wait_anew();
+  stopper_.stop(policy::way_for(cause, options_.on_hot));
+  if (job_.is(State::absent)) after_job_stopped();
+}
+
+// Whether to go on.
+
+void Policy::follow_job() {
+  if (const auto code = stopper_.take_own_exit()) on_own_exit(*code);
+  // What its exit means comes first.
+  if (!gone_ || stopper_.is_deciding()) return;
+  gone_ = false;
+  stopper_.on(keeper::Gone{});
+  job_.note_gone();
+  after_job_stopped();
+}
+
+void Policy::on_own_exit(int code) {
+  if (!outcome_ && relaunches_.tries_again(orders_)) {
+    job_.kill();
+    return;
+  }
+  outcome_ = {code == 0 ? JobState::completed : JobState::failed, code};
+  if (code == 128 + SIGTERM || code == 128 + SIGHUP)
+    may_be_cancelled_until_ = orders_.now() + kLatestCancel;
+  // A helper that is left over saves on SIGTERM.
+  job_.linger(code != 0, stopper_.helper_present() ? options_.checkpoint_grace : kLeftoversEnd);
+}
+
+void Policy::after_job_stopped() {
+  if (outcome_) return;
+  if (cause_ == Cause::blindness) {
+    outcome_ = kTelemetryLost;
+  } else if (cause_ == Cause::switch_to_cpu) {
+    guarding_ = false;
+    orders_.give(policy::StopPolling{});
+    go_on();
+  } else if (relaunches_.are_used_up()) {
+    orders_.warn("the job has used up its --max-restarts ({}); giving up",
+                 options_.max_restarts.value_or(0));
+    outcome_ = kThermalAbort;
+  } else if (!cause_) {
+    go_on();
+  }
+}
+
+void Policy::go_on() {
+  const bool to_cpu = std::exchange(cause_, std::nullopt) == Cause::switch_to_cpu;
+  stopper_.let_go();
+  if (!job_.is(State::absent)) return;
+  if (!relaunches_.none_yet() && !to_cpu) pauses_.note_relaunch();
+  job_.launch(relaunches_.next(to_cpu));
+}
+
+}  // namespace jobwarden

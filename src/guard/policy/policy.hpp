@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "guard/policy/pause_log.hpp"
+#include "guard/policy/relaunches.hpp"
+#include "guard/policy/sensor_watch.hpp"
+#include "guard/policy/stopper.hpp"
+#include "model/job/job.hpp"
+
+namespace jobwarden {
+
+constexpr int kExitThermalAbort = 2;
+constexpr int kExitTelemetryLost = 3;
+
+struct Outcome {
+  JobState state = JobState::unknown;
+  int exit_code = 0;
+};
+
+/// The guard's decisions. This finds the cause for a stop, the Stopper carries it out, and
+/// Relaunches says whether to go on. It does no I/O and reads no clock: `now` counts from its
+/// creation.
+class Policy {
+ public:
+  explicit Policy(GuardOptions options) : options_(std::move(options)) {}
+  Policy(const Policy&) = delete;
+  Policy& operator=(const Policy&) = delete;
+
+  std::vector<policy::Action> on(const policy::Event& event, Duration now);
+
+  /// When a Tick is due.
+  policy::Deadline deadline() const;
+
+  /// Set once the run is over.
+  std::optional<Outcome> outcome() const { return done_ ? outcome_ : std::nullopt; }
+
+  int pause_events() const { return pauses_.pauses(); }
+  int unacknowledged_kills() const { return stopper_.unacknowledged_kills(); }
+  Duration paused() const { return pauses_.total(); }
+  Duration saving() const { return pauses_.saving(); }
+  std::optional<Duration> restarting() const { return pauses_.restarting(); }
+
+ private:
+  using Cause = policy::Cause;
+  using State = policy::JobControl::State;
+
+  void handle(const policy::Heats& heats);
+  void handle(policy::Unguarded event);
+  void handle(policy::Cancel cancel);
+  void handle(policy::Tick /*event*/) {}
+  void handle(policy::PeersWait peers) { pauses_.note_peers(peers.patience); }
+  void handle(policy::SignOfLife /*event*/) { pauses_.note_sign_of_life(); }
+  void handle(policy::ArgumentsRefused /*event*/) { relaunches_.note_refused_arguments(); }
+  void handle(keeper::Gone /*event*/) { gone_ = true; }
+  void handle(const auto& news_of_the_job) { stopper_.on(news_of_the_job); }
+
+  void on_critical(const GpuHeat& hottest);
+  void on_blind();
+  void on_own_exit(int code);
+  void check_deadlines();
+  void follow_job();
+
+  void stop(Cause cause);
+  void after_job_stopped();
+  void go_on();
+
+  bool is_watching() const { return guarding_ && !outcome_ && cause_ < Cause::switch_to_cpu; }
+  bool is_starting() const { return relaunches_.none_yet() && !cause_; }
+  bool is_held() const;
+  policy::Deadline blind_at() const;
+  policy::Deadline cooling_limit_at() const;
+
+  GuardOptions options_;
+  policy::Orders orders_;
+  policy::SensorWatch sensors_{options_.effective_telemetry_timeout()};
+  policy::PauseLog pauses_{orders_};
+  policy::JobControl job_{orders_};
+  policy::Stopper stopper_{orders_, job_, options_};
+  policy::Relaunches relaunches_{options_};
+
+  std::optional<Cause> cause_;
+  std::optional<Outcome> outcome_;  // Once the job will not be launched again.
+  policy::Deadline may_be_cancelled_until_;
+  bool guarding_ = true;
+  bool gone_ = false;  // The keeper has said so, and it is yet to be acted on.
+  bool done_ = false;
+};
+
+}  // namespace jobwarden

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/core/names.hpp"
+#include "base/core/time.hpp"
+
+namespace jobwarden {
+
+enum class JobState : std::uint8_t {
+  running,
+  completed,
+  failed,
+  cancelled,
+  timeout,
+  thermal_abort,
+  telemetry_lost,
+  interrupted,
+  unknown
+};
+inline constexpr auto state_name =
+    name_values<JobState>("running", "completed", "failed", "cancelled", "timeout", "thermal_abort",
+                          "telemetry_lost", "interrupted", "unknown");
+
+constexpr bool is_ended_by_guard(JobState state) {
+  return state == JobState::thermal_abort || state == JobState::telemetry_lost;
+}
+
+struct Job {
+  std::string id;
+  std::string cluster = "local";
+  std::optional<std::string> user;
+  std::optional<std::string> project;
+  std::vector<std::string> nodes;
+  Span span;
+  JobState state = JobState::unknown;
+  std::optional<int> exit_code;
+  std::optional<std::string> name;     ///< The scheduler's.
+  std::optional<std::string> command;  ///< Only on request: arguments can hold secrets.
+  std::optional<std::string> run;      ///< Tells one `run` from the others with the same id.
+  std::optional<std::string> part_of;  ///< The scheduler's job, if `id` is that of a step.
+
+  /// Nothing for samples that have no times, or only one.
+  std::optional<Duration> duration() const {
+    return state == JobState::unknown && span.start == span.end ? std::nullopt
+                                                                : std::optional(span.length());
+  }
+  std::optional<double> seconds() const {
+    return duration() ? std::optional(to_seconds(span.length())) : std::nullopt;
+  }
+
+  bool operator==(const Job&) const = default;
+};
+
+/// "<id>-<start>", with every character of the id that could leave a folder replaced.
+std::string file_stem(const Job& job);
+
+/// A value for Job::run, made of these bits.
+std::string run_name(std::uint64_t bits);
+
+}  // namespace jobwarden

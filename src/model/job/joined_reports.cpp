@@ -1,0 +1,93 @@
+#include "model/job/joined_reports.hpp"
+
+#include "base/core/text.hpp"
+
+namespace jobwarden {
+namespace {
+
+template <class Value>
+void fill_in(std::optional<Value>& value, const std::optional<Value>& other) {
+  if (!value) value = other;
+}
+
+void add_totals(JobReport& report, const JobReport& other) {
+  // A file knows nothing of the node's other jobs.
+  if (report.allocation.shared) return;
+  if (!report.energy.cpu_j && other.energy.cpu_j) {
+    const auto gpu_j = report.energy.gpu_j;
+    report.energy = other.energy;
+    report.energy.gpu_j = gpu_j;
+  }
+  fill_in(report.energy.gpu_j, other.energy.gpu_j);
+  fill_in(report.allocation.gpus, other.allocation.gpus);
+  fill_in(report.efficiency.cpu_percent, other.efficiency.cpu_percent);
+  fill_in(report.efficiency.gpu_percent, other.efficiency.gpu_percent);
+}
+
+}  // namespace
+
+Job completed_by(Job known, const Job& other) {
+  for (const auto label :
+       {&Job::user, &Job::project, &Job::name, &Job::command, &Job::run, &Job::part_of}) {
+    if (!(known.*label)) known.*label = other.*label;
+  }
+  if (known.state == JobState::unknown && other.state != JobState::running) {
+    known.state = other.state;
+    known.exit_code = other.exit_code;
+  }
+  return known;
+}
+
+JobReport combine(const JobReport& first, const JobReport& second) {
+  JobReport report = first.metrics.empty() && !second.metrics.empty() ? second : first;
+  report.job = completed_by(first.job, second.job);
+  const JobReport& guarded = first.guard.active ? first : second;
+  // Findings that were made without the guard's history may take its pauses for idleness.
+  if (guarded.guard.active && !report.guard.active &&
+      (!guarded.guard.events.empty() || report.rules_checked == 0)) {
+    report.findings = guarded.findings;
+    report.rules_checked = guarded.rules_checked;
+  }
+  report.guard = guarded.guard;
+  if (report.allocation.gpu_uuids.empty())
+    report.allocation.gpu_uuids = second.allocation.gpu_uuids;
+  return report;
+}
+
+void add_figures(JobReport& report, const JobReport& other) {
+  std::vector<std::string> added;
+  for (const MetricSummary& metric : other.metrics) {
+    if (report.metric(metric.name) != nullptr) continue;
+    added.push_back(metric.name);
+    report.metrics.push_back(metric);
+    report.unavailable.erase(metric.name);
+  }
+  if (added.empty()) return;
+  add_totals(report, other);
+  const auto add_plots = [&](auto& plots, const auto& others) {
+    std::ranges::copy_if(others, std::back_inserter(plots), [&](const auto& plot) {
+      return std::ranges::count(added, plot.metric) > 0 && plots.size() < kMostTimelines;
+    });
+  };
+  // A plot's cells divide its own job's time.
+  if (report.job.span == other.job.span) {
+    add_plots(report.plots.timelines, other.plots.timelines);
+    add_plots(report.plots.heat_maps, other.plots.heat_maps);
+  }
+  for (const std::string& warning : other.warnings) {
+    if (std::ranges::count(report.warnings, warning) == 0)
+      report.warnings.push_back(fmt::format("of the imported {}: {}", name_some(added), warning));
+  }
+}
+
+std::vector<std::string> metrics_in_conflict(const JobReport& report, const JobReport& other) {
+  std::vector<std::string> names;
+  for (const MetricSummary& metric : report.metrics) {
+    const MetricSummary* twin = other.metric(metric.name);
+    if (twin != nullptr && (twin->series != metric.series || twin->statistics != metric.statistics))
+      names.push_back(metric.name);
+  }
+  return names;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,54 @@
+#include "model/job/pauses.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace jobwarden {
+
+std::vector<Span> join_spans(std::vector<Span> spans) {
+  std::ranges::sort(spans, {}, &Span::start);
+  std::vector<Span> joined;
+  for (const Span& span : spans) {
+    if (joined.empty() || span.start > joined.back().end) joined.push_back(span);
+    joined.back().end = std::max(joined.back().end, span.end);
+  }
+  return joined;
+}
+
+std::vector<Span> pauses_of(const GuardHistory& guard, Span job) {
+  std::vector<GuardEvent> events = guard.events;
+  std::ranges::stable_sort(events, {}, &GuardEvent::time);
+  std::vector<Span> pauses;
+  std::set<decltype(GuardEvent::node)> held;
+  for (const GuardEvent& event : events) {
+    const Time time = std::max(job.start, std::min(event.time, job.end));
+    if (event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu) {
+      if (held.erase(event.node) > 0 && held.empty()) pauses.back().end = time;
+    } else {
+      if (held.empty()) pauses.push_back({time, job.end});
+      held.insert(event.node);
+    }
+  }
+  return pauses;
+}
+
+std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Duration restart) {
+  std::vector<Span> spans = pauses_of(guard, job);
+  for (Span& span : spans) span.end += restart;
+  for (const GuardEvent& event : guard.events) {
+    if (event.kind == GuardEventKind::switch_to_cpu) spans.push_back({event.time, job.end});
+  }
+  return join_spans(std::move(spans));
+}
+
+Duration time_near(std::span<const Span> spans, Duration margin, Span job) {
+  Duration total{};
+  for (const Span& span : spans) {
+    const Span widened{span.start - margin, std::min(span.end + margin, job.end)};
+    total += widened.overlap(job);
+    job.start = std::max(job.start, widened.end);
+  }
+  return total;
+}
+
+}  // namespace jobwarden

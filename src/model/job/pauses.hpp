@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "model/job/guard_history.hpp"
+
+namespace jobwarden {
+
+/// In order, with those that touch as one.
+std::vector<Span> join_spans(std::vector<Span> spans);
+
+/// When the guard held the job back on any of its nodes, in order and without overlaps.
+std::vector<Span> pauses_of(const GuardHistory& guard, Span job);
+
+/// Likewise the pauses with the `restart` after each, and all that follows a move to the CPU: the
+/// guard, not the job, left the hardware idle then.
+std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Duration restart);
+
+/// The time within `job` that is no further than `margin` from any of the spans, which are in
+/// order.
+Duration time_near(std::span<const Span> spans, Duration margin, Span job);
+
+}  // namespace jobwarden

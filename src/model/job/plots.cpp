@@ -1,0 +1,24 @@
+#include "model/job/plots.hpp"
+
+#include <algorithm>
+
+namespace jobwarden {
+namespace {
+
+bool same_cells(const Cells& one, const Cells& other) {
+  return std::ranges::equal(
+      one, other, [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); });
+}
+
+}  // namespace
+
+bool Timeline::operator==(const Timeline& other) const {
+  return metric == other.metric && members == other.members && same_cells(median, other.median) &&
+         same_cells(lowest, other.lowest) && same_cells(highest, other.highest);
+}
+
+bool HeatRow::operator==(const HeatRow& other) const {
+  return name == other.name && members == other.members && same_cells(cells, other.cells);
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,120 @@
+#include "model/samples/sample_set.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/core/stable_hash.hpp"
+
+namespace jobwarden {
+namespace {
+
+void for_each_track(const NodeSamples& node, const auto& visit) {
+  for (const auto& [name, by_id] : node.counters) {
+    for (const auto& [id, track] : by_id) visit(name, id, track.readings);
+  }
+  for (const auto& [name, by_id] : node.gauges) {
+    for (const auto& [id, track] : by_id) visit(name, id, track.readings);
+  }
+}
+
+/// Returns the first two values that differ at one time, in words.
+template <class Value>
+std::optional<std::string> sort_track(std::vector<Reading<Value>>& readings) {
+  const auto out_of_order = [](const auto& a, const auto& b) { return a.time >= b.time; };
+  if (std::ranges::adjacent_find(readings, out_of_order) == readings.end()) return std::nullopt;
+  std::ranges::stable_sort(readings, {}, &Reading<Value>::time);
+  std::optional<std::string> conflict;
+  auto kept = readings.begin();
+  for (auto next = kept + 1; next != readings.end(); ++next) {
+    if (next->time != kept->time) {
+      *++kept = *next;
+    } else if (next->value) {
+      if (kept->value && kept->value != next->value && !conflict)
+        conflict =
+            fmt::format("{} and {} at {}", *kept->value, *next->value, format_utc(kept->time));
+      *kept = *next;
+    }
+  }
+  readings.erase(kept + 1, readings.end());
+  return conflict;
+}
+
+}  // namespace
+
+void warn_once(InputFacts& facts, const std::string& text) {
+  if (std::ranges::count(facts.warnings, text) == 0) facts.warnings.push_back(text);
+}
+
+void append_tracks(NodeSamples& into, const NodeSamples& from) {
+  const auto append = [](auto& to_names, const auto& from_names) {
+    for (const auto& [name, by_id] : from_names) {
+      for (const auto& [id, track] : by_id) {
+        auto& readings = to_names[name][id].readings;
+        readings.insert(readings.end(), track.readings.begin(), track.readings.end());
+      }
+    }
+  };
+  append(into.counters, from.counters);
+  append(into.gauges, from.gauges);
+  into.packed.insert(into.packed.end(), from.packed.begin(), from.packed.end());
+}
+
+void unpack(NodeSamples& node) {
+  for (const PackedTracks& tracks : std::exchange(node.packed, {})) tracks.unpack_into(node);
+}
+
+void sort_readings(NodeSamples& node) {
+  const auto sort_all = [&](auto& by_name) {
+    for (auto& [name, by_id] : by_name) {
+      for (auto& [id, track] : by_id) {
+        const auto values = sort_track(track.readings);
+        if (values && node.conflict.empty())
+          node.conflict =
+              fmt::format("{}{}{} is both {}", name, id.empty() ? "" : " of ", id, *values);
+      }
+    }
+  };
+  sort_all(node.counters);
+  sort_all(node.gauges);
+}
+
+void sort_readings(SampleSet& samples) {
+  for (auto& [name, node] : samples.nodes) sort_readings(node);
+}
+
+std::optional<Span> time_span(const SampleSet& samples) {
+  Span span{Time::max(), Time::min()};
+  const auto include = [&](Time first, Time last) {
+    span = {std::min(span.start, first), std::max(span.end, last)};
+  };
+  for (const auto& [name, node] : samples.nodes) {
+    for (const PackedTracks& tracks : node.packed) include(tracks.span.start, tracks.span.end);
+    for_each_track(node, [&](auto&, auto&, const auto& readings) {
+      if (!readings.empty()) include(readings.front().time, readings.back().time);
+    });
+  }
+  if (span.start > span.end) return std::nullopt;
+  return span;
+}
+
+std::uint64_t fingerprint(std::string_view name, const NodeSamples& node) {
+  StableHash hash;
+  hash.add(name);
+  for_each_track(node, [&](auto& metric, auto& id, const auto& readings) {
+    StableHash times;
+    StableHash values;
+    for (const auto& [time, value] : readings) {
+      if (!value) continue;
+      times.add_word(time.time_since_epoch().count());
+      values.add_word(std::bit_cast<std::uint64_t>(*value));
+    }
+    hash.add(metric);
+    hash.add(id);
+    hash.add(times.value());
+    hash.add(values.value());
+  });
+  return hash.value();
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/core/result.hpp"
+#include "base/os/files.hpp"
+#include "model/samples/round.hpp"
+
+namespace jobwarden {
+
+struct Gpu {
+  int index = 0;  ///< NVML's, or the number of an AMD card.
+  std::string uuid;
+  std::string name;
+  std::vector<std::string> mig_uuids;
+  std::optional<double> slowdown_c;
+  std::optional<double> memory_limit_c;
+  std::optional<double> junction_limit_c;
+  /// Newer NVIDIA cards give a margin instead of limits, and slow down when it falls to this.
+  std::optional<double> slowdown_margin_c;
+  /// The MIG instances whose memory is read. Without them, it is the whole card's.
+  std::optional<std::vector<std::string>> own_instances;
+  std::string thermal_zone;  ///< A Jetson's folder in sysfs, which is then the only sensor.
+  std::string amd_device;    ///< An AMD card's folder in sysfs.
+  std::string first_die;     ///< Of an MI250, the folder of the die that gives both dies' power.
+  /// ROCm's numbers for an AMD card, if known: none if we may not use it, several if it is split.
+  std::optional<std::vector<std::size_t>> rocm_positions;
+
+  void serialize(auto& archive) {
+    archive(index, uuid, name, mig_uuids, slowdown_c, memory_limit_c, junction_limit_c,
+            slowdown_margin_c, own_instances, thermal_zone, amd_device, first_die, rocm_positions);
+  }
+};
+
+inline tl::unexpected<std::string> not_reported() { return because("the GPU does not report it"); }
+
+struct GpuReading {
+  Result<double> core_c = not_reported();
+  Result<double> memory_c = not_reported();
+  Result<double> utilization_percent = not_reported();
+  Result<double> power_w = not_reported();
+  Result<double> memory_used_bytes = not_reported();
+  Result<double> throttled_percent = not_reported();
+  Result<double> junction_c = not_reported();  ///< Beside a core sensor.
+  Result<double> slowdown_c = not_reported();  ///< What the card's margin implies at this moment.
+  bool asleep = false;                         ///< Powered down, and so cool without a figure.
+};
+
+/// For a device whose sensor fails: its reading if that is because it is powered down.
+std::optional<GpuReading> reading_if_asleep(const Path& device);
+
+/// Sets `slowdown_c` from the margin that was read with the core's temperature.
+void apply_margin(const Gpu& gpu, const Result<double>& margin_c, GpuReading& reading);
+
+/// The card with the slowdown temperature that holds at this reading.
+Gpu with_present_limits(Gpu gpu, const GpuReading& reading);
+
+void add_gpu_reading(Round& round, const Gpu& gpu, const GpuReading& reading);
+void add_no_gpu(Round& round, const std::string& reason);
+
+/// Failed sensors have reported 0, -256 and 511.
+inline Result<double> plausible_temperature(double celsius) {
+  if (celsius > 0 && celsius < 150) return celsius;
+  return because("the sensor reads {:g} °C", celsius);
+}
+
+/// Newer cards give their limits as margins, such as -2, which are no temperatures.
+inline std::optional<double> absolute_limit(double celsius) {
+  return celsius >= 70 && celsius < 150 ? std::optional(celsius) : std::nullopt;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "base/os/clock.hpp"
+#include "model/samples/counter_events.hpp"
+#include "node/gpu/gpu_selection.hpp"
+#include "node/gpu/gpu_sensors.hpp"
+#include "node/gpu/simulation.hpp"
+
+/// What the supervisor and the probe say to each other.
+namespace jobwarden::probe {
+
+/// What is known of the GPUs. A replacement probe starts from it, so that a card that has since
+/// vanished is missed rather than forgotten.
+struct Inventory {
+  std::vector<Gpu> all;
+  GpuSelection selection;
+  std::vector<int> used;  ///< Indices of the cards on which the job has been seen.
+  void serialize(auto& archive) { archive(all, selection, used); }
+};
+
+/// Of several tasks on a node, the lead samples the node, and its peers only themselves.
+enum class Role : std::uint8_t { alone, lead, peer };
+
+struct Setup {
+  pid_t keeper = 0;
+  bool samples = false;
+  Role role = Role::alone;
+  bool release_counters = false;
+  bool job_has_begun = false;  ///< Too late to attach counters to its processes.
+  std::vector<CounterEvents> site_counters;
+  bool look_for_gpus = true;
+  GpuRequest request;
+  GpuSensors::Options sensors;
+  std::optional<Inventory> inventory;
+  std::optional<Simulation> simulation;
+  Duration simulation_start{};
+  std::optional<Duration> poll_interval;  ///< Without one, temperatures come only on ReadNow.
+  int overflow = -1;                      ///< See SpoolWriter.
+  void serialize(auto& archive) {
+    archive(keeper, samples, role, release_counters, job_has_begun, site_counters, look_for_gpus,
+            request, sensors, inventory, simulation, simulation_start, poll_interval, overflow);
+  }
+};
+
+struct StartSampling {
+  std::string spool_path;
+  std::string spool_header;  ///< Encoded.
+  Duration step{};
+  std::uint64_t spool_cap = 0;
+  std::string no_gpu_reason;  ///< Empty if GPUs are sampled.
+  void serialize(auto& archive) {
+    archive(spool_path, spool_header, step, spool_cap, no_gpu_reason);
+  }
+};
+struct FinishSampling {};
+struct ReadNow {};
+struct StopTemperatures {};
+using Command = std::variant<StartSampling, FinishSampling, ReadNow, StopTemperatures>;
+
+/// The job has no GPU to watch; or, with `error`, it has one that cannot be read.
+struct NoGpu {
+  std::optional<std::string> error;
+  std::vector<Gpu> all;  ///< The machine's.
+  void serialize(auto& archive) { archive(error, all); }
+};
+struct GpuTemperature {
+  Gpu gpu;  ///< With the limits that hold at this reading.
+  std::optional<double> core_c;
+  std::optional<double> memory_c;
+  std::string problem;  ///< Why there is no core temperature.
+  std::optional<double> junction_c;
+  bool asleep = false;  ///< It has no temperature, and that is no fault.
+  void serialize(auto& archive) { archive(gpu, core_c, memory_c, problem, junction_c, asleep); }
+};
+/// Of each of the job's GPUs.
+struct Temperatures {
+  Duration read_at{};
+  std::vector<GpuTemperature> gpus;
+  void serialize(auto& archive) { archive(read_at, gpus); }
+};
+struct SamplingFinished {
+  Duration last_round{};
+  void serialize(auto& archive) { archive(last_round); }
+};
+struct Problem {
+  std::string text;
+  void serialize(auto& archive) { archive(text); }
+};
+using Event = std::variant<Inventory, NoGpu, Temperatures, SamplingFinished, Problem>;
+
+}  // namespace jobwarden::probe

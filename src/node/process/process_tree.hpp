@@ -1,0 +1,29 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "node/process/process_info.hpp"
+
+namespace jobwarden {
+
+/// All processes below `root`, parents before their children.
+std::vector<ProcessInfo> descendants(pid_t root);
+
+/// Signals each process below `root` once, parents first, so that no shell sees its child end and
+/// moves on. For SIGSTOP and SIGKILL it looks again until no new process turns up.
+void signal_descendants(pid_t root, int signal);
+
+/// Stops those that are running, but for launchers whose rendezvous would take that for their
+/// death.
+void freeze_descendants(pid_t root);
+
+/// Continues them children first, so that no parent finds a child stopped.
+void continue_descendants(pid_t root, const std::set<ProcessId>& except);
+
+/// Kills the processes that were started with this "NAME=value", which must be unique to one run.
+/// The last resort when the tree has lost its root.
+void kill_marked_processes(const std::string& marker);
+
+}  // namespace jobwarden

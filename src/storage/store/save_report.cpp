@@ -1,0 +1,95 @@
+#include "storage/store/save_report.hpp"
+
+#include <algorithm>
+
+#include "base/core/text.hpp"
+#include "model/job/joined_reports.hpp"
+#include "storage/store/report_rows.hpp"
+#include "storage/store/run_shares.hpp"
+#include "storage/store/same_job.hpp"
+
+namespace jobwarden {
+namespace {
+
+bool has_all_metrics_of(const JobReport& report, const JobReport& other) {
+  return std::ranges::all_of(other.metrics, [&](const MetricSummary& metric) {
+    return report.metric(metric.name) != nullptr;
+  });
+}
+
+JobReport extended_by(const StoredRecord& record, const JobReport& imported) {
+  const JobReport& stored = record.report;
+  constexpr std::string_view kWaysOut = "give --replace to lose those, or another --job-id";
+  if (const auto names = metrics_in_conflict(stored, imported); !names.empty()) {
+    throw Refusal("job {} has other figures for {} in the store; {}", excerpt(stored.job.id),
+                  name_some(names), kWaysOut);
+  }
+  // Then no figure is lost, and the labels and findings may be newer.
+  if (!stored.job.run && !record.scheduled_key && has_all_metrics_of(imported, stored))
+    return combine(imported, stored);
+  if (stored.job.span != imported.job.span || stored.job.nodes != imported.job.nodes) {
+    throw Refusal(
+        "job {} has figures from {} to {} on {} in the store, and these are not of just "
+        "that; {}",
+        excerpt(stored.job.id), format_utc(stored.job.span.start), format_utc(stored.job.span.end),
+        name_some(stored.job.nodes), kWaysOut);
+  }
+  JobReport report = combine(stored, imported);
+  add_figures(report, imported);
+  return report;
+}
+
+/// A worker's new report, with what imports had added to the earlier one.
+JobReport renewed(const JobReport& measured, const StoredRecord& record) {
+  JobReport report = combine(measured, record.report);
+  JobReport earlier = record.report;
+  if (record.scheduled_key) {
+    earlier.warnings.clear();
+    std::erase_if(earlier.metrics, [&](const MetricSummary& metric) {
+      return measured.unavailable.contains(metric.name);
+    });
+  }
+  if (!earlier.job.run || record.scheduled_key) add_figures(report, earlier);
+  return report;
+}
+
+JobReport merged_with(const StoredRecord& record, const JobReport& report, Saving how) {
+  if (how == Saving::adding) return extended_by(record, report);
+  if (!record.scheduled_key) return combine(report, record.report);
+  if (how == Saving::measured) return combine(record.report, report);
+  JobReport merged = combine(report, record.report);
+  merged.job = completed_by(record.report.job, report.job);
+  return merged;
+}
+
+}  // namespace
+
+Saved save_report(SqlConnection& database, const JobReport& report,
+                  std::optional<std::int64_t> scheduled_key, Saving how) {
+  const Job& job = report.job;
+  database.lock("job " + job.id);
+  const bool from_scheduler = scheduled_key.has_value();
+  const auto records = from_scheduler ? records_of_scheduled_job(database, job, *scheduled_key)
+                       : how == Saving::measured ? records_of_run(database, job)
+                                                 : records_of_import(database, job, how);
+  JobReport merged = report;
+  std::optional<std::int64_t> key;
+  for (const StoredRecord& record : records) {
+    merged = from_scheduler ? renewed(merged, record) : merged_with(record, merged, how);
+    if (!scheduled_key) scheduled_key = record.scheduled_key;
+    if (!key) key = record.key;
+  }
+  merged.profile = {};
+  if (records.size() == 1 && records.front().report == merged &&
+      records.front().scheduled_key == scheduled_key)
+    return Saved::unchanged;
+  for (const StoredRecord& record : records)
+    database.query("DELETE FROM job WHERE job_key = $1", record.key);
+  insert_report(database, merged, scheduled_key, key);
+  if (merged.job.run || scheduled_key)
+    share_among_runs(database, merged.job, scheduled_key.has_value());
+  if (records.empty()) return Saved::added;
+  return how == Saving::adding ? Saved::extended : Saved::replaced;
+}
+
+}  // namespace jobwarden
