@@ -130,9 +130,31 @@ TEST_F(Aggregate, OnlyImpossibleReadingsAreTheReasonForNoValue) {
   EXPECT_EQ(report(0, 10).energy.gpu_j, std::nullopt);
 }
 
+TEST_F(Aggregate, ASumOverCpusIsNoPercentage) {
+  gauge("cpu_usage_user", "", {6400, 6400});
+  EXPECT_THAT(report(0, 10).unavailable.at("cpu_usage_user"), testing::HasSubstr("impossible"));
+}
+
+TEST_F(Aggregate, AGpuThatReportsNoPowerIsNamedAndGetsNoEnergy) {
+  gauge("gpu_power", "0", {100, 100});
+  const double of_one = report(0, 10).energy.gpu_j.value_or(-1);
+  gauge("gpu_temperature", "1", {50, 50});
+  samples.nodes["n1"].gauges["gpu_power"]["2"].readings = {{at(0), {}}, {at(10), {}}};
+  EXPECT_EQ(report(0, 10).energy.gpu_j, of_one);
+  EXPECT_THAT(report(0, 10).warnings,
+              testing::Contains("gpu_j leaves out what reported no power: n1 GPU 2, n1 GPU 1"));
+}
+
+TEST_F(Aggregate, ATimePerStepIsNoCounterEvenIfItRises) {
+  gauge("step_time", "", {1, 2, 3, 4});
+  gauge("cpu_time", "", {1, 2, 3, 4});
+  EXPECT_NE(report(0, 30).metric("step_time"), nullptr);
+  EXPECT_EQ(report(0, 30).metric("cpu_time"), nullptr);
+}
+
 TEST_F(Aggregate, RangesRefuseNothingReal) {
   gauge("socket_power_w", "0", {600'000, 0});
-  gauge("cpu_usage_user", "", {38'400, 0});
+  gauge("cpu_usage_user", "", {100.4, 0});
   gauge("gpu_utilization", "0", {100, 0});
   gauge("gpu_temperature", "0", {-40, 125});
   gauge("a_sites_own", "", {-1e30, 1e30});

@@ -65,6 +65,29 @@ def test_totals_count_a_node_and_a_gpu_once_however_many_runs_had_them(jobwarden
     assert total["gpu_kwh"] == pytest.approx(hours * watts / 1000, rel=0.01)
 
 
+def test_totals_count_energy_once_when_overlapping_runs_draw_unevenly(jobwarden, any_store, gpu):
+    def run_until(name):
+        command = ["sh", "-c", f"until [ -e {name} ]; do sleep 0.01; done"]
+        return jobwarden.start(*OFTEN, "--job-id", name, command=command)
+
+    gpu.set(60, power_mw=1000)
+    long_run = run_until("long")
+    (first,) = wait_for(lambda: list(jobwarden.store.parent.glob("*.raw/*.spool")))
+    await_samples(jobwarden, 20000, spool=first)
+    short_run = run_until("short")
+    (second,) = wait_for(lambda: set(jobwarden.store.parent.glob("*.raw/*.spool")) - {first})
+    await_samples(jobwarden, 2000, spool=second)
+    gpu.set(60, power_mw=500000)
+    await_samples(jobwarden, 6000, spool=second)
+    gpu.set(60, power_mw=1000)
+    await_samples(jobwarden, 2000, spool=second)
+    for name, run in (("short", short_run), ("long", long_run)):
+        (jobwarden.folder / name).touch()
+        assert run.wait() == 0
+    (total,) = jobwarden.json("usage")
+    assert total["gpu_kwh"] * 3.6e6 == pytest.approx(long_run.report["energy"]["gpu_j"], rel=0.1)
+
+
 def test_running_and_killed_runs_of_one_job_stay_apart(jobwarden, trainer):
     runs = [jobwarden.start(*OFTEN, env=IN_BATCH_SCRIPT) for _ in range(3)]
     trainer.await_start(3)
@@ -117,8 +140,19 @@ def test_an_import_that_would_change_a_figure_needs_replace(jobwarden, finished_
     assert jobwarden.json("jobs") == [finished_run]
     succeed(jobwarden, "import", log, "--job-id", "ft", "--replace")
     (report,) = jobwarden.json("jobs")
-    assert list(report["metrics"]) == ["gpu_power"]
-    assert report["job"]["state"] == "completed"
+    assert report["metrics"].pop("gpu_power")["mean"] == 7
+    assert report["energy"]["gpu_j"] == pytest.approx(7 * report["job"]["duration_s"], rel=0.01)
+    del finished_run["metrics"]["gpu_power"]
+    for part in ("job", "metrics", "guard"):
+        assert report[part] == finished_run[part]
+
+
+def test_an_import_of_nothing_but_a_counter_leaves_the_reason(jobwarden, finished_run):
+    log = log_around(jobwarden, finished_run, "tokens_total", 0)
+    head, *rows = log.read_text().splitlines()
+    log.write_text("\n".join([head, *(f"{row[:-1]}{at}" for at, row in enumerate(rows))]) + "\n")
+    succeed(jobwarden, "import", log, "--job-id", "ft")
+    assert "rises as a counter" in succeed(jobwarden, "report", "ft", "--json", "-").stdout
 
 
 def test_an_import_must_say_which_run_it_is_for(jobwarden):

@@ -88,7 +88,9 @@ END) STORED,
     gpu_part double precision DEFAULT 1 NOT NULL,
     saving_ns bigint,
     restarting_ns bigint,
-    base_stated bigint DEFAULT 0 NOT NULL
+    base_stated bigint DEFAULT 0 NOT NULL,
+    cpu_j_part double precision DEFAULT 1 NOT NULL,
+    gpu_j_part double precision DEFAULT 1 NOT NULL
 );
 CREATE FUNCTION public.sees_every_job() RETURNS boolean
     LANGUAGE sql STABLE

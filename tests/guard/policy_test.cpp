@@ -241,6 +241,7 @@ TEST(Heat, NamesTheSensorThatDecidedAndItsThreshold) {
   EXPECT_EQ(verdict(100, 98), "3 core 100 99");
   EXPECT_EQ(verdict(70, 88), "3 memory 88 85");
   EXPECT_EQ(verdict(70, 75), "3 core 70 80");
+  EXPECT_EQ(verdict(50, 84), "3 memory 84 85");
 }
 
 }  // namespace

@@ -89,7 +89,7 @@ class Aggregator::State {
           metric.add(name, node, found == ready.end() ? nullptr : &found->second);
       most_series[metric.scope()] = std::max(most_series[metric.scope()], series);
     });
-    energy_.add(node);
+    energy_.add(name, node);
     unknown_counters_.add(node);
     if (conflict_.empty() && !node.conflict.empty())
       conflict_ = fmt::format("on {}, {}", name, node.conflict);

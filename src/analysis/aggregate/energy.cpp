@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "analysis/aggregate/derive.hpp"
+#include "base/core/text.hpp"
 
 namespace jobwarden {
 namespace {
@@ -28,6 +31,7 @@ double charged_joules(const Slices& series, Formula& formula, const Shares& char
 PowerTally::PowerTally(std::string_view metric, const InputFacts& input, Span job,
                        const AggregateOptions& options)
     : job_(job),
+      is_of_gpus_(metric == "gpu_power"),
       finder_(*options.catalogue->find(metric), input, *options.catalogue, options.base_power_w) {}
 
 bool PowerTally::add(const NodeSamples& node, double share, const ChargedOf& charged_of) {
@@ -47,7 +51,9 @@ bool PowerTally::add(const NodeSamples& node, double share, const ChargedOf& cha
             : integral.value * (charged != nullptr ? charged->mean_or(share) : share) / coverage;
     sums_.coverage += coverage;
   };
-  const std::size_t found = finder_.for_each_series(node, job_, add_series).series;
+  const std::size_t measured_before = sums_.measured_series;
+  std::size_t found = finder_.for_each_series(node, job_, add_series).series;
+  if (is_of_gpus_) found = sums_.measured_series - measured_before;
   sums_.series += found;
   sums_.shares += share * static_cast<double>(found);
   sums_.most_on_a_node = std::max(sums_.most_on_a_node, found);
@@ -77,7 +83,7 @@ JobEnergy::JobEnergy(const InputFacts& input, Span job, const AggregateOptions& 
       nodes_("energy_sum", input, job, options),
       gpus_("gpu_power", input, job, options) {}
 
-void JobEnergy::add(const NodeSamples& node) {
+void JobEnergy::add(const std::string& name, const NodeSamples& node) {
   const double share = node.charged.mean_or(node.share);
   shares_ += share;
   const double power_share = node.power_share.value_or(share);
@@ -86,11 +92,22 @@ void JobEnergy::add(const NodeSamples& node) {
     ++nodes_without_power_;
     share_without_power_ += power_share;
   }
+  std::set<std::string, std::less<>> measured;
   // A GPU is all the job's, unless other jobs are known to have had it too.
   gpus_.add(node, 1, [&](std::string_view id) {
+    measured.emplace(id);
     const auto found = node.gpus_charged.find(id);
     return found == node.gpus_charged.end() ? nullptr : &found->second;
   });
+  if (measured.contains("")) return;
+  for (const char* metric : {"gpu_power", "gpu_temperature", "gpu_utilization"}) {
+    const auto cards = node.gauges.find(metric);
+    if (cards == node.gauges.end()) continue;
+    for (const auto& [id, track] : cards->second) {
+      if (!id.empty() && measured.insert(id).second)
+        gpus_without_power_.push_back(fmt::format("{} GPU {}", name, id));
+    }
+  }
 }
 
 Energy JobEnergy::finish(std::size_t silent_nodes, double silent_share,
@@ -109,6 +126,8 @@ Energy JobEnergy::finish(std::size_t silent_nodes, double silent_share,
     }
   }
   energy.gpu_j = gpus_.total(silent_nodes, static_cast<double>(silent_nodes), "gpu_j", warnings);
+  if (energy.gpu_j && !gpus_without_power_.empty())
+    warnings.push_back("gpu_j leaves out what reported no power: " + name_some(gpus_without_power_));
   return energy;
 }
 

@@ -6,7 +6,8 @@
 namespace jobwarden {
 
 /// Adds up the energy of a power metric's series. A gap is not zero power: it counts at its
-/// series' mean, and a series with no readings at the mean of the others.
+/// series' mean, and a node or socket with no readings at the mean of the others. A GPU with none
+/// is left out, since a node's cards can be of any kind.
 class PowerTally {
  public:
   PowerTally(std::string_view metric, const InputFacts& input, Span job,
@@ -32,6 +33,7 @@ class PowerTally {
   };
 
   Span job_;
+  bool is_of_gpus_;
   SeriesFinder finder_;
   Sums sums_;
 };
@@ -41,7 +43,7 @@ class JobEnergy {
  public:
   JobEnergy(const InputFacts& input, Span job, const AggregateOptions& options);
 
-  void add(const NodeSamples& node);
+  void add(const std::string& name, const NodeSamples& node);
   /// Says in `warnings` where gaps had to be filled.
   Energy finish(std::size_t silent_nodes, double silent_share,
                 std::vector<std::string>& warnings) const;
@@ -55,6 +57,7 @@ class JobEnergy {
   double power_shares_ = 0;
   std::size_t nodes_without_power_ = 0;
   double share_without_power_ = 0;
+  std::vector<std::string> gpus_without_power_;
 };
 
 }  // namespace jobwarden

@@ -14,12 +14,15 @@ namespace {
 // The words of names and units. The first list goes over the second, and that over the third.
 constexpr std::string_view kSurelyTotals = "counter counters cumulative energy joules uptime";
 constexpr std::string_view kLevels =
-    "available avg bandwidth bw cached clock clocks current fan free freq frequency limit load "
+    "available avg bandwidth bw cached clock clocks current duration fan free freq frequency latency limit load loss "
     "load1 load5 load15 max mean mem memory mhz min pct per percent power rate ratio rss size "
     "speed temp temperature usage used util utilization vms watts";
 constexpr std::string_view kTotals =
     "bytes calls count errors errs j jiffies kwh mj ms ns ops packets pkts reads s seconds ticks "
     "time total uj us wh writes";
+// A name with one of each, such as step_time, is how long one of them took.
+constexpr std::string_view kRounds = "batch data epoch iter iteration step";
+constexpr std::string_view kTimeWords = "ms ns s sec seconds time us";
 
 }  // namespace
 
@@ -37,7 +40,7 @@ UnknownCounters::Hint UnknownCounters::hint_of(const std::string& name) const {
     return std::ranges::find_first_of(own, words(list)) != own.end();
   };
   if (has_any(kSurelyTotals) || name.ends_with("_total")) return Hint::total;
-  if (has_any(kLevels)) return Hint::level;
+  if (has_any(kLevels) || (has_any(kRounds) && has_any(kTimeWords) && !has_any("total"))) return Hint::level;
   return has_any(kTotals) ? Hint::total : Hint::none;
 }
 

@@ -41,8 +41,10 @@ class Sweeps {
 
   /// Otherwise the cuts are only the jitter of one card's readings.
   bool stand_apart() const {
-    return gaps_within_.empty() || gaps_between_.empty() ||
-           middle_of(gaps_between_) >= 3 * middle_of(gaps_within_);
+    if (gaps_within_.empty() || gaps_between_.empty()) return true;
+    // Jitter does not keep a rhythm, so many sweeps of one size need less of a pause.
+    const bool keep_rhythm = count() >= 5 && odd_one() == nullptr;
+    return middle_of(gaps_between_) >= (keep_rhythm ? 1.5 : 3) * middle_of(gaps_within_);
   }
 
   /// The first row of a sweep of another size. A logger may be stopped in the middle of one.
@@ -83,12 +85,14 @@ class Sweeps {
 
 std::vector<std::size_t> places_by_time(const GpuRowList& rows, const std::string& file) {
   // Rows that are this close are one query's, even if there is no second sweep to compare.
-  constexpr int kSurelyOneSweep = 10;
+  constexpr Duration kSurelyOneSweep = std::chrono::milliseconds(10);
+  // Rows a second apart are what `nvidia-smi -l 1` gives for one card.
+  constexpr Duration kLongestPause = std::chrono::milliseconds(900);
   const GpuRow* odd = &rows.front();
-  for (const int milliseconds : {500, 200, 100, 50, 20, kSurelyOneSweep, 5, 2}) {
-    const Sweeps sweeps(rows, std::chrono::milliseconds(milliseconds));
+  for (Duration pause = kLongestPause; pause > std::chrono::milliseconds(2); pause = pause * 3 / 4) {
+    const Sweeps sweeps(rows, pause);
     if (sweeps.usual_size() > kMostGpusInSweep || !sweeps.stand_apart() ||
-        (sweeps.count() == 1 && milliseconds > kSurelyOneSweep))
+        (sweeps.count() == 1 && pause > kSurelyOneSweep))
       continue;
     odd = sweeps.odd_one();
     if (odd == nullptr) return sweeps.places();

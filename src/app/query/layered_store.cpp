@@ -34,10 +34,10 @@ class LayeredStore final : public Store {
 
   Saved save(const JobReport& report, Saving how) override { return stored_->save(report, how); }
 
-  std::optional<ImportTarget> target_of_import(const Job& job) override {
-    if (!job.run && unsaved_->target_of_import(job))
+  std::optional<ImportTarget> target_of_import(const Job& job, Saving how) override {
+    if (!job.run && unsaved_->target_of_import(job, how))
       throw Refusal("job {} is still running; import once it has ended", excerpt(job.id));
-    return stored_->target_of_import(job);
+    return stored_->target_of_import(job, how);
   }
 
   std::vector<FoundJob> search(const JobFilter& filter) override {

@@ -32,7 +32,7 @@ int import_command(const Settings& settings, const Operands& paths) {
   const auto known = open_store_with_runs(settings, settings.text("job-id"));
   const auto reports = aggregate_recordings(settings, paths, [&](Job& job) {
     if (known) identify_by_run(*known, job);
-    return known && how == Saving::adding ? known->target_of_import(job) : std::nullopt;
+    return known ? known->target_of_import(job, how) : std::nullopt;
   });
   // Stored before anything is shown: `| head` must not end the import.
   std::string notices;

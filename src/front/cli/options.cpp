@@ -57,7 +57,7 @@ constexpr auto kOptions = std::to_array<Option>({
   {"end", "TIME", "aggregate import report jobs usage compare", kIdentity, "Up to this time"},
   {"timezone", "ZONE", "aggregate import report jobs usage compare job-backfill job-start job-end", kIdentity, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
   {"nodes", "LIST", "aggregate import job-start job-end", kIdentity, "The job's nodes, as a Slurm host list: n[01-16]"},
-  {"replace", "", "import", kIdentity, "Take the place of the figures that the job has in the store"},
+  {"replace", "", "import", kIdentity, "Overwrite the stored figures of the metrics that the files hold"},
   {"regions", "LIST", "aggregate import", kIdentity, "The regions in LIKWID's output that make up the job [all]"},
   {"finding", "RULE", "jobs usage", kIdentity, "With this finding, such as idle_gpu; or any, or none"},
   {"where", "LIST", "jobs usage", kIdentity, "Tests of metrics or fields: 'ipc<0.5,nodes>=4'"},

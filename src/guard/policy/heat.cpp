@@ -96,7 +96,7 @@ GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds
     if (!celsius || !pause_c) continue;
     const double resume_c = below(*pause_c, limits.pause_c - limits.resume_c);
     GpuHeat part = judge_sensor(index, sensor, *celsius, {*pause_c, resume_c});
-    if (part.heat > verdict.heat) verdict = std::move(part);
+    if (part.rank() > verdict.rank()) verdict = std::move(part);
   }
   return verdict;
 }

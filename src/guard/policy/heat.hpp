@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -43,6 +44,9 @@ struct GpuHeat {
   Sensor sensor = Sensor::core;
   /// What it has reached, if it is hot or critical. Otherwise what it is to fall below.
   double threshold_c = 0;
+
+  /// Of cool ones, that which is nearest to its threshold is the one that the job waited for.
+  auto rank() const { return std::pair(heat, temp_c.value_or(-HUGE_VAL) - resume_c); }
 };
 
 GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds);

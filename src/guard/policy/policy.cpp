@@ -81,7 +81,7 @@ void Policy::handle(const policy::Heats& heats) {
     stop(Cause::heat);
   }
   const GpuHeat& hottest = *std::ranges::max_element(
-      heats.gpus, {}, [](const GpuHeat& gpu) { return std::pair(gpu.heat, gpu.temp_c); });
+      heats.gpus, {}, &GpuHeat::rank);
   if (hottest.heat == Heat::critical) {
     on_critical(hottest);
   } else if (is_starting() && !all_valid) {

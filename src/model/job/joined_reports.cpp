@@ -11,7 +11,11 @@ void fill_in(std::optional<Value>& value, const std::optional<Value>& other) {
 }
 
 void add_totals(JobReport& report, const JobReport& other) {
-  // A file knows nothing of the node's other jobs.
+  // A file knows nothing of the node's other jobs, but those have no part in a run's own GPUs.
+  if (report.allocation.gpus && report.allocation.gpus == other.allocation.gpus) {
+    fill_in(report.energy.gpu_j, other.energy.gpu_j);
+    fill_in(report.efficiency.gpu_percent, other.efficiency.gpu_percent);
+  }
   if (report.allocation.shared) return;
   if (!report.energy.cpu_j && other.energy.cpu_j) {
     const auto gpu_j = report.energy.gpu_j;
@@ -62,6 +66,9 @@ void add_figures(JobReport& report, const JobReport& other) {
     report.metrics.push_back(metric);
     report.unavailable.erase(metric.name);
   }
+  for (const auto& [name, reason] : other.unavailable) {
+    if (report.metric(name) == nullptr) report.unavailable.emplace(name, reason);
+  }
   if (added.empty()) return;
   add_totals(report, other);
   const auto add_plots = [&](auto& plots, const auto& others) {
@@ -78,6 +85,17 @@ void add_figures(JobReport& report, const JobReport& other) {
     if (std::ranges::count(report.warnings, warning) == 0)
       report.warnings.push_back(fmt::format("of the imported {}: {}", name_some(added), warning));
   }
+}
+
+void remove_figures(JobReport& report, const std::vector<std::string>& metrics) {
+  const auto goes = [&](std::string_view name) { return std::ranges::count(metrics, name) > 0; };
+  std::erase_if(report.metrics, [&](const MetricSummary& metric) { return goes(metric.name); });
+  std::erase_if(report.plots.timelines, [&](const Timeline& plot) { return goes(plot.metric); });
+  std::erase_if(report.plots.heat_maps, [&](const HeatMap& plot) { return goes(plot.metric); });
+  if (goes("energy_sum")) report.energy.cpu_j.reset();
+  if (goes("gpu_power")) report.energy.gpu_j.reset();
+  if (goes("gpu_utilization")) report.efficiency.gpu_percent.reset();
+  if (goes("cpu_usage_user")) report.efficiency.cpu_percent.reset();
 }
 
 std::vector<std::string> metrics_in_conflict(const JobReport& report, const JobReport& other) {

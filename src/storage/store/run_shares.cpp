@@ -1,88 +1,77 @@
 #include "storage/store/run_shares.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "base/core/text.hpp"
+#include "storage/store/overlaps.hpp"
+#include "storage/store/report_rows.hpp"
 
 namespace jobwarden {
 namespace {
 
-struct Holder {
-  Span span;
-  double share = 1;  // Of each of its nodes.
-  std::vector<std::string> nodes;
-  std::vector<std::string> gpus;
-  double node_part = 1;
-  double gpu_part = 1;
+/// Nodes or GPUs. All but the metric are SQL.
+struct UnitKind {
+  std::string_view power_metric;
+  std::string_view units;  ///< Words, in a row for each of the job's nodes.
+  std::string_view share;
+  std::string_view joules;
+  std::string_view base_joules;  ///< Which the metric includes, and `joules` does not.
+  std::string_view part_columns;
 };
 
-/// What is asked of one node or GPU over time, where 1 is all of it.
-class Demand {
- public:
-  void add(Span span, double share) {
-    changes_[span.start] += share;
-    changes_[span.end] -= share;
-  }
-
-  /// The part of what it asked for that a holder got.
-  double granted(Span span) {
-    if (seconds_granted_.empty()) add_up();
-    if (span.length() <= Duration::zero()) return 1;
-    return (seconds_granted_[span.end] - seconds_granted_[span.start]) / to_seconds(span.length());
-  }
-
- private:
-  void add_up() {
-    double level = 0;
-    double seconds = 0;
-    Time before = changes_.begin()->first;
-    for (const auto& [time, change] : changes_) {
-      seconds += to_seconds(time - std::exchange(before, time)) / std::max(1.0, level);
-      seconds_granted_[time] = seconds;
-      level += change;
-    }
-  }
-
-  std::map<Time, double> changes_;
-  std::map<Time, double> seconds_granted_;  // Up to each change.
-};
-
-using Demands = std::map<std::string, Demand>;
-
-double mean_granted(Demands& demands, const std::vector<std::string>& names, Span span) {
-  constexpr double kRounding = 1e-9;
-  double sum = 0;
-  for (const std::string& name : names) sum += demands[name].granted(span);
-  const auto count = static_cast<double>(names.size());
-  return sum >= count * (1 - kRounding) ? 1 : sum / count;
-}
+constexpr UnitKind kNodeUnits{"energy_sum", "node", "coalesce(nodes_held / node_count, 0)",
+                              "cpu_j", "base_j / nullif(nodes_held, 0)", "node_part, cpu_j_part"};
+constexpr UnitKind kGpuUnits{"gpu_power", "CASE WHEN gpu_count > 0 THEN gpu_uuids ELSE '' END",
+                             "CAST(1 AS DOUBLE PRECISION)", "gpu_j", "CAST(0 AS DOUBLE PRECISION)", "gpu_part, gpu_j_part"};
 
 // "+ 0" leaves only the index of ends, by which the recent runs are few.
 constexpr std::string_view kRunsDuring =
     "run IS NOT NULL AND end_ns >= $1 AND start_ns + 0 <= $2 AND node_part > 0"
     " AND scheduled_key IS NULL";
 
-std::map<std::int64_t, Holder> holders_during(SqlConnection& database, Span span) {
+Cells power_of(SqlConnection& database, std::int64_t key, std::string_view metric, double base_w) {
+  const auto lines = load_report(database, key).plots.timelines;
+  const auto found = std::ranges::find(lines, metric, &Timeline::metric);
+  Cells power = found == lines.end() ? Cells() : found->median;
+  for (float& watts : power) watts = std::fdim(watts, static_cast<float>(base_w));
+  return power;
+}
+
+/// Brings the parts of the runs during `changed` up to date, from all the runs during `reach`.
+void share_units(SqlConnection& database, const UnitKind& kind, Span changed, Span reach) {
   auto rows = database.query(
-      fmt::format("SELECT job_key, start_ns, end_ns, coalesce(nodes_held / node_count, 0),"
-                  " CASE WHEN gpu_count > 0 THEN gpu_uuids ELSE '' END, node_part, gpu_part, node "
-                  "FROM job JOIN job_node USING (job_key)"
-                  " WHERE {}",
+      fmt::format("SELECT job_key, start_ns, end_ns, {}, {}, {}, {}, {} FROM job JOIN job_node"
+                  " USING (job_key) WHERE {} ORDER BY job_key",
+                  kind.units, kind.share, kind.joules, kind.base_joules, kind.part_columns,
                   kRunsDuring),
-      span.start, span.end);
-  std::map<std::int64_t, Holder> holders;
+      reach.start, reach.end);
+  std::vector<Claim> claims;
+  std::vector<std::pair<std::int64_t, CountedPart>> stored;
   std::int64_t key = 0;
-  std::string gpus;
-  std::string node;
-  for (Holder run; rows.next(key, run.span.start, run.span.end, run.share, gpus, run.node_part,
-                             run.gpu_part, node);) {
-    const auto [entry, is_new] = holders.try_emplace(key, run);
-    entry->second.nodes.push_back(node);
-    if (!is_new) continue;
-    for (const auto gpu : words(gpus)) entry->second.gpus.emplace_back(gpu);
+  std::string units;
+  std::optional<double> base_j;
+  CountedPart part;
+  for (Claim claim; rows.next(key, claim.span.start, claim.span.end, units, claim.share,
+                              claim.joules, base_j, part.of_time, part.of_energy);) {
+    if (stored.empty() || stored.back().first != key) {
+      claim.load_power = [&database, &kind, key, base_j, length = claim.span.length()] {
+        return power_of(database, key, kind.power_metric, base_j.value_or(0) / to_seconds(length));
+      };
+      claims.push_back(claim);
+      stored.emplace_back(key, part);
+    }
+    auto& held = claims.back().units;
+    for (const auto unit : words(units)) {
+      if (std::ranges::count(held, unit) == 0) held.emplace_back(unit);
+    }
   }
-  return holders;
+  const auto parts = counted_parts(claims);
+  for (std::size_t at = 0; at < claims.size(); ++at) {
+    if (claims[at].span.overlap(changed) == Duration::zero() || parts[at] == stored[at].second)
+      continue;
+    database.query(fmt::format("UPDATE job SET ({}) = ($2, $3) WHERE job_key = $1", kind.part_columns),
+                   stored[at].first, parts[at].of_time, parts[at].of_energy);
+  }
 }
 
 void leave_to_scheduler(SqlConnection& database, const Job& job) {
@@ -106,25 +95,15 @@ void share_among_runs(SqlConnection& database, const Job& stored, bool is_schedu
   leave_to_scheduler(database, stored);
   if (is_schedulers) return;
   // The parts of those beside it also depend on their other neighbours.
-  Span reach = stored.span;
-  for (const auto& [key, run] : holders_during(database, stored.span))
-    reach = {std::min(reach.start, run.span.start), std::max(reach.end, run.span.end)};
-  const auto holders = holders_during(database, reach);
-  Demands nodes;
-  Demands gpus;
-  for (const auto& [key, run] : holders) {
-    for (const std::string& node : run.nodes) nodes[node].add(run.span, run.share);
-    for (const std::string& gpu : run.gpus) gpus[gpu].add(run.span, 1);
-  }
-  for (const auto& [key, run] : holders) {
-    if (run.span.overlap(stored.span) == Duration::zero()) continue;
-    const double node_part = mean_granted(nodes, run.nodes, run.span);
-    const double gpu_part = mean_granted(gpus, run.gpus, run.span);
-    if (node_part != run.node_part || gpu_part != run.gpu_part) {
-      database.query("UPDATE job SET node_part = $2, gpu_part = $3 WHERE job_key = $1", key,
-                     node_part, gpu_part);
-    }
-  }
+  std::optional<Time> first;
+  std::optional<Time> last;
+  database
+      .query(fmt::format("SELECT min(start_ns), max(end_ns) FROM job WHERE {}", kRunsDuring),
+             stored.span.start, stored.span.end)
+      .next(first, last);
+  if (!first || !last) return;
+  for (const UnitKind& kind : {kNodeUnits, kGpuUnits})
+    share_units(database, kind, stored.span, {*first, *last});
 }
 
 }  // namespace jobwarden

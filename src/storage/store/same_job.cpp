@@ -91,9 +91,7 @@ Records records_of_import(SqlConnection& database, const Job& job, Saving how) {
         "{} runs have the id {} at that time; give --job-id one of those that `report` lists",
         records.size(), excerpt(job.id));
   }
-  if (how == Saving::adding || std::ranges::any_of(records, [](const StoredRecord& record) {
-        return record.scheduled_key.has_value();
-      })) {
+  if (how == Saving::adding || std::ranges::any_of(records, &StoredRecord::is_measured)) {
     throw Refusal(
         "{} records have the id {} at that time; choose one with --start and --end, or give "
         "--replace",

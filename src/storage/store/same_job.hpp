@@ -11,10 +11,11 @@ struct StoredRecord {
   std::optional<std::int64_t> scheduled_key;
   JobReport report;
 
+  /// By a run or a worker, and so not to be made again from files.
+  bool is_measured() const { return scheduled_key || report.job.run; }
   bool has_own_times() const {
-    const Job& job = report.job;
-    return scheduled_key || job.run ||
-           (job.state != JobState::unknown && job.state != JobState::running);
+    const JobState state = report.job.state;
+    return is_measured() || (state != JobState::unknown && state != JobState::running);
   }
 };
 

@@ -17,22 +17,28 @@ bool has_all_metrics_of(const JobReport& report, const JobReport& other) {
   });
 }
 
-JobReport extended_by(const StoredRecord& record, const JobReport& imported) {
-  const JobReport& stored = record.report;
-  constexpr std::string_view kWaysOut = "give --replace to lose those, or another --job-id";
+JobReport extended_by(const StoredRecord& record, const JobReport& imported, Saving how) {
+  JobReport stored = record.report;
   if (const auto names = metrics_in_conflict(stored, imported); !names.empty()) {
-    throw Refusal("job {} has other figures for {} in the store; {}", excerpt(stored.job.id),
-                  name_some(names), kWaysOut);
+    if (how == Saving::adding) {
+      throw Refusal(
+          "job {} has other figures for {} in the store; give --replace to lose those, or another "
+          "--job-id",
+          excerpt(stored.job.id), name_some(names));
+    }
+    remove_figures(stored, names);
+    if (!stored.findings.empty())
+      stored.warnings.push_back("the findings were made before an import replaced " + name_some(names));
   }
   // Then no figure is lost, and the labels and findings may be newer.
-  if (!stored.job.run && !record.scheduled_key && has_all_metrics_of(imported, stored))
+  if (!record.is_measured() && has_all_metrics_of(imported, stored))
     return combine(imported, stored);
   if (stored.job.span != imported.job.span || stored.job.nodes != imported.job.nodes) {
     throw Refusal(
-        "job {} has figures from {} to {} on {} in the store, and these are not of just "
-        "that; {}",
+        "job {} has figures from {} to {} on {} in the store, and these are not of just that; "
+        "give {}another --job-id",
         excerpt(stored.job.id), format_utc(stored.job.span.start), format_utc(stored.job.span.end),
-        name_some(stored.job.nodes), kWaysOut);
+        name_some(stored.job.nodes), record.is_measured() ? "" : "--replace to lose those, or ");
   }
   JobReport report = combine(stored, imported);
   add_figures(report, imported);
@@ -54,12 +60,9 @@ JobReport renewed(const JobReport& measured, const StoredRecord& record) {
 }
 
 JobReport merged_with(const StoredRecord& record, const JobReport& report, Saving how) {
-  if (how == Saving::adding) return extended_by(record, report);
-  if (!record.scheduled_key) return combine(report, record.report);
-  if (how == Saving::measured) return combine(record.report, report);
-  JobReport merged = combine(report, record.report);
-  merged.job = completed_by(record.report.job, report.job);
-  return merged;
+  if (how == Saving::adding || (how == Saving::replacing && record.is_measured()))
+    return extended_by(record, report, how);
+  return record.scheduled_key ? combine(record.report, report) : combine(report, record.report);
 }
 
 }  // namespace

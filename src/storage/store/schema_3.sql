@@ -9,6 +9,9 @@ ALTER TABLE job ADD COLUMN gpu_part DOUBLE PRECISION NOT NULL DEFAULT 1;
 ALTER TABLE job ADD COLUMN saving_ns BIGINT;
 ALTER TABLE job ADD COLUMN restarting_ns BIGINT;
 ALTER TABLE job ADD COLUMN base_stated BIGINT NOT NULL DEFAULT 0;
+-- As node_part and gpu_part, for the energy: power is not the same throughout a run.
+ALTER TABLE job ADD COLUMN cpu_j_part DOUBLE PRECISION NOT NULL DEFAULT 1;
+ALTER TABLE job ADD COLUMN gpu_j_part DOUBLE PRECISION NOT NULL DEFAULT 1;
 ALTER TABLE guard_event ADD COLUMN gpu TEXT;
 ALTER TABLE guard_event ADD COLUMN sensor TEXT;
 ALTER TABLE guard_event ADD COLUMN threshold_c DOUBLE PRECISION;

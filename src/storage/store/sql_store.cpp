@@ -22,10 +22,10 @@ class SqlStore final : public Store {
     return saved;
   }
 
-  std::optional<ImportTarget> target_of_import(const Job& job) override {
+  std::optional<ImportTarget> target_of_import(const Job& job, Saving how) override {
     const SqlTransaction transaction(*database_, Access::read);
-    const auto records = records_of_import(*database_, job, Saving::adding);
-    if (records.empty()) return std::nullopt;
+    const auto records = records_of_import(*database_, job, how);
+    if (records.empty() || (how == Saving::replacing && !records.front().is_measured())) return std::nullopt;
     const JobReport& stored = records.front().report;
     return ImportTarget{stored.job, stored.guard, records.front().has_own_times()};
   }

@@ -50,7 +50,8 @@ class Store {
 
   /// All of it is stored or nothing. docs/storage.md says which records are one job.
   virtual Saved save(const JobReport& report, Saving how) = 0;
-  virtual std::optional<ImportTarget> target_of_import(const Job& job) = 0;
+  /// Nothing if the import would not keep any of a record.
+  virtual std::optional<ImportTarget> target_of_import(const Job& job, Saving how) = 0;
 
   /// In the filter's order.
   virtual std::vector<FoundJob> search(const JobFilter& filter) = 0;

@@ -26,8 +26,8 @@ FROM (SELECT *, inside_ns / 3.6e12 AS hours, coalesce(inside_ns / nullif(length_
       FROM (SELECT {label} AS label, finding_count, nodes_held * node_part AS nodes_held,
                    gpu_count * gpu_part AS gpus, base_j * node_part AS base_j,
                    cpu_percent, gpu_percent,
-                   CASE WHEN nodes_held IS NOT NULL THEN cpu_j * node_part END AS own_cpu_j,
-                   CASE WHEN gpu_count IS NOT NULL THEN gpu_j * gpu_part END AS own_gpu_j,
+                   CASE WHEN nodes_held IS NOT NULL THEN cpu_j * cpu_j_part END AS own_cpu_j,
+                   CASE WHEN gpu_count IS NOT NULL THEN gpu_j * gpu_j_part END AS own_gpu_j,
                    end_ns - start_ns AS length_ns,
                    CAST(CASE WHEN end_ns < {end} THEN end_ns ELSE {end} END
                         - CASE WHEN start_ns > {start} THEN start_ns ELSE {start} END
