@@ -29,6 +29,7 @@ if(DEFINED ENV{CONDA_PREFIX})
   endif()
 endif()
 
+find_package(absl REQUIRED)
 find_package(cereal REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
@@ -40,14 +41,11 @@ if(NOT TARGET SQLite3::SQLite3)  # As in older CMakes.
 endif()
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
-# It became [[nodiscard]], and results are dropped on purpose where nothing can be done about them.
-if(tl-expected_VERSION VERSION_GREATER_EQUAL 1.2)
-  add_compile_options(-Wno-unused-result)
-endif()
 find_package(tomlplusplus REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libpq REQUIRED libpq)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
 add_subdirectory(src)

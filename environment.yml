@@ -15,8 +15,10 @@ dependencies:
   - cli11
   - cpp-expected
   - fmt
+  - libabseil
   - libpq
   - libsqlite
+  - libutf8proc
   - muparser
   - nlohmann_json
   - tomlplusplus

@@ -7,7 +7,8 @@ endforeach()
 jobwarden_embed_uplot()
 
 # .ci/layers.py holds the includes to these USES, and these to the table in docs/architecture.md.
-jobwarden_module(base/core PUBLIC fmt::fmt tl::expected)
+jobwarden_module(base/core PUBLIC fmt::fmt tl::expected PRIVATE PkgConfig::utf8proc)
+jobwarden_module(base/calendar USES core PRIVATE absl::time)
 jobwarden_module(base/os USES core PUBLIC Threads::Threads cereal::cereal PRIVATE ${CMAKE_DL_LIBS})
 
 jobwarden_module(model/job USES core)
@@ -23,15 +24,15 @@ jobwarden_module(guard/policy USES probe)
 jobwarden_module(guard/relaunch USES policy)
 jobwarden_module(guard/supervisor USES relaunch)
 
-jobwarden_module(analysis/input USES os PRIVATE PkgConfig::zstd ZLIB::ZLIB)
+jobwarden_module(analysis/input USES calendar os PRIVATE PkgConfig::zstd ZLIB::ZLIB)
 jobwarden_module(analysis/import USES input spool PRIVATE nlohmann_json::nlohmann_json)
 jobwarden_module(analysis/aggregate USES samples)
 jobwarden_module(analysis/findings USES samples PRIVATE tomlplusplus::tomlplusplus)
-jobwarden_module(analysis/report USES samples PRIVATE nlohmann_json::nlohmann_json)
+jobwarden_module(analysis/report USES calendar os samples PRIVATE nlohmann_json::nlohmann_json)
 
 jobwarden_module(storage/sql USES os PRIVATE SQLite3::SQLite3)
 target_include_directories(jobwarden_sql SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
-jobwarden_module(storage/store USES spool sql)
+jobwarden_module(storage/store USES calendar spool sql)
 jobwarden_module(storage/cluster_store USES store)
 jobwarden_module(storage/shipping USES cluster_store)
 
@@ -41,10 +42,11 @@ jobwarden_module(cluster/publish USES cluster_store report scheduler)
 jobwarden_module(cluster/worker USES aggregate findings publish shipping sources)
 
 jobwarden_module(app/query USES cluster_store)
-jobwarden_module(app/run USES agent aggregate findings query report supervisor)
+jobwarden_module(app/run USES agent aggregate findings report supervisor)
+jobwarden_module(app/recordings USES aggregate findings import store)
 jobwarden_module(app/doctor USES report store supervisor PRIVATE nlohmann_json::nlohmann_json)
 
-jobwarden_module(front/cli USES doctor import run worker
+jobwarden_module(front/cli USES doctor query recordings run worker
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(front/library USES supervisor)
 target_include_directories(jobwarden_library PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -37,7 +37,7 @@ class Aggregate : public testing::Test {
   }
 
   JobReport report(int start, int end) const {
-    return aggregate(samples, {.nodes = nodes, .span = {at(start), at(end)}}, options);
+    return aggregate(samples, {.nodes = nodes, .span = {at(start), at(end)}}, options).figures;
   }
   MetricSummary metric(const std::string& name, int start, int end) const {
     const auto metrics = report(start, end).metrics;
@@ -117,8 +117,6 @@ TEST_F(Aggregate, AnImpossibleReadingGivesWhatAMissingOneDoes) {
     EXPECT_THAT(found.warnings,
                 Contains("gpu_utilization: 1 impossible reading left out, such as 9000 % on n1"));
     EXPECT_EQ(std::erase_if(found.warnings, testing::Matches(HasSubstr("impossible"))), 3);
-    // The plots stand in for the profile, whose gaps are NaN and so equal nothing.
-    found.profile = expected.profile = {};
     EXPECT_EQ(found, expected);
   }
 }

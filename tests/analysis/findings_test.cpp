@@ -48,8 +48,8 @@ struct Scene {
   JobReport report() const {
     Job job{.span = {at(0), at(1)}};
     for (const auto& [name, node] : samples.nodes) job.nodes.push_back(name);
-    JobReport made = aggregate(samples, job, {.guard = guard});
-    complete_report(made, {.peaks = {.memory_gb_s = 100}});
+    JobReport made =
+        judge(aggregate(samples, job, {.guard = guard}), {.peaks = {.memory_gb_s = 100}});
     return made;
   }
   std::vector<std::string> rules() const {

@@ -72,19 +72,19 @@ TEST(QuickAggregation, ThreadsChangeNoFigure) {
     const AggregateOptions options{.threads = 4};
     Aggregator one_by_one(samples, job, options);
     for (const auto& name : job.nodes) one_by_one.add(name, samples.nodes.at(name));
-    const JobReport expected = std::move(one_by_one).finish();
-    const JobReport report = aggregate(samples, job, options);
-    EXPECT_EQ(to_json(report), to_json(expected));
-    EXPECT_EQ(report.profile, expected.profile);
+    const Aggregation expected = std::move(one_by_one).finish();
+    const Aggregation found = aggregate(samples, job, options);
+    EXPECT_EQ(to_json(found.figures), to_json(expected.figures));
+    EXPECT_EQ(found.profile, expected.profile);
   }
 }
 
 TEST(QuickAggregation, SteadyCountersGiveWhatTheCarefulPathDoes) {
   auto [samples, job] = job_of_mixed_nodes(0);
-  const std::string steady = to_json(aggregate(samples, job, {}));
+  const std::string steady = to_json(aggregate(samples, job, {}).figures);
   // A restart before the job changes nothing but the path.
   for (auto& [name, node] : samples.nodes) node.restarts = {Time()};
-  EXPECT_EQ(to_json(aggregate(samples, job, {})), steady);
+  EXPECT_EQ(to_json(aggregate(samples, job, {}).figures), steady);
 }
 
 }  // namespace

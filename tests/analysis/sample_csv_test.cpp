@@ -112,7 +112,7 @@ class SampleCsv : public SysrootTest {
   std::pair<CsvContent, std::string> read(const std::string& text, const CsvWay& way) const {
     std::filesystem::create_directories(root);
     std::ofstream(root / "a.csv") << text;
-    Import import(Catalogue::built_in());
+    Import import(Catalogue::built_in(), TimeZone::utc());
     try {
       Input input(root / "a.csv");
       const auto packed = std::make_shared<PackedReadings>(way.memory_cap);

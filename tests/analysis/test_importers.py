@@ -201,7 +201,7 @@ def zstd(data):
 SAVED = {
     "windows": lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode(),
     "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16-be": lambda text: text.encode("utf-16-be"),
+    "utf-16-be": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "gzip": lambda text: gzip.compress(text.encode()),
     "zstd": lambda text: zstd(text[:50].encode()) + zstd(text[50:].encode()),
     "blank rows": lambda text: ("\n\n" + text + "\n\n").encode(),

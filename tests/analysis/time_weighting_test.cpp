@@ -50,10 +50,13 @@ struct MadeUpSeries {
     return made;
   }
 
-  JobReport report(Span job, std::optional<Duration> bucket = {}) const {
+  Aggregation aggregation(Span job, std::optional<Duration> bucket = {}) const {
     SampleSet samples;
     samples.nodes["n1"] = node();
     return aggregate(samples, {.nodes = {"n1"}, .span = job}, {.bucket = bucket});
+  }
+  JobReport report(Span job, std::optional<Duration> bucket = {}) const {
+    return aggregation(job, bucket).figures;
   }
 };
 
@@ -148,13 +151,14 @@ TEST_F(TimeWeighting, AMeanIsTheIntegralOverTheTimeInAnyBuckets) {
       rise += share * series.levels[at];
     }
     const auto bucket = seed % 3 == 0 ? std::optional<Duration>(1s * between(1, 90)) : std::nullopt;
-    JobReport report = series.report(series.span(), bucket);
+    const Aggregation aggregation = series.aggregation(series.span(), bucket);
+    const JobReport report = judge(aggregation, {});
     EXPECT_NEAR(of_gauge(report).mean, trapezoids, 1e-6);
     EXPECT_NEAR(of_counter(report).mean, rise, 1e-4);
     EXPECT_NEAR(report.energy.gpu_j.value_or(0) / to_seconds(series.span().length()), trapezoids,
                 1e-6);
-    EXPECT_NEAR(mean_of(report.profile.metrics["gpu_power"].rows.at(0).cells), trapezoids, 1e-3);
-    complete_report(report, {&Rules::built_in()});
+    EXPECT_NEAR(mean_of(aggregation.profile.metrics.at("gpu_power").rows.at(0).cells), trapezoids,
+                1e-3);
     EXPECT_NEAR(report.efficiency.gpu_percent.value_or(0), trapezoids, 1e-3);
   }
 }

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/host_list.hpp"
 #include "base/core/text.hpp"
 #include "base/core/time.hpp"
@@ -19,21 +20,21 @@ TEST(Time, ParsesEverySpellingOfOneMoment) {
        {"1767607200", "1767607200.0", "1767607200000", "1767607200000000", "1767607200000000000",
         "2026-01-05T10:00:00Z", "2026-01-05 10:00Z", "2026-01-05T11:30:00+01:30",
         "2026-01-05T05:00:00-0500", "2026-01-05T12:00:00+02"}) {
-    EXPECT_EQ(parse_time(text), kTen) << text;
+    EXPECT_EQ(parse_time(text, TimeZone::utc()), kTen) << text;
   }
 }
 
 TEST(Time, KeepsFractionsExactly) {
-  EXPECT_EQ(parse_time("1767607200.123456789"), kTen + 123'456'789ns);
-  EXPECT_EQ(parse_time("1767607200123.5"), kTen + 123'500us);
-  EXPECT_EQ(parse_time("2026-01-05T10:00:00.25Z"), kTen + 250ms);
+  EXPECT_EQ(parse_time("1767607200.123456789", TimeZone::utc()), kTen + 123'456'789ns);
+  EXPECT_EQ(parse_time("1767607200123.5", TimeZone::utc()), kTen + 123'500us);
+  EXPECT_EQ(parse_time("2026-01-05T10:00:00.25Z", TimeZone::utc()), kTen + 250ms);
 }
 
 TEST(Time, RefusesWhatIsNoTime) {
   for (const char* text :
        {"", "soon", "-5", "03/04/2026", "2026-02-30", "2026-01-05T25:00", "99999999999",
         "2026-01-05T10:00:00Zulu", "99999999999999999999999", "1e9"}) {
-    EXPECT_FALSE(parse_time(text)) << text;
+    EXPECT_FALSE(parse_time(text, TimeZone::utc())) << text;
   }
 }
 

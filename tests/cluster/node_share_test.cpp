@@ -145,7 +145,7 @@ struct RandomNode {
     const NodeSamples node = to_node_samples(rows, job.span, share, facts);
     Aggregator aggregator(facts, {.nodes = {"n1"}, .span = job.span}, {});
     aggregator.add("n1", node);
-    return std::move(aggregator).finish();
+    return std::move(aggregator).finish().figures;
   }
 };
 

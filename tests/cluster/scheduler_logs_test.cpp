@@ -17,7 +17,8 @@ class SchedulerLogs : public SysrootTest {
     std::filesystem::create_directories(root);
     std::ofstream(root / "log") << text << "\n";
     Input input(root / "log");
-    return (looks_like_pbs_log(text) ? read_pbs_log(input) : read_sacct(input, {})).notices;
+    return (looks_like_pbs_log(text) ? read_pbs_log(input) : read_sacct(input, {}, TimeZone::utc()))
+        .notices;
   }
 
   JobNotice read_end(const std::string& attributes) const {

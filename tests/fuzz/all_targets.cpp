@@ -56,10 +56,11 @@ std::vector<std::string_view> parts_of(std::string_view input, std::size_t count
 }
 
 void show(const JobReport& report) {
-  require(to_text(report).find('\x1b') == std::string::npos, "no input drives the terminal");
+  require(to_text(report, {.all_metrics = true}).find('\x1b') == std::string::npos,
+          "no input drives the terminal");
   const std::string json = to_json(report);
   require(valid_utf8(json) == json, "the JSON is UTF-8");
-  to_html(report, Catalogue::built_in());
+  to_html(report, Catalogue::built_in(), TimeZone::utc());
 }
 
 void require(bool holds, const char* what) {

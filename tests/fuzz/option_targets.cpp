@@ -1,11 +1,12 @@
 // What people type: options, config files and commands.
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/host_list.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "front/cli/guard_settings.hpp"
 #include "front/cli/job_choice.hpp"
-#include "front/cli/recorded_jobs.hpp"
+#include "front/cli/measuring_settings.hpp"
 #include "guard/relaunch/other_ranks.hpp"
 #include "guard/relaunch/rerun.hpp"
 #include "model/samples/formula.hpp"
@@ -23,9 +24,10 @@ void read_host_list(std::string_view input) {
 }
 
 void read_time(std::string_view input) {
-  const Time time = or_throw(parse_time(input));
+  const Time time = or_throw(parse_time(input, TimeZone::utc()));
   if (!kPlausibleTimes.contains(time) || time >= kPlausibleTimes.end) return;
-  require(parse_time(format_utc(time)) == std::chrono::floor<std::chrono::seconds>(time),
+  require(parse_time(format_utc(time), TimeZone::utc()) ==
+              std::chrono::floor<std::chrono::seconds>(time),
           "a time can be read back");
 }
 
@@ -88,8 +90,8 @@ void read_and_apply_definitions(std::string_view input) {
     node.counters["cycles"]["0/0"].readings.push_back({time, 1000 * step});
   }
   JobReport report =
-      aggregate(samples, {.nodes = {"n1"}, .span = span}, aggregate_options_from(settings));
-  complete_report(report, finding_options_from(settings));
+      judge(aggregate(samples, {.nodes = {"n1"}, .span = span}, aggregate_options_from(settings)),
+            finding_options_from(settings));
   show(report);
 }
 

@@ -24,8 +24,7 @@ void report_on(const std::vector<Path>& paths) {
     if (!recording.job) {
       for (const auto& [node, tracks] : recording.samples.nodes) job.nodes.push_back(node);
     }
-    JobReport report = aggregate(recording.samples, job, {});
-    complete_report(report, {});
+    JobReport report = judge(aggregate(recording.samples, job, {}), {});
     show(report);
   }
 }

@@ -26,7 +26,7 @@ void make_sense_of(std::vector<JobNotice> notices) {
 
 void read_sacct_output(std::string_view text) {
   Input input(scratch_file("log", text));
-  make_sense_of(read_sacct(input, std::nullopt).notices);
+  make_sense_of(read_sacct(input, std::nullopt, TimeZone::utc()).notices);
 }
 
 void read_pbs_records(std::string_view text) {

@@ -24,8 +24,9 @@ JobReport report_on_a_gpu(const AggregateOptions& options, Peaks peaks = {}) {
   SampleSet samples;
   for (Time time = kJobSpan.start; time <= kJobSpan.end; time += 100s)
     samples.nodes["n1"].gauges["gpu_utilization"]["0"].readings.push_back({time, 20});
-  JobReport report = aggregate(samples, {.id = "7", .nodes = {"n1"}, .span = kJobSpan}, options);
-  complete_report(report, {.peaks = peaks});
+  JobReport report =
+      judge(aggregate(samples, {.id = "7", .nodes = {"n1"}, .span = kJobSpan}, options),
+            {.peaks = peaks});
   return report;
 }
 
@@ -40,7 +41,7 @@ void read_a_journal(std::string_view input) {
 
 /// Packs the input first, or no change would get past zlib.
 void read_plain_plots(std::string_view input) {
-  decode_plots(input);
+  std::ignore = decode_plots(input);
   input = input.substr(0, 0x3fff);
   uLongf size = compressBound(input.size());
   std::string packed(size, '\0');

@@ -26,8 +26,9 @@ JobReport largest_report(const Job& job) {
     }
   }
   samples.warnings = {"a warning"};
-  JobReport report = aggregate(samples, job, {.base_power_w = 1, .base_power_is_stated = true});
-  complete_report(report, {.peaks = {100, 200}});
+  JobReport report =
+      judge(aggregate(samples, job, {.base_power_w = 1, .base_power_is_stated = true}),
+            {.peaks = {100, 200}});
   return report;
 }
 

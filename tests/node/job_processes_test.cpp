@@ -59,7 +59,7 @@ TEST(JobProcesses, CountsFractionsOfATickAndIsNotOutrunByShortProcesses) {
   JobProcesses processes(::getpid());
   for (int round = 0; round < 20; ++round) {
     const auto snapshot = processes.take_snapshot();
-    ASSERT_TRUE(snapshot) << snapshot.error();
+    ASSERT_TRUE(snapshot) << snapshot.error().message;
     int with_their_work = 0;
     for (const auto& [info, cpu_time] : snapshot->processes)
       with_their_work += info.parent == job && cpu_time >= 4ms ? 1 : 0;

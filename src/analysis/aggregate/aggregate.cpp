@@ -100,15 +100,16 @@ class Aggregator::State {
     own_gpus_ += node.gpus_may_be_others ? 0 : gpus;
   }
 
-  JobReport finish() {
-    JobReport report{.job = job_, .warnings = input_.warnings, .profile = std::move(profile_)};
+  Aggregation finish() {
+    Aggregation aggregation{{.job = job_, .warnings = input_.warnings}, std::move(profile_)};
+    JobReport& report = aggregation.figures;
     report.guard = options_.guard;
-    report.profile.cells = profile_cells(job_.nodes.size());
+    aggregation.profile.cells = profile_cells(job_.nodes.size());
     const std::set<std::string_view> heard(heard_.names.begin(), heard_.names.end());
     std::vector<std::string> silent = job_.nodes;
     std::erase_if(silent, [&](const std::string& node) { return heard.contains(node); });
     if (!silent.empty()) report.warnings.push_back("no samples from " + name_some(silent));
-    metrics_.for_each([&](MetricTally& metric) { metric.finish(heard_, report); });
+    metrics_.for_each([&](MetricTally& metric) { metric.finish(heard_, aggregation); });
     const double silent_share = input_.silent_share.value_or(static_cast<double>(silent.size()));
     report.energy = energy_.finish(silent.size(), silent_share, report.warnings);
     report.energy.base_is_stated = options_.base_power_is_stated;
@@ -118,10 +119,10 @@ class Aggregator::State {
     if (input_.shares_unknown) report.energy = {.gpu_j = report.energy.gpu_j};
     if (!conflict_.empty())
       report.warnings.push_back("of readings at one time the later file's counted: " + conflict_);
-    unknown_counters_.withdraw_from(report);
-    forget_assumed_times(input_, report);
-    report.plots = downsample(report);
-    return report;
+    unknown_counters_.withdraw_from(aggregation);
+    forget_assumed_times(input_, aggregation);
+    report.plots = downsample(aggregation);
+    return aggregation;
   }
 
  private:
@@ -149,10 +150,10 @@ void Aggregator::add(const std::string& name, const NodeSamples& node) {
 
 void Aggregator::add_all(const NextNode& next) { state_->add_all(next); }
 
-JobReport Aggregator::finish() && { return state_->finish(); }
+Aggregation Aggregator::finish() && { return state_->finish(); }
 
-JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
-                    std::uint64_t* fingerprint_of_nodes) {
+Aggregation aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
+                      std::uint64_t* fingerprint_of_nodes) {
   Aggregator aggregator(samples, job, options);
   std::atomic<std::uint64_t> fingerprints = 0;
   auto name = job.nodes.begin();

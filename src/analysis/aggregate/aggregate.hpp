@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "model/job/job_report.hpp"
+#include "model/job/aggregation.hpp"
 #include "model/samples/catalogue.hpp"
 #include "model/samples/sample_set.hpp"
 
@@ -38,7 +38,7 @@ class Aggregator {
   void add(const std::string& name, const NodeSamples& node);
   /// Likewise all those that `next` gives, on several threads. Its calls do not overlap.
   void add_all(const std::function<std::optional<PendingNode>()>& next);
-  JobReport finish() &&;
+  Aggregation finish() &&;
 
  private:
   class State;
@@ -47,7 +47,7 @@ class Aggregator {
 
 /// The metrics and energy of the job's nodes during its span. Needs sorted readings. If asked,
 /// also gives the fingerprint of those nodes.
-JobReport aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
-                    std::uint64_t* fingerprint_of_nodes = nullptr);
+Aggregation aggregate(const SampleSet& samples, const Job& job, const AggregateOptions& options,
+                      std::uint64_t* fingerprint_of_nodes = nullptr);
 
 }  // namespace jobwarden

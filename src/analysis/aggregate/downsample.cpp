@@ -79,8 +79,9 @@ HeatMap heat_map_of(std::string_view metric, const std::vector<ProfileRow>& rows
 
 }  // namespace
 
-Plots downsample(const JobReport& report) {
-  const auto& profiles = report.profile.metrics;
+Plots downsample(const Aggregation& aggregation) {
+  auto& report = aggregation.figures;
+  const auto& profiles = aggregation.profile.metrics;
   Plots plots;
   for (const MetricSummary& metric : report.metrics) {
     const auto found = profiles.find(metric.name);

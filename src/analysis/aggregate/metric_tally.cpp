@@ -128,7 +128,8 @@ std::size_t MetricTally::add(const std::string& name, const NodeSamples& node, M
   return measured.reduced.series.size();
 }
 
-void MetricTally::finish(const HeardNodes& heard, JobReport& report) {
+void MetricTally::finish(const HeardNodes& heard, Aggregation& aggregation) {
+  auto& report = aggregation.figures;
   const bool has_series = reduced_.all_series > 0;
   if (has_series && to_seconds(job_.length()) < metric_.min_seconds && !has_own_readings_) {
     report.unavailable[metric_.name] = "the job was too short to measure";
@@ -161,9 +162,9 @@ void MetricTally::finish(const HeardNodes& heard, JobReport& report) {
        .coverage = std::min(coverage, 1.0),
        .bucket_s = bucket ? std::optional(to_seconds(*bucket)) : std::nullopt});
   if (!reduced_.profile.rows.empty())
-    report.profile.metrics[metric_.name] = std::move(reduced_.profile);
+    aggregation.profile.metrics[metric_.name] = std::move(reduced_.profile);
   if (!reduced_.unpaused.rows.empty())
-    report.profile.unpaused[metric_.name] = std::move(reduced_.unpaused);
+    aggregation.profile.unpaused[metric_.name] = std::move(reduced_.unpaused);
 }
 
 void MetricTally::warn_of_losses(const HeardNodes& heard, JobReport& report) const {

@@ -50,7 +50,7 @@ class MetricTally {
   const std::string& name() const { return metric_.name; }
   Scope scope() const { return finder_.scope(); }
   /// Adds the metric and its profile or the reason it has no value, and its warnings.
-  void finish(const HeardNodes& heard, JobReport& report);
+  void finish(const HeardNodes& heard, Aggregation& aggregation);
 
  private:
   Window window_for(const Slices& series) const;

@@ -14,7 +14,8 @@ namespace {
 // The words of names and units. The first list goes over the second, and that over the third.
 constexpr std::string_view kSurelyTotals = "counter counters cumulative energy joules uptime";
 constexpr std::string_view kLevels =
-    "available avg bandwidth bw cached clock clocks current duration fan free freq frequency latency limit load loss "
+    "available avg bandwidth bw cached clock clocks current duration fan free freq frequency "
+    "latency limit load loss "
     "load1 load5 load15 max mean mem memory mhz min pct per percent power rate ratio rss size "
     "speed temp temperature usage used util utilization vms watts";
 constexpr std::string_view kTotals =
@@ -40,7 +41,8 @@ UnknownCounters::Hint UnknownCounters::hint_of(const std::string& name) const {
     return std::ranges::find_first_of(own, words(list)) != own.end();
   };
   if (has_any(kSurelyTotals) || name.ends_with("_total")) return Hint::total;
-  if (has_any(kLevels) || (has_any(kRounds) && has_any(kTimeWords) && !has_any("total"))) return Hint::level;
+  if (has_any(kLevels) || (has_any(kRounds) && has_any(kTimeWords) && !has_any("total")))
+    return Hint::level;
   return has_any(kTotals) ? Hint::total : Hint::none;
 }
 
@@ -76,15 +78,16 @@ void UnknownCounters::add(const NodeSamples& node) {
   }
 }
 
-void UnknownCounters::withdraw_from(JobReport& report) const {
+void UnknownCounters::withdraw_from(Aggregation& aggregation) const {
+  auto& report = aggregation.figures;
   for (const auto& [name, course] : courses_) {
     if (!course.is_of_a_counter()) continue;
     if (std::erase_if(report.metrics, [&unknown = name](const MetricSummary& metric) {
           return metric.name == unknown;
         }) == 0)
       continue;
-    report.profile.metrics.erase(name);
-    report.profile.unpaused.erase(name);
+    aggregation.profile.metrics.erase(name);
+    aggregation.profile.unpaused.erase(name);
     report.unavailable[name] =
         "it rises as a counter does, and no formula uses it; in a config file, a [[metric]] can "
         "give its rate, or declare it a gauge";

@@ -16,7 +16,7 @@ class UnknownCounters {
   void add(const NodeSamples& node);
 
   /// Turns those metrics into reasons.
-  void withdraw_from(JobReport& report) const;
+  void withdraw_from(Aggregation& aggregation) const;
 
  private:
   /// What a name and its unit suggest.

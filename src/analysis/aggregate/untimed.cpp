@@ -2,11 +2,12 @@
 
 namespace jobwarden {
 
-void forget_assumed_times(const InputFacts& input, JobReport& report) {
+void forget_assumed_times(const InputFacts& input, Aggregation& aggregation) {
+  auto& report = aggregation.figures;
   const auto is_untimed = [&](std::string_view name) {
     return input.length_is_unknown || input.untimed.contains(name);
   };
-  std::erase_if(report.profile.metrics,
+  std::erase_if(aggregation.profile.metrics,
                 [&](const auto& metric) { return is_untimed(metric.first); });
   for (MetricSummary& metric : report.metrics) {
     if (is_untimed(metric.name)) metric.bucket_s.reset();

@@ -23,17 +23,17 @@ void Line::scale(double factor) {
   least *= factor;
 }
 
-Activity::Activity(const JobReport& report, const Sufficiency& limits, Pauses pauses)
-    : report_(report), limits_(limits) {
-  if (pauses == Pauses::left_out) left_out_ = report.profile.left_out;
+Activity::Activity(const Aggregation& job, const Sufficiency& limits, Pauses pauses)
+    : report_(job.figures), profile_(job.profile), limits_(limits) {
+  if (pauses == Pauses::left_out) left_out_ = profile_.left_out;
 }
 
 double Activity::cell_seconds() const {
-  return to_seconds(report_.job.span.length()) / static_cast<double>(report_.profile.cells);
+  return to_seconds(report_.job.span.length()) / static_cast<double>(profile_.cells);
 }
 
 Lines Activity::select(std::string_view metric, bool with_neighbours) const {
-  const auto& metrics = left_out_.empty() ? report_.profile.metrics : report_.profile.unpaused;
+  const auto& metrics = left_out_.empty() ? profile_.metrics : profile_.unpaused;
   const auto found = metrics.find(metric);
   const Span job = report_.job.span;
   const auto seconds_kept = [&](Duration margin) {
@@ -78,8 +78,8 @@ bool Activity::speak_for_job(const Lines& lines) const {
 }
 
 int Activity::cpus_of(const std::string& node) const {
-  const auto found = report_.profile.cpus.find(node);
-  return found == report_.profile.cpus.end() ? 0 : found->second;
+  const auto found = profile_.cpus.find(node);
+  return found == profile_.cpus.end() ? 0 : found->second;
 }
 
 Lines Activity::cpu_percent(bool generous) const {
@@ -115,7 +115,7 @@ Lines Activity::cpu_percent(bool generous) const {
 
 bool Activity::may_use_gpus() const {
   const Lines gpus = lines("gpu_utilization");
-  return std::ssize(gpus) < report_.profile.gpus ||
+  return std::ssize(gpus) < profile_.gpus ||
          std::ranges::any_of(gpus, [](const Line& gpu) { return gpu.mean >= kGpuAtWorkPercent; });
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/findings/rules.hpp"
-#include "model/job/job_report.hpp"
+#include "model/job/aggregation.hpp"
 
 namespace jobwarden {
 
@@ -24,9 +24,10 @@ class Activity {
  public:
   enum class Pauses : std::uint8_t { left_out, counted };
 
-  Activity(const JobReport& report, const Sufficiency& limits, Pauses pauses);
+  Activity(const Aggregation& job, const Sufficiency& limits, Pauses pauses);
 
   const JobReport& report() const { return report_; }
+  const Profile& profile() const { return profile_; }
   double cell_seconds() const;
 
   Lines lines(std::string_view metric) const { return select(metric, false); }
@@ -54,6 +55,7 @@ class Activity {
   Lines select(std::string_view metric, bool with_neighbours) const;
 
   const JobReport& report_;
+  const Profile& profile_;
   Sufficiency limits_;
   std::span<const Span> left_out_;
 };

@@ -36,7 +36,7 @@ Cells mean_over(const Lines& lines) {
 /// The number of cells of work after which a job has begun.
 std::size_t cells_of_work(const Activity& job) {
   constexpr double kLongestNeeded = 600;
-  const auto cells = static_cast<double>(job.report().profile.cells);
+  const auto cells = static_cast<double>(job.profile().cells);
   return static_cast<std::size_t>(
       std::ceil(std::min(cells / 40, kLongestNeeded / job.cell_seconds())));
 }

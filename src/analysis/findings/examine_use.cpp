@@ -33,7 +33,7 @@ Lines cpu_percent_of_cpu_job(const Activity& job, bool generous) {
 Examined idle_gpus(const Activity& job, const RuleThresholds& limits) {
   Lines idle = job.lines("gpu_utilization");
   if (idle.empty()) return std::nullopt;
-  const std::size_t gpus = job.report().profile.gpus;
+  const std::size_t gpus = job.profile().gpus;
   std::erase_if(idle, [&](const Line& gpu) { return !is_idle_gpu(gpu, limits); });
   if (idle.empty()) return Evidence{{{"idle_gpus", 0}}};
   const auto seen =
@@ -50,8 +50,7 @@ Examined gpu_use(const Activity& job, const RuleThresholds& limits) {
   Lines used = job.lines("gpu_utilization");
   // The cards without enough data may be the busy ones.
   constexpr double kShareOfCards = 0.8;
-  if (count_of(used) < kShareOfCards * static_cast<double>(job.report().profile.gpus))
-    return std::nullopt;
+  if (count_of(used) < kShareOfCards * static_cast<double>(job.profile().gpus)) return std::nullopt;
   std::erase_if(used, [&](const Line& gpu) { return is_idle_gpu(gpu, limits); });
   if (used.empty()) return std::nullopt;
   return Evidence{{{"gpu_percent", mean_of(used)}, {"gpus", count_of(used)}},
@@ -67,7 +66,7 @@ Examined idle_nodes(const Activity& job, const RuleThresholds& limits) {
   Lines idle;
   Lines working;
   for (const Line& node : nodes) {
-    const bool gpus_known = busiest_gpu.contains(node.node) || job.report().profile.gpus == 0;
+    const bool gpus_known = busiest_gpu.contains(node.node) || job.profile().gpus == 0;
     const double percent = std::max(node.mean, busiest_gpu[node.node]);
     if (percent > limits.at("working_above_percent")) working.push_back(node);
     if (percent < limits.at("idle_below_percent") && gpus_known) idle.push_back(node);

@@ -67,10 +67,11 @@ Finding word_finding(const Rule& rule, const Activity& job, Evidence evidence) {
           evidence.where};
 }
 
-void apply_rule(const Rule& rule, Sufficiency limits, JobReport& report) {
+void apply_rule(const Rule& rule, Sufficiency limits, Aggregation& aggregation) {
+  JobReport& report = aggregation.figures;
   limits.min_seconds = rule.min_seconds.value_or(limits.min_seconds);
   if (!rule.enabled || to_seconds(report.job.span.length()) < limits.min_seconds) return;
-  const Activity job(report, limits, Activity::Pauses::left_out);
+  const Activity job(aggregation, limits, Activity::Pauses::left_out);
   auto evidence = find_examination(rule.examine)->measure(job, rule.thresholds);
   if (!evidence) return;
   std::erase_if(evidence->numbers, [](const auto& one) { return !std::isfinite(one.second); });
@@ -84,8 +85,8 @@ void apply_rule(const Rule& rule, Sufficiency limits, JobReport& report) {
 }
 
 /// Over the whole job: what is held during a pause is held all the same.
-Efficiency efficiency_of(const JobReport& report) {
-  const Activity job(report, {.min_coverage = 0.5}, Activity::Pauses::counted);
+Efficiency efficiency_of(const Aggregation& aggregation) {
+  const Activity job(aggregation, {.min_coverage = 0.5}, Activity::Pauses::counted);
   Efficiency efficiency;
   if (const Lines nodes = job.cpu_percent(false); job.speak_for_job(nodes)) {
     const bool cpus_known =
@@ -100,25 +101,26 @@ Efficiency efficiency_of(const JobReport& report) {
     efficiency.cpu_percent = std::min(busy / held, 100.0);
   }
   const Lines gpus = job.lines("gpu_utilization");
-  if (!gpus.empty() && 2 * std::ssize(gpus) >= report.profile.gpus)
+  if (!gpus.empty() && 2 * std::ssize(gpus) >= job.profile().gpus)
     efficiency.gpu_percent = mean_of(gpus);
   return efficiency;
 }
 
 }  // namespace
 
-void complete_report(JobReport& report, const FindingOptions& options) {
+JobReport judge(Aggregation aggregation, const FindingOptions& options) {
+  JobReport& report = aggregation.figures;
   report.plots.peaks = options.peaks;
-  report.efficiency = efficiency_of(report);
+  report.efficiency = efficiency_of(aggregation);
   if (options.pauses_unknown) {
     report.warnings.emplace_back(
         "a spool does not say when the job was paused, so it gives no findings");
   } else {
     for (const Rule& rule : options.rules->list)
-      apply_rule(rule, options.rules->sufficiency, report);
+      apply_rule(rule, options.rules->sufficiency, aggregation);
     std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
   }
-  report.profile = {};
+  return std::move(report);
 }
 
 }  // namespace jobwarden

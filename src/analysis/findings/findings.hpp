@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/findings/rules.hpp"
-#include "model/job/job_report.hpp"
+#include "model/job/aggregation.hpp"
 
 namespace jobwarden {
 
@@ -11,8 +11,7 @@ struct FindingOptions {
   bool pauses_unknown = false;  ///< The job may have had a guard, whose history is not at hand.
 };
 
-/// complete_report() is the one step between aggregating a job and showing or storing it.
-/// It turns the profile into findings and efficiencies, and frees it.
-void complete_report(JobReport& report, const FindingOptions& options);
+/// Adds the findings and efficiencies, which makes it fit to be shown and stored.
+JobReport judge(Aggregation aggregation, const FindingOptions& options);
 
 }  // namespace jobwarden

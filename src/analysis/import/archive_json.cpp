@@ -7,8 +7,7 @@ namespace jobwarden {
 
 void read_json(const Path& path, const std::function<void(const Json&)>& read) {
   const std::string text = Input(path).read_rest();
-  if (const auto line = too_deep_json_line(text))
-    throw Failure("{}:{}: it is nested more than {} deep", path.string(), *line, kDeepestNesting);
+  refuse_deep_json(text, path.native());
   try {
     read(Json::parse(text));
   } catch (const Json::exception& error) {

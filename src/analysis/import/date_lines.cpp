@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 
 namespace jobwarden {
@@ -24,15 +25,16 @@ class DateInWords {
 
   bool is_date() const { return year_ != 0 && month_ != 0 && day_ != 0 && hour_; }
 
-  Result<Time> time() const {
+  Result<Time> time(const TimeZone& local_zone) const {
     int hour = hour_.value_or(0);
     if (!half_.empty()) hour = hour % 12 + (half_ == "PM" ? 12 : 0);
     const std::string shown =
         fmt::format("{}-{:02}-{:02} {:02}{}", year_, month_, day_, hour, after_hour_);
-    if (zone_ == "UTC" || zone_ == "GMT") return parse_time(shown + "Z");
-    if (zone_.starts_with('+') || zone_.starts_with('-')) return parse_time(shown + zone_);
-    auto local = parse_time(shown);
-    if (!local || zone_.empty() || format_local(*local, "%Z") == zone_) return local;
+    if (zone_ == "UTC" || zone_ == "GMT") return parse_time(shown + "Z", local_zone);
+    if (zone_.starts_with('+') || zone_.starts_with('-'))
+      return parse_time(shown + zone_, local_zone);
+    auto local = parse_time(shown, local_zone);
+    if (!local || zone_.empty() || local_zone.format(*local, "%Z") == zone_) return local;
     return because("the zone {} is not the local one; name it with --timezone, as Europe/Oslo",
                    excerpt(zone_));
   }
@@ -77,14 +79,14 @@ bool has_a_date_for_each_sweep(const GpuRows& card) {
 
 }  // namespace
 
-bool DateLines::take(std::string_view line, const Input& input) {
+bool DateLines::take(std::string_view line, const Input& input, const TimeZone& local_zone) {
   constexpr Time kYear2000(std::chrono::seconds(946'684'800));
   line = trim(line);
   if (const DateInWords date(line); date.is_date()) {
-    lines_.push_back({std::string(line), input.line_number(), date.time()});
+    lines_.push_back({std::string(line), input.line_number(), date.time(local_zone)});
     return true;
   }
-  const auto time = parse_time(line);
+  const auto time = parse_time(line, local_zone);
   if (!time || *time < kYear2000 || input.line_was_cut()) return false;
   lines_.push_back({std::string(line), input.line_number(), time});
   return true;
@@ -93,7 +95,7 @@ bool DateLines::take(std::string_view line, const Input& input) {
 std::vector<Time> DateLines::times(const std::string& file, TimeCheck& check) const {
   std::vector<Time> times;
   for (const auto& [text, number, time] : lines_) {
-    if (!time) throw Failure("{}:{}: {}", file, number, time.error());
+    if (!time) throw Failure("{}:{}: {}", file, number, time.error().message);
     check.add(*time, text, file, number);
     times.push_back(*time);
   }

@@ -8,6 +8,7 @@
 #include "analysis/import/gpu_rows.hpp"
 #include "analysis/input/input.hpp"
 #include "analysis/input/time_check.hpp"
+#include "base/calendar/time_zone.hpp"
 
 namespace jobwarden {
 
@@ -15,7 +16,7 @@ namespace jobwarden {
 class DateLines {
  public:
   /// Takes the line just read if it is a date: epoch seconds, ISO 8601, or in English words.
-  bool take(std::string_view line, const Input& input);
+  bool take(std::string_view line, const Input& input, const TimeZone& local_zone);
   std::uint32_t count() const { return static_cast<std::uint32_t>(lines_.size()); }
 
   /// Gives the rows their times, if each sweep has a date line of its own. Throws Failure if a

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 #include "model/samples/node_names.hpp"
 
@@ -212,11 +213,12 @@ class GpuLogPlacer {
 };
 
 /// On the day of `start`; else as near to the other files' start as it can be.
-Time date_of(const GpuLog& log, std::optional<Time> start, std::optional<Time> others) {
+Time date_of(const GpuLog& log, std::optional<Time> start, std::optional<Time> others,
+             const TimeZone& zone) {
   constexpr std::chrono::hours kDay(24);
   const Time near = start.value_or(others.value_or(Time() + kDay + kDay / 2));
-  const auto time = parse_time(format_local(near, "%Y-%m-%d ") + log.time_of_day);
-  if (!time) throw Failure("{}: {}", log.file, time.error());
+  const auto time = parse_time(zone.format(near, "%Y-%m-%d ") + log.time_of_day, zone);
+  if (!time) throw Failure("{}: {}", log.file, time.error().message);
   if (*time < near - kDay / 2) return *time + kDay;
   return !start && *time > near + kDay / 2 ? *time - kDay : *time;
 }
@@ -230,7 +232,7 @@ void give_dates(std::vector<GpuLog>& logs, std::optional<Time> start, Import& im
   }
   for (GpuLog& log : logs) {
     if (log.clock != LogClock::time_of_day) continue;
-    const Time origin = date_of(log, start, others);
+    const Time origin = date_of(log, start, others, import.zone);
     for (GpuLog::Card& card : log.cards) {
       for (auto& [name, track] : card.tracks) {
         for (auto& reading : track.readings) reading.time += origin.time_since_epoch();

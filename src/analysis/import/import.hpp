@@ -10,6 +10,7 @@
 #include "analysis/import/undated.hpp"
 #include "analysis/import/unnamed_nodes.hpp"
 #include "analysis/input/time_check.hpp"
+#include "base/calendar/time_zone.hpp"
 #include "model/samples/catalogue.hpp"
 #include "model/samples/sample_set.hpp"
 
@@ -28,7 +29,7 @@ struct Target {
 /// One job's samples, while files are read into them.
 class Import {
  public:
-  explicit Import(const Catalogue& given) : catalogue(given) {}
+  Import(const Catalogue& given, TimeZone local) : catalogue(given), zone(std::move(local)) {}
 
   /// By the format's mappings, else under `own_name`. `unit` is the file's, or empty.
   Target target_for(const std::string& format, const std::string& from, const std::string& own_name,
@@ -42,6 +43,7 @@ class Import {
   void warn(const std::string& text);
 
   const Catalogue& catalogue;
+  TimeZone zone;  ///< Of times that name none.
   SampleSet samples;
   UnnamedNodes unnamed_nodes;
   GpuIds gpu_ids;

@@ -6,6 +6,7 @@
 #include "analysis/import/added_readings.hpp"
 #include "analysis/import/archive_share.hpp"
 #include "analysis/import/import.hpp"
+#include "base/calendar/parse_time.hpp"
 #include "model/samples/node_names.hpp"
 
 namespace jobwarden {
@@ -47,8 +48,8 @@ JobState state_of(const std::string& name) {
   return state_name.parse(name).value_or(JobState::unknown);
 }
 
-Job read_job(const Json& meta) {
-  const Time start = or_throw(parse_time(required_text(meta, "startTime")));
+Job read_job(const Json& meta, const TimeZone& zone) {
+  const Time start = or_throw(parse_time(required_text(meta, "startTime"), zone));
   Job job{.id = required_text(meta, "jobId"),
           .cluster = text_of(meta, "cluster").value_or("local"),
           .user = text_of(meta, "user"),
@@ -214,11 +215,11 @@ std::vector<Path> find_job_archives(const Path& folder) {
   return found;
 }
 
-Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
+Recording read_job_archive(const Path& folder, const Catalogue& catalogue, const TimeZone& zone) {
   Job job;
   ArchivedShare share;
   read_json(folder / "meta.json", [&](const Json& meta) {
-    job = read_job(meta);
+    job = read_job(meta, zone);
     share = ArchivedShare(meta);
   });
   std::error_code ignored;
@@ -226,7 +227,7 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue) {
   for (const char* packed : {"data.json.gz", "data.json.zst"}) {
     if (std::filesystem::exists(folder / packed, ignored)) data_file = folder / packed;
   }
-  Import import(catalogue);
+  Import import(catalogue, zone);
   SampleSet& samples = import.samples;
   MetricReader metrics(import, job.span.start, share);
   read_json(data_file, [&](const Json& data) { metrics.read_all(data); });

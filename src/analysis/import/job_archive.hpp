@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/calendar/time_zone.hpp"
 #include "base/os/files.hpp"
 #include "model/samples/catalogue.hpp"
 #include "model/samples/sample_set.hpp"
@@ -12,6 +13,6 @@ namespace jobwarden {
 std::vector<Path> find_job_archives(const Path& folder);
 
 /// Throws Failure, naming the file and the field.
-Recording read_job_archive(const Path& folder, const Catalogue& catalogue);
+Recording read_job_archive(const Path& folder, const Catalogue& catalogue, const TimeZone& zone);
 
 }  // namespace jobwarden

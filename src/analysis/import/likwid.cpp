@@ -270,7 +270,7 @@ class SectionWriter {
     const std::size_t channels = std::ranges::count_if(
         events_, [](const auto& event) { return is_dram_channel(event.first); });
     const auto source = bandwidth_source(section_, channels);
-    if (!source) import_.samples.missing.emplace("dram_lines", source.error());
+    if (!source) import_.samples.missing.emplace("dram_lines", source.error().message);
     if (source != BandwidthSource::printed) return !source;
     std::vector<const LikwidEvent*> rows;
     for (const LikwidEvent& row : section_.events) {

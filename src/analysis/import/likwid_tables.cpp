@@ -143,7 +143,7 @@ class TableReader {
     std::vector<double> counts;
     for (const auto& text : values) {
       const auto number = decimal_mark_.with_point(text);
-      if (!number) throw Failure("{}: {}: {}", input_.where(), name, number.error());
+      if (!number) throw Failure("{}: {}: {}", input_.where(), name, number.error().message);
       const auto count = text == "-" || text == "nil" ? NAN : parse_number<double>(*number);
       if (!count || *count < 0)
         throw Failure("{}: {}: expected a count, found {}", input_.where(), name, excerpt(text));

@@ -8,6 +8,7 @@
 #include "analysis/import/cpu_sums.hpp"
 #include "analysis/import/series_limits.hpp"
 #include "analysis/input/numbers.hpp"
+#include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "model/samples/node_names.hpp"
@@ -134,7 +135,7 @@ void LineProtocolReader::read(Input& input) {
     const auto added = add_line(*line, input);
     require_few_series(counts_, input.name());
     if (added) continue;
-    if (!input.line_was_cut()) throw Failure("{}: {}", input.where(), added.error());
+    if (!input.line_was_cut()) throw Failure("{}: {}", input.where(), added.error().message);
     import_.warn(input.cut_line_warning(*line));
   }
 }
@@ -147,7 +148,7 @@ Result<void> LineProtocolReader::add_line(std::string_view text, const Input& in
     return because("expected a time at the end of {}", excerpt(text));
   }
   time_digits_ = line->time.size();
-  const auto time = parse_time(line->time);
+  const auto time = parse_time(line->time, import_.zone);
   if (!time) return tl::unexpected(time.error());
   import_.times.add(*time, line->time, input);
   std::string node = node_of(*line);
@@ -219,7 +220,7 @@ Result<void> LineProtocolReader::add_field(const ProtocolLine& line, const std::
     const auto count = parse_counter(value, target.factor);
     if (!count) {
       const auto hint = rate_hints_.find(target.name);
-      return because("{}: {}{}", name_of(line, field, '.'), count.error(),
+      return because("{}: {}{}", name_of(line, field, '.'), count.error().message,
                      hint == rate_hints_.end() ? "" : "; " + hint->second);
     }
     entry(tracks.counters[target.name], id).readings.push_back({time, *count});

@@ -10,6 +10,7 @@
 #include "analysis/import/series_limits.hpp"
 #include "analysis/input/csv_row.hpp"
 #include "analysis/input/numbers.hpp"
+#include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 
@@ -40,7 +41,7 @@ class RowClock {
  public:
   Result<Time> at(const std::string& time_of_day) {
     constexpr std::chrono::hours kDay(24);
-    const auto time = parse_time(fmt::format("1970-01-01T{}Z", time_of_day));
+    const auto time = parse_time(fmt::format("1970-01-01T{}Z", time_of_day), TimeZone::utc());
     if (!time) return because("expected a time of day, found {}", excerpt(time_of_day));
     if (origin_.empty()) {
       origin_ = time_of_day;
@@ -84,12 +85,12 @@ class LogReader {
       } else if (trim(*line).starts_with('#')) {
         take_units(*line);
       } else if (header_.headings.empty()) {
-        dates_.take(*line, input_);
+        dates_.take(*line, input_, import_.zone);
       } else if (const auto added = add_row(*line); !added) {
-        if (dates_.take(*line, input_))
+        if (dates_.take(*line, input_, import_.zone))
           ++block_;
         else
-          refuse(*line, added.error());
+          refuse(*line, added.error().message);
       }
     }
     std::vector<GpuLog> logs;
@@ -178,7 +179,7 @@ class LogReader {
     if (!header_.position({"timestamp", "time"})) return std::pair(Time(), LogClock::none);
     const std::string text = time_text(cells);
     const bool dated = text.find(':') != 2;
-    const auto time = dated ? parse_time(text) : clock_.at(text);
+    const auto time = dated ? parse_time(text, import_.zone) : clock_.at(text);
     if (!time) return tl::unexpected(time.error());
     if (dated) import_.times.add(*time, text, input_);
     return std::pair(*time, dated ? LogClock::dated : LogClock::time_of_day);
@@ -203,7 +204,7 @@ class LogReader {
       const auto& [name, unit] = header_.headings[at];
       auto value =
           value_in(cells[at], unit.empty() && target.mapping ? target.mapping->unit : unit);
-      if (!value && target.mapping) return because("{}: {}", name, value.error());
+      if (!value && target.mapping) return because("{}: {}", name, value.error().message);
       auto number = value.value_or(std::nullopt);
       if (number && target.unit == "°C" && (*number <= 0 || *number >= 150)) {
         import_.warn(fmt::format("{}: a failed sensor's {:g} °C was left out", name, *number));

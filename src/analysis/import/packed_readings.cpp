@@ -59,9 +59,7 @@ class PackedReadings::Unpacker {
 
   /// The run's values have to stay where they are until flush().
   void add(const Run& run) {
-    // Several rounds at a time: a write to each of hundreds of tracks in turn would miss the cache.
-    constexpr std::size_t kMostAlike = 32;
-    if (!alike_.empty() && (alike_.size() == kMostAlike || !have_same_series(alike_[0], run)))
+    if (!alike_.empty() && (alike_.size() == kRoundsAtOnce || !have_same_series(alike_[0], run)))
       flush();
     alike_.push_back(run);
   }
@@ -249,7 +247,7 @@ void PackedReadings::hand_over(SampleSet& samples) {
   std::size_t rows = 0;
   for (const auto& [metric, ids] : numbers_) rows += metric.starts_with("gpu_") ? ids.size() : 1;
   MemoryNeed need;
-  for (const auto& [name, node] : nodes_) need.add(estimate(node, rows));
+  for (const auto& [name, node] : nodes_) need.add_node(std::array{estimate(node, rows)});
   if (need.least() > memory_cap_) spill();
   // Pages that any thread has freed would otherwise stay in that thread's arena.
   if (std::ranges::any_of(nodes_, [](const auto& node) { return !node.second.spilled.empty(); }))

@@ -63,6 +63,7 @@ std::vector<std::string> named_nodes(const ReadOptions& options,
   }
   merge_node_aliases(samples);
   if (options.node) return {*options.node};
+  if (samples.nodes.empty() && options.usual_node) return {*options.usual_node};
   std::vector<std::string> named;
   named.reserve(samples.nodes.size());
   for (const auto& [node, tracks] : samples.nodes) named.push_back(node);
@@ -70,8 +71,9 @@ std::vector<std::string> named_nodes(const ReadOptions& options,
 }
 
 Recording read_files(const std::vector<SampleFile>& files, const ReadOptions& options) {
-  Import import(options.catalogue);
-  LineProtocolReader protocol(import, options.node.value_or("unknown"));
+  Import import(options.catalogue, options.zone);
+  LineProtocolReader protocol(import,
+                              options.node.value_or(options.usual_node.value_or("unknown")));
   LikwidReader likwid(import, options.regions);
   std::vector<GpuLog> gpu_logs;
   const auto new_packed = [&] { return std::make_shared<PackedReadings>(options.memory_cap); };
@@ -148,7 +150,7 @@ FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOption
         static_cast<double>(seen.size() - 1) / static_cast<double>(archives.size());
     found.readers.emplace_back([folder, share, &options] {
       if (options.progress) options.progress("job archives", share);
-      return read_job_archive(folder, options.catalogue);
+      return read_job_archive(folder, options.catalogue, options.zone);
     });
   }
   if (!files.empty())

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/calendar/time_zone.hpp"
 #include "base/os/files.hpp"
 #include "model/samples/catalogue.hpp"
 #include "model/samples/sample_set.hpp"
@@ -13,6 +14,7 @@ namespace jobwarden {
 
 struct ReadOptions {
   const Catalogue& catalogue;
+  TimeZone zone = TimeZone::utc();  ///< For times that name none.
   std::optional<std::string> node;  ///< For files that name none.
   std::optional<Time> start;        ///< For files that have no times.
   /// If set, is told which file is being read and how far.
@@ -20,7 +22,8 @@ struct ReadOptions {
   std::size_t threads = 1;
   std::size_t memory_cap = SIZE_MAX;  ///< To keep within it, sample CSVs go to a temporary file.
   std::optional<Time> end;            ///< Like `start`.
-  std::vector<std::string> regions;   ///< Those of LIKWID's that make up the job; none for all.
+  std::optional<std::string> usual_node;  ///< Like `node`, if no file names any.
+  std::vector<std::string> regions;       ///< Those of LIKWID's that make up the job; none for all.
 };
 
 /// Reads one job's input, with its readings sorted. Throws Failure.

@@ -25,7 +25,7 @@ class CsvLane final : public Lane {
         file_(file),
         bytes_at_once_(bytes_at_once),
         guess_(file.dialect),
-        lines_(file.import.catalogue, file.readings) {}
+        lines_(file.import.catalogue, file.import.zone, file.readings) {}
 
   bool take() override {
     text_ = input_.next_lines(bytes_at_once_, kCellPadding, room_);

@@ -48,7 +48,7 @@ SampleHeader find_sample_header(Input& input) {
       SampleHeader header = read_as_sample_header(*line, separator);
       const auto where = input.where();
       if (header.lacking.empty() && !header.doubled.empty()) {
-        throw Failure("{}: the header has two columns named '{}'", where, header.doubled);
+        throw Failure("{}: {}", where, header.doubling().message);
       }
       if (header.lacking.empty()) return header;
       if (header.lacking.size() >= fewest_lacking) continue;

@@ -19,6 +19,9 @@ struct SampleHeader {
   std::vector<std::string> lacking;
   std::string_view doubled;  ///< The name of a column that is there twice.
 
+  Error doubling() const {
+    return Error(fmt::format("the header has two columns named '{}'", doubled));
+  }
   bool operator==(const SampleHeader&) const = default;
 };
 

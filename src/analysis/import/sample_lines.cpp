@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 
 namespace jobwarden {
@@ -55,7 +56,7 @@ const SampleLines::Parsed& SampleLines::parse(std::string_view text, const Sampl
     const std::string_view line(at, std::find_if(at, end, is_line_end));
     ++parsed_.lines;
     if (const auto read = read_row(line); !read) {
-      parsed_.error = read.error();
+      parsed_.error = read.error().message;
       break;
     }
     at = after_line_end(at + line.size(), end);
@@ -70,7 +71,7 @@ const SampleLines::Parsed& SampleLines::parse_unended(std::string_view line,
   parsed_.lines = 1;
   least_time_size_ = time_size;
   lacks_cells_ = false;
-  if (const auto read = read_row(line); !read) parsed_.error = read.error();
+  if (const auto read = read_row(line); !read) parsed_.error = read.error().message;
   least_time_size_ = 0;
   return parsed_;
 }
@@ -159,7 +160,7 @@ const char* SampleLines::read_expected_rows(const char* at, const char* end) {
 // The plain path.
 
 Result<void> SampleLines::read_row(std::string_view line) {
-  if (line.size() > kLongestLine) return tl::unexpected(line_too_long());
+  if (line.size() > kLongestLine) return because("{}", line_too_long());
   if (line.empty() || line.starts_with('#')) return {};
   const SampleHeader& header = dialect_.header;
   auto split = row_.split(line, header.separator);
@@ -174,8 +175,8 @@ Result<void> SampleLines::read_row(std::string_view line) {
   }
   const bool is_first = last_series_ == nullptr;
   if (is_first || cell(kTime) != time_.text()) {
-    const auto time = parse_time(cell(kTime));
-    if (!time) return take_header(line, time.error());
+    const auto time = parse_time(cell(kTime), zone_);
+    if (!time) return take_header(line, time.error().message);
     // Without its last digits a time is still a time.
     lacks_cells_ =
         header.position[kTime] + 1 == cells.size() && cell(kTime).size() < least_time_size_;
@@ -198,9 +199,8 @@ Result<void> SampleLines::read_row(std::string_view line) {
 /// Files joined with cat repeat the header.
 Result<void> SampleLines::take_header(std::string_view line, const std::string& why_no_row) {
   SampleHeader header = read_as_sample_header(line, dialect_.header.separator);
-  if (!header.lacking.empty()) return tl::unexpected(why_no_row);
-  if (!header.doubled.empty())
-    return because("the header has two columns named '{}'", header.doubled);
+  if (!header.lacking.empty()) return because("{}", why_no_row);
+  if (!header.doubled.empty()) return tl::unexpected(header.doubling());
   dialect_.header = std::move(header);
   note_columns();
   return {};
@@ -252,7 +252,7 @@ Result<void> SampleLines::take_value(const Series& series) {
         return parse_gauge(text).map(
             [](double level) { return std::bit_cast<std::uint64_t>(level); });
       });
-  if (!bits) return because("{}: {}", cell(kMetric), bits.error());
+  if (!bits) return because("{}: {}", cell(kMetric), bits.error().message);
   last_value_ = *bits;
   parsed_.readings.add(series.number, *bits);
   return {};

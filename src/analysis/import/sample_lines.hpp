@@ -9,6 +9,7 @@
 #include "analysis/input/numbers.hpp"
 #include "analysis/input/quick_cells.hpp"
 #include "analysis/input/time_check.hpp"
+#include "base/calendar/time_zone.hpp"
 #include "model/samples/catalogue.hpp"
 
 namespace jobwarden {
@@ -28,8 +29,8 @@ struct SampleDialect {
 /// all the checks and sets up what to expect.
 class SampleLines {
  public:
-  SampleLines(const Catalogue& catalogue, PackedReadings& numbers)
-      : catalogue_(catalogue), numbers_(numbers) {}
+  SampleLines(const Catalogue& catalogue, TimeZone zone, PackedReadings& numbers)
+      : catalogue_(catalogue), zone_(std::move(zone)), numbers_(numbers) {}
 
   struct Parsed {
     ReadingBatch readings;
@@ -84,6 +85,7 @@ class SampleLines {
   };
 
   const Catalogue& catalogue_;
+  TimeZone zone_;
   PackedReadings& numbers_;
   std::unordered_set<std::string, TextHash, std::equal_to<>> node_names_;
   std::unordered_map<std::string, Series> series_;  // By metric, line feed and id.

@@ -144,19 +144,8 @@ class UnpackingStream {
   std::uint64_t bytes_out_ = 0;
 };
 
-/// By its byte order mark, or else by the zero bytes of its first two characters.
-const char* utf16_flavour(std::string_view start) {
-  if (start.size() < 4) return nullptr;
-  const auto is_zero = [&](std::size_t at) { return start[at] == '\0'; };
-  if (start.starts_with("\xff\xfe") || (!is_zero(0) && is_zero(1) && !is_zero(2) && is_zero(3)))
-    return "UTF-16LE";
-  if (start.starts_with("\xfe\xff") || (is_zero(0) && !is_zero(1) && is_zero(2) && !is_zero(3)))
-    return "UTF-16BE";
-  return nullptr;
-}
-
-ByteStream convert(ByteStream encoded, const char* encoding, const std::string& name) {
-  iconv_t opened = ::iconv_open("UTF-8", encoding);
+ByteStream from_utf16(ByteStream encoded, const std::string& name) {
+  iconv_t opened = ::iconv_open("UTF-8", "UTF-16");
   if (reinterpret_cast<std::intptr_t>(opened) == -1)
     throw Failure("{} is UTF-16; save it as UTF-8", name);
   return
@@ -196,8 +185,8 @@ ByteStream open_byte_stream(const Path& path, const std::string& name,
     first = next_piece(stream);
   }
   stream = starting_with(first, stream);
-  const char* encoding = utf16_flavour(first);
-  return encoding == nullptr ? stream : convert(stream, encoding, name);
+  const bool is_utf16 = first.starts_with("\xff\xfe") || first.starts_with("\xfe\xff");
+  return is_utf16 ? from_utf16(stream, name) : stream;
 }
 
 }  // namespace jobwarden

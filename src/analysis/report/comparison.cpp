@@ -122,12 +122,12 @@ Comparison compare(const JobReport& a, const JobReport& b) {
   return comparison;
 }
 
-std::string comparison_text(const Comparison& comparison) {
+std::string comparison_text(const Comparison& comparison, const TimeZone& zone) {
   std::string text;
   for (const auto& [label, job] : {std::pair("A", &comparison.a), std::pair("B", &comparison.b)}) {
     text += format_paragraph(label,
                              fmt::format("Job {} {}; started {}", job->id, outcome_in_words(*job),
-                                         origin_in_words(*job)),
+                                         origin_in_words(*job, zone)),
                              3);
   }
   std::vector<TableRow> rows{{"", "Unit", "A", "B", "Change"}};

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/calendar/time_zone.hpp"
 #include "model/job/job_report.hpp"
 
 namespace jobwarden {
@@ -34,7 +35,7 @@ struct Comparison {
 
 Comparison compare(const JobReport& a, const JobReport& b);
 
-std::string comparison_text(const Comparison& comparison);
+std::string comparison_text(const Comparison& comparison, const TimeZone& zone);
 std::string comparison_csv(const Comparison& comparison);
 
 }  // namespace jobwarden

@@ -60,10 +60,11 @@ std::string bullet_list(const std::vector<std::string>& items) {
   return list.empty() ? "" : "<ul>" + list + "</ul>";
 }
 
-std::string page_header(const Job& job) {
+std::string page_header(const Job& job, const TimeZone& zone) {
   const std::string name = job.name ? fmt::format("<b>{}</b> · ", escaped(*job.name)) : "";
   return fmt::format("<header><h1>Job {} <span>{}</span></h1><p>{}Started {}</p></header>\n",
-                     escaped(job.id), outcome_in_words(job), name, escaped(origin_in_words(job)));
+                     escaped(job.id), outcome_in_words(job), name,
+                     escaped(origin_in_words(job, zone)));
 }
 
 std::string finding_cards(const JobReport& report) {
@@ -155,7 +156,7 @@ std::string scripts(const JobReport& report, const Catalogue& catalogue) {
 
 bool html_has_charts() { return !kUplotScript.empty(); }
 
-std::string to_html(const JobReport& report, const Catalogue& catalogue) {
+std::string to_html(const JobReport& report, const Catalogue& catalogue, const TimeZone& zone) {
   return fmt::format(
       R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -169,7 +170,7 @@ std::string to_html(const JobReport& report, const Catalogue& catalogue) {
 {}{}<footer>Made by jobwarden.{}</footer></main>
 {}</body></html>
 )",
-      escaped(report.job.id), kUplotStyle, kPageStyle, page_header(report.job),
+      escaped(report.job.id), kUplotStyle, kPageStyle, page_header(report.job, zone),
       finding_cards(report), tiles(report),
       html_has_charts() ? "The charts need JavaScript: open this file in a browser."
                         : "No charts: this jobwarden was built without uPlot.",

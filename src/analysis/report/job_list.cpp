@@ -1,6 +1,7 @@
 #include "analysis/report/job_list.hpp"
 
 #include "analysis/report/layout.hpp"
+#include "base/calendar/time_zone.hpp"
 #include "base/core/text.hpp"
 
 namespace jobwarden {
@@ -13,13 +14,14 @@ std::string findings_in_brief(const std::vector<std::string>& rules) {
 
 }  // namespace
 
-std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::string>& figures) {
+std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::string>& figures,
+                          const TimeZone& zone) {
   std::vector<TableRow> rows{{"Job", "User", "Started", "Duration", "Nodes", "State", "Pauses"}};
   rows.back().insert(rows.back().end(), figures.begin(), figures.end());
   rows.back().emplace_back("Findings");
   for (const JobRow& row : jobs) {
     const Job& job = row.job;
-    rows.push_back({job.id, job.user.value_or("-"), format_local(job.span.start, "%Y-%m-%d %H:%M"),
+    rows.push_back({job.id, job.user.value_or("-"), zone.format(job.span.start, "%Y-%m-%d %H:%M"),
                     job.duration() ? format_duration(job.span.length()) : "-",
                     std::to_string(row.nodes), std::string(state_name(job.state)),
                     row.guarded ? std::to_string(row.pause_events) : "-"});
@@ -34,11 +36,11 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
   return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "l");
 }
 
-std::string runs_in_brief(std::span<const JobReport> runs) {
+std::string runs_in_brief(std::span<const JobReport> runs, const TimeZone& zone) {
   std::vector<TableRow> rows{{"Run", "Started", "Duration", "State", "Exit", "Findings"}};
   for (const JobReport& run : runs) {
     const Job& job = run.job;
-    rows.push_back({job.run.value_or("-"), format_local(job.span.start, "%Y-%m-%d %H:%M:%S"),
+    rows.push_back({job.run.value_or("-"), zone.format(job.span.start, "%Y-%m-%d %H:%M:%S"),
                     format_duration(job.span.length()), std::string(state_name(job.state)),
                     job.exit_code ? std::to_string(*job.exit_code) : "-",
                     std::to_string(run.findings.size())});

@@ -197,4 +197,9 @@ std::string to_json(const Comparison& comparison) {
   return text_of(json);
 }
 
+Readers readers_of(std::span<const JobReport> reports) {
+  const auto has_command = [](const JobReport& report) { return report.job.command.has_value(); };
+  return std::ranges::any_of(reports, has_command) ? Readers::owner : Readers::by_umask;
+}
+
 }  // namespace jobwarden

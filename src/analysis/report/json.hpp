@@ -4,9 +4,13 @@
 #include <string>
 
 #include "analysis/report/comparison.hpp"
+#include "base/os/files.hpp"
 #include "model/job/job_totals.hpp"
 
 namespace jobwarden {
+
+/// Who may read a file with these: a job's command can hold secrets.
+Readers readers_of(std::span<const JobReport> reports);
 
 /// The user's JSON, schema 1.
 std::string to_json(const JobReport& report, std::span<const JobReport> other_runs = {});

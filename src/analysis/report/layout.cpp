@@ -8,30 +8,6 @@
 #include "base/core/text.hpp"
 
 namespace jobwarden {
-namespace {
-
-/// The longest start of printable text that fits, and at least one character.
-std::string_view start_that_fits(std::string_view text, std::size_t width) {
-  std::size_t end = 0;
-  for (std::size_t used = 0; end < text.size();) {
-    std::size_t next = end + 1;
-    while (next < text.size() && (static_cast<unsigned char>(text[next]) & 0xc0U) == 0x80) ++next;
-    used += width_of(text.substr(end, next - end));
-    if (used > width && end > 0) break;
-    end = next;
-  }
-  return text.substr(0, end);
-}
-
-}  // namespace
-
-std::size_t width_of(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return static_cast<unsigned char>(c) < 0x80; }))
-    return text.size();
-  // fmt knows which characters are wide, and tells by the padding that it adds.
-  const std::size_t field = 2 * text.size();
-  return field - (fmt::formatted_size("{:{}}", text, field) - text.size());
-}
 
 std::string clip(std::string_view text, std::size_t width) {
   const std::string safe = printable(text);

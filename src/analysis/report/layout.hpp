@@ -14,9 +14,6 @@ constexpr std::size_t kLabelWidth = 14;
 
 using TableRow = std::vector<std::string>;
 
-/// The terminal columns that printable text takes.
-std::size_t width_of(std::string_view text);
-
 /// Printable, and cut to that many columns with an ellipsis.
 std::string clip(std::string_view text, std::size_t width);
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "analysis/report/layout.hpp"
+#include "base/calendar/time_zone.hpp"
 #include "base/core/text.hpp"
 
 namespace jobwarden {
@@ -12,11 +13,13 @@ namespace {
 
 // The guard's two rules need no readings, so they alone say little of a job.
 constexpr int kChecksForAVerdict = 3;
+constexpr Duration kShortJob = std::chrono::minutes(5);
 
+// GPUs, CPU, memory, energy.
 constexpr auto kLeadingMetrics = std::to_array<std::string_view>(
-    {"gpu_temperature", "gpu_utilization", "gpu_power", "gpu_memory_used", "gpu_thermal_throttle",
-     "job_cpu_cores", "job_memory", "flops", "mem_bandwidth", "cpu_usage_user", "ipc",
-     "energy_sum"});
+    {"gpu_utilization", "gpu_temperature", "gpu_thermal_throttle", "gpu_power", "gpu_memory_used",
+     "job_cpu_cores", "cpu_usage_user", "cpu_usage_system", "flops", "ipc", "job_memory",
+     "mem_free", "mem_bandwidth", "energy_sum"});
 
 std::string_view outcome_phrase(JobState state) {
   switch (state) {
@@ -52,10 +55,10 @@ std::string outcome_in_words(const Job& job) {
   return text;
 }
 
-std::string origin_in_words(const Job& job) {
+std::string origin_in_words(const Job& job, const TimeZone& zone) {
   std::string origin = job.span.start == Time() && !job.duration()
                            ? "at an unknown time"
-                           : format_local(job.span.start, "%Y-%m-%d %H:%M:%S %Z");
+                           : zone.format(job.span.start, "%Y-%m-%d %H:%M:%S %Z");
   if (job.user) origin += " by " + *job.user;
   if (job.project) origin += fmt::format(" ({})", *job.project);
   origin +=
@@ -68,18 +71,22 @@ std::string verdict_in_words(const JobReport& report) {
   const std::string_view so_far = report.job.state == JobState::running ? " so far" : "";
   if (!report.findings.empty())
     return fmt::format("{}{}", counted(report.findings.size(), "finding"), so_far);
-  if (report.rules_checked == 0)
-    return fmt::format("Too short, or too little data, to judge{}", so_far);
-  const std::string checks = counted(report.rules_checked, "check");
-  if (report.rules_checked < kChecksForAVerdict)
-    return fmt::format("No findings{}, but its length and data allow only {}", so_far, checks);
-  return fmt::format("No findings{} in the {} that its length and data allow", so_far, checks);
+  if (report.rules_checked >= kChecksForAVerdict)
+    return fmt::format("No findings{} in {}", so_far, counted(report.rules_checked, "check"));
+  if (report.job.state == JobState::running) return "Nothing to report yet";
+  return report.job.duration() && report.job.span.length() < kShortJob
+             ? "Nothing to report from a job this short"
+             : "Nothing to report from the data at hand";
 }
 
 bool has_clean_bill(const JobReport& report) {
   const JobState state = report.job.state;
   return report.findings.empty() && report.rules_checked >= kChecksForAVerdict &&
          (state == JobState::completed || state == JobState::running || state == JobState::unknown);
+}
+
+bool is_a_leading_metric(std::string_view name) {
+  return std::ranges::count(kLeadingMetrics, name) > 0;
 }
 
 std::vector<const MetricSummary*> metrics_for_people(const JobReport& report) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/calendar/time_zone.hpp"
 #include "base/core/units.hpp"
 #include "model/job/job_report.hpp"
 
@@ -14,13 +15,15 @@ namespace jobwarden {
 std::string outcome_in_words(const Job& job);
 
 /// When it started, whose it is and where it ran.
-std::string origin_in_words(const Job& job);
+std::string origin_in_words(const Job& job, const TimeZone& zone);
 
 /// "2 findings", or what their absence is worth.
 std::string verdict_in_words(const JobReport& report);
 
 /// Whether the job went well, by enough checks that one may say so.
 bool has_clean_bill(const JobReport& report);
+
+bool is_a_leading_metric(std::string_view name);
 
 /// What people look for first, and then the others in the report's order.
 std::vector<const MetricSummary*> metrics_for_people(const JobReport& report);

@@ -50,10 +50,10 @@ std::string verdict_lines(const JobReport& report, Painter paint) {
 
 std::string use_paragraph(const JobReport& report) {
   std::vector<std::string> parts;
-  if (const auto cpu = report.efficiency.cpu_percent)
-    parts.push_back(fmt::format("CPUs {:.0f} % of the time", *cpu));
   if (const auto gpu = report.efficiency.gpu_percent)
     parts.push_back(fmt::format("GPUs {:.0f} % of the time", *gpu));
+  if (const auto cpu = report.efficiency.cpu_percent)
+    parts.push_back(fmt::format("CPUs {:.0f} % of the time", *cpu));
   return parts.empty() ? "" : format_paragraph("Busy", join(parts, ", "));
 }
 
@@ -77,13 +77,24 @@ std::size_t widest_line(std::string_view lines) {
   return widest;
 }
 
-std::string metric_table(const JobReport& report, Painter paint) {
+/// An idle GPU or CPU is news, and so is a steady one. The size of the memory is not.
+bool says_nothing(const MetricSummary& metric) {
+  const Statistics& figures = metric.statistics;
+  const bool is_constant =
+      figures.min_p10 == figures.max_p90 &&
+      std::abs(figures.mean - figures.max_p90) <= 1e-6 * std::abs(figures.mean);
+  if (!is_constant || metric.name == "gpu_utilization" || metric.name == "job_cpu_cores")
+    return false;
+  return figures.mean == 0 || !is_a_leading_metric(metric.name);
+}
+
+std::string metric_table(const JobReport& report, const std::vector<const MetricSummary*>& metrics,
+                         Painter paint) {
   constexpr std::size_t kWidestName = 22;
   constexpr std::size_t kNarrowestSparkline = 6;
   constexpr std::size_t kWidestSparkline = 20;
-  if (report.metrics.empty()) return "";
+  if (metrics.empty()) return "";
   std::vector<TableRow> rows{{"Metric", "Unit", "Per", "Median", "±", "Low", "High"}};
-  const auto metrics = metrics_for_people(report);
   for (const MetricSummary* metric : metrics) rows.push_back(metric_row(*metric));
   // A name that is too long for its column gets a line of its own.
   for (TableRow& row : rows)
@@ -163,16 +174,23 @@ std::string unavailable_line(const JobReport& report) {
 
 }  // namespace
 
-std::string to_text(const JobReport& report, bool in_colour) {
-  const Painter paint{in_colour};
+std::string to_text(const JobReport& report, const TextStyle& style) {
+  const Painter paint{style.in_colour};
+  auto metrics = metrics_for_people(report);
+  const auto is_dull = [](const MetricSummary* metric) { return says_nothing(*metric); };
+  const bool shows_all = style.all_metrics || std::ranges::all_of(metrics, is_dull);
+  const std::size_t hidden = shows_all ? 0 : std::erase_if(metrics, is_dull);
   std::string text = verdict_lines(report, paint);
   if (report.job.name) text += format_paragraph("Name", *report.job.name);
   if (report.job.command)
     text += format_paragraph("Command", clip(*report.job.command, 2 * kLineWidth));
-  text += format_paragraph("Started", origin_in_words(report.job)) + use_paragraph(report) +
-          metric_table(report, paint) + energy_paragraph(report.energy) +
-          guard_paragraph(report.guard, report.job) + gaps_paragraph(report.metrics) +
-          unavailable_line(report);
+  text += format_paragraph("Started", origin_in_words(report.job, style.zone)) +
+          use_paragraph(report) + metric_table(report, metrics, paint) +
+          energy_paragraph(report.energy) + guard_paragraph(report.guard, report.job) +
+          gaps_paragraph(report.metrics) + unavailable_line(report);
+  if (hidden > 0)
+    text += format_paragraph("Not shown",
+                             counted(hidden, "constant metric") + "; --all shows every one");
   for (const auto& warning : report.warnings) text += format_paragraph("Warning", warning);
   return text;
 }

@@ -31,7 +31,8 @@ std::string gpu_fix(const std::string& reason) {
 Check examine_gpu(const Gpu& gpu, const GpuReading& reading) {
   const std::string name = fmt::format("GPU {}", gpu.index);
   if (!reading.core_c && !reading.asleep)
-    return {"sensor", name, false, reading.core_c.error(), gpu_fix(reading.core_c.error())};
+    return {"sensor", name, false, reading.core_c.error().message,
+            gpu_fix(reading.core_c.error().message)};
   const Limits limits = limits_for({}, with_present_limits(gpu, reading));
   std::string detail = fmt::format(
       "{} {}; by default it pauses at {:g} °C", gpu.name,
@@ -53,7 +54,7 @@ Checks examine_gpus(const Path& sysroot, Round& round) {
   GpuSensors sensors({.sysroot = sysroot});
   const auto gpus = sensors.list();
   if (!gpus || gpus->empty()) {
-    const std::string reason = gpus ? "no GPU found" : gpus.error();
+    const std::string reason = gpus ? "no GPU found" : gpus.error().message;
     add_no_gpu(round, reason);
     return {{"sensor", "GPU", false, reason,
              gpus ? "if there is one, install its driver; `nvidia-smi -L` must list it"
@@ -141,7 +142,7 @@ Checks examine_node(const Path& sysroot, const Catalogue& catalogue) {
 
 Check examine_store(const Result<StoreLocation>& location) {
   const std::string elsewhere = "give --store a file that you can write";
-  if (!location) return {"store", "store", false, location.error(), elsewhere};
+  if (!location) return {"store", "store", false, location.error().message, elsewhere};
   const std::string database = location->database().name();
   const bool on_a_server = location->database().is_postgres();
   try {

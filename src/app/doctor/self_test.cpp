@@ -63,7 +63,7 @@ struct Total {
 Result<Total> total_of(PerfCounters& counters) {
   Round round;
   counters.sample(round);
-  if (!round.missing.empty()) return tl::unexpected(round.missing.front().second);
+  if (!round.missing.empty()) return because("{}", round.missing.front().second);
   Total total;
   for (const auto& [id, value] : round.counters.at(0).values)
     total = {total.count + static_cast<double>(value), id != kJobId};
@@ -76,7 +76,7 @@ Check run_trial(const Trial& trial, PerfCounters& counters) {
   };
   // Only a counter that was not opened is missing for good; one that takes turns needs a moment.
   spin(kSecondsForAllTurns);
-  if (const auto first = total_of(counters); !first) return skipped(first.error());
+  if (const auto first = total_of(counters); !first) return skipped(first.error().message);
   const Kernel kernel = trial.prepare();
   // A reading just after another is missing if the counter had no turn between them.
   spin(kSecondsForAllTurns);

@@ -28,7 +28,7 @@ bool comes_before(const FoundJob& one, const FoundJob& other, bool ascending) {
 class LayeredStore final : public Store {
  public:
   LayeredStore(std::unique_ptr<Store> stored, std::span<const JobReport> unsaved)
-      : stored_(stored ? std::move(stored) : store_in_memory()) {
+      : stored_(std::move(stored)) {
     for (const JobReport& report : unsaved) unsaved_->save(report, Saving::measured);
   }
 
@@ -36,7 +36,8 @@ class LayeredStore final : public Store {
 
   std::optional<ImportTarget> target_of_import(const Job& job, Saving how) override {
     if (!job.run && unsaved_->target_of_import(job, how))
-      throw Refusal("job {} is still running; import once it has ended", excerpt(job.id));
+      throw Failure(ErrorKind::refused, "job {} is still running; import once it has ended",
+                    excerpt(job.id));
     return stored_->target_of_import(job, how);
   }
 
@@ -65,7 +66,9 @@ class LayeredStore final : public Store {
     return stored_->holds_a_command(keys) || unsaved_->holds_a_command(negated(keys));
   }
 
-  Usage usage(const JobFilter& filter, UsageKey by) override { return stored_->usage(filter, by); }
+  Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) override {
+    return stored_->usage(filter, by, zone);
+  }
 
  private:
   static std::vector<std::int64_t> negated(JobKeys keys) {
@@ -90,6 +93,7 @@ class LayeredStore final : public Store {
 
 std::unique_ptr<Store> with_unsaved_jobs(std::unique_ptr<Store> stored,
                                          std::span<const JobReport> unsaved) {
+  if (!stored) stored = store_in_memory();
   if (unsaved.empty()) return stored;
   return std::make_unique<LayeredStore>(std::move(stored), unsaved);
 }

@@ -19,7 +19,7 @@ SampleSet read_samples(const Path& spool, int overflow, HeldGpus& gpus) {
                                    std::bind_front(&HeldGpus::look_at, &gpus))
                           .samples;
   if (!from_file)
-    samples.warnings.push_back("the samples were not read back: " + from_file.error());
+    samples.warnings.push_back("the samples were not read back: " + from_file.error().message);
   return samples;
 }
 
@@ -34,20 +34,21 @@ bool ran_beside_another(Store& store, const Job& job) {
 
 }  // namespace
 
-JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
-                        AggregateOptions options) {
+Aggregation aggregate_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
+                          AggregateOptions options) {
   options.guard = run.guard;
-  JobReport report;
+  Aggregation aggregation;
+  JobReport& report = aggregation.figures;
   try {
     HeldGpus gpus;
-    report = aggregate(read_samples(spool, overflow, gpus), job, options);
+    aggregation = aggregate(read_samples(spool, overflow, gpus), job, options);
     gpus.add_to(report.allocation.gpu_uuids);
   } catch (const std::exception& error) {
-    report = aggregate({}, job, options);
+    aggregation = aggregate({}, job, options);
     report.warnings.push_back(fmt::format("the samples were lost: {}", error.what()));
   }
   report.warnings.insert(report.warnings.begin(), run.warnings.begin(), run.warnings.end());
-  return report;
+  return aggregation;
 }
 
 void save_run(const StoreLocation& location, Store& store, JobReport& report,

@@ -7,8 +7,8 @@
 namespace jobwarden {
 
 /// Aggregates the run's spool and what overflowed from it.
-JobReport report_on_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
-                        AggregateOptions options);
+Aggregation aggregate_run(const Job& job, const SupervisedRun& run, const Path& spool, int overflow,
+                          AggregateOptions options);
 
 /// The job takes `step_id` as its id if another step ran at the same time.
 void save_run(const StoreLocation& location, Store& store, JobReport& report,

@@ -10,6 +10,7 @@
 #include "base/os/descriptor.hpp"
 #include "model/spool/run_journal.hpp"
 #include "model/spool/spool_expiry.hpp"
+#include "model/spool/spool_names.hpp"
 
 namespace jobwarden {
 namespace {
@@ -36,7 +37,7 @@ std::optional<int> count_ended(const Path& step) {
   const std::vector<Path> files = entries_of(step);
   int ended = 0;
   for (const Path& file : files) {
-    if (file.extension() != ".spool") continue;
+    if (file.extension() != kSpoolExtension) continue;
     if (std::ranges::binary_search(files, outcome_of_task(file))) {
       ++ended;
     } else if (const auto run = unfinished_run(file)) {
@@ -89,7 +90,7 @@ bool claim_report(const Path& spool, int tasks) {
   return false;
 }
 
-std::vector<Path> task_spools(const Path& step) { return files_ending(step, ".spool"); }
+std::vector<Path> task_spools(const Path& step) { return files_ending(step, kSpoolExtension); }
 
 std::string run_named_after(const Path& file) {
   StableHash hash;

@@ -62,7 +62,7 @@ class StepSurvey {
     if (!run.alive) killed_.push_back(spool.stem());
   }
 
-  JobReport report(AggregateOptions options) && {
+  Aggregation finish(AggregateOptions options) && {
     options.guard = join_guards(tasks_);
     const Job job = whole_job();
     if (!killed_.empty()) {
@@ -76,9 +76,9 @@ class StepSurvey {
           "node-wide metrics lack the time that tasks ran without their node's first, on " +
           name_some(unwatched_));
     }
-    JobReport report = std::move(aggregator).finish();
-    report.allocation.gpu_uuids = gpu_uuids_;
-    return report;
+    Aggregation step = std::move(aggregator).finish();
+    step.figures.allocation.gpu_uuids = gpu_uuids_;
+    return step;
   }
 
  private:
@@ -142,12 +142,12 @@ class StepSurvey {
 
 }  // namespace
 
-JobReport report_on_step(const Path& step, const AggregateOptions& options) {
+Aggregation aggregate_step(const Path& step, const AggregateOptions& options) {
   StepSurvey survey;
   for (const Path& spool : task_spools(step)) survey.add(spool);
-  JobReport report = std::move(survey).report(options);
-  report.job.run = run_named_after(step);
-  return report;
+  Aggregation whole = std::move(survey).finish(options);
+  whole.figures.job.run = run_named_after(step);
+  return whole;
 }
 
 }  // namespace jobwarden

@@ -7,6 +7,6 @@ namespace jobwarden {
 
 /// One report for the tasks in a step's folder, whether they finished, still run or were killed.
 /// Throws Failure if none has left anything.
-JobReport report_on_step(const Path& step, const AggregateOptions& options);
+Aggregation aggregate_step(const Path& step, const AggregateOptions& options);
 
 }  // namespace jobwarden

@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "analysis/findings/findings.hpp"
-#include "app/query/layered_store.hpp"
 #include "app/run/run_record.hpp"
 #include "app/run/step_folder.hpp"
 #include "app/run/step_report.hpp"
+#include "model/job/pauses.hpp"
 #include "model/spool/held_gpus.hpp"
 #include "model/spool/kept_figures.hpp"
 #include "model/spool/run_journal.hpp"
 #include "model/spool/spool_expiry.hpp"
 #include "model/spool/spool_format.hpp"
+#include "model/spool/spool_names.hpp"
 #include "model/spool/spool_replay.hpp"
 
 namespace jobwarden {
@@ -22,9 +23,11 @@ std::optional<Job> job_of_spool(const Path& spool) {
   const std::string start = read_start_of_file(spool, kMoreThanMostHeaders);
   auto headers = decode_all<RunHeader>(start);
   // Also if nothing was read: a passing error must not be taken for a run with no job.
-  std::error_code error;
-  if (headers.empty() && (std::filesystem::exists(spool, error) || error))
-    headers = decode_all<RunHeader>(or_throw(read_file(spool)));
+  if (headers.empty()) {
+    const auto whole = read_file(spool);
+    if (whole || whole.error().kind != ErrorKind::not_found)
+      headers = decode_all<RunHeader>(or_throw(whole));
+  }
   if (headers.empty()) return std::nullopt;
   Job job = headers.front().job;
   if (!job.run) job.run = run_named_after(spool);  // Format 1 has none.
@@ -67,32 +70,30 @@ JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, J
     job.state = run.ending->state;
     job.exit_code = run.ending->exit_code;
   }
-  JobReport report = aggregate(recording.samples, job, options_of_run(recovery, run));
+  Aggregation aggregation = aggregate(recording.samples, job, options_of_run(recovery, run));
+  JobReport& report = aggregation.figures;
   gpus.add_to(report.allocation.gpu_uuids);
-  if (const auto& events = run.guard.events; !run.ending && !events.empty()) {
-    const GuardEventKind last = events.back().kind;
-    if (last == GuardEventKind::pause || last == GuardEventKind::telemetry_lost)
-      report.guard.total_paused += job.span.end - events.back().time;
-  }
+  // The guard adds a pause to its total only once that is over.
+  if (!run.ending) report.guard.total_paused += open_pause(run.guard, job.span.end);
   report.warnings.insert(report.warnings.begin(), run.warnings.begin(), run.warnings.end());
   if (!run.alive && !run.ending) {
     report.warnings.emplace_back(
         "jobwarden was killed or its node went down; the job counts until its last reading");
   }
-  complete_report(report, {&recovery.rules, run.options.peaks});
-  return report;
+  return judge(std::move(aggregation), {&recovery.rules, run.options.peaks});
 }
 
 class RunCollector {
  public:
-  RunCollector(const RunRecovery& recovery, const StoreLocation& location)
-      : recovery_(recovery), location_(location), store_(location.open_existing()) {}
+  RunCollector(const RunRecovery& recovery, const StoreLocation& location,
+               std::optional<std::string> id)
+      : recovery_(recovery), location_(location), id_(std::move(id)) {}
 
-  void add(const UnfinishedRun& run, const std::optional<std::string>& id) {
+  void add(const UnfinishedRun& run) {
     const auto job = job_of_spool(run.spool);
-    if (job && id && job->id != *id && job->run != id && run.options.step_id != id) return;
+    if (is_another(job, run.options)) return;
     if (job && !run.options.cluster_stores_it &&
-        !has_stored_itself(store_.get(), *job, run.options))
+        !has_stored_itself(existing_store(), *job, run.options))
       take(report_so_far(recovery_, run, *job), run.options, run.alive);
     if (run.alive) return;
     remove_journal(run.spool);
@@ -102,25 +103,34 @@ class RunCollector {
   }
 
   /// `tasks` are those of one step that have a journal.
-  void add_step(const std::vector<UnfinishedRun>& tasks, const std::optional<std::string>& id) {
+  void add_step(const std::vector<UnfinishedRun>& tasks) {
     const UnfinishedRun& first = tasks.front();
     const auto job = job_of_spool(first.spool);
-    if (job && id && job->id != *id && job->run != id && first.options.step_id != id) return;
+    if (is_another(job, first.options)) return;
     const bool alive = std::ranges::any_of(tasks, &UnfinishedRun::alive);
     if (job && !first.options.cluster_stores_it) {
       JobReport report =
-          report_on_step(first.spool.parent_path(), options_of_run(recovery_, first));
-      complete_report(report, {&recovery_.rules, first.options.peaks});
-      if (!has_stored_itself(store_.get(), report.job, first.options))
+          judge(aggregate_step(first.spool.parent_path(), options_of_run(recovery_, first)),
+                {&recovery_.rules, first.options.peaks});
+      if (!has_stored_itself(existing_store(), report.job, first.options))
         take(std::move(report), first.options, alive);
     }
     if (alive) return;
     for (const UnfinishedRun& task : tasks) remove_journal(task.spool);
   }
 
-  std::unique_ptr<Store> finish() && { return with_unsaved_jobs(std::move(store_), unsaved_); }
+  std::vector<JobReport> finish() && { return std::move(unsaved_); }
 
  private:
+  bool is_another(const std::optional<Job>& job, const RunOptions& options) const {
+    return job && id_ && job->id != id_ && job->run != id_ && options.step_id != id_;
+  }
+
+  Store* existing_store() {
+    if (!store_) store_ = location_.open_existing();
+    return store_.get();
+  }
+
   void take(JobReport report, const RunOptions& options, bool alive) {
     // In the list first, so that it is shown even if it cannot be stored.
     unsaved_.push_back(std::move(report));
@@ -132,21 +142,21 @@ class RunCollector {
 
   const RunRecovery& recovery_;
   const StoreLocation& location_;
+  std::optional<std::string> id_;
   std::unique_ptr<Store> store_;
   std::vector<JobReport> unsaved_;
 };
 
 }  // namespace
 
-std::unique_ptr<Store> open_with_unfinished_runs(const RunRecovery& recovery,
-                                                 const StoreLocation& location,
-                                                 const std::optional<std::string>& id) {
-  RunCollector collector(recovery, location);
+std::vector<JobReport> recover_runs(const RunRecovery& recovery, const StoreLocation& location,
+                                    const std::optional<std::string>& id) {
+  RunCollector collector(recovery, location, id);
   const auto attempt = [&](const Path& path, std::span<const UnfinishedRun> runs, const auto& add) {
     const bool alive = std::ranges::any_of(runs, &UnfinishedRun::alive);
     try {
       if (std::ranges::any_of(runs, &UnfinishedRun::is_of_later_format))
-        throw Failure("its journal is from a later jobwarden");
+        throw Failure(ErrorKind::too_new, "its journal is from a later jobwarden");
       const auto& server = runs.front().options.server;
       if (!server || server == location.server()) {
         add();
@@ -162,11 +172,11 @@ std::unique_ptr<Store> open_with_unfinished_runs(const RunRecovery& recovery,
     }
   };
   for (const UnfinishedRun& run : unfinished_runs(location.spool_folder()))
-    attempt(run.spool, {&run, 1}, [&] { collector.add(run, id); });
+    attempt(run.spool, {&run, 1}, [&] { collector.add(run); });
   for (const Path& step : entries_of(location.spool_folder())) {
     if (step.extension() != kStepExtension) continue;
     if (const auto tasks = unfinished_runs(step); !tasks.empty())
-      attempt(step, tasks, [&] { collector.add_step(tasks, id); });
+      attempt(step, tasks, [&] { collector.add_step(tasks); });
   }
   return std::move(collector).finish();
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory>
-
 #include "analysis/findings/rules.hpp"
 #include "model/samples/catalogue.hpp"
 #include "storage/store/store_location.hpp"
@@ -14,11 +12,9 @@ struct RunRecovery {
   std::function<void(const std::string&)> warn;
 };
 
-/// Opens a store for reading. Runs that were killed are stored first, as interrupted, and those
-/// still going appear in it as they stand. With `id`, other runs are left alone. Null if there is
-/// neither a store nor a run.
-std::unique_ptr<Store> open_with_unfinished_runs(const RunRecovery& recovery,
-                                                 const StoreLocation& location,
-                                                 const std::optional<std::string>& id);
+/// Stores the runs that were killed, as interrupted. Returns those that are still going, as they
+/// stand, and any that could not be stored. With `id`, other runs are left alone.
+std::vector<JobReport> recover_runs(const RunRecovery& recovery, const StoreLocation& location,
+                                    const std::optional<std::string>& id);
 
 }  // namespace jobwarden

@@ -14,7 +14,7 @@ using Names = std::vector<std::string>;
 constexpr std::size_t kMostHosts = 262'144;
 constexpr std::size_t kLongestName = 255;
 
-tl::unexpected<std::string> too_many() {
+tl::unexpected<Error> too_many() {
   return because("the host list names more than {} hosts", kMostHosts);
 }
 

@@ -2,8 +2,12 @@
 
 #include <algorithm>
 
+#include "base/core/result.hpp"
+
 namespace jobwarden {
 namespace {
+
+constexpr int kDeepestNesting = 32;
 
 /// The position of the last quote of the string that begins at `at`.
 std::size_t end_of_string(std::string_view text, std::size_t at, bool may_be_triple) {
@@ -23,8 +27,9 @@ std::size_t end_of_string(std::string_view text, std::size_t at, bool may_be_tri
   return text.size();
 }
 
-std::size_t line_at(std::string_view text, std::size_t at) {
-  return std::ranges::count(text.substr(0, at), '\n') + 1;
+[[noreturn]] void refuse_depth(std::string_view before, std::string_view file) {
+  throw Failure("{}:{}: it is nested more than {} deep", file, std::ranges::count(before, '\n') + 1,
+                kDeepestNesting);
 }
 
 /// Follows the brackets. True if this one is too many.
@@ -35,27 +40,25 @@ bool nests_too_deep(char c, int& depth) {
 
 }  // namespace
 
-std::optional<std::size_t> too_deep_json_line(std::string_view text) {
+void refuse_deep_json(std::string_view text, std::string_view file) {
   int depth = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    if (nests_too_deep(text[at], depth)) return line_at(text, at);
+    if (nests_too_deep(text[at], depth)) refuse_depth(text.substr(0, at), file);
     if (text[at] == '"') at = end_of_string(text, at, false);
   }
-  return std::nullopt;
 }
 
-std::optional<std::size_t> too_deep_toml_line(std::string_view text) {
+void refuse_deep_toml(std::string_view text, std::string_view file) {
   int depth = 0;
   int key_parts = 1;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '=' || c == ',' || c == '\n') key_parts = 1;
     if (nests_too_deep(c, depth) || (c == '.' && ++key_parts > kDeepestNesting))
-      return line_at(text, at);
+      refuse_depth(text.substr(0, at), file);
     if (c == '"' || c == '\'') at = end_of_string(text, at, true);
     if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
   }
-  return std::nullopt;
 }
 
 }  // namespace jobwarden

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <optional>
 #include <string_view>
 
 /// The parsers of JSON and TOML spend memory or stack on each level, so the text is looked at
-/// first.
+/// first. The JSON parser's own callback would take time by the square of an array's length.
 namespace jobwarden {
 
-inline constexpr int kDeepestNesting = 32;
-
-/// The line on which arrays and objects first nest deeper than that, if any.
-std::optional<std::size_t> too_deep_json_line(std::string_view text);
+/// Throws Failure, with the file and the line, if arrays and objects nest too deep.
+void refuse_deep_json(std::string_view text, std::string_view file);
 
 /// Likewise for arrays and inline tables, and for the parts of a dotted key.
-std::optional<std::size_t> too_deep_toml_line(std::string_view text);
+void refuse_deep_toml(std::string_view text, std::string_view file);
 
 }  // namespace jobwarden

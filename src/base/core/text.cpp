@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <numeric>
@@ -12,42 +13,50 @@ namespace {
 
 constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 
-/// Bytes in the UTF-8 character that starts the text, or 0 if there is none or it is NUL.
-std::size_t character_length(std::string_view text) {
-  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(text[at]); };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return lead != 0 ? 1 : 0;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  const std::size_t length = 2 + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  for (std::size_t at = 1; at < length; ++at) {
-    if ((byte(at) & 0xc0U) != 0x80) return 0;
-  }
-  const bool overlong = (lead == 0xe0 && byte(1) < 0xa0) || (lead == 0xf0 && byte(1) < 0x90);
-  const bool no_character = (lead == 0xed && byte(1) >= 0xa0) || (lead == 0xf4 && byte(1) >= 0x90);
-  return overlong || no_character ? 0 : length;
+struct Character {
+  std::size_t bytes = 1;
+  utf8proc_int32_t code = -1;  ///< Negative for a byte that starts no character.
+};
+
+Character first_character(std::string_view text) {
+  Character first;
+  const auto bytes = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                      std::ssize(text), &first.code);
+  if (bytes > 0) first.bytes = bytes;
+  return first;
 }
 
-std::size_t printable_length(std::string_view text) {
-  const std::size_t length = character_length(text);
-  const auto last = static_cast<unsigned char>(text[std::max<std::size_t>(length, 1) - 1]);
-  const bool control = last < 0x20 || last == 0x7f || (text[0] == '\xc2' && last < 0xa0);
+bool is_storable(utf8proc_int32_t code) { return code > 0; }
+
+bool is_printable(utf8proc_int32_t code) {
   // These reverse the text that follows them.
-  const bool reorders =
-      length == 3 && ((text.starts_with("\xe2\x80") && last >= 0xaa && last <= 0xae) ||
-                      (text.starts_with("\xe2\x81") && last >= 0xa6 && last <= 0xa9));
-  return control || reorders ? 0 : length;
+  const bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return code > 0 && utf8proc_category(code) != UTF8PROC_CATEGORY_CC && !reorders;
 }
 
-/// With "?" for each byte at which `length_of` finds nothing.
-std::string keep_characters(std::string_view text, std::size_t (*length_of)(std::string_view)) {
+/// With "?" for each byte of the others.
+std::string keep_characters(std::string_view text, bool (*is_kept)(utf8proc_int32_t)) {
   std::string kept;
   while (!text.empty()) {
-    const std::size_t length = length_of(text);
-    kept += length == 0 ? "?" : text.substr(0, length);
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    const auto [bytes, code] = first_character(text);
+    is_kept(code) ? kept.append(text, 0, bytes) : kept.append(bytes, '?');
+    text.remove_prefix(bytes);
   }
   return kept;
+}
+
+/// The bytes and the columns of the longest start that fits, and of at least one character.
+std::pair<std::size_t, std::size_t> fit_into(std::string_view text, std::size_t width) {
+  std::size_t end = 0;
+  std::size_t used = 0;
+  while (end < text.size()) {
+    const auto [bytes, code] = first_character(text.substr(end));
+    const std::size_t columns = code < 0 ? 1 : utf8proc_charwidth(code);
+    if (used + columns > width && end > 0) break;
+    used += columns;
+    end += bytes;
+  }
+  return {end, used};
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -162,9 +171,15 @@ std::optional<std::string> field_of(std::string_view text, std::string_view name
   return std::nullopt;
 }
 
-std::string printable(std::string_view text) { return keep_characters(text, printable_length); }
+std::string printable(std::string_view text) { return keep_characters(text, is_printable); }
 
-std::string valid_utf8(std::string_view text) { return keep_characters(text, character_length); }
+std::string valid_utf8(std::string_view text) { return keep_characters(text, is_storable); }
+
+std::size_t width_of(std::string_view text) { return fit_into(text, SIZE_MAX).second; }
+
+std::string_view start_that_fits(std::string_view text, std::size_t width) {
+  return text.substr(0, fit_into(text, width).first);
+}
 
 std::string without_passwords(std::string_view text) {
   std::string safe(text);

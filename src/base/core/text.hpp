@@ -41,6 +41,12 @@ std::string printable(std::string_view text);
 /// With "?" for NUL and for what is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
+/// The columns that printable text takes on a terminal.
+std::size_t width_of(std::string_view text);
+
+/// Its longest start that takes no more, and at least one character.
+std::string_view start_that_fits(std::string_view text, std::size_t width);
+
 /// With "***" for those in database URLs.
 std::string without_passwords(std::string_view text);
 

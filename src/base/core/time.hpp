@@ -43,14 +43,8 @@ struct Span {
 /// From 1970 to 2200, which leaves room to add kLongestSeconds.
 constexpr Span kPlausibleTimes{Time(), Time(std::chrono::seconds(7'258'118'400))};
 
-/// Epoch seconds (or ms, us, ns, told apart by size), or ISO 8601. Without a zone, local time.
-Result<Time> parse_time(std::string_view text);
-
 /// "2026-01-05T10:00:00Z". Whole seconds, which every JSON tool can parse.
 std::string format_utc(Time time);
-
-/// Local time, by a strftime pattern.
-std::string format_local(Time time, const char* pattern);
 
 /// "4.2 s", "3 min 05 s", "24 h 01 min".
 std::string format_duration(Duration duration);

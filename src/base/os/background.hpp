@@ -41,7 +41,7 @@ Result<Value> result_within(std::future<Value>& work, Duration limit) {
   try {
     return work.get();
   } catch (const std::exception& error) {
-    return tl::unexpected<std::string>(error.what());
+    return because("{}", error.what());
   }
 }
 

@@ -27,7 +27,7 @@ Result<void> write_all(int descriptor, std::string_view bytes) {
       pollfd writable{descriptor, POLLOUT, 0};
       ::poll(&writable, 1, -1);
     } else if (errno != EINTR) {
-      return tl::unexpected(error_text());
+      return because("{}", error_text());
     }
   }
   return {};
@@ -42,7 +42,7 @@ Result<std::string> read_all(int descriptor) {
     if (count > 0) {
       bytes.append(buffer.data(), count);
     } else if (errno != EINTR) {
-      return tl::unexpected(error_text());
+      return because("{}", error_text());
     }
   }
 }

@@ -19,9 +19,11 @@ namespace fs = std::filesystem;
 
 Result<std::string> FileInFolder::text() const {
   const Descriptor file(::openat(descriptor, name.c_str(), O_RDONLY | O_CLOEXEC));
-  auto bytes = file ? read_all(file.get()) : tl::unexpected(error_text());
-  if (!bytes) return because("cannot read {}: {}", (folder / name).native(), bytes.error());
-  return bytes;
+  const auto kind = !file && errno == ENOENT ? ErrorKind::not_found : ErrorKind::broken;
+  auto bytes = file ? read_all(file.get()) : because("{}", error_text());
+  if (bytes) return bytes;
+  return tl::unexpected(Error(
+      fmt::format("cannot read {}: {}", (folder / name).native(), bytes.error().message), kind));
 }
 
 std::string FileInFolder::value() const { return std::string(trim(text().value_or(""))); }
@@ -57,6 +59,13 @@ Result<std::uint64_t> read_count(const Path& path) {
 Result<void> write_file_atomically(const Path& path, std::string_view bytes, Readers readers) {
   ReplacingFile file(path, readers);
   return file.write(bytes).and_then([&] { return file.commit(); });
+}
+
+Result<void> write_output(const std::string& path, std::string_view text, Readers readers) {
+  if (path != "-") return write_file_atomically(path, text, readers);
+  const auto written = write_all(STDOUT_FILENO, text);
+  return written ? written
+                 : because("cannot write to standard output: {}", written.error().message);
 }
 
 Result<void> make_folder(const Path& folder) {

@@ -39,6 +39,10 @@ enum class Readers : std::uint8_t { by_umask, owner };
 Result<void> write_file_atomically(const Path& path, std::string_view bytes,
                                    Readers readers = Readers::by_umask);
 
+/// Likewise, or to standard output for "-".
+Result<void> write_output(const std::string& path, std::string_view text,
+                          Readers readers = Readers::by_umask);
+
 /// Creates the folder and its parents.
 Result<void> make_folder(const Path& folder);
 /// Likewise, and those that it creates are their owner's alone.

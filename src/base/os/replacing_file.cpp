@@ -38,7 +38,7 @@ ReplacingFile::~ReplacingFile() {
 Result<void> ReplacingFile::write(std::string_view bytes) {
   if (!file_) return failure(error_text(open_error_));
   const auto written = write_all(file_.get(), bytes);
-  return written ? written : failure(written.error());
+  return written ? written : failure(written.error().message);
 }
 
 Result<void> ReplacingFile::commit() {

@@ -30,7 +30,7 @@ std::uint64_t ScratchFile::append(std::span<const std::byte> bytes) {
   }
   const auto written =
       write_all(file_.get(), {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  if (!written) fail_in_scratch(written.error());
+  if (!written) fail_in_scratch(written.error().message);
   return std::exchange(size_, size_ + bytes.size());
 }
 

@@ -6,7 +6,7 @@ namespace jobwarden {
 
 Result<SharedLibrary> SharedLibrary::open(const char* name) {
   void* handle = ::dlopen(name, RTLD_LAZY | RTLD_LOCAL);
-  if (handle == nullptr) return tl::unexpected<std::string>(::dlerror());
+  if (handle == nullptr) return because("{}", ::dlerror());
   return SharedLibrary(handle);
 }
 

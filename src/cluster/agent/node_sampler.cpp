@@ -63,15 +63,14 @@ void NodeSampler::list_gpus() {
     gpus_ = std::move(listed);
   }
   // NVML's cards may change while it is released. Otherwise only a driver can load after us.
-  const bool of_nvml = gpus_ && !gpus_->empty() && gpus_->front().amd_device.empty() &&
-                       gpus_->front().thermal_zone.empty();
+  const bool of_nvml = gpus_ && !gpus_->empty() && gpus_->front().kind == GpuKind::nvidia;
   list_gpus_at_ = monotonic_now() + std::chrono::minutes(of_nvml ? 0 : 5);
 }
 
 void NodeSampler::sample_gpus(Round& round) {
   if (monotonic_now() >= list_gpus_at_) list_gpus();
   if (!gpus_ || gpus_->empty()) {
-    add_no_gpu(round, gpus_ ? "no GPU found" : gpus_.error());
+    add_no_gpu(round, gpus_ ? "no GPU found" : gpus_.error().message);
   } else {
     const auto readings = sensors_.read(*gpus_, true);
     for (std::size_t at = 0; at < readings.size(); ++at)

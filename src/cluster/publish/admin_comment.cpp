@@ -1,5 +1,6 @@
 #include "cluster/publish/admin_comment.hpp"
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 #include "base/os/spawn.hpp"
@@ -49,9 +50,9 @@ Result<void> write_admin_comment(const JobReport& report, const std::string& sch
   for (const auto line : split(listed, '\n')) {
     const auto cells = split(line, '|');
     if (cells.size() < 4 || cells[0] != scheduler_id) continue;
-    const auto start = parse_time(cells[2]);
+    const auto start = parse_time(cells[2], TimeZone::utc());
     if (start && *start >= job.span.end && *start > job.span.start) return {};
-    if (!start || !parse_time(cells[3])) break;
+    if (!start || !parse_time(cells[3], TimeZone::utc())) break;
     if (const auto comment = cells.size() > 4 ? trim(cells[4]) : "";
         !comment.empty() && !comment.starts_with(kCommentMark)) {
       log(fmt::format("warning: job {}: its AdminComment is another program's, and stays: {}",

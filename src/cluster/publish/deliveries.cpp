@@ -43,8 +43,8 @@ std::optional<std::string> Deliveries::deliver(PostgresConnection& store, const 
   if (work.task == Task::comment && report)
     done = write_admin_comment(*report, job.scheduler_id, log_);
   if (done) return std::nullopt;
-  if (work.attempts < kMostHopefulAttempts) return done.error();
-  log_(fmt::format("job {}: given up: {}", excerpt(job.id), done.error()));
+  if (work.attempts < kMostHopefulAttempts) return done.error().message;
+  log_(fmt::format("job {}: given up: {}", excerpt(job.id), done.error().message));
   return std::nullopt;
 }
 
@@ -96,7 +96,7 @@ Result<void> Deliveries::to_file(PostgresConnection& store, const Path& folder,
   own.write(name, to_json(*report));
   store.query("INSERT INTO published_file VALUES ($1, $2, $3)", job.key, user, name);
   if (!own.owner())
-    return because("its file is written but not handed over: {}", own.owner().error());
+    return because("its file is written but not handed over: {}", own.owner().error().message);
   return {};
 }
 

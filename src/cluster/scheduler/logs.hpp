@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "analysis/input/input.hpp"
+#include "base/calendar/time_zone.hpp"
 #include "model/job/job_notice.hpp"
 
 /// The schedulers' own records. Jobs that never started and job steps are left out. A line that
@@ -16,7 +17,7 @@ struct SchedulerLog {
   /// A record that is well-formed but impossible must not hold up the others.
   void add(JobNotice notice, const Input& input) {
     if (const auto sound = check_notice(notice); !sound) {
-      warnings.push_back(fmt::format("{}: skipped: {}", input.where(), sound.error()));
+      warnings.push_back(fmt::format("{}: skipped: {}", input.where(), sound.error().message));
     } else {
       notices.push_back(std::move(notice));
     }
@@ -24,7 +25,8 @@ struct SchedulerLog {
 };
 
 /// Output of `sacct --parsable2`. `format` names its columns if it has no header.
-SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format);
+SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format,
+                        const TimeZone& zone);
 
 bool looks_like_pbs_log(std::string_view start);
 SchedulerLog read_pbs_log(Input& input);

@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "base/calendar/parse_time.hpp"
 #include "cluster/scheduler/logs.hpp"
 #include "cluster/scheduler/outcome.hpp"
 
@@ -100,12 +101,12 @@ std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attrib
                    .user = text("user"),
                    .project = text("account"),
                    .name = text("jobname"),
-                   .start = or_throw(parse_time(start))};
+                   .start = or_throw(parse_time(start, TimeZone::utc()))};
   if (!notice.project && text("project") != "_pbs_project_default")
     notice.project = text("project");
   take_hosts(*hosts, notice);
   notice.gpu_count = parse_number<std::uint16_t>(text("Resource_List.ngpus").value_or(""));
-  if (kind != 'S') notice.end = or_throw(parse_time(text("end").value_or("")));
+  if (kind != 'S') notice.end = or_throw(parse_time(text("end").value_or(""), TimeZone::utc()));
   const bool is_torque = !text("exec_vnode") && (text("owner") || text("total_execution_slots"));
   if (const auto status = parse_number<int>(text("Exit_status").value_or(""));
       status && kind == 'E')

@@ -1,6 +1,7 @@
 #include <array>
 #include <map>
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/host_list.hpp"
 #include "cluster/scheduler/gpu_count.hpp"
 #include "cluster/scheduler/logs.hpp"
@@ -39,7 +40,7 @@ JobState slurm_state(std::string_view text) {
 
 class SacctRow {
  public:
-  SacctRow(const Names& columns, const SacctCells& cells) {
+  SacctRow(const Names& columns, const SacctCells& cells, const TimeZone& zone) : zone_(zone) {
     for (std::size_t at = 0; at < cells.size(); ++at) cells_[columns[at]] = trim(cells[at]);
   }
 
@@ -47,7 +48,7 @@ class SacctRow {
   bool is_aligned() const {
     const auto is_time = [&](std::string_view column) {
       const std::string cell = text(column).value_or("");
-      return cell == "Unknown" || cell == "None" || parse_time(cell);
+      return cell == "Unknown" || cell == "None" || parse_time(cell, zone_);
     };
     const std::string state = text("state").value_or("");
     return is_time("start") && is_time("end") &&
@@ -97,7 +98,7 @@ class SacctRow {
     const std::string cell = text(column).value_or("None");
     if (cell == "Unknown" || cell == "None") return std::nullopt;
     constexpr Time kYear2000(std::chrono::seconds(946'684'800));
-    const Time time = or_throw(parse_time(cell));
+    const Time time = or_throw(parse_time(cell, zone_));
     if (time != Time() && time < kYear2000 &&
         cell.find_first_not_of("0123456789.,") == std::string::npos)
       throw Failure(
@@ -123,6 +124,7 @@ class SacctRow {
     return "";
   }
 
+  const TimeZone& zone_;
   std::map<std::string_view, std::string_view> cells_;
 };
 
@@ -155,12 +157,14 @@ std::vector<SacctCells> ways_to_join(const Names& columns, const SacctCells& cel
   return all;
 }
 
-std::optional<JobNotice> notice_in(const Names& columns, std::string_view line) {
+std::optional<JobNotice> notice_in(const Names& columns, std::string_view line,
+                                   const TimeZone& zone) {
   const SacctCells cells = split(line, '|');
-  if (cells.size() == columns.size()) return SacctRow(columns, cells).notice();
+  if (cells.size() == columns.size()) return SacctRow(columns, cells, zone).notice();
   std::vector<std::optional<JobNotice>> meanings;
   for (const SacctCells& joined : ways_to_join(columns, cells)) {
-    if (const SacctRow row(columns, joined); row.is_aligned()) meanings.push_back(row.notice());
+    if (const SacctRow row(columns, joined, zone); row.is_aligned())
+      meanings.push_back(row.notice());
   }
   if (meanings.empty())
     throw Failure("expected {} columns, found {} in {}", columns.size(), cells.size(),
@@ -191,7 +195,8 @@ void require_columns(const Names& columns) {
 
 }  // namespace
 
-SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format) {
+SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format,
+                        const TimeZone& zone) {
   SchedulerLog log;
   Names columns = format ? column_names(*format, ',') : Names();
   while (const auto line = input.next_line()) {
@@ -209,7 +214,7 @@ SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format) 
         log.warnings.push_back(input.cut_line_warning(*line));
       } else {
         require_columns(columns);
-        if (auto notice = notice_in(columns, *line)) log.add(*std::move(notice), input);
+        if (auto notice = notice_in(columns, *line, zone)) log.add(*std::move(notice), input);
       }
     } catch (const Failure& failure) {
       throw Failure("{}: {}", input.where(), failure.what());

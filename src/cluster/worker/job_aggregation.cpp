@@ -39,8 +39,8 @@ std::optional<std::int64_t> gpus_held(const Attempt& attempt) {
   return named;
 }
 
-JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
-                          const Attempt& attempt, const Job& job, AggregateOptions options) {
+Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
+                            const Attempt& attempt, const Job& job, AggregateOptions options) {
   options.guard = attempt.known.guard;
   // More would only wait for the one connection.
   options.threads = std::min<std::size_t>(options.threads, 3);
@@ -50,7 +50,7 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
   ShareTally shares(scheduled.key);
   Aggregator aggregator(facts, job, options);
   auto next_grant = attempt.grants.begin();
-  aggregator.add_all([&]() -> std::optional<PendingNode> {
+  const auto next_node = [&]() -> std::optional<PendingNode> {
     while (next_grant != attempt.grants.end()) {
       const NodeGrant& grant = *next_grant++;
       const JobNode found = nodes.read(grant);
@@ -58,17 +58,22 @@ JobReport aggregate_nodes(PostgresConnection& store, const ScheduledJob& schedul
       if (found.rows.empty()) continue;
       auto node =
           std::make_shared<const NodeSamples>(to_node_samples(found.rows, job.span, share, facts));
-      if (facts.step != Duration::zero()) return PendingNode{grant.node, [node] { return node; }};
-      // A later node will set the step, and no other thread may be reading it then.
-      aggregator.add(grant.node, *node);
+      return PendingNode{grant.node, [node] { return node; }};
     }
     return std::nullopt;
-  });
+  };
+  // The first node that states a step sets it, which must be before other threads read it.
+  while (facts.step == Duration::zero()) {
+    const auto node = next_node();
+    if (!node) break;
+    aggregator.add(node->name, *node->load());
+  }
+  aggregator.add_all(next_node);
   shares.finish(store, facts);
-  JobReport report = std::move(aggregator).finish();
-  shares.mark(report);
-  if (const auto gpus = gpus_held(attempt); gpus > 0) report.allocation.gpus = gpus;
-  return report;
+  Aggregation aggregation = std::move(aggregator).finish();
+  shares.mark(aggregation.figures);
+  if (const auto gpus = gpus_held(attempt); gpus > 0) aggregation.figures.allocation.gpus = gpus;
+  return aggregation;
 }
 
 }  // namespace
@@ -82,12 +87,13 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
   const Attempt& attempt = *job.attempt;
   const Span span{job.span.start,
                   job.has_ended() ? job.span.end : std::max(job.span.start, wall_now())};
-  JobReport report{.job = job_of(attempt, span)};
+  Aggregation aggregation{{.job = job_of(attempt, span)}};
+  JobReport& report = aggregation.figures;
   const bool has_expired = span.start < samples_gone_before(store);
   const auto stored = has_expired ? load_scheduled_report(store, job.key) : std::nullopt;
   // Without metrics, the new record inherits the stored ones.
   if (!stored || stored->metrics.empty() || stored->job.state == JobState::running)
-    report = aggregate_nodes(store, job, attempt, report.job, options);
+    aggregation = aggregate_nodes(store, job, attempt, report.job, options);
   report.guard = attempt.known.guard;
   if (has_expired) report.warnings.emplace_back("some or all of the job's samples had expired");
   if (attempt.grants.empty()) report.warnings.emplace_back("the scheduler named no nodes");
@@ -98,8 +104,7 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
   }
   if (report.job.state == JobState::unknown && attempt.known.witness != Witness::scheduler_log)
     report.warnings.emplace_back("how the job ended is known only once `job backfill` has run");
-  complete_report(report, findings);
-  save_report(store, report, job.key);
+  save_report(store, judge(std::move(aggregation), findings), job.key);
 }
 
 }  // namespace jobwarden

@@ -36,7 +36,7 @@ class TrackBuilder {
     if (share.cpus) cpus_.insert(share.cpus->begin(), share.cpus->end());
   }
 
-  /// Rows of one layout. A write to each of hundreds of tracks in turn would miss the cache.
+  /// Rows of one layout.
   void add(std::span<const SampleRow* const> rows) {
     const Tracks& tracks = tracks_of(*rows.front()->layout);
     for (const SampleRow* row : rows) {
@@ -171,10 +171,9 @@ NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const 
   }
   // The rows of the job's cgroup lie between the node's, and have tracks of their own.
   std::ranges::stable_partition(near, [](const SampleRow* row) { return !row->job_cpus; });
-  constexpr std::size_t kMostAlike = 32;
   for (std::span rest = near; !rest.empty();) {
     std::size_t alike = 1;
-    while (alike < std::min(rest.size(), kMostAlike) && rest[alike]->layout == rest[0]->layout)
+    while (alike < std::min(rest.size(), kRoundsAtOnce) && rest[alike]->layout == rest[0]->layout)
       ++alike;
     builder.add(rest.first(alike));
     rest = rest.subspan(alike);

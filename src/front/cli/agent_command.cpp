@@ -3,6 +3,7 @@
 #include "cluster/agent/agent.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
+#include "front/cli/output.hpp"
 
 namespace jobwarden {
 namespace {
@@ -28,7 +29,7 @@ int agent_command(const Settings& settings, const Operands& /*none*/) {
              .flush_interval = settings.seconds("flush-interval-seconds").value_or(60s),
              .spool_cap =
                  static_cast<std::uint64_t>(settings.positive("max-spool-mb").value_or(256) * 1e6),
-             .lends_counters = !settings.boolean("keep-counters").value_or(false),
+             .lends_counters = !settings.is_on("keep-counters"),
              .log = log_line});
   return 0;
 }

@@ -1,7 +1,5 @@
 #include "front/cli/cluster_settings.hpp"
 
-#include "front/cli/output.hpp"
-
 namespace jobwarden {
 
 DatabaseAddress cluster_store_from(const Settings& settings) {
@@ -18,7 +16,5 @@ std::optional<DatabaseAddress> accounting_from(const Settings& settings) {
 std::string cluster_from(const Settings& settings, const std::string& schedulers) {
   return settings.text("cluster").value_or(schedulers.empty() ? "local" : schedulers);
 }
-
-void log_line(const std::string& text) { print_error(notice(text)); }
 
 }  // namespace jobwarden

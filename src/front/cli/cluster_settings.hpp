@@ -16,6 +16,4 @@ std::optional<DatabaseAddress> accounting_from(const Settings& settings);
 /// --cluster, else the scheduler's name for it, else "local".
 std::string cluster_from(const Settings& settings, const std::string& schedulers);
 
-void log_line(const std::string& text);
-
 }  // namespace jobwarden

@@ -71,7 +71,7 @@ bool takes(const Command& command, const Option& option) {
 
 std::vector<Option> options_of(const Command& command) {
   std::vector<Option> options;
-  for (const Option& option : all_options()) {
+  for (const Option& option : kOptions) {
     if (takes(command, option)) options.push_back(option);
   }
   return options;

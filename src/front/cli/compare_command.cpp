@@ -4,9 +4,18 @@
 #include "analysis/report/json.hpp"
 #include "front/cli/commands.hpp"
 #include "front/cli/showing.hpp"
-#include "front/cli/stored_jobs.hpp"
+#include "front/cli/store_access.hpp"
 
 namespace jobwarden {
+namespace {
+
+JobReport find_stored_job(const Settings& settings, const std::string& id) {
+  auto runs = find_stored_runs(settings, id);
+  note_newest_only(runs, id);
+  return std::move(runs.front());
+}
+
+}  // namespace
 
 int compare_command(const Settings& settings, const Operands& jobs) {
   const std::array both{find_stored_job(settings, jobs.front()),
@@ -14,7 +23,7 @@ int compare_command(const Settings& settings, const Operands& jobs) {
   const Comparison comparison = compare(both.front(), both.back());
   write_tables(settings, {.json = [&](const Write& write) { write(to_json(comparison)); },
                           .csv = [&](const Write& write) { write(comparison_csv(comparison)); },
-                          .text = [&] { return comparison_text(comparison); },
+                          .text = [&] { return comparison_text(comparison, settings.zone()); },
                           .json_readers = readers_of(both)});
   return 0;
 }

@@ -47,15 +47,13 @@ std::map<std::string, std::vector<Completion>> completions_by_command() {
 
 /// Puts the table into a script: lines of "command|word|value|help", as one quoted word.
 std::string with_table(std::string_view script) {
-  constexpr std::string_view kPlace = "@table@";
+  constexpr std::string_view kPlace = "'@table@'";
   std::string lines;
   for (const auto& [command, own] : completions_by_command()) {
     for (const auto& [word, value, help] : own)
       lines += fmt::format("\n{}|{}|{}|{}", command, word, value, help);
   }
-  const auto parts = split(lines, '\'');
-  const std::string quoted = join({parts.begin(), parts.end()}, R"('"'"')");
-  return std::string(script).replace(script.find(kPlace), kPlace.size(), quoted);
+  return std::string(script).replace(script.find(kPlace), kPlace.size(), quoted_for_shell(lines));
 }
 
 }  // namespace

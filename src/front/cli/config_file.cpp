@@ -57,8 +57,7 @@ std::string read_config_text(const Path& path) {
     if (text.size() > kLargestConfig)
       throw Failure("{}: a config file holds at most 1 MiB", path.string());
   }
-  if (const auto line = too_deep_toml_line(text))
-    throw Failure("{}:{}: it is nested more than {} deep", path.string(), *line, kDeepestNesting);
+  refuse_deep_toml(text, path.native());
   return text;
 }
 

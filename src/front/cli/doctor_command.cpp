@@ -12,8 +12,7 @@ int doctor_command(const Settings& settings, const Operands& /*none*/) {
   Checks checks = examine_node(sysroot, settings.catalogue());
   checks.push_back(examine_store(StoreLocation::resolve(settings.text("store"))));
   Checks trials;
-  if (settings.boolean("self-test").value_or(false))
-    trials = self_test(sysroot, settings.catalogue());
+  if (settings.is_on("self-test")) trials = self_test(sysroot, settings.catalogue());
   checks.insert(checks.end(), trials.begin(), trials.end());
 
   const auto json = settings.text("json");

@@ -39,7 +39,7 @@ Result<std::vector<std::string>> parse_gpus(std::string_view text) {
 GuardOptions guard_options_from(const Settings& settings) {
   const GuardOptions usual;
   GuardOptions options{
-      .enabled = !settings.boolean("no-guard").value_or(false),
+      .enabled = !settings.is_on("no-guard"),
       .device = settings.parsed("device", Device::parse).value_or(usual.device),
       .gpus = settings.parsed("gpus", parse_gpus).value_or(usual.gpus),
       .thresholds = {settings.positive("pause-threshold-c"),
@@ -50,7 +50,7 @@ GuardOptions guard_options_from(const Settings& settings) {
       .telemetry_timeout = settings.seconds("telemetry-timeout-seconds"),
       .simulation = settings.parsed("simulate-temperature", Simulation::parse),
       .on_hot = settings.parsed("on-hot", parse_on_hot).value_or(usual.on_hot),
-      .switch_on_thermal = settings.boolean("switch-on-thermal").value_or(false),
+      .switch_on_thermal = settings.is_on("switch-on-thermal"),
       .max_restarts = settings.count("max-restarts"),
       .max_cooling = settings.seconds("max-cooling-seconds"),
       .checkpoint_dir = settings.text("checkpoint-dir").value_or(usual.checkpoint_dir),

@@ -5,6 +5,7 @@
 #include "cluster/scheduler/outcome.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
+#include "front/cli/output.hpp"
 
 namespace jobwarden {
 namespace {
@@ -49,8 +50,8 @@ int leave_notice(const Settings& settings, const JobNotice& notice) {
   const auto spool = HostSpool::for_writing(settings.text("spool-dir"));
   // A hook that fails drains its node.
   if (const auto left = spool.leave(notice); !left)
-    log_line(
-        fmt::format("job {} was not recorded: {}", excerpt(notice.scheduler_id), left.error()));
+    log_line(fmt::format("job {} was not recorded: {}", excerpt(notice.scheduler_id),
+                         left.error().message));
   if (notice.witness == Witness::node_hook)
     spool.note_names({notice.node, notice.cluster == Job().cluster ? "" : notice.cluster});
   return 0;
@@ -60,7 +61,7 @@ int leave_notice(const Settings& settings, const JobNotice& notice) {
 
 int job_start_command(const Settings& settings, const Operands& /*none*/) {
   JobNotice notice = hook_notice(settings);
-  notice.start = settings.parsed("time", parse_time).value_or(wall_now());
+  notice.start = settings.time("time").value_or(wall_now());
   notice.state = JobState::unknown;
   notice.exit_code.reset();
   return leave_notice(settings, notice);
@@ -68,7 +69,7 @@ int job_start_command(const Settings& settings, const Operands& /*none*/) {
 
 int job_end_command(const Settings& settings, const Operands& /*none*/) {
   JobNotice notice = hook_notice(settings);
-  notice.end = settings.parsed("time", parse_time).value_or(wall_now());
+  notice.end = settings.time("time").value_or(wall_now());
   const auto code = settings.parsed("exit-code", [](std::string_view text) -> Result<int> {
     if (const auto number = parse_number<int>(trim(text))) return *number;
     return because("expected a whole number, found {}", excerpt(text));

@@ -1,8 +1,9 @@
+#include "app/recordings/import_jobs.hpp"
 #include "front/cli/commands.hpp"
+#include "front/cli/measuring_settings.hpp"
 #include "front/cli/output.hpp"
-#include "front/cli/recorded_jobs.hpp"
 #include "front/cli/showing.hpp"
-#include "front/cli/stored_jobs.hpp"
+#include "front/cli/store_access.hpp"
 #include "storage/store/store_location.hpp"
 
 namespace jobwarden {
@@ -14,28 +15,19 @@ std::string_view phrase(Saved saved) {
   return saved == Saved::added ? "is now in" : "replaced its earlier record in";
 }
 
-/// --job-id may name one of a job's runs.
-void identify_by_run(Store& store, Job& job) {
-  for (const JobRow& row : store.list({.run = job.id, .limit = 1})) {
-    job.id = row.job.id;
-    job.cluster = row.job.cluster;
-    job.run = row.job.run;
-  }
-}
-
 }  // namespace
 
 int import_command(const Settings& settings, const Operands& paths) {
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
-  const Saving how =
-      settings.boolean("replace").value_or(false) ? Saving::replacing : Saving::adding;
-  const auto known = open_store_with_runs(settings, settings.text("job-id"));
-  const auto reports = aggregate_recordings(settings, paths, [&](Job& job) {
-    if (known) identify_by_run(*known, job);
-    return known ? known->target_of_import(job, how) : std::nullopt;
-  });
+  const Saving how = settings.is_on("replace") ? Saving::replacing : Saving::adding;
+  ProgressLine progress;
+  const RecordingRequest request = recording_request_from(settings, paths, progress);
   // Stored before anything is shown: `| head` must not end the import.
   std::string notices;
+  const Reports reports =
+      aggregate_for_import(request, recover_and_open(settings, request.job_id).all(), how,
+                           [&](const std::string& text) { notices += notice(text); });
+  progress.clear();
   std::size_t refused = 0;
   try {
     const auto store = location.open();
@@ -44,7 +36,8 @@ int import_command(const Settings& settings, const Operands& paths) {
         notices +=
             notice(fmt::format("job {} {} {}", report.job.id, phrase(store->save(report, how)),
                                location.database().name()));
-      } catch (const Refusal& refusal) {
+      } catch (const Failure& refusal) {
+        if (refusal.kind() != ErrorKind::refused) throw;
         notices += notice(refusal.what());
         ++refused;
       }

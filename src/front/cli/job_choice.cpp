@@ -17,8 +17,6 @@ Result<JobState> parse_job_state(std::string_view text) {
 Result<JobFigure> parse_figure(std::string_view text, const Catalogue& catalogue) {
   text = trim(text);
   if (text.empty()) return because("expected the name of a field or a metric");
-  if (text == "time") return JobFigure{JobField::start};
-  if (text == "duration") return JobFigure{JobField::duration_s};
   if (const auto field = job_field_name.parse(text)) return JobFigure{field};
   JobFigure figure{.metric = std::string(text)};
   if (const auto dot = text.rfind('.'); dot != std::string_view::npos) {
@@ -54,12 +52,22 @@ void add_finding(const Settings& settings, JobFilter& filter) {
 
 }  // namespace
 
+JobFilter job_scope_from(const Settings& settings) {
+  JobFilter scope{.cluster = settings.text_for_this_call("cluster"),
+                  .since = settings.time("start"),
+                  .until = settings.time("end")};
+  if (scope.since && scope.until && scope.since > scope.until)
+    throw Failure("--start is after --end");
+  return scope;
+}
+
 JobFilter job_filter_from(const Settings& settings) {
   const Catalogue& catalogue = settings.catalogue();
-  JobFilter filter{.user = settings.text_for_this_call("user"),
-                   .project = settings.text_for_this_call("project"),
-                   .state = settings.parsed("state", parse_job_state),
-                   .limit = settings.count("limit")};
+  JobFilter filter = job_scope_from(settings);
+  filter.user = settings.text_for_this_call("user");
+  filter.project = settings.text_for_this_call("project");
+  filter.state = settings.parsed("state", parse_job_state);
+  filter.limit = settings.count("limit");
   settings.parsed("where", [&](std::string_view list) -> Result<bool> {
     for (const auto text : split(list, ',')) {
       const auto condition = parse_condition(text, catalogue);
@@ -73,7 +81,7 @@ JobFilter job_filter_from(const Settings& settings) {
       settings.parsed("sort", [&](std::string_view text) { return parse_figure(text, catalogue); })
           .value_or(filter.order);
   const bool by_text = filter.order.field && *filter.order.field < JobField::start;
-  filter.ascending = by_text != settings.boolean("reverse").value_or(false);
+  filter.ascending = by_text != settings.is_on("reverse");
   return filter;
 }
 

@@ -9,7 +9,9 @@
 /// The options with which `jobs` and `usage` choose jobs.
 namespace jobwarden {
 
-/// All but --cluster, --start and --end, which stored_jobs.hpp adds for every command.
+/// Only --cluster, --start and --end, which every command that reads the store takes.
+JobFilter job_scope_from(const Settings& settings);
+
 JobFilter job_filter_from(const Settings& settings);
 
 /// As it is typed: "kwh", "ipc", "flops.mean".

@@ -15,7 +15,7 @@ int job_backfill_command(const Settings& settings, const Operands& paths) {
     Input input(path);
     SchedulerLog log = looks_like_pbs_log(input.peek())
                            ? read_pbs_log(input)
-                           : read_sacct(input, settings.text("sacct-format"));
+                           : read_sacct(input, settings.text("sacct-format"), settings.zone());
     for (const auto& warning : log.warnings) log_line("warning: " + warning);
     std::ranges::move(log.notices, std::back_inserter(notices));
   }

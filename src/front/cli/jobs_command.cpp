@@ -7,7 +7,7 @@
 #include "front/cli/job_choice.hpp"
 #include "front/cli/output.hpp"
 #include "front/cli/showing.hpp"
-#include "front/cli/stored_jobs.hpp"
+#include "front/cli/store_access.hpp"
 
 namespace jobwarden {
 namespace {
@@ -29,25 +29,23 @@ std::vector<JobFigure> figures_to_show(const JobFilter& filter,
   return figures;
 }
 
-void write_jobs_json(const StoredJobs& stored, std::span<const FoundJob> jobs, const Write& write) {
+void write_jobs_json(Store& store, std::span<const FoundJob> jobs, const Write& write) {
   JsonList list;
-  if (stored.store) {
-    stored.store->report_pages(jobs, Detail::without_plots,
-                               [&](const std::vector<JobReport>& page) { write(list.add(page)); });
-  }
+  store.report_pages(jobs, Detail::without_plots,
+                     [&](const std::vector<JobReport>& page) { write(list.add(page)); });
   write(list.end());
 }
 
-void write_jobs_csv(const StoredJobs& stored, std::span<const FoundJob> jobs, const Write& write) {
+void write_jobs_csv(Store& store, const JobFilter& filter, std::span<const FoundJob> jobs,
+                    const Write& write) {
   using enum JobField;
-  const auto figures = figures_to_show(
-      stored.filter, {duration_s, nodes, cpu_percent, gpu_percent, pauses, findings});
+  const auto figures =
+      figures_to_show(filter, {duration_s, nodes, cpu_percent, gpu_percent, pauses, findings});
   std::vector<std::string> headings;
   std::ranges::transform(figures, std::back_inserter(headings), figure_name);
   write(job_csv_heading(headings));
-  if (!stored.store) return;
-  stored.store->row_pages(jobs, figures,
-                          [&](const std::vector<JobRow>& page) { write(job_csv_lines(page)); });
+  store.row_pages(jobs, figures,
+                  [&](const std::vector<JobRow>& page) { write(job_csv_lines(page)); });
 }
 
 /// A mistyped name would otherwise pass for a metric that no job has.
@@ -66,22 +64,22 @@ void note_unknown_names(const Settings& settings, std::span<const JobFigure> fig
     print_error(notice(excerpt(*filter.finding) + " is not a rule"));
 }
 
-std::string jobs_as_text(const Settings& settings, const StoredJobs& stored) {
+std::string jobs_as_text(const Settings& settings, Store& store, JobFilter filter) {
   using enum JobField;
-  JobFilter filter = stored.filter;
+  const bool has_limit = filter.limit.has_value();
   filter.limit = filter.limit.value_or(kMostJobsAsText + 1);
   const auto figures = figures_to_show(filter, {duration_s, nodes, pauses, findings});
-  auto rows = stored.store ? stored.store->list(filter, figures) : std::vector<JobRow>();
+  auto rows = store.list(filter, figures);
   note_unknown_names(settings, figures, filter, rows);
   if (rows.empty()) return "No jobs.\n";
-  const bool cut = !stored.filter.limit && std::ssize(rows) > kMostJobsAsText;
+  const bool cut = !has_limit && std::ssize(rows) > kMostJobsAsText;
   if (cut) rows.pop_back();
   std::vector<std::string> headings;
   for (const JobFigure& figure : figures) {
     const std::string unit = figure_unit(figure, settings.catalogue());
     headings.push_back(figure_name(figure) + (unit.empty() ? "" : " (" + unit + ")"));
   }
-  return job_list_text(rows, headings) +
+  return job_list_text(rows, headings, settings.zone()) +
          (cut ? fmt::format("These are the first {}; --limit or --csv gives more.\n", rows.size())
               : "");
 }
@@ -89,15 +87,17 @@ std::string jobs_as_text(const Settings& settings, const StoredJobs& stored) {
 }  // namespace
 
 int jobs_command(const Settings& settings, const Operands& /*none*/) {
-  const StoredJobs stored = open_stored_jobs(settings, job_filter_from(settings));
-  const bool wants_all = stored.store && (settings.has("json") || settings.has("csv"));
-  const auto jobs = wants_all ? stored.store->search(stored.filter) : std::vector<FoundJob>();
-  const bool has_secrets =
-      wants_all && settings.text("json").value_or("-") != "-" && stored.store->holds_commands(jobs);
-  write_tables(settings, {.json = [&](const Write& write) { write_jobs_json(stored, jobs, write); },
-                          .csv = [&](const Write& write) { write_jobs_csv(stored, jobs, write); },
-                          .text = [&] { return jobs_as_text(settings, stored); },
-                          .json_readers = has_secrets ? Readers::owner : Readers::by_umask});
+  const JobFilter filter = job_filter_from(settings);
+  const StoredJobs stored = recover_and_open(settings, {});
+  Store& store = stored.all();
+  const bool wants_all = settings.has("json") || settings.has("csv");
+  const auto jobs = wants_all ? store.search(filter) : std::vector<FoundJob>();
+  const bool has_secrets = settings.text("json").value_or("-") != "-" && store.holds_commands(jobs);
+  write_tables(settings,
+               {.json = [&](const Write& write) { write_jobs_json(store, jobs, write); },
+                .csv = [&](const Write& write) { write_jobs_csv(store, filter, jobs, write); },
+                .text = [&] { return jobs_as_text(settings, store, filter); },
+                .json_readers = has_secrets ? Readers::owner : Readers::by_umask});
   return 0;
 }
 

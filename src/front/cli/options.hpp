@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <algorithm>
+#include <array>
 #include <string_view>
 
 namespace jobwarden {
@@ -14,7 +15,107 @@ struct Option {
   std::string_view help;
 };
 
-std::span<const Option> all_options();
+inline constexpr std::string_view kHeatHelp = "When to pause";
+inline constexpr std::string_view kJobHelp = "How to pause the job";
+inline constexpr std::string_view kMeasureHelp = "Measuring";
+inline constexpr std::string_view kIdentityHelp = "Which job";
+inline constexpr std::string_view kFilesHelp = "Files";
+inline constexpr std::string_view kClusterHelp = "On a cluster";
+
+// clang-format off
+inline constexpr auto kOptions = std::to_array<Option>({
+  {"pause-threshold-c", "C", "run", kHeatHelp, "Pause at this temperature [90, or the card's limit - 2]"},
+  {"resume-threshold-c", "C", "run", kHeatHelp, "Resume below this [80, at least 10 below pause]"},
+  {"critical-threshold-c", "C", "run", kHeatHelp, "Checkpoint and exit 2 at this [none]"},
+  {"memory-pause-threshold-c", "C", "run", kHeatHelp, "Pause at this memory temperature [the card's limit]"},
+  {"poll-interval-seconds", "S", "run", kHeatHelp, "Time between temperature readings [1]"},
+  {"telemetry-timeout-seconds", "S", "run", kHeatHelp, "Exit 3 after this long with no reading [30]"},
+  {"device", "NAME", "run", kHeatHelp, "auto, cuda, cuda:N or cpu [auto]"},
+  {"gpus", "LIST", "run", kHeatHelp, "NVML indices or UUIDs to watch [the job's]"},
+  {"no-guard", "", "run", kHeatHelp, "Only measure"},
+  {"simulate-temperature", "LIST", "run", kHeatHelp, "Rehearse with second:C steps, as 0:60,3:92,6:70"},
+
+  {"on-hot", "MODE", "run", kJobHelp, "restart from a checkpoint, freeze, or auto [auto]"},
+  {"checkpoint-dir", "DIR", "run", kJobHelp, "Where the job saves and acknowledges [checkpoints]"},
+  {"checkpoint-grace-seconds", "S", "run", kJobHelp, "Time that the job has to save [30]"},
+  {"checkpoint-signal", "SIG", "run", kJobHelp, "Signal that asks it to [USR1]"},
+  {"resume-args", "ARGS", "run", kJobHelp, "Added on a relaunch [--resume-from-checkpoint auto]"},
+  {"resume", "", "run", kJobHelp, "Add them to the first launch too [if requeued]"},
+  {"switch-on-thermal", "", "run", kJobHelp, "At the critical temperature, go on on the CPU"},
+  {"cpu-args", "ARGS", "run", kJobHelp, "Added for that [--device cpu]"},
+  {"max-restarts", "N", "run", kJobHelp, "Exit 2 rather than restart more often [no limit]"},
+  {"max-cooling-seconds", "S", "run", kJobHelp, "Exit 2 if a pause takes longer [no limit]"},
+
+  {"sample-interval-seconds", "S", "run agent", kMeasureHelp, "Time between samples [1; agent: 60]"},
+  {"bucket-seconds", "S", "run aggregate import worker", kMeasureHelp, "Width of a time bucket [each sample]"},
+  {"base-power-w", "W", "run aggregate import worker", kMeasureHelp, "Assumed power of a node beside its sockets [220]"},
+  {"peak-gflops", "GFLOPS", "run aggregate import report worker", kMeasureHelp, "A node's peak GFlop/s, for the roofline"},
+  {"peak-memory-gb-s", "GB", "run aggregate import report worker", kMeasureHelp, "A node's peak memory bandwidth in GB/s"},
+  {"sysroot", "DIR", "run doctor agent", kMeasureHelp, "Where the node's proc/ and sys/ are [/]"},
+  {"self-test", "", "doctor", kMeasureHelp, "Also compare the counters with work of known size"},
+
+  {"job-id", "ID", "run aggregate import job-start job-end", kIdentityHelp, "The job's id [the scheduler's or the input's, if there is one]"},
+  {"cluster", "NAME", "run aggregate import report jobs usage compare agent job-backfill job-unconfirmed job-recompute job-start job-end", kIdentityHelp, "The job's cluster"},
+  {"user", "NAME", "aggregate import jobs usage job-start job-end", kIdentityHelp, "The job's owner"},
+  {"project", "NAME", "run aggregate import jobs usage job-start job-end", kIdentityHelp, "The job's project"},
+  {"state", "STATE", "jobs usage job-end", kIdentityHelp, "Such as completed, failed or thermal_abort"},
+  {"start", "TIME", "aggregate import report jobs usage compare", kIdentityHelp, "From this time: epoch seconds or ISO 8601"},
+  {"end", "TIME", "aggregate import report jobs usage compare", kIdentityHelp, "Up to this time"},
+  {"timezone", "ZONE", "aggregate import report jobs usage compare job-backfill job-start job-end", kIdentityHelp, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
+  {"nodes", "LIST", "aggregate import job-start job-end", kIdentityHelp, "The job's nodes, as a Slurm host list: n[01-16]"},
+  {"replace", "", "import", kIdentityHelp, "Overwrite the stored figures of the metrics that the files hold"},
+  {"regions", "LIST", "aggregate import", kIdentityHelp, "The regions in LIKWID's output that make up the job [all]"},
+  {"finding", "RULE", "jobs usage", kIdentityHelp, "With this finding, such as idle_gpu; or any, or none"},
+  {"where", "LIST", "jobs usage", kIdentityHelp, "Tests of metrics or fields: 'ipc<0.5,nodes>=4'"},
+  {"sort", "KEY", "jobs", kIdentityHelp, "By a metric or a field, the largest first [start]"},
+  {"reverse", "", "jobs", kIdentityHelp, "In the opposite order"},
+  {"limit", "N", "jobs", kIdentityHelp, "Only the first N jobs [as text: 100]"},
+  {"by", "KEY", "usage", kIdentityHelp, "A row for each user, project or month [user]"},
+
+  {"all", "", "run aggregate import report", kFilesHelp, "Also show the metrics that are constant or zero"},
+  {"json", "PATH", "run aggregate import report jobs usage compare doctor", kFilesHelp, "Write JSON; - is standard output"},
+  {"html", "PATH", "aggregate import report", kFilesHelp, "Write a page with charts; - is standard output"},
+  {"csv", "PATH", "jobs usage compare", kFilesHelp, "Write CSV; - is standard output"},
+  {"store", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute", kFilesHelp, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
+  {"max-memory-mb", "MB", "aggregate import", kFilesHelp, "Keep within this by putting sample CSVs through $TMPDIR [256]"},
+  {"max-raw-mb", "MB", "run", kFilesHelp, "Cap on this run's raw readings [64]"},
+  {"keep-raw-days", "DAYS", "run worker", kFilesHelp, "Delete raw readings older than this [30]"},
+  {"keep-raw-mb", "MB", "run", kFilesHelp, "And the oldest beyond this total [256]"},
+  {"store-command", "", "run", kFilesHelp, "Store the command line, which can hold secrets"},
+  {"config", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute job-start job-end", kFilesHelp, "Read this file instead of the usual two"},
+
+  {"spool-dir", "DIR", "run agent worker job-start job-end", kClusterHelp, "This host's spool [/var/spool/jobwarden]"},
+  {"release-counters", "", "run", kClusterHelp, "Leave the CPU counters to the job's own profiler"},
+  {"node", "NAME", "agent job-start job-end", kClusterHelp, "This node's name [the short host name]"},
+  {"flush-interval-seconds", "S", "agent", kClusterHelp, "Time between shipments to the store [60]"},
+  {"max-spool-mb", "MB", "agent", kClusterHelp, "Beyond this the oldest samples are dropped [256]"},
+  {"keep-counters", "", "agent", kClusterHelp, "Refuse to release the CPU counters to a job"},
+  {"gpu-order", "ORDER", "agent", kClusterHelp, "Slurm's order of the GPUs, if the two differ: pci or minor"},
+  {"time", "TIME", "job-start job-end", kClusterHelp, "When it happened [now]"},
+  {"exit-code", "N", "job-end", kClusterHelp, "The job's [the scheduler's]"},
+  {"job-name", "NAME", "job-start job-end", kClusterHelp, "The job's name [the scheduler's]"},
+  {"job-gpus", "N", "job-start job-end", kClusterHelp, "How many GPUs the job has on all its nodes"},
+  {"node-cpus", "N", "job-start job-end", kClusterHelp, "How many of --node's CPUs the job has"},
+  {"node-gpus", "LIST", "job-start job-end", kClusterHelp, "Which of --node's GPUs it has, or none"},
+  {"sacct-format", "LIST", "job-backfill", kClusterHelp, "The columns of sacct output without a header"},
+  {"accounting", "PATH", "worker db-migrate", kClusterHelp, "SQLite file or URL for job_accounting [the store]"},
+  {"publish-dir", "DIR", "worker", kClusterHelp, "Gets USER/JOB-START.json"},
+  {"publish-metrics", "LIST", "worker", kClusterHelp, "For accounting and that JSON [core and GPU metrics]"},
+  {"admin-comment", "", "worker", kClusterHelp, "Also put a summary in Slurm's AdminComment"},
+  {"settle-seconds", "S", "worker", kClusterHelp, "How long to wait for a job's last samples [180]"},
+  {"max-job-hours", "H", "worker", kClusterHelp, "A job with no end after this has lost it [336]"},
+  {"once", "", "worker", kClusterHelp, "Drain the queue and exit"},
+});
+// clang-format on
+
+/// A name from that table. A mistyped one does not compile.
+struct OptionName {
+  consteval OptionName(const char* name) : text(name) {
+    if (std::ranges::count(kOptions, text, &Option::name) == 0) throw "there is no such option";
+  }
+
+  std::string_view text;
+};
 
 /// The option with this name, or else the one that was most likely meant.
 const Option& nearest_option(std::string_view name);

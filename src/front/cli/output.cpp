@@ -13,17 +13,12 @@ std::string notice(std::string_view text) {
   return fmt::format("jobwarden: {}\n", printable(text));
 }
 
-void print_error(std::string_view text) { write_all(STDERR_FILENO, text); }
+void print_error(std::string_view text) { std::ignore = write_all(STDERR_FILENO, text); }
+
+void log_line(const std::string& text) { print_error(notice(text)); }
 
 bool wants_colour(int descriptor) {
   return ::isatty(descriptor) != 0 && !variable("NO_COLOR") && variable("TERM") != "dumb";
-}
-
-Result<void> write_output(const std::string& path, std::string_view text, Readers readers) {
-  if (path != "-") return write_file_atomically(path, text, readers);
-  return write_all(STDOUT_FILENO, text).map_error([](const std::string& reason) {
-    return "cannot write to standard output: " + reason;
-  });
 }
 
 void stream_output(const std::string& path, Readers readers,
@@ -35,11 +30,6 @@ void stream_output(const std::string& path, Readers readers,
   ReplacingFile file(path, readers);
   produce([&](std::string_view part) { or_throw(file.write(part)); });
   or_throw(file.commit());
-}
-
-Readers readers_of(std::span<const JobReport> reports) {
-  const auto has_command = [](const JobReport& report) { return report.job.command.has_value(); };
-  return std::ranges::any_of(reports, has_command) ? Readers::owner : Readers::by_umask;
 }
 
 }  // namespace jobwarden

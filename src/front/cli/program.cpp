@@ -4,7 +4,6 @@
 #include <algorithm>
 
 #include "base/core/text.hpp"
-#include "base/os/time_zone.hpp"
 #include "front/cli/command_table.hpp"
 #include "front/cli/completions.hpp"
 #include "front/cli/man_page.hpp"
@@ -71,7 +70,7 @@ const CLI::App* declare(CLI::App& app, const Command& command, Operands& operand
 
 SettingsByName flags_of(const CLI::App& parser) {
   SettingsByName flags;
-  for (const Option& option : all_options()) {
+  for (const Option& option : kOptions) {
     const std::string flag = fmt::format("--{}", option.name);
     const CLI::Option* given = parser.get_option_no_throw(flag);
     if (given != nullptr && given->count() > 0) {
@@ -109,13 +108,13 @@ void check_operands(const Command& command, const Operands& operands) {
 void refuse_overwriting(const Settings& settings, Operands precious) {
   if (const auto store = StoreLocation::resolve(settings.text("store")))
     precious.push_back(store->database().file());
-  for (const char* option : {"json", "csv", "html"}) {
+  for (const OptionName option : {OptionName("json"), OptionName("csv"), OptionName("html")}) {
     const std::string output = settings.text(option).value_or("-");
     for (const auto& path : precious) {
       std::error_code ignored;
       if (output != "-" && std::filesystem::is_regular_file(path, ignored) &&
           std::filesystem::equivalent(output, path, ignored)) {
-        throw Failure("--{} would overwrite {}", option, path);
+        throw Failure("--{} would overwrite {}", option.text, path);
       }
     }
   }
@@ -125,7 +124,8 @@ int execute(const Command& command, const CLI::App& parser, const Operands& oper
   try {
     const Settings settings(flags_of(parser));
     refuse_overwriting(settings, command.function == run_command ? Operands() : operands);
-    if (command.function != run_command) settings.parsed("timezone", set_time_zone);
+    // A mistyped zone is told before the work, not when its result is to be shown.
+    if (command.function != run_command) settings.zone();
     return command.function(settings, operands);
   } catch (const std::exception& error) {
     const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;

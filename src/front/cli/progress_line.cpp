@@ -16,8 +16,8 @@ constexpr std::string_view kClearLine = "\r\x1b[K";
 ProgressLine::ProgressLine()
     : next_at_(::isatty(STDERR_FILENO) != 0 ? monotonic_now() + kEvery : Duration::max()) {}
 
-ProgressLine::~ProgressLine() {
-  if (shown_) print_error(kClearLine);
+void ProgressLine::clear() {
+  if (std::exchange(shown_, false)) print_error(kClearLine);
 }
 
 void ProgressLine::show(const std::string& name, double share) {

@@ -12,9 +12,10 @@ class ProgressLine {
   ProgressLine();
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine();
+  ~ProgressLine() { clear(); }
 
   void show(const std::string& name, double share);
+  void clear();
 
  private:
   Duration next_at_;

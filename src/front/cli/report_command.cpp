@@ -1,14 +1,13 @@
 #include "front/cli/commands.hpp"
-#include "front/cli/recorded_jobs.hpp"
 #include "front/cli/showing.hpp"
-#include "front/cli/stored_jobs.hpp"
+#include "front/cli/store_access.hpp"
 
 namespace jobwarden {
 namespace {
 
 /// A config file describes the machine of today, so it does not overrule what a job was stored
 /// with.
-void choose_peak(const Settings& settings, std::string_view option, std::optional<double>& peak) {
+void choose_peak(const Settings& settings, OptionName option, std::optional<double>& peak) {
   if (!peak || settings.text_for_this_call(option)) peak = settings.positive(option);
 }
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 #include "base/os/environment.hpp"
 #include "front/cli/config_file.hpp"
-#include "front/cli/options.hpp"
 
 namespace jobwarden {
 namespace {
@@ -42,7 +42,7 @@ auto number_from(double least, std::string_view expected) {
 }  // namespace
 
 Settings::Settings(SettingsByName flags) : values_(std::move(flags)) {
-  for (const Option& option : all_options()) {
+  for (const Option& option : kOptions) {
     const std::string name = variable_name(option.name);
     if (const auto value = variable(name)) values_.emplace(option.name, Setting{*value, name});
   }
@@ -58,19 +58,19 @@ Settings::Settings(SettingsByName flags) : values_(std::move(flags)) {
   values_.merge(from_files);
 }
 
-std::optional<std::string> Settings::text(std::string_view name) const {
+std::optional<std::string> Settings::text(OptionName name) const {
   return parsed(name, [](std::string_view text) -> Result<std::string> {
     if (text.empty()) return because("must not be empty");
     return std::string(text);
   });
 }
 
-std::optional<std::string> Settings::text_for_this_call(std::string_view name) const {
-  const auto found = values_.find(name);
+std::optional<std::string> Settings::text_for_this_call(OptionName name) const {
+  const auto found = values_.find(name.text);
   return found == values_.end() || found->second.from_file ? std::nullopt : text(name);
 }
 
-std::optional<bool> Settings::boolean(std::string_view name) const {
+std::optional<bool> Settings::boolean(OptionName name) const {
   return parsed(name, [](std::string_view text) -> Result<bool> {
     const std::string word = lower_case(trim(text));
     if (word == "true" || word == "1" || word == "yes" || word == "on") return true;
@@ -79,15 +79,15 @@ std::optional<bool> Settings::boolean(std::string_view name) const {
   });
 }
 
-std::optional<double> Settings::positive(std::string_view name) const {
+std::optional<double> Settings::positive(OptionName name) const {
   return parsed(name, number_from(1e-9, "a number above 0"));
 }
 
-std::optional<double> Settings::non_negative(std::string_view name) const {
+std::optional<double> Settings::non_negative(OptionName name) const {
   return parsed(name, number_from(0, "a number, 0 or above"));
 }
 
-std::optional<int> Settings::count(std::string_view name) const {
+std::optional<int> Settings::count(OptionName name) const {
   return parsed(name, [](std::string_view text) -> Result<int> {
     const auto value = parse_number<int>(trim(text));
     if (value && *value >= 0) return *value;
@@ -95,9 +95,17 @@ std::optional<int> Settings::count(std::string_view name) const {
   });
 }
 
-std::optional<Duration> Settings::seconds(std::string_view name) const {
+std::optional<Duration> Settings::seconds(OptionName name) const {
   const auto value = positive(name);
   return value ? std::optional(from_seconds(*value)) : std::nullopt;
+}
+
+std::optional<Time> Settings::time(OptionName name) const {
+  return parsed(name, [&](std::string_view text) { return parse_time(text, zone()); });
+}
+
+TimeZone Settings::zone() const {
+  return parsed("timezone", TimeZone::named).value_or(TimeZone::local());
 }
 
 }  // namespace jobwarden

@@ -7,7 +7,9 @@
 #include <string_view>
 
 #include "analysis/findings/rules.hpp"
+#include "base/calendar/time_zone.hpp"
 #include "base/core/time.hpp"
+#include "front/cli/options.hpp"
 #include "model/samples/catalogue.hpp"
 
 namespace jobwarden {
@@ -30,26 +32,30 @@ class Settings {
   const Catalogue& catalogue() const { return catalogue_; }
   const Rules& rules() const { return rules_; }
 
-  bool has(std::string_view name) const { return values_.contains(name); }
+  bool has(OptionName name) const { return values_.contains(name.text); }
 
-  std::optional<std::string> text(std::string_view name) const;
+  std::optional<std::string> text(OptionName name) const;
   /// Leaves out the config files. A cluster or project set there labels new jobs; it neither hides
   /// stored ones nor renames those that an input describes.
-  std::optional<std::string> text_for_this_call(std::string_view name) const;
-  std::optional<bool> boolean(std::string_view name) const;
-  std::optional<double> positive(std::string_view name) const;
-  std::optional<double> non_negative(std::string_view name) const;
-  std::optional<int> count(std::string_view name) const;
-  std::optional<Duration> seconds(std::string_view name) const;
+  std::optional<std::string> text_for_this_call(OptionName name) const;
+  std::optional<bool> boolean(OptionName name) const;
+  bool is_on(OptionName name) const { return boolean(name).value_or(false); }
+  std::optional<double> positive(OptionName name) const;
+  std::optional<double> non_negative(OptionName name) const;
+  std::optional<int> count(OptionName name) const;
+  std::optional<Duration> seconds(OptionName name) const;
+  std::optional<Time> time(OptionName name) const;
+  /// That of --timezone, or else the local one.
+  TimeZone zone() const;
 
   /// `parse` takes the text and returns a Result.
   template <class Parse>
-  auto parsed(std::string_view name, Parse parse) const {
+  auto parsed(OptionName name, Parse parse) const {
     using Value = typename std::invoke_result_t<Parse, std::string_view>::value_type;
-    const auto found = values_.find(name);
+    const auto found = values_.find(name.text);
     if (found == values_.end()) return std::optional<Value>();
     auto value = parse(std::string_view(found->second.text));
-    if (!value) throw Failure("{}: {}", found->second.origin, value.error());
+    if (!value) throw Failure("{}: {}", found->second.origin, value.error().message);
     return std::optional<Value>(*std::move(value));
   }
 

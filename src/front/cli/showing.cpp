@@ -18,17 +18,19 @@ void show_reports(const Settings& settings, const Reports& reports) {
     throw Failure("--json and --html cannot both write to {}", excerpt(*json));
   const Readers readers = readers_of(reports.jobs);
   if (html) {
-    or_throw(write_output(*html, to_html(reports.jobs.front(), settings.catalogue()), readers));
+    or_throw(write_output(
+        *html, to_html(reports.jobs.front(), settings.catalogue(), settings.zone()), readers));
     if (!html_has_charts()) print_error(notice("the page has no charts: this build lacks uPlot"));
   }
   if (json != "-" && html != "-") {
+    const TextStyle style{settings.zone(), wants_colour(STDOUT_FILENO), settings.is_on("all")};
     for (const auto& report : reports.jobs) {
-      or_throw(write_output("-", (&report == reports.jobs.data() ? "" : "\n") +
-                                     to_text(report, wants_colour(STDOUT_FILENO))));
+      or_throw(
+          write_output("-", (&report == reports.jobs.data() ? "" : "\n") + to_text(report, style)));
     }
     // Last, so that it stays on the screen.
     if (!reports.as_list && reports.jobs.size() > 1)
-      or_throw(write_output("-", "\n" + runs_in_brief(reports.jobs)));
+      or_throw(write_output("-", "\n" + runs_in_brief(reports.jobs, style.zone)));
   }
   if (!json) return;
   const std::span all(reports.jobs);

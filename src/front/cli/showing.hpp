@@ -10,11 +10,6 @@
 /// Results go where --json, --csv and --html say, and otherwise to the terminal.
 namespace jobwarden {
 
-struct Reports {
-  std::vector<JobReport> jobs;
-  bool as_list = false;  ///< The JSON is an array. Otherwise they are one job's runs, newest first.
-};
-
 /// Prints the reports and writes --json and --html.
 void show_reports(const Settings& settings, const Reports& reports);
 

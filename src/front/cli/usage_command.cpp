@@ -4,7 +4,7 @@
 #include "front/cli/commands.hpp"
 #include "front/cli/job_choice.hpp"
 #include "front/cli/showing.hpp"
-#include "front/cli/stored_jobs.hpp"
+#include "front/cli/store_access.hpp"
 
 namespace jobwarden {
 namespace {
@@ -18,8 +18,8 @@ Result<UsageKey> parse_usage_key(std::string_view text) {
 
 int usage_command(const Settings& settings, const Operands& /*none*/) {
   const UsageKey by = settings.parsed("by", parse_usage_key).value_or(UsageKey::user);
-  const auto [store, filter] = open_stored_jobs(settings, job_filter_from(settings));
-  const Usage usage = store ? store->usage(filter, by) : Usage{by};
+  const JobFilter filter = job_filter_from(settings);
+  const Usage usage = recover_and_open(settings, {}).all().usage(filter, by, settings.zone());
   write_tables(settings, {.json = [&](const Write& write) { write(to_json(usage)); },
                           .csv = [&](const Write& write) { write(usage_csv(usage)); },
                           .text = [&] { return usage_text(usage); }});

@@ -6,7 +6,8 @@
 #include "cluster/worker/worker.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
-#include "front/cli/recorded_jobs.hpp"
+#include "front/cli/measuring_settings.hpp"
+#include "front/cli/output.hpp"
 
 namespace jobwarden {
 namespace {
@@ -46,12 +47,12 @@ int worker_command(const Settings& settings, const Operands& /*none*/) {
       .publishing = {.metrics = published_metrics(settings),
                      .accounting = accounting_from(settings),
                      .folder = settings.text("publish-dir"),
-                     .admin_comment = settings.boolean("admin-comment").value_or(false)},
+                     .admin_comment = settings.is_on("admin-comment")},
       .settle = from_seconds(settings.non_negative("settle-seconds").value_or(180)),
       .longest_job = capped_seconds(settings.positive("max-job-hours").value_or(336) * 3600),
       .keep_samples = capped_seconds(settings.non_negative("keep-raw-days").value_or(30) * 86'400),
       .log = log_line};
-  if (settings.boolean("once").value_or(false)) return drain_queue(options) == 0 ? 0 : 1;
+  if (settings.is_on("once")) return drain_queue(options) == 0 ? 0 : 1;
   // The store rolls back what was under way, so there is nothing to finish.
   for (const int signal : {SIGTERM, SIGINT}) (void)std::signal(signal, [](int) { ::_exit(0); });
   run_worker(options);

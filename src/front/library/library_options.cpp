@@ -23,7 +23,8 @@ GuardOptions checked_options(const GPUTemperatureGuardOptions& options) {
   // Other devices, such as "mps", have nothing to guard; a mistyped CUDA one must not pass for
   // them.
   const auto device = Device::parse(name);
-  if (!device && name.starts_with("cuda")) throw std::invalid_argument("device: " + device.error());
+  if (!device && name.starts_with("cuda"))
+    throw std::invalid_argument("device: " + device.error().message);
   if (!device && options.enabled) {
     log_line(options.log_fn,
              fmt::format("{} is no CUDA device: the job is not guarded", excerpt(name)));
@@ -64,7 +65,7 @@ bool finds_gpu(Thermometer& thermometer, GuardOptions& options, const Environmen
   const auto candidates = select_gpus(thermometer.seen(), request).value_or(GpuSelection{}).gpus;
   // Beside AMD's cards, number 0 is only the default, and often the board's own graphics.
   if (options.gpus.front() == "0" && !candidates.empty() &&
-      !candidates.front().amd_device.empty()) {
+      candidates.front().kind == GpuKind::amd) {
     options.gpus.clear();
     for (const Gpu& gpu : candidates) options.gpus.push_back(std::to_string(gpu.index));
     thermometer.watch(options.gpus);
@@ -94,7 +95,7 @@ void log_line(const LogFunction& log_fn, const std::string& text) {
     if (log_fn) {
       log_fn(text);
     } else {
-      write_all(STDERR_FILENO, fmt::format("jobwarden: {}\n", text));
+      std::ignore = write_all(STDERR_FILENO, fmt::format("jobwarden: {}\n", text));
     }
   } catch (const std::exception&) {
     return;

@@ -25,7 +25,8 @@ void log_line(const LogFunction& log_fn, const std::string& text);
 /// Throws GPUTelemetryError for an error.
 template <class Value>
 Value or_telemetry_error(Result<Value> result) {
-  if (!result) throw GPUTelemetryError("cannot read the GPU temperature: " + result.error());
+  if (!result)
+    throw GPUTelemetryError("cannot read the GPU temperature: " + result.error().message);
   return *std::move(result);
 }
 

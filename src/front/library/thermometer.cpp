@@ -50,7 +50,7 @@ Result<std::vector<Gpu>> Thermometer::list() {
     return !std::holds_alternative<probe::Problem>(event);
   });
   if (gpus_.empty()) probe_.reset();
-  if (error) return tl::unexpected(*error);
+  if (error) return because("{}", *error);
   return gpus_;
 }
 
@@ -77,7 +77,7 @@ Result<probe::GpuTemperature> Thermometer::read() {
     return true;
   });
   if (!answered) gpus_.clear();
-  if (reading && !reading->core_c && !reading->asleep) return tl::unexpected(reading->problem);
+  if (reading && !reading->core_c && !reading->asleep) return because("{}", reading->problem);
   return reading;
 }
 

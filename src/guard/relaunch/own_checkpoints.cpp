@@ -5,7 +5,7 @@
 namespace jobwarden {
 
 void OwnCheckpoints::begin(bool continue_newest) {
-  make_folder(folder_);
+  std::ignore = make_folder(folder_);
   presence_ = std::make_shared<FolderLock>(folder_);
   presence_->join();
   const auto found = checkpoints_in(folder_);

@@ -62,7 +62,8 @@ Result<std::vector<Start>> way_of_the_resume(const LaunchFacts& facts) {
   std::vector<Start> starts;
   for (const Lineage& trainer : facts.trainers) {
     const auto way = way_to(trainer, facts.command, facts.places);
-    if (!way) return because("{} may not pass the resume arguments on to the trainer", way.error());
+    if (!way)
+      return because("{} may not pass the resume arguments on to the trainer", way.error().message);
     starts.insert(starts.end(), way->begin(), way->end());
   }
   return starts;
@@ -156,7 +157,7 @@ Inspection inspect(LaunchFacts facts, int number) {
   std::string obstacle = reason_not_to_signal(facts, sources);
   const bool must_not_ask = !obstacle.empty();
   const auto way = way_of_the_resume(facts);
-  if (obstacle.empty() && !way) obstacle = way.error();
+  if (obstacle.empty() && !way) obstacle = way.error().message;
   if (obstacle.empty() && would_refuse_arguments(facts, sources))
     obstacle = "the trainer's parser does not seem to know the resume arguments";
   if (obstacle.empty()) obstacle = other_obstacle(facts, found.written);

@@ -238,10 +238,10 @@ Result<std::vector<Start>> way_to(const Lineage& trainer, const Arguments& comma
       chain.size() == 1 && has_set_its_title(chain[0].argv) && !wrapper_in(command, places);
   if (is_the_command) return {};
   Starts all = hands_over(command, chain.front().argv, places, 0);
-  if (!all) return tl::unexpected(name_of(command, places));
+  if (!all) return because("{}", name_of(command, places));
   for (std::size_t at = 1; at < chain.size(); ++at) {
     const Starts more = parent_hands_over(chain[at - 1], chain[at], places);
-    if (!more) return tl::unexpected(name_of(chain[at - 1].argv, places));
+    if (!more) return because("{}", name_of(chain[at - 1].argv, places));
     all->insert(all->end(), more->begin(), more->end());
     places.folders.insert(places.folders.begin(), chain[at - 1].folder);
   }

@@ -13,12 +13,12 @@ probe::Setup probe_setup(const GuardOptions& options, const Environment& environ
   probe::Setup setup{.look_for_gpus = options.device.kind != Device::Kind::cpu,
                      .request = {.named = options.gpus, .cuda_index = options.device.index},
                      .sensors = {.sysroot = sysroot,
-                                 .start_limit = std::min<Duration>(timeout * 2 / 3, 60s),
-                                 .read_limit = std::min<Duration>(timeout / 4, 2s)},
-                     .simulation_start = monotonic_now()};
+                                 .nvml = {.start_limit = std::min<Duration>(timeout * 2 / 3, 60s),
+                                          .read_limit = std::min<Duration>(timeout / 4, 2s)},
+                                 .simulation_start = monotonic_now()}};
   setup.request.read_environment(environment);
   if (options.enabled && setup.look_for_gpus) {
-    setup.simulation = options.simulation;
+    setup.sensors.simulation = options.simulation;
     setup.poll_interval = options.poll_interval;
   }
   return setup;

@@ -95,7 +95,6 @@ struct JobReport {
   std::vector<std::string> warnings;
   Allocation allocation;
   Plots plots;
-  Profile profile;  ///< Only from the aggregator to complete_report(), which sets what follows.
   Efficiency efficiency;
   std::vector<Finding> findings;  ///< The most severe first.
   int rules_checked = 0;          ///< Those that had the data they need.
@@ -119,6 +118,12 @@ struct JobReport {
     if (!held || !job.duration()) return std::nullopt;
     return static_cast<double>(*held) * (to_seconds(job.span.length()) / 3600);
   }
+};
+
+struct Reports {
+  std::vector<JobReport> jobs;
+  bool as_list =
+      false;  ///< They are several jobs. Otherwise they are one job's runs, newest first.
 };
 
 }  // namespace jobwarden

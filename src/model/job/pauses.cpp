@@ -4,6 +4,13 @@
 #include <set>
 
 namespace jobwarden {
+namespace {
+
+bool ends_a_pause(const GuardEvent& event) {
+  return event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu;
+}
+
+}  // namespace
 
 std::vector<Span> join_spans(std::vector<Span> spans) {
   std::ranges::sort(spans, {}, &Span::start);
@@ -22,7 +29,7 @@ std::vector<Span> pauses_of(const GuardHistory& guard, Span job) {
   std::set<decltype(GuardEvent::node)> held;
   for (const GuardEvent& event : events) {
     const Time time = std::max(job.start, std::min(event.time, job.end));
-    if (event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu) {
+    if (ends_a_pause(event)) {
       if (held.erase(event.node) > 0 && held.empty()) pauses.back().end = time;
     } else {
       if (held.empty()) pauses.push_back({time, job.end});
@@ -30,6 +37,11 @@ std::vector<Span> pauses_of(const GuardHistory& guard, Span job) {
     }
   }
   return pauses;
+}
+
+Duration open_pause(const GuardHistory& guard, Time now) {
+  if (guard.events.empty() || ends_a_pause(guard.events.back())) return {};
+  return now - guard.events.back().time;
 }
 
 std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Duration restart) {

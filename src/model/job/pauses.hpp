@@ -13,7 +13,10 @@ std::vector<Span> join_spans(std::vector<Span> spans);
 /// When the guard held the job back on any of its nodes, in order and without overlaps.
 std::vector<Span> pauses_of(const GuardHistory& guard, Span job);
 
-/// Likewise the pauses with the `restart` after each, and all that follows a move to the CPU: the
+/// How long a pause has lasted by `now`, if the last event left the job held.
+Duration open_pause(const GuardHistory& guard, Time now);
+
+/// The pauses with the `restart` after each, and all that follows a move to the CPU: the
 /// guard, not the job, left the hardware idle then.
 std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Duration restart);
 

@@ -148,7 +148,7 @@ class CatalogueReader : TomlReader {
       check_counter_name(counter.counter, group, listed);
       for (const auto& text : texts(&listed)) {
         const auto spec = EventSpec::parse(text);
-        if (!spec) fail(listed, spec.error());
+        if (!spec) fail(listed, spec.error().message);
         counter.events.push_back(*spec);
       }
       if (counter.events.empty()) fail(listed, "a counter needs an event");

@@ -42,7 +42,7 @@ void Round::add_counter(const std::string& name, const std::string& id,
   if (value) {
     add(counters, name, id, *value, range);
   } else {
-    missing.emplace_back(name, value.error());
+    missing.emplace_back(name, value.error().message);
   }
 }
 
@@ -50,7 +50,7 @@ void Round::add_gauge(const std::string& name, const std::string& id, const Resu
   if (value) {
     add(gauges, name, id, *value, 0.0);
   } else {
-    missing.emplace_back(name, value.error());
+    missing.emplace_back(name, value.error().message);
   }
 }
 

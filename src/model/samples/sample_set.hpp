@@ -14,6 +14,10 @@
 
 namespace jobwarden {
 
+/// Tracks are filled this many rounds at a time: a write to each of hundreds in turn would miss the
+/// cache.
+inline constexpr std::size_t kRoundsAtOnce = 32;
+
 template <class Value>
 using ByName = std::map<std::string, Value, std::less<>>;
 

@@ -6,6 +6,7 @@
 #include "model/spool/plot_encoding.hpp"
 #include "model/spool/spool_expiry.hpp"
 #include "model/spool/spool_format.hpp"
+#include "model/spool/spool_names.hpp"
 
 namespace jobwarden {
 

@@ -14,6 +14,7 @@
 #include "base/os/clock.hpp"
 #include "base/os/environment.hpp"
 #include "model/spool/kept_figures.hpp"
+#include "model/spool/spool_names.hpp"
 
 namespace jobwarden {
 namespace {
@@ -166,7 +167,7 @@ std::optional<UnfinishedRun> read_journal(const Path& path) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) return std::nullopt;
   const std::string text = read_all(file.get()).value_or("");
-  UnfinishedRun run{Path(path).replace_extension(".spool")};
+  UnfinishedRun run{Path(path).replace_extension(kSpoolExtension)};
   // Format 1 does not name itself.
   if (text.starts_with("format ")) {
     run.alive = run.is_of_later_format = true;

@@ -10,6 +10,7 @@
 #include "base/os/clock.hpp"
 #include "base/os/descriptor.hpp"
 #include "model/spool/run_journal.hpp"
+#include "model/spool/spool_names.hpp"
 
 namespace jobwarden {
 namespace {
@@ -52,7 +53,7 @@ void hold_spool(int descriptor) { ::flock(descriptor, LOCK_EX | LOCK_NB); }
 void expire_spools(const Path& folder, const SpoolRetention& retention) {
   std::vector<Spool> spools;
   for (const Path& path : entries_of(folder)) {
-    if (path.extension() != ".spool" && path.extension() != kStepExtension) continue;
+    if (path.extension() != kSpoolExtension && path.extension() != kStepExtension) continue;
     add_file(path, spools.emplace_back(Spool{path}));
     if (path.extension() != kStepExtension) continue;
     for (const Path& file : entries_of(path)) add_file(file, spools.back());

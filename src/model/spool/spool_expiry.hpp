@@ -12,9 +12,6 @@ struct SpoolRetention {
   std::uint64_t total_bytes = 0;
 };
 
-/// Of a folder that holds the spools of one step's tasks.
-inline constexpr const char* kStepExtension = ".step";
-
 /// Deletes spools past the age, then the oldest until the rest fit. One in use stays, and a
 /// step's go together.
 void expire_spools(const Path& folder, const SpoolRetention& retention);

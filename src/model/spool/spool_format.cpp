@@ -41,8 +41,7 @@ std::size_t decode_record(std::string_view bytes, const std::function<void(Spool
   if (Reader(bytes.substr(checked)).fixed(kWordBytes) != checksum(bytes.substr(0, checked)))
     return 0;
   if (version > kFormatVersion) {
-    throw Failure("the spool has format {}, from a later jobwarden; this one reads up to {}",
-                  version, kFormatVersion);
+    throw later_format("the spool", version, kFormatVersion);
   }
   if (auto record = blank_record(kind)) {
     Reader body(bytes.substr(kHeadBytes, checked - kHeadBytes));

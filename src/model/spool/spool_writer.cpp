@@ -21,7 +21,7 @@ std::uint64_t size_of(int descriptor) {
 SpoolWriter::SpoolWriter(const Path& path, int overflow, std::string header)
     : path_(path), overflow_(overflow), header_(std::move(header)) {
   if (!path.empty()) {
-    if (const auto opened = open_file(); !opened) problem_ = opened.error();
+    if (const auto opened = open_file(); !opened) problem_ = opened.error().message;
   }
   file_size_ = size_of(file_.get());
   size_ = file_size_ + size_of(overflow_);
@@ -44,7 +44,7 @@ void SpoolWriter::write(std::string_view bytes) {
     if (const auto written = write_all(file_.get(), bytes); !written) {
       // The whole record goes to the overflow, and a part of it here would pass for damage.
       [[maybe_unused]] const int cut = ::ftruncate(file_.get(), static_cast<off_t>(file_size_));
-      give_up_file(fmt::format("cannot write {}: {}", path_.string(), written.error()));
+      give_up_file(fmt::format("cannot write {}: {}", path_.string(), written.error().message));
     } else if (monotonic_now() - synced_at_ >= kSyncInterval) {
       ::fdatasync(file_.get());
       synced_at_ = monotonic_now();
@@ -52,13 +52,13 @@ void SpoolWriter::write(std::string_view bytes) {
   }
   file_size_ += bytes.size();
   // If even memory refuses the record, the gap shows in the metrics' coverage.
-  if (!file_) write_all(overflow_, bytes);
+  if (!file_) std::ignore = write_all(overflow_, bytes);
 }
 
 void SpoolWriter::give_up_file(const std::string& reason) {
   file_ = {};
   problem_ = reason;
-  write_all(overflow_, header_);
+  std::ignore = write_all(overflow_, header_);
 }
 
 std::optional<Duration> widened_step(Duration step, std::uint64_t size, std::uint64_t cap) {

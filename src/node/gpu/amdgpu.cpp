@@ -106,7 +106,8 @@ std::vector<Gpu> list(const Path& sysroot) {
                     .slowdown_c = limit_of(sensors.core),
                     .memory_limit_c = limit_of(sensors.memory),
                     .junction_limit_c = limit_of(sensors.junction),
-                    .amd_device = device});
+                    .amd_device = device,
+                    .kind = GpuKind::amd});
   }
   std::ranges::sort(gpus, {}, &Gpu::index);
   pair_dies(gpus);

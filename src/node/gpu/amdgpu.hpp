@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "base/os/files.hpp"
-#include "node/gpu/gpu.hpp"
+#include "node/gpu/gpu_driver.hpp"
 
 /// AMD cards, through the kernel's hwmon files.
 namespace jobwarden::amdgpu {
@@ -12,3 +13,22 @@ std::vector<Gpu> list(const Path& sysroot);
 GpuReading read(const Gpu& gpu);
 
 }  // namespace jobwarden::amdgpu
+
+namespace jobwarden {
+
+class AmdDriver final : public GpuDriver {
+ public:
+  explicit AmdDriver(Path sysroot) : sysroot_(std::move(sysroot)) {}
+
+  Result<std::vector<Gpu>> list() override { return amdgpu::list(sysroot_); }
+  std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool /*all_figures*/) override {
+    std::vector<GpuReading> readings(gpus.size());
+    std::ranges::transform(gpus, readings.begin(), amdgpu::read);
+    return readings;
+  }
+
+ private:
+  Path sysroot_;
+};
+
+}  // namespace jobwarden

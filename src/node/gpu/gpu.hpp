@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "model/samples/round.hpp"
 
 namespace jobwarden {
+
+/// Which GpuDriver reads a card.
+enum class GpuKind : std::uint8_t { nvidia, amd, jetson, simulated };
 
 struct Gpu {
   int index = 0;  ///< NVML's, or the number of an AMD card.
@@ -27,14 +31,15 @@ struct Gpu {
   std::string first_die;     ///< Of an MI250, the folder of the die that gives both dies' power.
   /// ROCm's numbers for an AMD card, if known: none if we may not use it, several if it is split.
   std::optional<std::vector<std::size_t>> rocm_positions;
+  GpuKind kind = GpuKind::nvidia;
 
   void serialize(auto& archive) {
-    archive(index, uuid, name, mig_uuids, slowdown_c, memory_limit_c, junction_limit_c,
+    archive(kind, index, uuid, name, mig_uuids, slowdown_c, memory_limit_c, junction_limit_c,
             slowdown_margin_c, own_instances, thermal_zone, amd_device, first_die, rocm_positions);
   }
 };
 
-inline tl::unexpected<std::string> not_reported() { return because("the GPU does not report it"); }
+inline tl::unexpected<Error> not_reported() { return because("the GPU does not report it"); }
 
 struct GpuReading {
   Result<double> core_c = not_reported();

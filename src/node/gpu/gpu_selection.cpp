@@ -98,7 +98,7 @@ Candidates left_visible(const std::vector<Gpu>& all, const Candidates& devices, 
 /// The candidates for cuda:0, cuda:1 and so on.
 Candidates cuda_devices(const std::vector<Gpu>& all, const GpuRequest& request) {
   if (all.empty()) return {};
-  if (all.front().amd_device.empty()) {
+  if (all.front().kind != GpuKind::amd) {
     return left_visible(all, in_cuda_order(all, request.pci_order), request.in_slurm,
                         request.visible_devices);
   }

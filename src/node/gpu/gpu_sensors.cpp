@@ -1,137 +1,51 @@
 #include "node/gpu/gpu_sensors.hpp"
 
-#include <algorithm>
-#include <map>
-
-#include "base/os/background.hpp"
-#include "base/os/clock.hpp"
 #include "node/gpu/amdgpu.hpp"
 #include "node/gpu/jetson.hpp"
-#include "node/gpu/nvidia_smi.hpp"
 
 namespace jobwarden {
-namespace {
 
-bool is_amd(const std::vector<Gpu>& gpus) {
-  return !gpus.empty() && !gpus.front().amd_device.empty();
-}
-
-/// Some drivers give the margin only through nvidia-smi.
-bool lacks_its_only_limit(const Gpu& gpu, const GpuReading& reading) {
-  return gpu.slowdown_margin_c && !gpu.slowdown_c && !reading.slowdown_c;
-}
-
-/// Reads the cards that have no temperature or limit yet, all at once, so that a hung one delays no
-/// other.
-void read_the_rest(const std::vector<Gpu>& gpus, std::vector<GpuReading>& readings) {
-  std::map<std::size_t, std::future<GpuReading>> pending;
-  for (std::size_t at = 0; at < gpus.size(); ++at) {
-    if (!readings[at].core_c || lacks_its_only_limit(gpus[at], readings[at]))
-      pending[at] = in_background([gpu = gpus[at]] { return nvidia_smi::read(gpu); });
+GpuSensors::GpuSensors(const Options& options) : sysroot_(options.sysroot) {
+  drivers_[GpuKind::nvidia] = std::make_unique<NvidiaDriver>(options.nvml);
+  drivers_[GpuKind::amd] = std::make_unique<AmdDriver>(sysroot_);
+  drivers_[GpuKind::jetson] = std::make_unique<JetsonDriver>(sysroot_);
+  if (options.simulation) {
+    drivers_[GpuKind::simulated] =
+        std::make_unique<SimulatedDriver>(*options.simulation, options.simulation_start);
   }
-  for (auto& [at, future] : pending) {
-    GpuReading second = future.get();
-    if (readings[at].core_c) {
-      readings[at].slowdown_c = std::move(second.slowdown_c);
-    } else if (second.core_c) {
-      readings[at] = std::move(second);
-    } else if (std::string& reason = readings[at].core_c.error(); reason != second.core_c.error()) {
-      reason += "; " + second.core_c.error();
-    }
-  }
-}
-
-}  // namespace
-
-template <class Work>
-auto GpuSensors::ask_nvml(const Work& work, Duration limit)
-    -> Result<std::invoke_result_t<Work, Nvml&>> {
-  // A call that hangs keeps the library to itself until it returns.
-  if (!nvml_call_.valid() || ready_within(nvml_call_, Duration::zero())) {
-    auto answer =
-        std::make_shared<Result<std::invoke_result_t<Work, Nvml&>>>(because("NVML failed"));
-    if (!nvml_thread_) nvml_thread_.emplace();
-    nvml_call_ = nvml_thread_->start([nvml = nvml_, work, answer] { *answer = work(*nvml); });
-    if (ready_within(nvml_call_, limit)) return std::move(*answer);
-  }
-  return because("NVML does not answer");
-}
-
-bool GpuSensors::distrusts_nvml() const { return monotonic_now() < options_.distrust_nvml_until; }
-
-Result<std::vector<Gpu>> GpuSensors::list_nvidia() {
-  if (distrusts_nvml()) {
-    if (auto listed = nvidia_smi::list(); listed && !listed->empty()) return listed;
-  }
-  auto by_nvml = ask_nvml([](Nvml& nvml) { return nvml.list(); }, options_.start_limit)
-                     .and_then([](auto listed) { return listed; });
-  if (by_nvml && !by_nvml->empty()) return by_nvml;
-  auto by_program = nvidia_smi::list();
-  if (by_program && !by_program->empty()) return by_program;
-  return by_nvml ? by_program : by_nvml;
 }
 
 Result<std::vector<Gpu>> GpuSensors::list() {
-  auto gpus = list_nvidia();
+  if (drivers_.contains(GpuKind::simulated)) return driver(GpuKind::simulated).list();
+  auto gpus = driver(GpuKind::nvidia).list();
   if (gpus && gpus->size() > 1) return gpus;
-  const bool has_driver = !gpus || !gpus->empty();
-  auto on_chip = jetson::find(options_.sysroot, has_driver);
-  if (!on_chip) return has_driver ? gpus : amdgpu::list(options_.sysroot);
-  if (gpus && !gpus->empty()) {
-    // Decided once, so that the zone never stands in for a plugged-in card that fails later.
-    if (read(*gpus, false).front().core_c) return gpus;
+  if (gpus && gpus->empty()) {
+    auto on_board = driver(GpuKind::jetson).list();
+    return on_board && !on_board->empty() ? on_board : driver(GpuKind::amd).list();
+  }
+  // NVIDIA's software speaks of one GPU, which may be a Jetson's that it cannot read.
+  auto on_chip = jetson::find(sysroot_, true);
+  // Decided once, so that the zone never stands in for a plugged-in card that fails later.
+  if (!on_chip || (gpus && read(*gpus, false).front().core_c)) return gpus;
+  if (gpus) {
     on_chip->uuid = gpus->front().uuid;
     if (!gpus->front().name.empty()) on_chip->name = gpus->front().name;
   }
   return std::vector{*on_chip};
 }
 
-void GpuSensors::release() {
-  if (nvml_thread_)
-    std::ignore = ask_nvml([](Nvml& nvml) { return nvml.release(); }, options_.read_limit);
-}
-
-std::vector<GpuReading> GpuSensors::read_through_nvml(const std::vector<Gpu>& gpus,
-                                                      bool all_figures) {
-  std::vector<GpuReading> readings;
-  // One call a card, so that those before a hung one still count.
-  for (const Gpu& gpu : gpus) {
-    const auto reading =
-        ask_nvml([gpu, all_figures](Nvml& nvml) { return nvml.read(gpu, all_figures); },
-                 options_.read_limit);
-    readings.push_back(reading ? *reading : GpuReading{.core_c = tl::unexpected(reading.error())});
-  }
-  return readings;
-}
-
 std::vector<GpuReading> GpuSensors::read(const std::vector<Gpu>& gpus, bool all_figures) {
-  std::vector<GpuReading> readings(gpus.size());
-  if (is_amd(gpus)) {
-    std::ranges::transform(gpus, readings.begin(), amdgpu::read);
-    return readings;
-  }
-  if (gpus.size() == 1 && !gpus.front().thermal_zone.empty())
-    return {jetson::read(options_.sysroot, gpus.front())};
-  if (distrusts_nvml()) {
-    read_the_rest(gpus, readings);
-    const auto has_temperature = [](const GpuReading& reading) {
-      return reading.core_c.has_value();
-    };
-    if (std::ranges::all_of(readings, has_temperature)) return readings;
-  }
-  readings = read_through_nvml(gpus, all_figures);
-  read_the_rest(gpus, readings);
-  return readings;
+  if (gpus.empty()) return {};
+  return driver(gpus.front().kind).read(gpus, all_figures);
 }
 
 std::vector<GpuProcess> GpuSensors::processes(const std::vector<Gpu>& gpus) {
-  if (is_amd(gpus) || distrusts_nvml()) return {};
-  const auto list_all = [gpus](Nvml& nvml) {
-    std::vector<GpuProcess> found;
-    for (const Gpu& gpu : gpus) std::ranges::move(nvml.processes(gpu), std::back_inserter(found));
-    return found;
-  };
-  return ask_nvml(list_all, options_.read_limit).value_or(std::vector<GpuProcess>());
+  if (gpus.empty()) return {};
+  return driver(gpus.front().kind).processes(gpus);
+}
+
+void GpuSensors::release() {
+  for (const auto& [kind, one] : drivers_) one->release();
 }
 
 }  // namespace jobwarden

@@ -10,7 +10,7 @@ std::optional<Gpu> find(const Path& sysroot, bool has_driver) {
     if (type != "GPU-therm" && type != "gpu-thermal") continue;
     if (has_driver || type == "GPU-therm" ||
         read_value(sysroot / "proc/device-tree/compatible").find("nvidia,") != std::string::npos) {
-      return Gpu{.name = "Jetson GPU", .thermal_zone = zone};
+      return Gpu{.name = "Jetson GPU", .thermal_zone = zone, .kind = GpuKind::jetson};
     }
   }
   return std::nullopt;

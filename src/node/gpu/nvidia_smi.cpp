@@ -21,7 +21,7 @@ Result<CommandOutput> query(std::string_view fields, const std::string& gpu) {
                  kLimit);
 }
 
-tl::unexpected<std::string> complaint(std::string_view output) {
+tl::unexpected<Error> complaint(std::string_view output) {
   return because("nvidia-smi: {}", printable(split(trim(output), '\n').front().substr(0, 120)));
 }
 

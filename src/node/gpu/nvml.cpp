@@ -14,7 +14,7 @@ namespace {
 constexpr auto kCount = {"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"};
 constexpr auto kHandle = {"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"};
 
-tl::unexpected<std::string> failure(Status status) {
+tl::unexpected<Error> failure(Status status) {
   switch (status) {
     case kNotSupported:
     case kFunctionNotFound:

@@ -7,16 +7,10 @@
 #include <vector>
 
 #include "base/os/shared_library.hpp"
-#include "node/gpu/gpu.hpp"
+#include "node/gpu/gpu_driver.hpp"
 #include "node/gpu/nvml_abi.hpp"
 
 namespace jobwarden {
-
-struct GpuProcess {
-  pid_t pid = 0;
-  int gpu = 0;
-  std::string instance;  ///< Its MIG instance's UUID, if any.
-};
 
 /// NVIDIA's management library, loaded on first use and again after a failure. Any call may hang.
 class Nvml {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/core/text.hpp"
+#include "base/os/clock.hpp"
 
 namespace jobwarden {
 
@@ -30,6 +31,15 @@ double Simulation::celsius_at(Duration elapsed) const {
     if (from <= elapsed) celsius = value;
   }
   return celsius;
+}
+
+Result<std::vector<Gpu>> SimulatedDriver::list() {
+  return std::vector<Gpu>{{.name = "simulated", .kind = GpuKind::simulated}};
+}
+
+std::vector<GpuReading> SimulatedDriver::read(const std::vector<Gpu>& /*gpus*/,
+                                              bool /*all_figures*/) {
+  return {{.core_c = plausible_temperature(simulation_.celsius_at(monotonic_now() - start_))}};
 }
 
 }  // namespace jobwarden

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/core/time.hpp"
+#include "node/gpu/gpu_driver.hpp"
 
 namespace jobwarden {
 
@@ -17,6 +18,20 @@ struct Simulation {
   double celsius_at(Duration elapsed) const;
 
   void serialize(auto& archive) { archive(steps); }
+};
+
+/// One card that has nothing but those temperatures.
+class SimulatedDriver final : public GpuDriver {
+ public:
+  SimulatedDriver(Simulation simulation, Duration start)
+      : simulation_(std::move(simulation)), start_(start) {}
+
+  Result<std::vector<Gpu>> list() override;
+  std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures) override;
+
+ private:
+  Simulation simulation_;
+  Duration start_;  // On the monotonic clock.
 };
 
 }  // namespace jobwarden

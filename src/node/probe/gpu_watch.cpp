@@ -19,7 +19,7 @@ std::optional<double> value_if_any(const Result<double>& value) {
 
 probe::GpuTemperature temperature_of(const Gpu& gpu, const GpuReading& reading) {
   return {with_present_limits(gpu, reading), value_if_any(reading.core_c),
-          value_if_any(reading.memory_c),    reading.core_c ? "" : reading.core_c.error(),
+          value_if_any(reading.memory_c),    reading.core_c ? "" : reading.core_c.error().message,
           value_if_any(reading.junction_c),  reading.asleep};
 }
 
@@ -54,7 +54,7 @@ class GpuWatch {
       : state_(state), setup_(state.setup), sensors_(setup_.sensors) {}
 
   void run() {
-    if (!setup_.simulation && !find_gpus()) return;
+    if (!find_gpus()) return;
     await_sources();
     if (setup_.poll_interval) poll_due_ = monotonic_now();
     while (true) {
@@ -77,15 +77,20 @@ class GpuWatch {
       inventory_ = *setup_.inventory;
       return true;
     }
+    // A made-up card is neither the job's to choose nor to be measured.
+    if (setup_.sensors.simulation) {
+      inventory_.selection.gpus = or_throw(sensors_.list());
+      return true;
+    }
     const auto all = setup_.look_for_gpus ? sensors_.list() : std::vector<Gpu>();
     const auto selection =
         all.and_then([&](const auto& gpus) { return select_gpus(gpus, setup_.request); });
     await_sources();
     if (!selection || selection->gpus.empty()) {
       const bool none_at_all = all && all->empty();
-      state_.tell(
-          probe::NoGpu{selection || none_at_all ? std::nullopt : std::optional(selection.error()),
-                       all.value_or(std::vector<Gpu>())});
+      state_.tell(probe::NoGpu{
+          selection || none_at_all ? std::nullopt : std::optional(selection.error().message),
+          all.value_or(std::vector<Gpu>())});
       return false;
     }
     inventory_ = {*all, *selection, {}};
@@ -117,12 +122,6 @@ class GpuWatch {
           setup_.poll_interval ? next_in_step(poll_due_, *setup_.poll_interval, now) : kNever;
     if (sample) sample_due_ = next_in_step(sample_due_, step, now);
 
-    if (setup_.simulation) {
-      const double celsius = setup_.simulation->celsius_at(now - setup_.simulation_start);
-      const GpuReading reading{.core_c = plausible_temperature(celsius)};
-      state_.tell(probe::Temperatures{now, {temperature_of({.name = "simulated"}, reading)}});
-      return;
-    }
     look_for_the_job();
     const std::vector<Gpu> gpus = job_gpus();
     const auto readings = sensors_.read(gpus, sample);
@@ -240,7 +239,7 @@ class GpuWatch {
   GpuSensors sensors_;
   std::future<void> sources_open_ = state_.sources_open.get_future();
   std::chrono::steady_clock::time_point sources_due_ =
-      std::chrono::steady_clock::now() + setup_.sensors.read_limit;
+      std::chrono::steady_clock::now() + setup_.sensors.nvml.read_limit;
   std::string boot_id_ = read_boot_id();
   probe::Inventory inventory_;
   std::set<int> unwatched_;

@@ -23,7 +23,8 @@ void ProbeLink::start() {
 
 std::optional<Duration> ProbeLink::deadline() const {
   if (!helper_) return restart_at_;
-  if (!setup_.poll_interval || (!setup_.inventory && !setup_.simulation)) return std::nullopt;
+  if (!setup_.poll_interval || (!setup_.inventory && !setup_.sensors.simulation))
+    return std::nullopt;
   return heard_at_ + *setup_.poll_interval + patience_;
 }
 
@@ -42,7 +43,7 @@ probe::Problem ProbeLink::replace(std::string_view what_happened) {
   // One failure may be chance. After more, NVML is the suspect, and restarts must not spin.
   const int factor = (1 << std::min(failures_++, 6)) - 1;
   restart_at_ = monotonic_now() + std::min<Duration>(20ms * factor, patience_ / 2);
-  setup_.sensors.distrust_nvml_until = monotonic_now() + 10s * factor;
+  setup_.sensors.nvml.distrust_until = monotonic_now() + 10s * factor;
   return {fmt::format("the probe process {} and was replaced", what_happened)};
 }
 

@@ -10,7 +10,6 @@
 #include "model/samples/counter_events.hpp"
 #include "node/gpu/gpu_selection.hpp"
 #include "node/gpu/gpu_sensors.hpp"
-#include "node/gpu/simulation.hpp"
 
 /// What the supervisor and the probe say to each other.
 namespace jobwarden::probe {
@@ -38,13 +37,11 @@ struct Setup {
   GpuRequest request;
   GpuSensors::Options sensors;
   std::optional<Inventory> inventory;
-  std::optional<Simulation> simulation;
-  Duration simulation_start{};
   std::optional<Duration> poll_interval;  ///< Without one, temperatures come only on ReadNow.
   int overflow = -1;                      ///< See SpoolWriter.
   void serialize(auto& archive) {
     archive(keeper, samples, role, release_counters, job_has_begun, site_counters, look_for_gpus,
-            request, sensors, inventory, simulation, simulation_start, poll_interval, overflow);
+            request, sensors, inventory, poll_interval, overflow);
   }
 };
 

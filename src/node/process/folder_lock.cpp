@@ -79,7 +79,7 @@ std::optional<Time> FolderLock::last_stamp(const Path& folder) {
 void FolderLock::join() {
   share(file_, kPresenceByte);
   // Each arrival adds a byte, which shows one that has come and gone again.
-  write_all(file_.get(), "\n");
+  std::ignore = write_all(file_.get(), "\n");
   size_when_joined_ = size_of(file_);
   met_another_ = is_held_by_another(file_, kPresenceByte);
 }

@@ -272,7 +272,7 @@ class Keeper {
     }
     if (command.signal == setup_.checkpoint_signal) {
       const Path folder = Path(setup_.sentinel).parent_path();
-      ready_within(in_background([folder] { make_folder(folder); }), 1s);
+      ready_within(in_background([folder] { std::ignore = make_folder(folder); }), 1s);
     }
     for (const ProcessId trainer : trainers) send_signal(trainer, command.signal);
   }

@@ -51,14 +51,14 @@ void watch(const Path& sentinel, const NameParts& arguments, Channel& owner) {
   SentinelWatch::Status status{.stage = Stage::ready, .ready_at = lock.stamp()};
   if (lock.is_reserved_against(arguments))
     status.problem = fmt::format("another job resumes from what is in {}", folder.string());
-  if (!usable || !turn) status.problem = usable ? turn.error() : usable.error();
+  if (!usable || !turn) status.problem = usable ? turn.error().message : usable.error().message;
   ::unlink(sentinel.c_str());
   const FileVersion undeletable = version_of(sentinel);
   ::inotify_add_watch(changes.get(), folder.c_str(), IN_CREATE | IN_MOVED_TO | IN_ATTRIB);
   owner.send(to_wire(status));
   for (FileVersion now; !now || now == undeletable; now = version_of(sentinel)) {
     wait_readable({changes.get(), owner.descriptor()}, kSentinelPoll);
-    read_all(changes.get());
+    std::ignore = read_all(changes.get());
     owner.receive();
     if (owner.closed()) return;
   }

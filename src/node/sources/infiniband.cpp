@@ -45,7 +45,7 @@ void sample_infiniband(const Sysroot& sysroot, Round& round) {
     for (const auto& [id, folder] : ports) {
       // Older drivers keep their 64-bit counters apart.
       const std::string wide = fmt::format("{}counters_ext/{}_64", folder, counter);
-      auto value = sysroot.has(wide) ? sysroot.read_count(wide) : tl::unexpected(std::string());
+      auto value = sysroot.has(wide) ? sysroot.read_count(wide) : because("");
       if (!value) value = sysroot.read_count(fmt::format("{}counters/{}", folder, counter));
       if (value == kSaturated) {
         round.notes.push_back(fmt::format(

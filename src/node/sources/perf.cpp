@@ -62,7 +62,8 @@ PerfCounters::PerfCounters(Path sysroot, Topology topology,
     for (int position = 0; const EventSpec& spec : counter.events) {
       const auto events = resolve_event(sysroot_, spec);
       if (!events) {
-        absent_.emplace(counter.counter, explain_unresolved(spec, events.error(), sysroot_));
+        absent_.emplace(counter.counter,
+                        explain_unresolved(spec, events.error().message, sysroot_));
         continue;
       }
       const std::string group =

@@ -24,7 +24,7 @@ HostSpool HostSpool::for_writing(const std::optional<std::string>& option) {
   HostSpool spool(option);
   // If this fails, so does the first write, which says why.
   if (spool.folder_.parent_path() == state_folder().value_or(Path()))
-    make_private_folder(spool.folder_);
+    std::ignore = make_private_folder(spool.folder_);
   return spool;
 }
 
@@ -58,7 +58,8 @@ void HostSpool::bound_notices(const Log& log) const {
 void HostSpool::note_names(const NodeNames& names) const {
   const NodeNames noted = noted_names();
   if (noted.node != names.node || noted.cluster != names.cluster)
-    write_file_atomically(folder_ / "names", fmt::format("{}\n{}\n", names.node, names.cluster));
+    std::ignore = write_file_atomically(folder_ / "names",
+                                        fmt::format("{}\n{}\n", names.node, names.cluster));
 }
 
 NodeNames HostSpool::noted_names() const {

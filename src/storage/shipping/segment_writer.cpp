@@ -25,15 +25,6 @@ std::uint64_t bytes_on_disk(const Path& file) {
   return std::max<std::uint64_t>(status.st_size, status.st_blocks * 512);
 }
 
-bool is_of_later_format(std::string_view segment) {
-  try {
-    decode_spool(segment, [](const SpoolRecord& /*record*/) {});
-    return false;
-  } catch (const Failure&) {
-    return true;
-  }
-}
-
 }  // namespace
 
 SegmentWriter::SegmentWriter(Path folder, std::uint64_t cap, Log log)
@@ -61,9 +52,9 @@ bool SegmentWriter::write(const SpoolRecord& record) {
   }
   const std::string bytes = encode(record);
   const auto written =
-      open_file_ ? write_all(open_file_.get(), bytes) : tl::unexpected(error_text());
+      open_file_ ? write_all(open_file_.get(), bytes) : because("{}", error_text());
   if (!std::exchange(cannot_write_, !written) && !written)
-    log_(fmt::format("cannot write in {}: {}", folder_.string(), written.error()));
+    log_(fmt::format("cannot write in {}: {}", folder_.string(), written.error().message));
   if (written) open_size_ += bytes.size();
   return written.has_value();
 }
@@ -86,14 +77,23 @@ void SegmentWriter::drop_oldest() {
     if (is_held(segment)) continue;  // On its way to the store.
     const std::string bytes = read_file(segment).value_or("");
     total -= std::min(total, bytes_on_disk(segment));
-    if (is_of_later_format(bytes) || ::unlink(segment.c_str()) != 0) continue;
-    decode_spool(bytes, [&](const SpoolRecord& record) { count_lost(record); });
+    const auto loss_before = unrecorded_loss_;
+    if (!count_as_lost(bytes) || ::unlink(segment.c_str()) != 0) unrecorded_loss_ = loss_before;
   }
   if (!unrecorded_loss_ || !write(*unrecorded_loss_)) return;
   log_(fmt::format("the spool is full: dropped {} up to {}",
                    counted(unrecorded_loss_->samples, "sample"),
                    format_utc(unrecorded_loss_->span.end)));
   unrecorded_loss_.reset();
+}
+
+bool SegmentWriter::count_as_lost(std::string_view segment) {
+  try {
+    decode_spool(segment, [&](const SpoolRecord& record) { count_lost(record); });
+    return true;
+  } catch (const Failure& failure) {
+    return failure.kind() != ErrorKind::too_new;
+  }
 }
 
 void SegmentWriter::count_lost(const SpoolRecord& record) {

@@ -22,6 +22,8 @@ class SegmentWriter {
  private:
   bool write(const SpoolRecord& record);
   void drop_oldest();
+  /// False for one that only a later jobwarden can read, and so may drop.
+  bool count_as_lost(std::string_view segment);
   void count_lost(const SpoolRecord& record);
 
   Path folder_;

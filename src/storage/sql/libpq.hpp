@@ -16,7 +16,7 @@ struct Libpq {
   static const Libpq& get() {
     static const Libpq loaded{
         or_throw(SharedLibrary::open("libpq.so.5").map_error([](const auto& why) {
-          return "a PostgreSQL store needs libpq (Debian's libpq5): " + why;
+          return Error("a PostgreSQL store needs libpq (Debian's libpq5): " + why.message);
         }))};
     return loaded;
   }

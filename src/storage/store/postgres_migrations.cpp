@@ -33,8 +33,7 @@ std::int64_t schema_version(PostgresConnection& connection) {
     return 0;
   const auto version = connection.integer("SELECT version FROM jobwarden_schema");
   if (version > kPostgresVersion) {
-    throw Failure("store {} has format {}, from a later jobwarden; this one reads up to {}",
-                  connection.name(), version, kPostgresVersion);
+    throw later_format("store " + connection.name(), version, kPostgresVersion);
   }
   return version;
 }

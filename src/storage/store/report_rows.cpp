@@ -186,7 +186,7 @@ class ReportLoader {
       if (auto plots = decode_plots(blob.bytes)) {
         current().plots = *std::move(plots);
       } else {
-        current().warnings.push_back("the stored plots cannot be shown: " + plots.error());
+        current().warnings.push_back("the stored plots cannot be shown: " + plots.error().message);
       }
     }
   }

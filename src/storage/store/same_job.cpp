@@ -87,12 +87,14 @@ Records records_of_import(SqlConnection& database, const Job& job, Saving how) {
   if (are_runs) records = beside(database, job, kRunsAlone);
   if (records.size() < 2) return records;
   if (are_runs) {
-    throw Refusal(
+    throw Failure(
+        ErrorKind::refused,
         "{} runs have the id {} at that time; give --job-id one of those that `report` lists",
         records.size(), excerpt(job.id));
   }
   if (how == Saving::adding || std::ranges::any_of(records, &StoredRecord::is_measured)) {
-    throw Refusal(
+    throw Failure(
+        ErrorKind::refused,
         "{} records have the id {} at that time; choose one with --start and --end, or give "
         "--replace",
         records.size(), excerpt(job.id));

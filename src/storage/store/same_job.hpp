@@ -25,7 +25,7 @@ std::vector<StoredRecord> records_of_run(SqlConnection& database, const Job& job
 std::vector<StoredRecord> records_of_scheduled_job(SqlConnection& database, const Job& job,
                                                    std::int64_t scheduled_key);
 
-/// Only for `replacing` can there be several. Throws Refusal if it is open which is meant.
+/// Only for `replacing` can there be several. Refuses if it is open which is meant.
 std::vector<StoredRecord> records_of_import(SqlConnection& database, const Job& job, Saving how);
 
 }  // namespace jobwarden

@@ -21,20 +21,23 @@ JobReport extended_by(const StoredRecord& record, const JobReport& imported, Sav
   JobReport stored = record.report;
   if (const auto names = metrics_in_conflict(stored, imported); !names.empty()) {
     if (how == Saving::adding) {
-      throw Refusal(
+      throw Failure(
+          ErrorKind::refused,
           "job {} has other figures for {} in the store; give --replace to lose those, or another "
           "--job-id",
           excerpt(stored.job.id), name_some(names));
     }
     remove_figures(stored, names);
     if (!stored.findings.empty())
-      stored.warnings.push_back("the findings were made before an import replaced " + name_some(names));
+      stored.warnings.push_back("the findings were made before an import replaced " +
+                                name_some(names));
   }
   // Then no figure is lost, and the labels and findings may be newer.
   if (!record.is_measured() && has_all_metrics_of(imported, stored))
     return combine(imported, stored);
   if (stored.job.span != imported.job.span || stored.job.nodes != imported.job.nodes) {
-    throw Refusal(
+    throw Failure(
+        ErrorKind::refused,
         "job {} has figures from {} to {} on {} in the store, and these are not of just that; "
         "give {}another --job-id",
         excerpt(stored.job.id), format_utc(stored.job.span.start), format_utc(stored.job.span.end),
@@ -82,7 +85,6 @@ Saved save_report(SqlConnection& database, const JobReport& report,
     if (!scheduled_key) scheduled_key = record.scheduled_key;
     if (!key) key = record.key;
   }
-  merged.profile = {};
   if (records.size() == 1 && records.front().report == merged &&
       records.front().scheduled_key == scheduled_key)
     return Saved::unchanged;

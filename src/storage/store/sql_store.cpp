@@ -25,7 +25,8 @@ class SqlStore final : public Store {
   std::optional<ImportTarget> target_of_import(const Job& job, Saving how) override {
     const SqlTransaction transaction(*database_, Access::read);
     const auto records = records_of_import(*database_, job, how);
-    if (records.empty() || (how == Saving::replacing && !records.front().is_measured())) return std::nullopt;
+    if (records.empty() || (how == Saving::replacing && !records.front().is_measured()))
+      return std::nullopt;
     const JobReport& stored = records.front().report;
     return ImportTarget{stored.job, stored.guard, records.front().has_own_times()};
   }
@@ -48,9 +49,9 @@ class SqlStore final : public Store {
     return database_->integer("SELECT count(command) FROM job WHERE " + key_is_among(keys)) > 0;
   }
 
-  Usage usage(const JobFilter& filter, UsageKey by) override {
+  Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) override {
     const SqlTransaction transaction(*database_, Access::read);
-    return total_usage(*database_, visible(filter), by);
+    return total_usage(*database_, visible(filter), by, zone);
   }
 
  private:

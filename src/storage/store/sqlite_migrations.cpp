@@ -24,8 +24,7 @@ std::int64_t checked_version(SqlConnection& connection, const Path& path) {
     throw Failure("{} is another program's database, not a jobwarden store", path.string());
   }
   if (version > kCurrentVersion) {
-    throw Failure("store {} has format {}, from a later jobwarden; this one reads up to {}",
-                  path.string(), version, kCurrentVersion);
+    throw later_format("store " + path.string(), version, kCurrentVersion);
   }
   return version;
 }

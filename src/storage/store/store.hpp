@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/calendar/time_zone.hpp"
 #include "base/core/result.hpp"
 #include "model/job/job_totals.hpp"
 #include "storage/store/job_filter.hpp"
@@ -20,11 +21,6 @@ enum class Saving : std::uint8_t {
 };
 enum class Saved : std::uint8_t { added, unchanged, extended, replaced };
 enum class Detail : std::uint8_t { without_plots, with_plots };
-
-/// An import that would change stored figures, or cannot tell which record it is for.
-struct Refusal : Failure {
-  using Failure::Failure;
-};
 
 /// The record that an import would go into.
 struct ImportTarget {
@@ -48,7 +44,8 @@ class Store {
  public:
   virtual ~Store() = default;
 
-  /// All of it is stored or nothing. docs/storage.md says which records are one job.
+  /// All of it is stored or nothing. docs/storage.md says which records are one job. An import is
+  /// refused if it would change stored figures, or if it is open which record it is for.
   virtual Saved save(const JobReport& report, Saving how) = 0;
   /// Nothing if the import would not keep any of a record.
   virtual std::optional<ImportTarget> target_of_import(const Job& job, Saving how) = 0;
@@ -61,7 +58,7 @@ class Store {
   virtual bool holds_a_command(JobKeys keys) = 0;
 
   /// Of a job that reaches beyond the filter's period or a month, the part inside counts.
-  virtual Usage usage(const JobFilter& filter, UsageKey by) = 0;
+  virtual Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) = 0;
 
   /// The store is free for writers while `take` has a page.
   void report_pages(std::span<const FoundJob> jobs, Detail detail, const TakePage<JobReport>& take);

@@ -13,15 +13,17 @@ namespace {
 
 /// We never ask for WAL mode, but it stays with a file once any tool has. Its index is shared
 /// memory, which other hosts do not see.
-void leave_wal_mode(const Path& file) {
-  const auto connection = connect_to_sqlite(file, false);
+void leave_wal_mode(SqlConnection& connection, const Path& file) {
   // With this, SQLite reads a log without that index.
-  connection->execute_script("PRAGMA locking_mode = EXCLUSIVE");
+  connection.execute_script("PRAGMA locking_mode = EXCLUSIVE");
   std::string mode;
-  connection->query("PRAGMA journal_mode").next(mode);
-  if (mode != "wal") return;
-  migrate_sqlite(*connection, file);  // Refuses what is not ours to change.
-  connection->execute_script("PRAGMA journal_mode = DELETE");
+  connection.query("PRAGMA journal_mode").next(mode);
+  if (mode == "wal") {
+    migrate_sqlite(connection, file);  // Refuses what is not ours to change.
+    connection.execute_script("PRAGMA journal_mode = DELETE");
+  }
+  // The lock goes at the next read.
+  connection.execute_script("PRAGMA locking_mode = NORMAL; PRAGMA user_version");
 }
 
 /// Up to format 2 of the store, everybody could read the state folder.
@@ -67,8 +69,8 @@ std::unique_ptr<Store> StoreLocation::open() const {
     if (!has_schema(*connection)) migrate_postgres(*connection);
     return make_sql_store(std::move(connection));
   }
-  if (shared_file_system(database_.file())) leave_wal_mode(database_.file());
   auto connection = connect_to_sqlite(database_.file(), true);
+  if (shared_file_system(database_.file())) leave_wal_mode(*connection, database_.file());
   if (is_outdated(*connection, database_.file())) {
     migrate_sqlite(*connection, database_.file());
     close_state_folder(database_.file());

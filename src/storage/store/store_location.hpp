@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/job/job.hpp"
+#include "model/spool/spool_names.hpp"
 #include "storage/sql/database_address.hpp"
 #include "storage/store/store.hpp"
 
@@ -23,7 +24,7 @@ class StoreLocation {
   /// For a journal. Nothing for a file, whose spool folder is its own.
   std::optional<std::string> server() const;
   Path spool_folder() const { return beside_.native() + ".raw"; }
-  Path spool(const Job& job) const { return spool_folder() / (run_stem(job) + ".spool"); }
+  Path spool(const Job& job) const { return spool_folder() / (run_stem(job) + kSpoolExtension); }
   Path json(const Job& job) const { return beside_.parent_path() / (run_stem(job) + ".json"); }
 
   /// Creates the store if need be. Throws Failure.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/calendar/time_zone.hpp"
 #include "base/core/text.hpp"
 #include "storage/store/job_query.hpp"
 
@@ -67,16 +68,8 @@ std::vector<UsageRow> usage_in(SqlConnection& database, const JobFilter& filter,
   return rows;
 }
 
-/// In local time.
-Time start_of_next_month(Time time) {
-  const int year = parse_number<int>(format_local(time, "%Y")).value_or(0);
-  const int month = parse_number<int>(format_local(time, "%m")).value_or(0);
-  return parse_time(fmt::format("{}-{:02}-01T00:00:00", year + month / 12, month % 12 + 1))
-      .value_or(Time::max());
-}
-
-std::vector<UsageRow> usage_by_month(SqlConnection& database, const JobFilter& filter,
-                                     Span period) {
+std::vector<UsageRow> usage_by_month(SqlConnection& database, const JobFilter& filter, Span period,
+                                     const TimeZone& zone) {
   JobQuery query;
   const std::string sql =
       "SELECT min(start_ns), max(end_ns), max(end_ns - start_ns) FROM job " + query.where(filter);
@@ -87,9 +80,9 @@ std::vector<UsageRow> usage_by_month(SqlConnection& database, const JobFilter& f
   std::vector<UsageRow> rows;
   if (!first || !last) return rows;
   for (Time from = std::max(period.start, *first); from <= *last && from < period.end;) {
-    const Time to = std::min(start_of_next_month(from), period.end);
+    const Time to = std::min(zone.start_of_next_month(from), period.end);
     for (UsageRow& row : usage_in(database, filter, {from, to}, kNoLabel, longest)) {
-      row.key = format_local(from, "%Y-%m");
+      row.key = zone.format(from, "%Y-%m");
       rows.push_back(std::move(row));
     }
     from = to;
@@ -99,13 +92,14 @@ std::vector<UsageRow> usage_by_month(SqlConnection& database, const JobFilter& f
 
 }  // namespace
 
-Usage total_usage(SqlConnection& database, const JobFilter& filter, UsageKey by) {
+Usage total_usage(SqlConnection& database, const JobFilter& filter, UsageKey by,
+                  const TimeZone& zone) {
   const Span period{filter.since.value_or(Time::min()), filter.until.value_or(Time::max())};
   JobFilter timeless = filter;
   timeless.since = timeless.until = std::nullopt;
   Usage usage{by};
   if (by == UsageKey::month) {
-    usage.rows = usage_by_month(database, timeless, period);
+    usage.rows = usage_by_month(database, timeless, period, zone);
   } else {
     usage.rows =
         usage_in(database, timeless, period, by == UsageKey::user ? "user_name" : "project");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/calendar/time_zone.hpp"
 #include "model/job/job_totals.hpp"
 #include "storage/sql/sql.hpp"
 #include "storage/store/job_filter.hpp"
@@ -7,6 +8,7 @@
 namespace jobwarden {
 
 /// Store::usage. The caller holds the transaction.
-Usage total_usage(SqlConnection& database, const JobFilter& filter, UsageKey by);
+Usage total_usage(SqlConnection& database, const JobFilter& filter, UsageKey by,
+                  const TimeZone& zone);
 
 }  // namespace jobwarden

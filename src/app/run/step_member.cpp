@@ -1,17 +1,17 @@
-#include "front/cli/run_in_step.hpp"
+#include "app/run/step_member.hpp"
 
 #include <unistd.h>
 
 #include "app/run/step_folder.hpp"
 #include "app/run/step_report.hpp"
 #include "base/os/background.hpp"
-#include "front/cli/output.hpp"
 #include "model/spool/run_journal.hpp"
 #include "model/spool/spool_format.hpp"
 
 namespace jobwarden {
 
-std::optional<StepMember> StepMember::join(const RunDestinations& destinations, Console& console) {
+std::optional<StepMember> StepMember::join(const RunDestinations& destinations,
+                                           const RunAudience& audience) {
   const auto task = step_task_from_environment();
   if (!task || !destinations.store) return std::nullopt;
   auto joining = in_background([folder = destinations.store->spool_folder(), task = *task] {
@@ -19,7 +19,7 @@ std::optional<StepMember> StepMember::join(const RunDestinations& destinations, 
   });
   const auto spool = result_within(joining, kFilePatience);
   if (spool) return StepMember(*task, *spool);
-  console.print(notice("warning: this task is measured apart from the others: " + spool.error()));
+  audience.say("warning: this task is measured apart from the others: " + spool.error().message);
   return std::nullopt;
 }
 
@@ -31,8 +31,8 @@ void StepMember::take_part(Supervision& supervision) const {
   };
 }
 
-std::optional<JobReport> StepMember::finish(const SupervisedRun& run, int overflow,
-                                            const AggregateOptions& options) const {
+std::optional<Aggregation> StepMember::finish(const SupervisedRun& run, int overflow,
+                                              const AggregateOptions& options) const {
   ::lseek(overflow, 0, SEEK_SET);
   std::string records = read_all(overflow).value_or("");
   for (const std::string& warning : run.warnings) records += encode(Note{warning});
@@ -48,14 +48,14 @@ std::optional<JobReport> StepMember::finish(const SupervisedRun& run, int overfl
     return claim_report(spool, tasks);
   });
   if (!or_throw(result_within(leaving, 3 * kFilePatience))) return std::nullopt;
-  JobReport report = report_on_step(spool_.parent_path(), options);
+  Aggregation step = aggregate_step(spool_.parent_path(), options);
   if (const auto seen = std::ssize(task_spools(spool_.parent_path())); seen < task_.tasks) {
-    report.warnings.push_back(
+    step.figures.warnings.push_back(
         fmt::format("only {} of srun's {} tasks were measured: the others ran no jobwarden, or do "
                     "not share the store's folder",
                     seen, task_.tasks));
   }
-  return report;
+  return step;
 }
 
 void StepMember::forget_killed_tasks() const {

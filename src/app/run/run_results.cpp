@@ -1,12 +1,8 @@
-#include "front/cli/run_results.hpp"
-
-#include <unistd.h>
+#include "app/run/run_results.hpp"
 
 #include "analysis/report/json.hpp"
-#include "analysis/report/text.hpp"
 #include "app/run/run_record.hpp"
 #include "base/os/background.hpp"
-#include "front/cli/output.hpp"
 
 namespace jobwarden {
 namespace {
@@ -35,23 +31,24 @@ std::string store_job(JobReport report, const RunDestinations& destinations) {
 
 }  // namespace
 
-bool deliver(const JobReport& report, const RunDestinations& destinations, Console& console) {
+bool deliver(const JobReport& report, const RunDestinations& destinations,
+             const RunAudience& audience) {
   const Duration deadline = monotonic_now() + kFilePatience;
-  console.print("\n" + to_text(report, wants_colour(STDERR_FILENO)) + "\n");
+  audience.show(report);
   auto storing = in_background([=] { return store_job(report, destinations); });
   auto writing = in_background([=] { return write_json(report, destinations); });
   if (const auto path = result_within(writing, kFilePatience); !path) {
-    console.print(notice("the JSON was not written: " + path.error()));
+    audience.say("the JSON was not written: " + path.error().message);
   } else if (*path != "-") {
-    console.print(notice("JSON: " + *path));
+    audience.say("JSON: " + *path);
   }
   const auto saved = result_within(storing, deadline - monotonic_now());
   if (!saved) {
-    console.print(notice("the job was not stored: " + saved.error()));
+    audience.say("the job was not stored: " + saved.error().message);
     if (destinations.store)
-      console.print(notice("if its journal was written, the next `jobwarden jobs` stores it"));
+      audience.say("if its journal was written, the next `jobwarden jobs` stores it");
   } else if (!saved->empty()) {
-    console.print(notice(*saved));
+    audience.say(*saved);
   }
   return saved.has_value();
 }

@@ -1,20 +1,20 @@
-#include "front/cli/run_identity.hpp"
+#include "app/run/run_identity.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <random>
 
+#include "base/calendar/time_zone.hpp"
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"
 #include "base/os/environment.hpp"
 #include "cluster/scheduler/environment.hpp"
-#include "front/cli/cluster_settings.hpp"
 
 namespace jobwarden {
 namespace {
 
-std::string command_line(Operands command) {
+std::string command_line(std::vector<std::string> command) {
   std::ranges::transform(command, command.begin(), quoted_for_shell);
   return join(command, " ");
 }
@@ -27,7 +27,8 @@ std::uint64_t random_bits() {
 std::string id_of_run(const JobNotice& scheduled) {
   if (!scheduled.id.empty()) return scheduled.id;
   if (!scheduled.scheduler_id.empty()) return scheduled.scheduler_id;
-  return fmt::format("{}-{:06x}", format_local(wall_now(), "%Y%m%d"), std::random_device()() >> 8U);
+  return fmt::format("{}-{:06x}", TimeZone::local().format(wall_now(), "%Y%m%d"),
+                     std::random_device()() >> 8U);
 }
 
 }  // namespace
@@ -42,16 +43,16 @@ void check_labels_fit(const Job& job) {
   }
 }
 
-Job identify_job(const Settings& settings, const JobNotice& scheduled, const Operands& command) {
-  return {.id = settings.text("job-id").value_or(id_of_run(scheduled)),
-          .cluster = cluster_from(settings, scheduled.cluster),
+Job identify_job(const RunLabels& labels, const JobNotice& scheduled,
+                 const std::vector<std::string>& command) {
+  return {.id = labels.id.value_or(id_of_run(scheduled)),
+          .cluster = labels.cluster.value_or(scheduled.cluster.empty() ? Job().cluster
+                                                                       : scheduled.cluster),
           .user = user_name(),
-          .project = settings.has("project") ? settings.text("project") : scheduled.project,
+          .project = labels.project ? labels.project : scheduled.project,
           .nodes = {this_node()},
           .name = scheduled.name,
-          .command = settings.boolean("store-command").value_or(false)
-                         ? std::optional(command_line(command))
-                         : std::nullopt,
+          .command = labels.store_command ? std::optional(command_line(command)) : std::nullopt,
           .run = run_name(random_bits())};
 }
 

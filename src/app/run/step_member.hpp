@@ -1,8 +1,8 @@
 #pragma once
 
 #include "analysis/aggregate/aggregate.hpp"
+#include "app/run/run_results.hpp"
 #include "cluster/scheduler/environment.hpp"
-#include "front/cli/run_results.hpp"
 #include "guard/supervisor/supervisor.hpp"
 
 namespace jobwarden {
@@ -11,14 +11,15 @@ namespace jobwarden {
 class StepMember {
  public:
   /// Nothing if this run is not one of several, or cannot join the others, which it then says.
-  static std::optional<StepMember> join(const RunDestinations& destinations, Console& console);
+  static std::optional<StepMember> join(const RunDestinations& destinations,
+                                        const RunAudience& audience);
 
   const Path& spool() const { return spool_; }
   void take_part(Supervision& supervision) const;
 
-  /// The report of the whole step, if this task is the last to finish.
-  std::optional<JobReport> finish(const SupervisedRun& run, int overflow,
-                                  const AggregateOptions& options) const;
+  /// That of the whole step, if this task is the last to finish.
+  std::optional<Aggregation> finish(const SupervisedRun& run, int overflow,
+                                    const AggregateOptions& options) const;
 
   /// Once the report is stored, tasks that were killed need no storing of their own.
   void forget_killed_tasks() const;

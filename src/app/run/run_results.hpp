@@ -3,9 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "front/cli/console.hpp"
-#include "model/spool/spool_expiry.hpp"
-#include "storage/store/store_location.hpp"
+#include "app/run/run_request.hpp"
 
 /// What `run` does once the job is over. A step that fails or hangs costs only its own result.
 namespace jobwarden {
@@ -19,7 +17,8 @@ struct RunDestinations {
   std::optional<std::string> step_id;
 };
 
-/// Prints the summary, writes the JSON and stores the job. False if it was not stored.
-bool deliver(const JobReport& report, const RunDestinations& destinations, Console& console);
+/// Shows the report, writes the JSON and stores the job. False if it was not stored.
+bool deliver(const JobReport& report, const RunDestinations& destinations,
+             const RunAudience& audience);
 
 }  // namespace jobwarden

@@ -1,0 +1,146 @@
+#include "app/run/run_job.hpp"
+
+#include <sys/mman.h>
+
+#include "app/run/run_identity.hpp"
+#include "app/run/run_record.hpp"
+#include "app/run/run_results.hpp"
+#include "app/run/step_folder.hpp"
+#include "app/run/step_member.hpp"
+#include "cluster/agent/agent_link.hpp"
+#include "model/spool/run_journal.hpp"
+#include "model/spool/spool_format.hpp"
+#include "node/sources/proc.hpp"
+
+namespace jobwarden {
+namespace {
+
+void warn_of_other_nodes(SupervisedRun& run) {
+  const int nodes = allocated_nodes();
+  if (nodes < 2) return;
+  run.warnings.push_back(fmt::format(
+      "this measured one node of the job's {}; `srun jobwarden run -- CMD` measures all", nodes));
+}
+
+class JobRun {
+ public:
+  JobRun(const RunRequest& request, const RunAudience& audience, const JobNotice& scheduled)
+      : request_(request),
+        audience_(audience),
+        job_(identify_job(request.labels, scheduled, request.command)),
+        destinations_{request.store, request.json, request.retention},
+        agent_(request.agent_spool, scheduled.scheduler_id) {
+    const bool has_server = request.store && request.store->database().is_postgres();
+    if (has_server) check_labels_fit(job_);
+    destinations_.cluster_stores_it = has_server && agent_.has_agent();
+    if (const auto number = variable("SLURM_STEP_ID"); number && !request.labels.id)
+      destinations_.step_id = fmt::format("{}.{}", job_.id, *number);
+  }
+
+  int run() {
+    const Supervision supervision = prepare();
+    // Until the job is stored, so that a second Ctrl-C does not cost its report.
+    SignalInbox signals;
+    signals.catch_signals(supervised_signals(supervision.guard));
+    SupervisedRun run = supervise(supervision, signals);
+    note_end(run);
+    try {
+      report(run);
+    } catch (const std::exception& error) {
+      audience_.say(fmt::format("no report: {}", error.what()));
+      journal_.keep();
+    }
+    return run.outcome.exit_code;
+  }
+
+ private:
+  Supervision prepare() {
+    Supervision supervision{
+        .command = request_.command,
+        .environment = current_environment(),
+        .guard = request_.guard,
+        .sysroot = request_.sysroot,
+        .use_terminal = may_use_terminal(),
+        .start_sampling = [this](const ClockAnchor& start) { return start_sampling(start); },
+        .spool_overflow = overflow_.get(),
+        .site_counters = request_.aggregate.catalogue->site_counters(),
+        .release_counters = request_.release_counters,
+        .say =
+            [this](const policy::Say& remark) {
+              audience_.say((remark.warning ? "warning: " : "") + remark.text);
+            },
+        .progress =
+            [this](const GuardHistory& guard) {
+              journal_.record(guard);
+              agent_.tell(job_, guard);
+            }};
+    if (!request_.store)
+      audience_.say("warning: the job will not be stored: " + request_.store.error().message);
+    if (request_.release_counters) {
+      if (const auto lent = agent_.borrow_counters(); !lent)
+        audience_.say("warning: the CPU counters are still in use: " + lent.error().message);
+    }
+    step_ = StepMember::join(destinations_, audience_);
+    if (step_) {
+      step_->take_part(supervision);
+      job_.run = run_named_after(step_->spool().parent_path());
+    }
+    return supervision;
+  }
+
+  probe::StartSampling start_sampling(const ClockAnchor& start) {
+    job_.span = {start.wall, start.wall};
+    if (request_.store) {
+      const AggregateOptions& how = request_.aggregate;
+      spool_ = step_ ? step_->spool() : request_.store->spool(job_);
+      journal_.open(spool_, {how.bucket, how.base_power_w, how.base_power_is_stated,
+                             request_.findings.peaks, destinations_.cluster_stores_it,
+                             destinations_.step_id, request_.store->server()});
+    }
+    probe::StartSampling sampling{.step = request_.sample_step, .spool_cap = request_.spool_cap};
+    sampling.spool_path = spool_;
+    sampling.spool_header = encode(RunHeader{job_, read_boot_id(), start.monotonic});
+    return sampling;
+  }
+
+  void note_end(SupervisedRun& run) {
+    job_.span = run.span;
+    job_.state = run.outcome.state;
+    job_.exit_code = run.outcome.exit_code;
+    agent_.tell(job_, run.guard);
+    if (step_) return;
+    warn_of_other_nodes(run);
+    journal_.record(RunEnding{job_.span.end, job_.state, job_.exit_code}, run.warnings);
+  }
+
+  void report(const SupervisedRun& run) {
+    auto aggregation = step_
+                           ? step_->finish(run, overflow_.get(), request_.aggregate)
+                           : aggregate_run(job_, run, spool_, overflow_.get(), request_.aggregate);
+    if (!aggregation) return;
+    const JobReport report = judge(*std::move(aggregation), request_.findings);
+    if (!deliver(report, destinations_, audience_)) {
+      journal_.keep(report);
+    } else if (step_) {
+      step_->forget_killed_tasks();
+    }
+  }
+
+  const RunRequest& request_;
+  const RunAudience& audience_;
+  Job job_;
+  RunDestinations destinations_;
+  Path spool_;
+  Descriptor overflow_{::memfd_create("jobwarden-spool", MFD_CLOEXEC)};
+  RunJournal journal_;
+  AgentLink agent_;
+  std::optional<StepMember> step_;
+};
+
+}  // namespace
+
+int run_job(const RunRequest& request, const RunAudience& audience) {
+  return JobRun(request, audience, notice_from_environment()).run();
+}
+
+}  // namespace jobwarden

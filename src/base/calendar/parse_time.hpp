@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/calendar/time_zone.hpp"
+
+namespace jobwarden {
+
+/// Epoch seconds (or ms, us, ns, told apart by size), or ISO 8601. `zone` is for one that names none.
+Result<Time> parse_time(std::string_view text, const TimeZone& zone);
+
+/// "Z", "+01", "+0100" or "-03:30".
+std::optional<Duration> parse_utc_offset(std::string_view text);
+
+}  // namespace jobwarden

@@ -1,0 +1,81 @@
+#include "front/cli/measuring_settings.hpp"
+
+#include "base/core/host_list.hpp"
+#include "base/core/text.hpp"
+#include "base/os/environment.hpp"
+#include "front/cli/output.hpp"
+
+namespace jobwarden {
+namespace {
+
+std::size_t memory_cap(const Settings& settings) {
+  constexpr double kLeast = 100;
+  const double megabytes = settings.positive("max-memory-mb").value_or(256);
+  if (megabytes < kLeast) throw Failure("--max-memory-mb must be at least {}", kLeast);
+  return static_cast<std::size_t>(megabytes * 1e6);
+}
+
+std::vector<std::string> regions_in(const Settings& settings) {
+  const auto list = settings.text("regions");
+  if (!list) return {};
+  std::vector<std::string> regions;
+  for (const auto name : split(*list, ',')) regions.emplace_back(trim(name));
+  return regions;
+}
+
+}  // namespace
+
+AggregateOptions aggregate_options_from(const Settings& settings) {
+  AggregateOptions options{.bucket = settings.seconds("bucket-seconds"),
+                           .catalogue = &settings.catalogue(),
+                           .restart = from_seconds(settings.rules().sufficiency.restart_seconds),
+                           .threads = useful_threads()};
+  options.base_power_w = settings.non_negative("base-power-w").value_or(options.base_power_w);
+  options.base_power_is_stated = settings.has("base-power-w");
+  return options;
+}
+
+FindingOptions finding_options_from(const Settings& settings) {
+  return {&settings.rules(),
+          {settings.positive("peak-gflops"), settings.positive("peak-memory-gb-s")}};
+}
+
+RecordingRequest recording_request_from(const Settings& settings, const Operands& paths,
+                                        ProgressLine& progress) {
+  const auto nodes = settings.parsed("nodes", expand_host_list);
+  const auto start = settings.time("start");
+  const auto end = settings.time("end");
+  if (start && end && *start > *end) throw Failure("--start is after --end");
+  RecordingRequest request{
+      .paths = {paths.begin(), paths.end()},
+      .reading = {.catalogue = settings.catalogue(),
+                  .zone = settings.zone(),
+                  .node =
+                      nodes && nodes->size() == 1 ? std::optional(nodes->front()) : std::nullopt,
+                  .start = start,
+                  .progress = std::bind_front(&ProgressLine::show, &progress),
+                  .threads = useful_threads(),
+                  .memory_cap = memory_cap(settings),
+                  .end = end,
+                  .regions = regions_in(settings)},
+      .job_id = settings.text("job-id"),
+      .nodes = nodes,
+      .start = start,
+      .end = end,
+      .labels = {settings.text_for_this_call("cluster"), settings.text_for_this_call("user"),
+                 settings.text_for_this_call("project")},
+      .usual_labels = {settings.text("cluster"), settings.text("user"), settings.text("project")},
+      .aggregate = aggregate_options_from(settings),
+      .findings = finding_options_from(settings),
+      .memory_cap_is_firm = settings.has("max-memory-mb")};
+  if (settings.text_for_this_call("max-memory-mb")) {
+    request.on_uncapped_input = [] {
+      log_line("warning: --max-memory-mb holds only for input that is all sample CSVs");
+    };
+  }
+  if (settings.has("html")) request.one_job_because = "--html shows one job";
+  if (request.job_id) request.one_job_because = "--job-id names one job";
+  return request;
+}
+
+}  // namespace jobwarden

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/query/stored_jobs.hpp"
+#include "front/cli/settings.hpp"
+
+/// What the commands that read the store share.
+namespace jobwarden {
+
+/// First stores the runs that were killed: those with that id, or all.
+StoredJobs recover_and_open(const Settings& settings, const std::optional<std::string>& id);
+
+/// See StoredJobs::records_of().
+std::vector<JobReport> find_stored_runs(const Settings& settings, const std::string& id);
+
+/// Tells the user if only the first of several is shown.
+void note_newest_only(std::span<const JobReport> runs, const std::string& id);
+
+}  // namespace jobwarden
