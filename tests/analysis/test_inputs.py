@@ -254,3 +254,16 @@ def test_times_without_a_zone(jobwarden, zone, start):
     one_line_error(
         jobwarden.call("aggregate", "-", "--timezone", "Mars/Olympus", input=table), "Mars"
     )
+
+
+@pytest.mark.parametrize("zone", ["Europe/Oslo", ":Europe/Oslo", "CET-1CEST,M3.5.0,M10.5.0/3"])
+def test_the_local_zone_may_be_a_name_or_a_rule(jobwarden, zone):
+    def at(shown, *options):
+        table = f"{HEADER}2026-{shown},n1,load,,1\n"
+        return jobwarden.call("aggregate", "-", *options, input=table, env={"TZ": zone})
+
+    assert "2026-01-05T09:00:00Z" in at("01-05 10:00", "--json", "-").stdout
+    assert "2026-03-29T01:00:00Z" in at("03-29 03:00", "--json", "-").stdout
+    assert "2026-07-05 10:00:00 CEST" in at("07-05 10:00").stdout
+    one_line_error(at("03-29 02:30"), "ambiguous")
+    one_line_error(at("10-25 02:30"), "ambiguous")

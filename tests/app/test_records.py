@@ -155,6 +155,30 @@ def test_an_import_of_nothing_but_a_counter_leaves_the_reason(jobwarden, finishe
     assert "rises as a counter" in succeed(jobwarden, "report", "ft", "--json", "-").stdout
 
 
+@pytest.mark.parametrize("by", ["id", "run"])
+def test_an_import_finds_its_run_by_the_id_alone(jobwarden, by):
+    (run,) = side_by_side(jobwarden, [0], "--job-id", "ft", "--cluster", "alex", env={})
+    job = run.report["job"]
+    log = log_around(jobwarden, run.report, "loss", 2)
+    log.write_text(log.read_text().replace(f",{job['nodes'][0]},", f",{job['nodes'][0]}.site.org,"))
+    succeed(jobwarden, "import", log, "--job-id", job[by])
+    # This names no node and has no times.
+    (jobwarden.folder / "smi.csv").write_text("index, temperature.memory\n0, 70\n0, 70\n")
+    succeed(jobwarden, "import", "smi.csv", "--job-id", job[by])
+    (report,) = jobwarden.json("jobs")
+    assert report["job"] == job
+    assert report["metrics"]["loss"]["mean"] == 2
+    assert report["metrics"]["gpu_memory_temperature"]["mean"] == 70
+
+
+def test_an_import_that_does_not_fit_the_record_says_so(jobwarden, finished_run, tmp_path):
+    log = write_samples(tmp_path / "s.csv", {("n1", "loss", ""): 1})
+    refusal = jobwarden.call("import", log, "--job-id", finished_run["job"]["run"])
+    one_line_error(refusal, "these readings are from", "on n1")
+    assert jobwarden.json("jobs") == [finished_run]
+    assert "kept as another job" in succeed(jobwarden, "import", log, "--job-id", "ft").stderr
+
+
 def test_an_import_must_say_which_run_it_is_for(jobwarden):
     runs = side_by_side(jobwarden, [0, 1], "--job-id", "ft", env={})
     log = log_around(jobwarden, runs[1].report, "loss", 2)

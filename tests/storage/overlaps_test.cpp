@@ -5,14 +5,15 @@
 namespace jobwarden {
 namespace {
 
-Claim claim_of(int start, int end, std::vector<std::string> gpus, double joules, Cells power = {}) {
+UnitClaim claim_of(int start, int end, std::vector<std::string> gpus, double joules,
+                   Cells power = {}) {
   return {.span = {Time(std::chrono::seconds(start)), Time(std::chrono::seconds(end))},
           .units = std::move(gpus),
           .joules = joules,
           .load_power = [power = std::move(power)] { return power; }};
 }
 
-double counted_joules(const std::vector<Claim>& claims) {
+double counted_joules(const std::vector<UnitClaim>& claims) {
   const auto parts = counted_parts(claims);
   double sum = 0;
   for (std::size_t at = 0; at < claims.size(); ++at)
@@ -28,15 +29,15 @@ TEST(Overlaps, AShortRunAtFullPowerInsideALongOne) {
 }
 
 TEST(Overlaps, RunsThatShareOnlyTheirHottestSeconds) {
-  EXPECT_NEAR(counted_joules({claim_of(0, 4, {"a"}, 1100, {50, 500}),
-                              claim_of(2, 6, {"a"}, 1100, {500, 50})}),
+  EXPECT_NEAR(counted_joules(
+                  {claim_of(0, 4, {"a"}, 1100, {50, 500}), claim_of(2, 6, {"a"}, 1100, {500, 50})}),
               1200, 1e-6);
 }
 
 TEST(Overlaps, ARunOnOneOfAnotherRunsCards) {
-  EXPECT_NEAR(counted_joules({claim_of(0, 10, {"a", "b", "c", "d"}, 6500),
-                              claim_of(0, 10, {"a"}, 5000)}),
-              6500, 1e-6);
+  EXPECT_NEAR(
+      counted_joules({claim_of(0, 10, {"a", "b", "c", "d"}, 6500), claim_of(0, 10, {"a"}, 5000)}),
+      6500, 1e-6);
 }
 
 TEST(Overlaps, OtherCardsAndRunsThatOnlyTouchCountInFull) {

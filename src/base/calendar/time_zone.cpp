@@ -2,7 +2,9 @@
 
 #include <absl/time/time.h>
 
+#include <array>
 #include <cstdlib>
+#include <ctime>
 
 #include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
@@ -13,10 +15,35 @@ namespace {
 absl::Time for_abseil(Time time) { return absl::FromUnixNanos(time.time_since_epoch().count()); }
 Time from_abseil(absl::Time time) { return Time(Duration(absl::ToUnixNanos(time))); }
 
+std::tm by_c_library(absl::Time time) {
+  const std::time_t seconds = absl::ToTimeT(time);
+  std::tm fields{};
+  ::localtime_r(&seconds, &fields);
+  return fields;
+}
+
+std::optional<Time> time_by_c_library(absl::CivilSecond shown) {
+  const absl::Time in_utc = absl::FromCivil(shown, absl::UTCTimeZone());
+  std::optional<Time> found;
+  for (const int hours_away : {-24, 24}) {
+    const auto offset = by_c_library(in_utc + absl::Hours(hours_away)).tm_gmtoff;
+    const absl::Time time = in_utc - absl::Seconds(offset);
+    if (by_c_library(time).tm_gmtoff != offset) continue;
+    if (found && found != from_abseil(time)) return std::nullopt;
+    found = from_abseil(time);
+  }
+  return found;
+}
+
 }  // namespace
 
 struct TimeZone::Rules {
-  absl::TimeZone zone;
+  /// Nothing if $TZ is a rule such as CET-1CEST, which Abseil would take for UTC.
+  std::optional<absl::TimeZone> zone;
+
+  absl::TimeZone near(absl::Time time) const {
+    return zone ? *zone : absl::FixedTimeZone(static_cast<int>(by_c_library(time).tm_gmtoff));
+  }
 };
 
 TimeZone::TimeZone(const Rules& rules) : rules_(std::make_shared<Rules>(rules)) {}
@@ -24,11 +51,12 @@ TimeZone::TimeZone(const Rules& rules) : rules_(std::make_shared<Rules>(rules)) 
 TimeZone TimeZone::utc() { return TimeZone({absl::UTCTimeZone()}); }
 
 TimeZone TimeZone::local() {
-  absl::TimeZone zone = absl::LocalTimeZone();
-  // Abseil takes a rule such as TZ=CET-1CEST for UTC. Only the C library knows those.
-  if (zone == absl::UTCTimeZone() && std::getenv("TZ") != nullptr)
-    absl::LoadTimeZone("libc:localtime", &zone);
-  return TimeZone({zone});
+  const char* setting = std::getenv("TZ");
+  const absl::TimeZone zone = absl::LocalTimeZone();
+  if (setting == nullptr || zone != absl::UTCTimeZone() || zone.name() == setting)
+    return TimeZone({zone});
+  ::tzset();
+  return TimeZone(Rules{});
 }
 
 Result<TimeZone> TimeZone::named(std::string_view name) {
@@ -41,18 +69,24 @@ Result<TimeZone> TimeZone::named(std::string_view name) {
 }
 
 std::optional<Time> TimeZone::time_of(LocalTime shown) const {
-  const auto found = rules_->zone.At(absl::CivilSecond() + shown.time_since_epoch().count());
+  const absl::CivilSecond civil = absl::CivilSecond() + shown.time_since_epoch().count();
+  if (!rules_->zone) return time_by_c_library(civil);
+  const auto found = rules_->zone->At(civil);
   if (found.kind != absl::TimeZone::TimeInfo::UNIQUE) return std::nullopt;
   return from_abseil(found.pre);
 }
 
 Time TimeZone::start_of_next_month(Time time) const {
-  const absl::TimeZone zone = rules_->zone;
-  return from_abseil(absl::FromCivil(absl::ToCivilMonth(for_abseil(time), zone) + 1, zone));
+  const absl::TimeZone now = rules_->near(for_abseil(time));
+  const absl::CivilMonth next = absl::ToCivilMonth(for_abseil(time), now) + 1;
+  return from_abseil(absl::FromCivil(next, rules_->near(absl::FromCivil(next, now))));
 }
 
 std::string TimeZone::format(Time time, const char* pattern) const {
-  return absl::FormatTime(pattern, for_abseil(time), rules_->zone);
+  if (rules_->zone) return absl::FormatTime(pattern, for_abseil(time), *rules_->zone);
+  const std::tm fields = by_c_library(for_abseil(time));
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), pattern, &fields)};
 }
 
 }  // namespace jobwarden

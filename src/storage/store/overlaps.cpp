@@ -19,7 +19,8 @@ double energy_share(std::span<const float> power, Span run, Span part) {
   for (auto at = static_cast<std::size_t>(from); at < power.size(); ++at) {
     const auto left = static_cast<double>(at);
     if (left >= to) break;
-    sum += (std::isnan(power[at]) ? mean : power[at]) * (std::min(to, left + 1) - std::max(from, left));
+    sum += (std::isnan(power[at]) ? mean : power[at]) *
+           (std::min(to, left + 1) - std::max(from, left));
   }
   return sum / (mean * cells);
 }
@@ -27,7 +28,7 @@ double energy_share(std::span<const float> power, Span run, Span part) {
 /// Adds up what each claim has counted too much.
 class Excess {
  public:
-  explicit Excess(std::span<const Claim> claims)
+  explicit Excess(std::span<const UnitClaim> claims)
       : claims_(claims), seconds_(claims.size()), joules_(claims.size()) {}
 
   /// These claims have one unit throughout `span`.
@@ -44,7 +45,7 @@ class Excess {
   }
 
   CountedPart part_of(std::size_t at) const {
-    const Claim& claim = claims_[at];
+    const UnitClaim& claim = claims_[at];
     const double held = to_seconds(claim.span.length()) * static_cast<double>(claim.units.size());
     const auto rest = [](double excess, double whole) {
       return whole > 0 ? std::max(0.0, 1 - excess / whole) : 1;
@@ -60,13 +61,13 @@ class Excess {
     const std::size_t best = std::ranges::min(holders, {}, [&](std::size_t at) {
       return std::tuple(!claims_[at].joules, claims_[at].units.size(), claims_[at].span.length());
     });
-    const Claim& witness = claims_[best];
+    const UnitClaim& witness = claims_[best];
     if (!power_.contains(best)) power_[best] = witness.load_power();
     return witness.joules.value_or(0) * energy_share(power_[best], witness.span, span) /
            (witness.share * static_cast<double>(witness.units.size()));
   }
 
-  std::span<const Claim> claims_;
+  std::span<const UnitClaim> claims_;
   std::vector<double> seconds_;
   std::vector<double> joules_;
   std::map<std::size_t, Cells> power_;
@@ -74,7 +75,7 @@ class Excess {
 
 }  // namespace
 
-std::vector<CountedPart> counted_parts(std::span<const Claim> claims) {
+std::vector<CountedPart> counted_parts(std::span<const UnitClaim> claims) {
   // For each unit, the claims that begin or end at each time.
   std::map<std::string_view, std::multimap<Time, std::size_t>> changes;
   for (std::size_t at = 0; at < claims.size(); ++at) {

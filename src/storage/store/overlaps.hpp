@@ -12,7 +12,7 @@
 namespace jobwarden {
 
 /// One run's hold on its nodes, or on its GPUs.
-struct Claim {
+struct UnitClaim {
   Span span;
   std::vector<std::string> units;
   double share = 1;  ///< Of each unit.
@@ -30,6 +30,6 @@ struct CountedPart {
 };
 
 /// For each claim. Together they count no more than the whole of any unit at any time.
-std::vector<CountedPart> counted_parts(std::span<const Claim> claims);
+std::vector<CountedPart> counted_parts(std::span<const UnitClaim> claims);
 
 }  // namespace jobwarden

@@ -19,10 +19,18 @@ struct UnitKind {
   std::string_view part_columns;
 };
 
-constexpr UnitKind kNodeUnits{"energy_sum", "node", "coalesce(nodes_held / node_count, 0)",
-                              "cpu_j", "base_j / nullif(nodes_held, 0)", "node_part, cpu_j_part"};
-constexpr UnitKind kGpuUnits{"gpu_power", "CASE WHEN gpu_count > 0 THEN gpu_uuids ELSE '' END",
-                             "CAST(1 AS DOUBLE PRECISION)", "gpu_j", "CAST(0 AS DOUBLE PRECISION)", "gpu_part, gpu_j_part"};
+constexpr UnitKind kNodeUnits{"energy_sum",
+                              "node",
+                              "coalesce(nodes_held / node_count, 0)",
+                              "cpu_j",
+                              "base_j / nullif(nodes_held, 0)",
+                              "node_part, cpu_j_part"};
+constexpr UnitKind kGpuUnits{"gpu_power",
+                             "CASE WHEN gpu_count > 0 THEN gpu_uuids ELSE '' END",
+                             "CAST(1 AS DOUBLE PRECISION)",
+                             "gpu_j",
+                             "CAST(0 AS DOUBLE PRECISION)",
+                             "gpu_part, gpu_j_part"};
 
 // "+ 0" leaves only the index of ends, by which the recent runs are few.
 constexpr std::string_view kRunsDuring =
@@ -45,14 +53,14 @@ void share_units(SqlConnection& database, const UnitKind& kind, Span changed, Sp
                   kind.units, kind.share, kind.joules, kind.base_joules, kind.part_columns,
                   kRunsDuring),
       reach.start, reach.end);
-  std::vector<Claim> claims;
+  std::vector<UnitClaim> claims;
   std::vector<std::pair<std::int64_t, CountedPart>> stored;
   std::int64_t key = 0;
   std::string units;
   std::optional<double> base_j;
   CountedPart part;
-  for (Claim claim; rows.next(key, claim.span.start, claim.span.end, units, claim.share,
-                              claim.joules, base_j, part.of_time, part.of_energy);) {
+  for (UnitClaim claim; rows.next(key, claim.span.start, claim.span.end, units, claim.share,
+                                  claim.joules, base_j, part.of_time, part.of_energy);) {
     if (stored.empty() || stored.back().first != key) {
       claim.load_power = [&database, &kind, key, base_j, length = claim.span.length()] {
         return power_of(database, key, kind.power_metric, base_j.value_or(0) / to_seconds(length));
@@ -69,8 +77,9 @@ void share_units(SqlConnection& database, const UnitKind& kind, Span changed, Sp
   for (std::size_t at = 0; at < claims.size(); ++at) {
     if (claims[at].span.overlap(changed) == Duration::zero() || parts[at] == stored[at].second)
       continue;
-    database.query(fmt::format("UPDATE job SET ({}) = ($2, $3) WHERE job_key = $1", kind.part_columns),
-                   stored[at].first, parts[at].of_time, parts[at].of_energy);
+    database.query(
+        fmt::format("UPDATE job SET ({}) = ($2, $3) WHERE job_key = $1", kind.part_columns),
+        stored[at].first, parts[at].of_time, parts[at].of_energy);
   }
 }
 
