@@ -15,6 +15,23 @@ function(jobwarden_module folder)
     target_link_libraries(jobwarden_${name} PUBLIC jobwarden_${used})
   endforeach()
   target_link_libraries(jobwarden_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  jobwarden_precompile(jobwarden_${name})
+endfunction()
+
+# Library headers take most of a small file's time. A unity build reads them only once anyway.
+function(jobwarden_precompile target)
+  if(CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  if(NOT TARGET jobwarden_headers)
+    file(CONFIGURE OUTPUT headers.cpp CONTENT "")
+    add_library(jobwarden_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/headers.cpp)
+    target_link_libraries(jobwarden_headers PRIVATE fmt::fmt)
+    target_precompile_headers(jobwarden_headers PRIVATE
+        <algorithm> <chrono> <cmath> <filesystem> <functional> <future> <map> <memory> <optional>
+        <set> <span> <string> <variant> <vector> <fmt/format.h>)
+  endif()
+  target_precompile_headers(${target} REUSE_FROM jobwarden_headers)
 endfunction()
 
 # Makes a text file available to C++ as a string literal: #include "<path>.inc".

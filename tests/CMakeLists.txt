@@ -53,16 +53,13 @@ target_compile_options(unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20260105 max_success=10000")
 
-jobwarden_pytest(program --numprocesses=5 --dist=loadfile --ignore=tests/frameworks
-                 --ignore=tests/install tests)
+if(JOBWARDEN_SANITIZE)
+  include(sanitized.cmake)
+  return()
+endif()
+# They mostly wait. Each file stays with one worker, because its tests may share a server.
+jobwarden_pytest(program --numprocesses=6 --dist=loadfile
+                 --ignore=tests/frameworks --ignore=tests/install tests)
 jobwarden_pytest(frameworks tests/frameworks)
 # What pytest returns when every module was skipped, as these are without PyTorch.
 set_tests_properties(frameworks PROPERTIES SKIP_RETURN_CODE 5)
-
-if(JOBWARDEN_SANITIZE)
-  # Python was not built with ASan, which has to be loaded first and would report Python's leaks.
-  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libasan.so
-                  OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
-  set_property(TEST library APPEND PROPERTY ENVIRONMENT
-               LD_PRELOAD=${asan}:libstdc++.so.6 LSAN_OPTIONS=detect_leaks=0)
-endif()

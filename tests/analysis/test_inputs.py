@@ -1,11 +1,11 @@
 """Sample CSVs and job archives, well-formed and not."""
 
 import gzip
-import json
 import os
 import re
 
 import pytest
+from archives import META, block, write_archive
 from harness import TESTS, one_line_error
 from made_up_jobs import write_samples
 
@@ -109,28 +109,6 @@ def test_bad_input_gets_one_line_and_stores_nothing(jobwarden, tmp_path, content
 def test_paths_that_hold_nothing(jobwarden):
     one_line_error(jobwarden.call("aggregate", "absent.csv"), "absent.csv", "No such file")
     one_line_error(jobwarden.call("aggregate", "bin"), "no job archive")
-
-
-META = {
-    "jobId": 7,
-    "cluster": "c",
-    "startTime": 1767607200,
-    "duration": 100,
-    "jobState": "timeout",
-    "resources": [{"hostname": "n1"}],
-}
-
-
-def block(unit, *series):
-    listed = [{"hostname": "n1", "id": "0", "data": data} for data in series]
-    return {"unit": unit, "timestep": 60, "series": listed}
-
-
-def write_archive(folder, data, meta=META):
-    folder.mkdir(parents=True)
-    (folder / "meta.json").write_text(json.dumps(meta))
-    (folder / "data.json").write_text(data if isinstance(data, str) else json.dumps(data))
-    return folder
 
 
 def test_an_archives_accelerators_are_gpus(jobwarden, tmp_path):

@@ -180,7 +180,7 @@ def test_pauses_are_shaded_under_the_thresholds(browser, jobwarden, gpu, trainer
         assert browser.share(0, colour) > 0, colour
     assert "resume 80 °C" in browser.text
     assert "critical 99 °C" in browser.text
-    assert "allow only 1 check" in browser.text
+    assert "Nothing to report from a job this short" in browser.text
     assert browser.run("return document.querySelector('.finding.fine')") is None
 
 
@@ -240,7 +240,7 @@ def test_hostile_text_stays_text(browser, jobwarden, tmp_path):
 def test_a_job_of_one_reading_has_a_page(browser, jobwarden, tmp_path):
     (tmp_path / "one.csv").write_text("time,node,metric,id,value\n1767607200,n1,mem_free,,5e9\n")
     browser.open(page_of(jobwarden, "aggregate", "one.csv"))
-    assert "Too short" in browser.text
+    assert "Nothing to report" in browser.text
     assert "mem_free" in browser.text
 
 

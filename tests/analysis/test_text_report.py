@@ -158,3 +158,20 @@ def test_a_site_changes_and_adds_rules(jobwarden, lazy_gpu, tmp_path, config, me
 def test_a_bad_rule_is_refused_with_its_line(jobwarden, lazy_gpu, tmp_path, config, words):
     (tmp_path / "site.toml").write_text(config)
     one_line_error(jobwarden.call("aggregate", lazy_gpu, "--config", "site.toml"), *words)
+
+
+def test_gpus_lead_and_constant_rows_wait_behind_all(jobwarden, tmp_path):
+    levels = {"mem_total": 64e9, "lustre_read": 0, "energy_sum": 400, "mem_free": 1e9}
+    series = {("n1", name, ""): value for name, value in levels.items()}
+    series |= {("n1", "cpu_usage_user", ""): 50, ("n1", "gpu_utilization", 0): 0}
+    log = write_samples(tmp_path / "s.csv", series)
+
+    def rows(*options):
+        text = jobwarden.call("aggregate", log, *options).stdout
+        table = text[text.index("\nMetric") :].split("\n\n")[0]
+        return [line.split()[0] for line in table.splitlines()[2:]], text
+
+    shown, text = rows()
+    assert shown == ["gpu_utilization", "cpu_usage_user", "mem_free", "energy_sum"]
+    assert "2 constant metrics; --all" in text
+    assert rows("--all")[0] == [*shown, "lustre_read", "mem_total"]

@@ -8,8 +8,8 @@ import time
 
 import pytest
 from cluster_site import write_files
-from e2e.sampling import OFTEN, await_samples
 from harness import FAKE_SYSTEM, await_frozen, replace_file
+from sampling import OFTEN, await_samples
 
 HOURS = 8 * 3600
 

@@ -42,7 +42,9 @@ def test_hooks_never_wait_for_the_store(site):
         hung.bind(str(site.folder / ".s.PGSQL.5432"))
         hung.listen()
         hung.setblocking(False)
-        site.job("7", 0, 10, "--store", f"postgresql:///none?host={site.folder}")
+        config = site.folder / "hung.toml"
+        config.write_text(f'store = "postgresql:///none?host={site.folder}"')
+        site.job("7", 0, 10, "--config", config)
         with pytest.raises(BlockingIOError):
             hung.accept()
     assert everywhere(site) == [("7", 0, 10, "completed")]

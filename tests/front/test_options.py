@@ -1,7 +1,10 @@
 """Flags, variables and config files."""
 
+import re
+
 import pytest
 from harness import TESTS, one_line_error
+from help_pages import help_pages
 
 CASE = TESTS / "cases/two-sockets-plus-base.csv"
 
@@ -81,3 +84,19 @@ def test_a_config_file_takes_switches_and_lists(jobwarden, trainer, tmp_path):
 def test_a_bad_config_names_its_line(jobwarden, tmp_path, text, words):
     (tmp_path / "c.toml").write_text(text)
     one_line_error(jobwarden.call("aggregate", CASE, "--config", "c.toml"), *words)
+
+
+@pytest.mark.parametrize("command", ["run", "import", "agent", "worker"])
+def test_an_empty_value_of_any_option_is_one_line(jobwarden, tmp_path, command):
+    """Labels too long for a string's own buffer show if a half-made request is freed twice."""
+    page = help_pages(jobwarden, command)[command]
+    options = set(re.findall(r"^  (--[\w-]+) [A-Z]+\b", page, re.M))
+    labels = options & {"--job-id", "--cluster", "--node", "--publish-dir"}
+    usual = [f"{option}={'x' * 40}" for option in labels]
+    usual.append(f"--store=postgresql:///none?host={tmp_path}")
+    if command == "import":
+        usual[-1] = TESTS / "cases/three-steps.csv"
+    # An empty list of arguments is a choice.
+    for option in sorted(options - {"--resume-args", "--cpu-args"}):
+        job = ["--", "true"] * (command == "run")
+        one_line_error(jobwarden.call(command, *usual, f"{option}=", *job), option)

@@ -182,7 +182,7 @@ std::vector<Target> recording_targets() {
           {"two_files",
            read_two_files,
            {"time,node,metric,id,value\n1767607200,n1,mem_free,,1\n\f" + kDmonSeed,
-            kLikwidTableSeed + "\f" + kProtocolSeed}},
+            kLikwidTableSeed + "\fmem,host=n1 free=1 1767607200\n"}},
           {"job_archive", read_archive, {kArchiveSeed}},
           {"spool", read_resealed_spool, {spool_seed()}}};
 }

@@ -1,5 +1,5 @@
-// The rows of the state machine are tested on the real program, in tests/e2e. These are the
-// cases that would take it minutes, or that depend on the order of two events.
+// The rows of the state machine are tested on the real program, in test_state_machine.py. These are
+// the cases that would take it minutes, or that depend on the order of two events.
 
 #include "guard/policy/policy.hpp"
 

@@ -21,6 +21,12 @@ def test_nothing_is_linked_to_a_driver_or_to_the_build(prefix, file):
     assert not re.search(f"nvidia|cuda|libpq|{re.escape(str(BUILD))}", needs)
 
 
+def test_the_library_needs_no_database(prefix):
+    needs = output_of("ldd", prefix / "lib/libjobwarden.so")
+    assert "libc.so" in needs
+    assert not re.search("sqlite|libpq", needs)
+
+
 def test_a_job_runs_where_no_driver_can_be_loaded(prefix, tmp_path):
     (tmp_path / "libnvidia-ml.so.1").write_text("Hides a real one.")
     run = (prefix / "bin/jobwarden", "run", "--json", "-", "--", "/bin/true")

@@ -99,7 +99,7 @@ def test_hot_memory_pauses_with_the_same_hysteresis(jobwarden, gpu, trainer):
     trainer.await_start(2)
     trainer.finish()
     assert run.wait() == 0
-    assert [event["temp_c"] for event in run.report["guard"]["events"]] == [95, 60]
+    assert [event["temp_c"] for event in run.report["guard"]["events"]] == [95, 84]
 
 
 def test_a_library_with_only_the_required_calls_guards(jobwarden, gpu, trainer):

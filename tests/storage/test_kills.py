@@ -14,10 +14,10 @@ import time
 from pathlib import Path
 
 import pytest
-from e2e.sampling import OFTEN, await_samples
-from e2e.test_inputs import META, block, write_archive
+from archives import META, block, write_archive
 from harness import FAKE_SYSTEM, TESTS, strict_json, wait_for
 from made_up_jobs import query
+from sampling import OFTEN, await_samples
 
 SMALL = TESTS / "cases/three-steps.csv"
 

@@ -17,12 +17,13 @@ Result<GpuOrder> parse_gpu_order(std::string_view text) {
 
 int agent_command(const Settings& settings, const Operands& /*none*/) {
   using namespace std::chrono_literals;
-  run_agent({.sampling = {.node = settings.text("node").value_or(short_host_name()),
-                          .cluster = settings.text("cluster"),
-                          .sysroot = settings.text("sysroot").value_or("/"),
-                          .site_counters = settings.catalogue().site_counters(),
-                          .step = settings.seconds("sample-interval-seconds").value_or(60s),
-                          .gpu_order = settings.parsed("gpu-order", parse_gpu_order)},
+  const NodeSampling sampling{.node = settings.text("node").value_or(short_host_name()),
+                              .cluster = settings.text("cluster"),
+                              .sysroot = settings.text("sysroot").value_or("/"),
+                              .site_counters = settings.catalogue().site_counters(),
+                              .step = settings.seconds("sample-interval-seconds").value_or(60s),
+                              .gpu_order = settings.parsed("gpu-order", parse_gpu_order)};
+  run_agent({.sampling = sampling,
              .node_is_given = settings.has("node"),
              .store = cluster_store_from(settings),
              .spool = HostSpool::for_writing(settings.text("spool-dir")),

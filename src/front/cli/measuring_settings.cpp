@@ -42,32 +42,31 @@ FindingOptions finding_options_from(const Settings& settings) {
 
 RecordingRequest recording_request_from(const Settings& settings, const Operands& paths,
                                         ProgressLine& progress) {
-  const auto nodes = settings.parsed("nodes", expand_host_list);
   const auto start = settings.time("start");
   const auto end = settings.time("end");
   if (start && end && *start > *end) throw Failure("--start is after --end");
-  RecordingRequest request{
-      .paths = {paths.begin(), paths.end()},
-      .reading = {.catalogue = settings.catalogue(),
-                  .zone = settings.zone(),
-                  .node =
-                      nodes && nodes->size() == 1 ? std::optional(nodes->front()) : std::nullopt,
-                  .start = start,
-                  .progress = std::bind_front(&ProgressLine::show, &progress),
-                  .threads = useful_threads(),
-                  .memory_cap = memory_cap(settings),
-                  .end = end,
-                  .regions = regions_in(settings)},
-      .job_id = settings.text("job-id"),
-      .nodes = nodes,
-      .start = start,
-      .end = end,
-      .labels = {settings.text_for_this_call("cluster"), settings.text_for_this_call("user"),
-                 settings.text_for_this_call("project")},
-      .usual_labels = {settings.text("cluster"), settings.text("user"), settings.text("project")},
-      .aggregate = aggregate_options_from(settings),
-      .findings = finding_options_from(settings),
-      .memory_cap_is_firm = settings.has("max-memory-mb")};
+  RecordingRequest request{{paths.begin(), paths.end()}, {settings.catalogue()}};
+  request.job_id = settings.text("job-id");
+  request.nodes = settings.parsed("nodes", expand_host_list);
+  request.start = start;
+  request.end = end;
+  request.labels = {settings.text_for_this_call("cluster"), settings.text_for_this_call("user"),
+                    settings.text_for_this_call("project")};
+  request.usual_labels = {settings.text("cluster"), settings.text("user"),
+                          settings.text("project")};
+  request.aggregate = aggregate_options_from(settings);
+  request.findings = finding_options_from(settings);
+
+  ReadOptions& reading = request.reading;
+  reading.zone = settings.zone();
+  if (request.nodes && request.nodes->size() == 1) reading.node = request.nodes->front();
+  reading.start = start;
+  reading.end = end;
+  reading.regions = regions_in(settings);
+  reading.progress = std::bind_front(&ProgressLine::show, &progress);
+  reading.threads = useful_threads();
+  reading.memory_cap = memory_cap(settings);
+  request.memory_cap_is_firm = settings.has("max-memory-mb");
   if (settings.text_for_this_call("max-memory-mb")) {
     request.on_uncapped_input = [] {
       log_line("warning: --max-memory-mb holds only for input that is all sample CSVs");

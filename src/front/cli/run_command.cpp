@@ -15,10 +15,12 @@ std::uint64_t bytes_in(double megabytes) { return static_cast<std::uint64_t>(meg
 
 RunRequest run_request_from(const Settings& settings, const Operands& command) {
   const double days = settings.non_negative("keep-raw-days").value_or(30);
+  // Apart, since GCC 12 frees a nested aggregate twice if a later member throws.
+  const RunLabels labels{settings.text("job-id"), settings.text("cluster"),
+                         settings.text("project"), settings.is_on("store-command")};
   return {
       .command = command,
-      .labels = {settings.text("job-id"), settings.text("cluster"), settings.text("project"),
-                 settings.is_on("store-command")},
+      .labels = labels,
       .guard = guard_options_from(settings),
       .aggregate = aggregate_options_from(settings),
       .findings = finding_options_from(settings),

@@ -39,15 +39,16 @@ std::set<std::string> published_metrics(const Settings& settings) {
 }  // namespace
 
 int worker_command(const Settings& settings, const Operands& /*none*/) {
+  const Publishing publishing{.metrics = published_metrics(settings),
+                              .accounting = accounting_from(settings),
+                              .folder = settings.text("publish-dir"),
+                              .admin_comment = settings.is_on("admin-comment")};
   const WorkerOptions options{
       .store = cluster_store_from(settings),
       .spool = HostSpool(settings.text("spool-dir")),
       .aggregate = aggregate_options_from(settings),
       .findings = finding_options_from(settings),
-      .publishing = {.metrics = published_metrics(settings),
-                     .accounting = accounting_from(settings),
-                     .folder = settings.text("publish-dir"),
-                     .admin_comment = settings.is_on("admin-comment")},
+      .publishing = publishing,
       .settle = from_seconds(settings.non_negative("settle-seconds").value_or(180)),
       .longest_job = capped_seconds(settings.positive("max-job-hours").value_or(336) * 3600),
       .keep_samples = capped_seconds(settings.non_negative("keep-raw-days").value_or(30) * 86'400),

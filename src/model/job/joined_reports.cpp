@@ -87,8 +87,8 @@ void add_figures(JobReport& report, const JobReport& other) {
   }
 }
 
-void remove_figures(JobReport& report, const std::vector<std::string>& metrics) {
-  const auto goes = [&](std::string_view name) { return std::ranges::count(metrics, name) > 0; };
+void remove_figures(JobReport& report, const JobReport& other) {
+  const auto goes = [&](std::string_view name) { return other.metric(name) != nullptr; };
   std::erase_if(report.metrics, [&](const MetricSummary& metric) { return goes(metric.name); });
   std::erase_if(report.plots.timelines, [&](const Timeline& plot) { return goes(plot.metric); });
   std::erase_if(report.plots.heat_maps, [&](const HeatMap& plot) { return goes(plot.metric); });

@@ -15,8 +15,8 @@ JobReport combine(const JobReport& first, const JobReport& second);
 /// those of `other` were made from a part of the picture.
 void add_figures(JobReport& report, const JobReport& other);
 
-/// Takes out these metrics, with their plots and the totals that follow from them.
-void remove_figures(JobReport& report, const std::vector<std::string>& metrics);
+/// Takes out the metrics that `other` has, with their plots and the totals that follow from them.
+void remove_figures(JobReport& report, const JobReport& other);
 
 /// The metrics of `report` that `other` has too, but with other figures.
 std::vector<std::string> metrics_in_conflict(const JobReport& report, const JobReport& other);

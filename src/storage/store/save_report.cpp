@@ -19,18 +19,13 @@ bool has_all_metrics_of(const JobReport& report, const JobReport& other) {
 
 JobReport extended_by(const StoredRecord& record, const JobReport& imported, Saving how) {
   JobReport stored = record.report;
-  if (const auto names = metrics_in_conflict(stored, imported); !names.empty()) {
-    if (how == Saving::adding) {
-      throw Failure(
-          ErrorKind::refused,
-          "job {} has other figures for {} in the store; give --replace to lose those, or another "
-          "--job-id",
-          excerpt(stored.job.id), name_some(names));
-    }
-    remove_figures(stored, names);
-    if (!stored.findings.empty())
-      stored.warnings.push_back("the findings were made before an import replaced " +
-                                name_some(names));
+  const auto changed = metrics_in_conflict(stored, imported);
+  if (how == Saving::adding && !changed.empty()) {
+    throw Failure(
+        ErrorKind::refused,
+        "job {} has other figures for {} in the store; give --replace to lose those, or another "
+        "--job-id",
+        excerpt(stored.job.id), name_some(changed));
   }
   // Then no figure is lost, and the labels and findings may be newer.
   if (!record.is_measured() && has_all_metrics_of(imported, stored))
@@ -42,6 +37,15 @@ JobReport extended_by(const StoredRecord& record, const JobReport& imported, Sav
         "give {}another --job-id",
         excerpt(stored.job.id), format_utc(stored.job.span.start), format_utc(stored.job.span.end),
         name_some(stored.job.nodes), record.is_measured() ? "" : "--replace to lose those, or ");
+  }
+  if (how == Saving::replacing) {
+    // As a run's own spool has.
+    if (!record.scheduled_key && has_all_metrics_of(imported, stored))
+      return combine(imported, stored);
+    remove_figures(stored, imported);
+    if (!changed.empty() && !stored.findings.empty())
+      stored.warnings.push_back("the findings were made before an import replaced " +
+                                name_some(changed));
   }
   JobReport report = combine(stored, imported);
   add_figures(report, imported);
