@@ -1,7 +1,7 @@
 # A front for the presets in CMakePresets.json, which also installs what they need.
 
-# Each module as one file: much faster from nothing. JOBWARDEN_UNITY=OFF is faster after an edit.
-export JOBWARDEN_UNITY ?= ON
+# File by file, so that an edit costs seconds. ON takes each module as one: faster from nothing.
+export JOBWARDEN_UNITY ?= OFF
 
 .PHONY: build demo test bench clean
 

@@ -19,6 +19,7 @@ BENCHMARKS = {
     "aggregate": aggregation.beside_peers,
     "aggregate-large": aggregation.ten_times_larger,
     "sample": sampling_cost.beside_peers,
+    "sample-default": sampling_cost.with_default_sources,
     "sample-large": sampling_cost.on_a_large_node,
     "sample-long": sampling_cost.a_million_samples,
     "guard": guarding.reaction,

@@ -81,6 +81,17 @@ def beside_peers(table: Table, folder: Path) -> None:
         table.row(f"{name}, among {OTHER_PROCESSES} more processes", f"{crowded[name]:.0f} us")
 
 
+def with_default_sources(table: Table, folder: Path) -> None:
+    table.heading(f"sample: every source of this machine, for one sample each {INTERVAL} s")
+    with (
+        cluster_store() as store,
+        monitors.run(folder / "run", IN_STEP) as run,
+        monitors.agent(folder / "agent", store, (*IN_STEP, *NO_SHIPPING)) as agent,
+    ):
+        for name, cost in microseconds_a_sample({"run": run, "agent": agent}).items():
+            table.row(name, f"{cost:.0f} us")
+
+
 def on_a_large_node(table: Table, folder: Path) -> None:
     table.heading("sample: 256 threads, 4 GPUs and every source; the hardware is made up")
     gpus = FakeGpus(folder)

@@ -93,8 +93,16 @@ def sweeps(cards, apart, step, count=5):
 
 @pytest.mark.parametrize(
     ("cards", "apart", "step", "count"),
-    [(1, 0, 0.1, 5), (1, 0, 5, 5), (4, 0.001, 1, 1), (8, 0.03, 1, 5), (2, 0.004, 0.1, 30)]
-    + [(4, 0.02, 0.1, 30), (4, 0.6, 5, 10), (1, 0, 0.5, 40)],
+    [
+        (1, 0, 0.1, 5),
+        (1, 0, 5, 5),
+        (4, 0.001, 1, 1),
+        (8, 0.03, 1, 5),
+        (2, 0.004, 0.1, 30),
+        (4, 0.02, 0.1, 30),
+        (4, 0.6, 5, 10),
+        (1, 0, 0.5, 40),
+    ],
 )
 def test_cards_without_an_index_are_told_apart_by_their_place(read, cards, apart, step, count):
     power = read(log("timestamp", *sweeps(cards, apart, step, count)))["metrics"]["gpu_power"]
