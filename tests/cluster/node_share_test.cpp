@@ -38,6 +38,8 @@ TEST(NodeShare, ACpusetOfTheWholeNodeYieldsToTheSchedulersCount) {
 
 TEST(NodeShare, HalfTheCpusAreEveryCoreUnlessTheSchedulerCountsThreads) {
   EXPECT_EQ(share_of_four(tenant_with(2)), 1);
+  EXPECT_TRUE(decide_share({tenant_with(2), {}, 4}).count_is_of_cores);
+  EXPECT_FALSE(decide_share({tenant_with(4), {}, 4}).count_is_of_cores);
   EXPECT_EQ(decide_share({tenant_with(2), {}, 4, true}).charged.mean_or(-1), 0.5);
   EXPECT_EQ(share_of_four(tenant_with(2), {tenant_with(1)}), 0.5);
 }

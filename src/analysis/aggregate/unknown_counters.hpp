@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/job/aggregation.hpp"
 #include "model/samples/catalogue.hpp"
 #include "model/samples/sample_set.hpp"
 

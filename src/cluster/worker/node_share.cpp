@@ -42,6 +42,8 @@ void share_cpus(const NodeEvidence& evidence, bool is_alone, JobShare& share) {
   const bool lacks_size = evidence.node_cpus == 0 && job.grant.cpu_count.value_or(0) > 0;
   share.is_whole = has_all_cpus(own, evidence, is_alone) && !lacks_size;
   share.is_known = share.is_whole || !own.takes_rest;
+  share.count_is_of_cores =
+      share.is_whole && !own.takes_rest && !is_nearly_all(own.count, evidence.node_cpus);
   share.is_crowded = share.is_whole && !is_alone;
 
   std::vector<Claim> others;

@@ -29,9 +29,10 @@ struct NodeEvidence {
 
 /// What of a node counts for a job.
 struct JobShare {
-  bool is_known = true;     ///< If not, the job is charged nothing of the node.
-  bool is_whole = true;     ///< Every CPU's readings are the job's.
-  bool is_crowded = false;  ///< Other jobs had some of the same CPUs.
+  bool is_known = true;            ///< If not, the job is charged nothing of the node.
+  bool is_whole = true;            ///< Every CPU's readings are the job's.
+  bool is_crowded = false;         ///< Other jobs had some of the same CPUs.
+  bool count_is_of_cores = false;  ///< It is whole only because its count was taken to be.
   Shares charged;
   int cpu_count = 0;                             ///< 0 if unknown.
   std::optional<std::vector<std::string>> cpus;  ///< Nothing for all; none if unknown.

@@ -9,6 +9,7 @@ JobShare ShareTally::add(const JobNode& node) {
   JobShare share = decide_share(node.evidence);
   rows_.push_back(sql_row(key_, grant.node, share.cpus, share.gpus, node.sessions));
   if (node.sessions && node.rows.empty()) namesakes_.push_back(grant.node);
+  if (share.count_is_of_cores) counted_in_cores_.push_back(grant.node);
   if (share.is_crowded) crowded_.push_back(grant.node);
   if (!share.is_known && node.evidence.node_cpus == 0 && node.evidence.others.empty()) {
     unsized_.push_back(grant);
@@ -41,6 +42,9 @@ void ShareTally::finish(PostgresConnection& store, InputFacts& facts) {
   warn(crowded_,
        "other jobs had the same CPUs of {}: the figures include theirs, and the hours and the "
        "energy are divided among them");
+  warn(counted_in_cores_,
+       "the job is charged all of {}: it was alone there, and its CPU count is half of the node's, "
+       "which is taken to count cores and not threads");
   warn(unknown_,
        "the job's share of {} is unknown, and so are its node-hours and cpu_j: that takes the "
        "number of its CPUs from the scheduler, and of the node's from an agent");

@@ -21,6 +21,7 @@ class ShareTally {
   std::vector<SqlRow> rows_;
   std::vector<std::string> partial_;
   std::vector<std::string> crowded_;
+  std::vector<std::string> counted_in_cores_;
   std::vector<std::string> unknown_;
   std::vector<std::string> namesakes_;
   std::vector<NodeGrant> unsized_;

@@ -3,6 +3,7 @@
 #include "analysis/aggregate/aggregate.hpp"
 #include "analysis/findings/findings.hpp"
 #include "cluster/publish/deliveries.hpp"
+#include "storage/shipping/host_spool.hpp"
 
 namespace jobwarden {
 

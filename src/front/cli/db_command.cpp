@@ -1,6 +1,7 @@
 #include "cluster/worker/setup.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
+#include "front/cli/output.hpp"
 #include "storage/store/store_location.hpp"
 
 namespace jobwarden {

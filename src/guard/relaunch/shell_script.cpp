@@ -219,7 +219,8 @@ std::vector<ShellCommand> commands_of(std::string_view script) {
     if (first == "function") {
       next_block = {functions[word_of(list, 1)], true};
     } else if (first == "{") {
-      blocks.push_back(std::exchange(next_block, std::nullopt).value_or(blocks.back()));
+      blocks.push_back(next_block.value_or(blocks.back()));
+      next_block.reset();
     } else if (first == "}" && blocks.size() > 1) {
       blocks.pop_back();
     } else if (first == "do" || first == "done") {

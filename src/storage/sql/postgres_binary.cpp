@@ -162,7 +162,8 @@ SqlValue decode_value(unsigned type, std::string_view bytes) {
 
 std::string copy_data(const std::vector<SqlRow>& rows) {
   // The signature, no flags, no extension.
-  std::string bytes = std::string("PGCOPY\n\xff\r\n") + std::string(9, '\0');
+  std::string bytes = "PGCOPY\n\xff\r\n";
+  bytes.resize(bytes.size() + 9);
   for (const SqlRow& row : rows) {
     put_integer(bytes, row.size(), 2);
     for (const SqlValue& value : row) {
