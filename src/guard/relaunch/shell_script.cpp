@@ -208,7 +208,7 @@ std::vector<ShellCommand> commands_of(std::string_view script) {
   auto functions = functions_in(lists);
   std::vector<ShellCommand> commands;
   std::vector<ShellBlock> blocks(1);
-  std::optional<ShellBlock> next_block;
+  ShellBlock next_block = blocks.back();
   bool arguments_replaced = false;
   int loops = 0;
   std::string before;
@@ -219,10 +219,10 @@ std::vector<ShellCommand> commands_of(std::string_view script) {
     if (first == "function") {
       next_block = {functions[word_of(list, 1)], true};
     } else if (first == "{") {
-      blocks.push_back(next_block.value_or(blocks.back()));
-      next_block.reset();
+      blocks.push_back(next_block);
     } else if (first == "}" && blocks.size() > 1) {
       blocks.pop_back();
+      next_block = blocks.back();
     } else if (first == "do" || first == "done") {
       loops += first == "do" ? 1 : -1;
     } else if ((first == "shift" && loops > 0) || (first == "set" && word_of(list, 1) == "--")) {
