@@ -273,3 +273,9 @@ def test_a_long_import_shows_progress_on_a_terminal(jobwarden, tmp_path):
         jobwarden.launch([PROGRAM, "import", "big.gz"], stderr=stderr)
         os.set_blocking(terminal, False)
         wait_for(lambda: re.search(rb"Reading 'big.gz': \d+ %", screen.read(4096) or b""))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_its_mark_is_refused_by_name(jobwarden, tmp_path, encoding):
+    (tmp_path / "s.csv").write_text("time,node,metric,id,value\n1,n1,load,,1\n", encoding)
+    one_line_error(jobwarden.call("aggregate", "s.csv"), "s.csv:1", "UTF-16")

@@ -127,7 +127,8 @@ Energy JobEnergy::finish(std::size_t silent_nodes, double silent_share,
   }
   energy.gpu_j = gpus_.total(silent_nodes, static_cast<double>(silent_nodes), "gpu_j", warnings);
   if (energy.gpu_j && !gpus_without_power_.empty())
-    warnings.push_back("gpu_j leaves out what reported no power: " + name_some(gpus_without_power_));
+    warnings.push_back("gpu_j leaves out what reported no power: " +
+                       name_some(gpus_without_power_));
   return energy;
 }
 

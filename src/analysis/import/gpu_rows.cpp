@@ -89,7 +89,8 @@ std::vector<std::size_t> places_by_time(const GpuRowList& rows, const std::strin
   // Rows a second apart are what `nvidia-smi -l 1` gives for one card.
   constexpr Duration kLongestPause = std::chrono::milliseconds(900);
   const GpuRow* odd = &rows.front();
-  for (Duration pause = kLongestPause; pause > std::chrono::milliseconds(2); pause = pause * 3 / 4) {
+  for (Duration pause = kLongestPause; pause > std::chrono::milliseconds(2);
+       pause = pause * 3 / 4) {
     const Sweeps sweeps(rows, pause);
     if (sweeps.usual_size() > kMostGpusInSweep || !sweeps.stand_apart() ||
         (sweeps.count() == 1 && pause > kSurelyOneSweep))

@@ -44,6 +44,8 @@ SampleHeader find_sample_header(Input& input) {
     const auto line = input.next_line();
     if (!line) break;
     if (trim(*line).empty()) continue;
+    if (line->size() > 1 && line->find('\0') < 2)
+      throw Failure("{}: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", input.where());
     for (const char separator : kSeparators) {
       SampleHeader header = read_as_sample_header(*line, separator);
       const auto where = input.where();

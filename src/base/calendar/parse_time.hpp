@@ -4,7 +4,8 @@
 
 namespace jobwarden {
 
-/// Epoch seconds (or ms, us, ns, told apart by size), or ISO 8601. `zone` is for one that names none.
+/// Epoch seconds (or ms, us, ns, told apart by size), or ISO 8601.
+/// `zone` is for a time that names none.
 Result<Time> parse_time(std::string_view text, const TimeZone& zone);
 
 /// "Z", "+01", "+0100" or "-03:30".

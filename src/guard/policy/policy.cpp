@@ -80,8 +80,7 @@ void Policy::handle(const policy::Heats& heats) {
     cause_.reset();
     stop(Cause::heat);
   }
-  const GpuHeat& hottest = *std::ranges::max_element(
-      heats.gpus, {}, &GpuHeat::rank);
+  const GpuHeat& hottest = *std::ranges::max_element(heats.gpus, {}, &GpuHeat::rank);
   if (hottest.heat == Heat::critical) {
     on_critical(hottest);
   } else if (is_starting() && !all_valid) {
