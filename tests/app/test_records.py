@@ -65,6 +65,22 @@ def test_totals_count_a_node_and_a_gpu_once_however_many_runs_had_them(jobwarden
     assert total["gpu_kwh"] == pytest.approx(hours * watts / 1000, rel=0.01)
 
 
+def test_runs_on_cards_of_their_own_count_in_full(jobwarden, gpu):
+    gpu.add()
+    gpu.set(60, index=1, power_mw=250000)
+    script = "until [ -e go ]; do sleep 0.01; done"
+    runs = [jobwarden.start(*OFTEN, "--gpus", at, command=["sh", "-c", script]) for at in (0, 1)]
+    wait_for(lambda: len(spools(jobwarden)) == 2, "both spools")
+    for spool in spools(jobwarden):
+        await_samples(jobwarden, spool=spool)
+    (jobwarden.folder / "go").touch()
+    assert [run.wait() for run in runs] == [0, 0]
+    (total,) = jobwarden.json("usage")
+    hours = sum(run.report["job"]["duration_s"] for run in runs) / 3600
+    assert total["gpu_hours"] == pytest.approx(hours)
+    assert total["gpu_kwh"] == pytest.approx(hours * 0.25)
+
+
 def test_totals_count_energy_once_when_overlapping_runs_draw_unevenly(jobwarden, any_store, gpu):
     def run_until(name):
         command = ["sh", "-c", f"until [ -e {name} ]; do sleep 0.01; done"]
@@ -147,6 +163,24 @@ def test_an_import_that_would_change_a_figure_needs_replace(jobwarden, finished_
         assert report[part] == finished_run[part]
 
 
+def test_a_log_of_other_cards_replaces_nothing(jobwarden, finished_run):
+    log = log_around(jobwarden, finished_run, "gpu_power", 7)
+    head, rows = log.read_text().split("\n", 1)
+    log.write_text(f"{head}\n{rows}{rows.replace(',gpu_power,0,', ',gpu_power,1,')}")
+    refusal = jobwarden.call("import", log, "--job-id", "ft", "--replace")
+    one_line_error(refusal, "gpu_power of 1 GPU", "of 2")
+    assert jobwarden.json("jobs") == [finished_run]
+
+
+def test_a_replaced_import_takes_its_warning_along(jobwarden, finished_run):
+    (jobwarden.folder / "smi.csv").write_text("index, temperature.memory\n0, 70\n0, 70\n")
+    succeed(jobwarden, "import", "smi.csv", "--job-id", "last")
+    assert "smi.csv" in succeed(jobwarden, "report", "ft").stdout
+    log = log_around(jobwarden, finished_run, "gpu_memory_temperature", 7)
+    succeed(jobwarden, "import", log, "--job-id", "last", "--replace")
+    assert "smi.csv" not in succeed(jobwarden, "report", "ft").stdout
+
+
 def test_an_import_of_nothing_but_a_counter_leaves_the_reason(jobwarden, finished_run):
     log = log_around(jobwarden, finished_run, "tokens_total", 0)
     head, *rows = log.read_text().splitlines()
@@ -177,6 +211,8 @@ def test_an_import_that_does_not_fit_the_record_says_so(jobwarden, finished_run,
     one_line_error(refusal, "these readings are from", "on n1")
     assert jobwarden.json("jobs") == [finished_run]
     assert "kept as another job" in succeed(jobwarden, "import", log, "--job-id", "ft").stderr
+    (tmp_path / "smi.csv").write_text("index, temperature.memory\n0, 70\n0, 70\n")
+    assert "added to its record" in succeed(jobwarden, "import", "smi.csv", "--job-id", "ft").stderr
 
 
 def test_an_import_must_say_which_run_it_is_for(jobwarden):

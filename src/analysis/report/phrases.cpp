@@ -17,9 +17,9 @@ constexpr Duration kShortJob = std::chrono::minutes(5);
 
 // GPUs, CPU, memory, energy.
 constexpr auto kLeadingMetrics = std::to_array<std::string_view>(
-    {"gpu_utilization", "gpu_temperature", "gpu_thermal_throttle", "gpu_power", "gpu_memory_used",
-     "job_cpu_cores", "cpu_usage_user", "cpu_usage_system", "flops", "ipc", "job_memory",
-     "mem_free", "mem_bandwidth", "energy_sum"});
+    {"gpu_utilization", "gpu_temperature", "gpu_memory_temperature", "gpu_thermal_throttle",
+     "gpu_power", "gpu_memory_used", "job_cpu_cores", "cpu_usage_user", "cpu_usage_system", "flops",
+     "ipc", "job_memory", "mem_available", "mem_free", "mem_bandwidth", "energy_sum"});
 
 std::string_view outcome_phrase(JobState state) {
   switch (state) {

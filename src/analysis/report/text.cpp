@@ -83,8 +83,9 @@ bool says_nothing(const MetricSummary& metric) {
   const bool is_constant =
       figures.min_p10 == figures.max_p90 &&
       std::abs(figures.mean - figures.max_p90) <= 1e-6 * std::abs(figures.mean);
-  if (!is_constant || metric.name == "gpu_utilization" || metric.name == "job_cpu_cores")
-    return false;
+  const bool shows_idleness = metric.name == "gpu_utilization" || metric.name == "job_cpu_cores" ||
+                              metric.name == "cpu_usage_user";
+  if (!is_constant || shows_idleness) return false;
   return figures.mean == 0 || !is_a_leading_metric(metric.name);
 }
 

@@ -5,27 +5,28 @@
 namespace jobwarden {
 namespace {
 
+constexpr std::string_view kOfImported = "of the imported ";
+
 template <class Value>
 void fill_in(std::optional<Value>& value, const std::optional<Value>& other) {
   if (!value) value = other;
 }
 
 void add_totals(JobReport& report, const JobReport& other) {
-  // A file knows nothing of the node's other jobs, but those have no part in a run's own GPUs.
-  if (report.allocation.gpus && report.allocation.gpus == other.allocation.gpus) {
+  // A file knows nothing of the node's other jobs, and may hold their GPUs too.
+  const bool is_shared = report.allocation.shared;
+  if (report.allocation.gpus ? report.allocation.gpus == other.allocation.gpus : !is_shared) {
     fill_in(report.energy.gpu_j, other.energy.gpu_j);
+    fill_in(report.allocation.gpus, other.allocation.gpus);
     fill_in(report.efficiency.gpu_percent, other.efficiency.gpu_percent);
   }
-  if (report.allocation.shared) return;
+  if (is_shared) return;
   if (!report.energy.cpu_j && other.energy.cpu_j) {
     const auto gpu_j = report.energy.gpu_j;
     report.energy = other.energy;
     report.energy.gpu_j = gpu_j;
   }
-  fill_in(report.energy.gpu_j, other.energy.gpu_j);
-  fill_in(report.allocation.gpus, other.allocation.gpus);
   fill_in(report.efficiency.cpu_percent, other.efficiency.cpu_percent);
-  fill_in(report.efficiency.gpu_percent, other.efficiency.gpu_percent);
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ void add_figures(JobReport& report, const JobReport& other) {
   }
   for (const std::string& warning : other.warnings) {
     if (std::ranges::count(report.warnings, warning) == 0)
-      report.warnings.push_back(fmt::format("of the imported {}: {}", name_some(added), warning));
+      report.warnings.push_back(fmt::format("{}{}: {}", kOfImported, name_some(added), warning));
   }
 }
 
@@ -92,9 +93,18 @@ void remove_figures(JobReport& report, const JobReport& other) {
   std::erase_if(report.metrics, [&](const MetricSummary& metric) { return goes(metric.name); });
   std::erase_if(report.plots.timelines, [&](const Timeline& plot) { return goes(plot.metric); });
   std::erase_if(report.plots.heat_maps, [&](const HeatMap& plot) { return goes(plot.metric); });
+  std::erase_if(report.warnings, [&](std::string_view warning) {
+    if (!warning.starts_with(kOfImported)) return false;
+    const auto names = split(split(warning.substr(kOfImported.size()), ':').front(), ',');
+    return std::ranges::all_of(names, goes, trim);
+  });
+  // Only the totals that add_figures() can give back.
+  if (report.allocation.gpus == other.allocation.gpus) {
+    if (goes("gpu_power")) report.energy.gpu_j.reset();
+    if (goes("gpu_utilization")) report.efficiency.gpu_percent.reset();
+  }
+  if (report.allocation.shared) return;
   if (goes("energy_sum")) report.energy.cpu_j.reset();
-  if (goes("gpu_power")) report.energy.gpu_j.reset();
-  if (goes("gpu_utilization")) report.efficiency.gpu_percent.reset();
   if (goes("cpu_usage_user")) report.efficiency.cpu_percent.reset();
 }
 

@@ -17,6 +17,18 @@ bool has_all_metrics_of(const JobReport& report, const JobReport& other) {
   });
 }
 
+/// A log of other cards than the job's would leave its hours and its energy at odds.
+void require_same_gpus(const JobReport& stored, const JobReport& imported) {
+  for (const MetricSummary& metric : imported.metrics) {
+    const MetricSummary* old = stored.metric(metric.name);
+    if (old == nullptr || old->scope != Scope::gpu || old->series == metric.series) continue;
+    throw Failure(ErrorKind::refused,
+                  "job {} has {} of {}, and the files have it of {}; give the readings of just the "
+                  "job's cards",
+                  excerpt(stored.job.id), metric.name, counted(old->series, "GPU"), metric.series);
+  }
+}
+
 JobReport extended_by(const StoredRecord& record, const JobReport& imported, Saving how) {
   JobReport stored = record.report;
   const auto changed = metrics_in_conflict(stored, imported);
@@ -39,6 +51,7 @@ JobReport extended_by(const StoredRecord& record, const JobReport& imported, Sav
         name_some(stored.job.nodes), record.is_measured() ? "" : "--replace to lose those, or ");
   }
   if (how == Saving::replacing) {
+    require_same_gpus(stored, imported);
     // As a run's own spool has.
     if (!record.scheduled_key && has_all_metrics_of(imported, stored))
       return combine(imported, stored);
