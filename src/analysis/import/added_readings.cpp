@@ -76,8 +76,8 @@ void add_readings(GaugeTrack& sum, const GaugeTrack& more) {
     const auto other =
         std::ranges::lower_bound(more.readings, time - step / 2, {}, &Reading<double>::time);
     const bool is_of_round = other != more.readings.end() && other->time <= time + step / 2;
-    value =
-        value && is_of_round && other->value ? std::optional(*value + *other->value) : std::nullopt;
+    const auto added = is_of_round ? other->value : std::nullopt;
+    value = value && added ? std::optional(value.value_or(0) + *added) : std::nullopt;
   }
 }
 

@@ -28,6 +28,7 @@ std::string cut_line_warning(std::string_view where, std::string_view line) {
 
 Input::Input(const Path& path, const ReadProgress& progress)
     : name_(path == "-" ? "standard input" : path.string()),
+      // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the std::function owns it
       stream_(open_byte_stream(path, name_, progress)) {
   std::error_code unknown;
   if (const auto size = std::filesystem::file_size(path, unknown); !unknown) size_on_disk_ = size;

@@ -70,8 +70,9 @@ Result<TimeZone> TimeZone::named(std::string_view name) {
 
 std::optional<Time> TimeZone::time_of(LocalTime shown) const {
   const absl::CivilSecond civil = absl::CivilSecond() + shown.time_since_epoch().count();
-  if (!rules_->zone) return time_by_c_library(civil);
-  const auto found = rules_->zone->At(civil);
+  const auto& zone = rules_->zone;
+  if (!zone) return time_by_c_library(civil);
+  const auto found = zone->At(civil);
   if (found.kind != absl::TimeZone::TimeInfo::UNIQUE) return std::nullopt;
   return from_abseil(found.pre);
 }
@@ -83,7 +84,7 @@ Time TimeZone::start_of_next_month(Time time) const {
 }
 
 std::string TimeZone::format(Time time, const char* pattern) const {
-  if (rules_->zone) return absl::FormatTime(pattern, for_abseil(time), *rules_->zone);
+  if (const auto& zone = rules_->zone) return absl::FormatTime(pattern, for_abseil(time), *zone);
   const std::tm fields = by_c_library(for_abseil(time));
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), pattern, &fields)};

@@ -14,7 +14,8 @@ class Occupancy {
     counted_ += static_cast<double>(step) * claim.count;
     if (claim.takes_rest) taking_rest_ += step;
     for (const int unit : claim.units) {
-      if ((holders_[unit] += step) == 0) holders_.erase(unit);
+      holders_[unit] += step;
+      if (holders_[unit] == 0) holders_.erase(unit);
     }
   }
 

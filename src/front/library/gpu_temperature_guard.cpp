@@ -23,7 +23,7 @@ struct GPUTemperatureGuard::State {
   Result<probe::GpuTemperature> read() {
     const std::scoped_lock lock(reading);
     auto temperature = thermometer.read();
-    if (temperature && temperature->core_c) last_c = *temperature->core_c;
+    if (const auto core_c = temperature ? temperature->core_c : std::nullopt) last_c = *core_c;
     return temperature;
   }
 

@@ -31,8 +31,8 @@ std::optional<std::string> sort_track(std::vector<Reading<Value>>& readings) {
       *++kept = *next;
     } else if (next->value) {
       if (kept->value && kept->value != next->value && !conflict)
-        conflict =
-            fmt::format("{} and {} at {}", *kept->value, *next->value, format_utc(kept->time));
+        conflict = fmt::format("{} and {} at {}", kept->value.value_or(0), next->value.value_or(0),
+                               format_utc(kept->time));
       *kept = *next;
     }
   }
