@@ -19,10 +19,11 @@ jobwarden_module(node/process USES os)
 jobwarden_module(node/gpu USES os samples)
 jobwarden_module(node/sources USES process samples PRIVATE tomlplusplus::tomlplusplus)
 jobwarden_module(node/probe USES gpu sources spool)
+jobwarden_module(node/power USES gpu process)
 
 jobwarden_module(guard/policy USES probe)
 jobwarden_module(guard/relaunch USES policy)
-jobwarden_module(guard/supervisor USES relaunch)
+jobwarden_module(guard/supervisor USES power relaunch)
 
 jobwarden_module(analysis/input USES calendar os PRIVATE PkgConfig::zstd ZLIB::ZLIB)
 jobwarden_module(analysis/import USES input spool PRIVATE nlohmann_json::nlohmann_json)
@@ -37,7 +38,7 @@ jobwarden_module(storage/cluster_store USES store)
 jobwarden_module(storage/shipping USES cluster_store)
 
 jobwarden_module(cluster/scheduler USES input store)
-jobwarden_module(cluster/agent USES gpu scheduler shipping sources)
+jobwarden_module(cluster/agent USES power scheduler shipping sources)
 jobwarden_module(cluster/publish USES cluster_store report scheduler)
 jobwarden_module(cluster/worker USES aggregate findings publish shipping sources)
 

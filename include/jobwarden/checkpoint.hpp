@@ -71,6 +71,9 @@ class Checkpointer {
   std::optional<Path> step_done(std::uint64_t step) {
     if (!active()) return std::nullopt;
     unsaved_step_ = step;
+    // Requeueing such a job would never end.
+    if (step <= 1 && !resolved_ && !checkpoint_detail::variable("SLURM_RESTART_COUNT").empty())
+      link_->tell("anew");
     if (!link_->asked()) {
       const bool due = options_.every_steps > 0 && step % options_.every_steps == 0;
       return due ? save(step) : std::nullopt;
@@ -88,6 +91,7 @@ class Checkpointer {
   /// Saves now, which also answers a request. Returns where; nothing in a fork or once closed.
   std::optional<Path> save(std::uint64_t step) {
     if (!active()) return std::nullopt;
+    link_->announce_save();
     Path path = training_.save(step, write_, options_.keep);
     unsaved_step_.reset();
     link_->tell("checkpoint " + path.string());

@@ -66,6 +66,12 @@ class Fit:
     def is_connected(self) -> bool:
         return self._session.link.connected
 
+    def pulse(self) -> None:
+        self._session.link.pulse()
+
+    def announce_save(self) -> None:
+        self._session.link.announce_save()
+
     def finish(self) -> None:
         if self._is_on_disk:
             self._session.acknowledge()
@@ -154,7 +160,10 @@ class Fit:
         random_state = data.random_state(trainer, with_device=True)
         write = functools.partial(self._write, random_state)
         try:
-            path = self._folder.save(session.ranks, session.training, trainer.global_step, write)
+            with session.link.saving():
+                path = self._folder.save(
+                    session.ranks, session.training, trainer.global_step, write
+                )
         finally:
             # The script's own hooks for saving may have drawn random numbers.
             data.set_random_state(trainer, random_state)

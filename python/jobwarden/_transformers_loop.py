@@ -66,6 +66,9 @@ class PausableLoop:
             )
         )
 
+    def pulse(self) -> None:
+        self._session.link.pulse()
+
     def finish(self) -> None:
         try:
             if self._final is not None:
@@ -157,7 +160,8 @@ class PausableLoop:
 
     def _save_for_pause(self) -> Path:
         session, step = self._session, self._trainer.state.global_step
-        return self._pauses.save(session.ranks, session.training, step, self._write_into)
+        with session.link.saving():
+            return self._pauses.save(session.ranks, session.training, step, self._write_into)
 
     def _write_into(self, folder: Path) -> None:
         trainer, ranks, note = self._trainer, self._session.ranks, self._note()
@@ -187,6 +191,7 @@ class PausableLoop:
         path = self._pauses.path.with_name(f"checkpoint-{self._trainer.state.global_step}")
         session.ranks.on_first(session.training.record)
         session.ranks.on_first(lambda: folders.claim(path, note))
+        session.link.announce_save()
         save(*positional, **named)
         session.ranks.wait_for_all()
         with contextlib.suppress(FileNotFoundError):  # The rotation can take the newest.

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _lightning_files as files
 from ._lightning_fit import Fit, Start
-from .checkpoint import _job
+from .checkpoint import _job, _last_words
 from .checkpoint._folder import CheckpointFolder, require_positive
 from .checkpoint._training import NO_VALUE, Resume, Training
 
@@ -71,8 +71,18 @@ class CheckpointCallback(Callback):
             self._ignoring_signal = _swap_handler(signal.SIG_DFL, signal.SIG_IGN)
 
     def on_save_checkpoint(self, trainer: Trainer, pl_module: Any, checkpoint: Any) -> None:
-        if self._fit is not None and _job.slurm_job():
+        if self._fit is None:
+            return
+        self._fit.announce_save()
+        if _job.slurm_job():
             checkpoint[files.FOLLOWS] = str(self._fit.last_checkpoint)
+
+    def on_before_backward(self, *_: Any, **_named: Any) -> None:
+        if self._fit is not None:
+            self._fit.pulse()
+
+    # A long validation is no hang, and nor is a step of many batches.
+    on_validation_batch_end = on_before_backward
 
     def teardown(self, trainer: Trainer, pl_module: Any, stage: str) -> None:
         try:
@@ -82,6 +92,7 @@ class CheckpointCallback(Callback):
             self._leave()
 
     def on_exception(self, trainer: Trainer, pl_module: Any, exception: BaseException) -> None:
+        _last_words.tell_exception(exception)
         self._leave()
 
     def __getstate__(self) -> dict[str, Any]:

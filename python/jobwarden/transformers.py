@@ -102,6 +102,13 @@ class CheckpointCallback(TrainerCallback):
         _take_over_from_jit(trainer)
         session.link.signals.catch()
 
+    def on_prediction_step(self, *_: Any, **_named: Any) -> None:
+        if CheckpointCallback._loop is not None:
+            CheckpointCallback._loop.pulse()
+
+    # A long evaluation is no hang, and nor is a step of many batches.
+    on_substep_end = on_step_end = on_prediction_step
+
     def on_train_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
     ) -> None:

@@ -9,7 +9,6 @@ import sqlite3
 import subprocess
 
 import pytest
-from cluster_site import require
 from harness import (
     PROGRAM,
     TESTS,
@@ -17,6 +16,7 @@ from harness import (
     assert_guarded_to_its_own_exit,
     await_frozen,
     await_running,
+    require,
     strict_json,
     wait_for,
 )

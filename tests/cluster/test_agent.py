@@ -9,8 +9,8 @@ import time
 
 import psycopg2
 import pytest
-from cluster_site import STATISTICS, Site, require, write_files
-from harness import one_line_error, wait_for
+from cluster_site import STATISTICS, Site, write_files
+from harness import one_line_error, require, wait_for
 from postgres import SERVER_USER, Postgres
 
 SLUID = "sEKNKTV3WPV500"

@@ -191,6 +191,35 @@ Status nvmlDeviceGetPowerUsage(Device device, unsigned* milliwatts) {
   return read(device, "power_mw", milliwatts);
 }
 
+Status nvmlDeviceGetPowerManagementLimitConstraints(Device device, unsigned* lowest,
+                                                    unsigned* highest) {
+  const Status status = read(device, "lowest_limit_mw", lowest);
+  return status == kSuccess ? read(device, "limit_mw", highest) : status;
+}
+
+/// A limit outlives its setter. The lines of its file are the limits that were set.
+static std::string limit_file(Device device) {
+  return state_path() + "." + device->prefix + "limits";
+}
+
+Status nvmlDeviceGetPowerManagementLimit(Device device, unsigned* milliwatts) {
+  const Status status = read(device, "limit_mw", milliwatts);
+  std::ifstream file(limit_file(device));
+  for (unsigned set = 0; file >> set;) *milliwatts = set;
+  return status;
+}
+
+Status nvmlDeviceSetPowerManagementLimit(Device device, unsigned milliwatts) {
+  unsigned lowest = 0;
+  unsigned highest = 0;
+  const Status status = nvmlDeviceGetPowerManagementLimitConstraints(device, &lowest, &highest);
+  if (status != kSuccess) return status;
+  if (std::getenv("FAKE_NVML_AS_ROOT") == nullptr) return kNoPermission;
+  if (milliwatts < lowest || milliwatts > highest) return kInvalidArgument;
+  std::ofstream(limit_file(device), std::ios::app) << milliwatts << '\n';
+  return kSuccess;
+}
+
 Status nvmlDeviceGetMemoryInfo_v2(Device device, MemoryV2* memory) {
   if (needs_privileges(device)) return kNoPermission;
   return memory->version == 0x02000028 ? read(device, "memory_used", &memory->used)

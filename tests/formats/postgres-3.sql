@@ -90,7 +90,15 @@ END) STORED,
     restarting_ns bigint,
     base_stated bigint DEFAULT 0 NOT NULL,
     cpu_j_part double precision DEFAULT 1 NOT NULL,
-    gpu_j_part double precision DEFAULT 1 NOT NULL
+    gpu_j_part double precision DEFAULT 1 NOT NULL,
+    cause_kind text,
+    cause_text text,
+    cause_message text,
+    checkpoint_ns bigint,
+    checkpoint_path text,
+    retries bigint DEFAULT 0 NOT NULL,
+    requeues bigint,
+    cappings text DEFAULT ''::text NOT NULL
 );
 CREATE FUNCTION public.sees_every_job() RETURNS boolean
     LANGUAGE sql STABLE

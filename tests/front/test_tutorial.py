@@ -41,7 +41,9 @@ def test_the_tutorial_does_what_it_says(jobwarden, gpu, tmp_path):
         if not line.startswith("step 20"):
             assert without_numbers(line) in printed, (line, shell.stdout)
     last_line = runs[0].splitlines()[-1]
-    assert shell.stdout.splitlines().count(last_line) == 2
+    assert shell.stdout.splitlines().count(last_line) == 4
+    assert "exit 124" in shell.stdout
+    assert "retry 1 of 3" in shell.stdout
 
     folder = tmp_path / "build/tutorial"
     report = strict_json((folder / "job.json").read_text())

@@ -8,6 +8,7 @@
 #include "cluster/agent/agent_socket.hpp"
 #include "cluster/scheduler/attempts.hpp"
 #include "cluster/scheduler/logs.hpp"
+#include "cluster/scheduler/running_job.hpp"
 #include "model/spool/spool_format.hpp"
 #include "targets.hpp"
 
@@ -104,6 +105,9 @@ const std::string kPbsSeed =
 std::vector<Target> scheduler_targets() {
   return {{"sacct", read_sacct_output, {kSacctSeed}},
           {"pbs_log", read_pbs_records, {kPbsSeed}},
+          {"qstat",
+           [](std::string_view text) { or_throw(end_in_qstat(text)); },
+           {"Resource_List.walltime = 01:00:00\nstime = Mon Jan  5 10:00:00 2026\n"}},
           {"agent_message", read_agent_message, {body_of(notice_seed())}}};
 }
 

@@ -21,6 +21,10 @@ GuardOptions any_options() {
                        .checkpoint_grace = 5s};
   if (one_in(4)) options.max_restarts = pick(3);
   if (one_in(4)) options.max_cooling = 20s;
+  if (one_in(3)) options.checkpoint_every = 3s;
+  if (one_in(3)) options.retries = 2;
+  if (one_in(5)) options.hang_timeout = 30s;
+  if (one_in(5)) options.time_limit = 100s;
   return options;
 }
 
@@ -39,6 +43,7 @@ struct SimulatedJob {
   bool saved_since_thaw = false;
   bool proven = false;  // A verdict since that save has found no obstacle.
   bool has_saved = false;
+  bool has_hung = false;
   bool must_not_be_relaunched = false;
   std::optional<int> exit_code;
 };
@@ -200,7 +205,13 @@ class World {
   }
 
   void obey(const policy::Say& remark) {
-    must_end_ = must_end_ || remark.text.ends_with("giving up");
+    must_end_ = must_end_ || remark.text.ends_with("giving up") ||
+                remark.text.starts_with("the time limit");
+    if (remark.text.starts_with("the job has hung")) job_.has_hung = true;
+    if (remark.text.starts_with("the job failed (")) {
+      RC_ASSERT(++retries_ <= options_.retries);
+      RC_ASSERT(job_.has_hung || job_.exit_code.value_or(0) != 0);
+    }
   }
 
   void obey(policy::Inspect inspection) {
@@ -218,7 +229,7 @@ class World {
   }
 
   void obey(keeper::Kill /*order*/) {
-    const bool is_a_pause = job_.root_alive && !must_end_;
+    const bool is_a_pause = job_.root_alive && !must_end_ && !job_.has_hung;
     if (is_a_pause && options_.on_hot != OnHot::restart) {
       RC_ASSERT(options_.on_hot == OnHot::automatic);
       RC_ASSERT(job_.proven || (blind_ && job_.saved_since_thaw));
@@ -229,7 +240,7 @@ class World {
   void obey(policy::Launch launch) {
     RC_ASSERT(!job_.alive);
     RC_ASSERT(!job_.must_not_be_relaunched);
-    RC_ASSERT(!on_cpu_);
+    RC_ASSERT(!on_cpu_ || (launch.on_cpu && (launch.after_failure || options_.checkpoint_every)));
     RC_ASSERT(launch.resume == (launches_ > 0));
     if (launch.on_cpu) {
       RC_ASSERT(options_.switch_on_thermal);
@@ -238,7 +249,7 @@ class World {
       RC_ASSERT(launches_ > 0 || std::ranges::all_of(heats_, [](Heat heat) {
                   return heat == Heat::cool || heat == Heat::warm;
                 }));
-      RC_ASSERT(launches_ <= options_.max_restarts.value_or(launches_));
+      RC_ASSERT(launches_ - retries_ <= options_.max_restarts.value_or(launches_));
     }
     ++launches_;
     on_cpu_ = launch.on_cpu;
@@ -263,6 +274,7 @@ class World {
   std::deque<policy::Event> in_flight_;
   SimulatedJob job_;
   int launches_ = 0;
+  int retries_ = 0;
   bool on_cpu_ = false;
   bool paused_ = false;
   bool blind_ = false;

@@ -53,6 +53,46 @@ class PolicyTest : public testing::Test {
   std::vector<policy::Action> actions;
 };
 
+class RelaunchCostTest : public PolicyTest {
+ protected:
+  /// Whether the pause after one with these times kills the job.
+  bool restarts_again(Duration cooling, Duration relaunch) {
+    start({.telemetry_timeout = 1h});
+    ask_a_hot_job();
+    send(keeper::Saved{});
+    find({.resume_reaches = true});
+    send(keeper::Gone{});
+    now += cooling;
+    read(Heat::cool);
+    now += relaunch;
+    send(policy::SignOfLife{});
+    ask_a_hot_job();
+    send(keeper::Saved{});
+    EXPECT_TRUE(did<keeper::Freeze>());
+    find({.resume_reaches = true});
+    return did<keeper::Kill>();
+  }
+};
+
+TEST_F(RelaunchCostTest, OnlyALongRelaunchAfterAShortCoolingTurnsToFreezing) {
+  EXPECT_FALSE(restarts_again(5s, 20s));
+  EXPECT_TRUE(restarts_again(5s, 9s));
+  EXPECT_TRUE(restarts_again(30s, 20s));
+}
+
+TEST_F(PolicyTest, ASlowSaveBringsTheLastOneForward) {
+  start({.telemetry_timeout = 1h, .requeue = true, .checkpoint_every = 10min});
+  send(policy::EndsAt{1000s});
+  wait(10min);
+  send(keeper::Asked{});
+  now += 50s;
+  send(keeper::Saved{});
+  wait(249s);
+  EXPECT_FALSE(did<keeper::RequestCheckpoint>());
+  wait(1s);
+  EXPECT_TRUE(did<keeper::RequestCheckpoint>());
+}
+
 TEST_F(PolicyTest, ARestartLastsUntilTheLastSignOfLifeAndIsUnknownWithoutOne) {
   start({.on_hot = OnHot::restart, .checkpoint_grace = 60s});
   send(policy::SignOfLife{});

@@ -71,7 +71,7 @@ template <class Ours, class Theirs>
 constexpr bool kSameCall = false;
 template <class... Ours, class... Theirs>
 constexpr bool kSameCall<Status(Ours...), nvmlReturn_t(Theirs...)> =
-    (passed_alike<Ours, Theirs>() && ...);
+    std::conjunction_v<std::bool_constant<passed_alike<Ours, Theirs>()>...>;
 
 #define SAME_CALL(Ours, function) static_assert(kSameCall<Ours, decltype(function)>)
 
@@ -93,6 +93,9 @@ SAME_CALL(Get<Utilization>, nvmlDeviceGetUtilizationRates);
 SAME_CALL(Get<Memory>, nvmlDeviceGetMemoryInfo);
 SAME_CALL(Get<MemoryV2>, nvmlDeviceGetMemoryInfo_v2);
 SAME_CALL(Get<unsigned>, nvmlDeviceGetPowerUsage);
+SAME_CALL(Get<unsigned>, nvmlDeviceGetPowerManagementLimit);
+SAME_CALL(GetRange, nvmlDeviceGetPowerManagementLimitConstraints);
+SAME_CALL(SetNumber, nvmlDeviceSetPowerManagementLimit);
 SAME_CALL(Get<unsigned>, nvmlDeviceGetMaxMigDeviceCount);
 SAME_CALL(Get<unsigned long long>, nvmlDeviceGetCurrentClocksEventReasons);
 SAME_CALL(Get<unsigned long long>, nvmlDeviceGetCurrentClocksThrottleReasons);

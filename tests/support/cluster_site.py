@@ -3,23 +3,15 @@
 import csv
 import itertools
 import json
-import os
 import threading
 import time
 
-import pytest
 from harness import PROGRAM, replace_file, strict_json, wait_for
 from postgres import sql
 
 STATISTICS = ("median_avg", "median_stddev", "min_p10", "max_p90")
 QUICKLY = ("--sample-interval-seconds", 0.1, "--flush-interval-seconds", 0.1)
 LAYOUT_KEYS = itertools.count(1)
-
-
-def require(is_there, what):
-    if not is_there:
-        assert not os.environ.get("JOBWARDEN_REQUIRE_CLUSTER"), f"these tests need {what}"
-        pytest.skip(f"needs {what}")
 
 
 def write_files(root, files):

@@ -29,6 +29,12 @@ def shared_data(name):
     return path
 
 
+def require(is_there, what):
+    if not is_there:
+        assert not os.environ.get("JOBWARDEN_REQUIRE_CLUSTER"), f"these tests need {what}"
+        pytest.skip(f"needs {what}")
+
+
 def wait_for(condition, what="the condition", timeout=PATIENCE_S):
     """Returns the condition's first true value."""
     deadline = time.monotonic() + timeout
@@ -91,6 +97,11 @@ class FakeGpus:
         for name, value in fields.items():
             self.state[name] = " ".join(map(str, value)) if isinstance(value, list) else value
         replace_file(self.path, "".join(f"{name}={value}\n" for name, value in self.state.items()))
+
+    def limits(self, index=0):
+        """The power limits that a card was set to, in watts."""
+        log = self.path.with_name(f"{self.path.name}.{index}.limits")
+        return [int(line) / 1000 for line in log.read_text().split()] if log.exists() else []
 
     def reads(self):
         log = self.path.with_name(self.path.name + ".reads")

@@ -1,13 +1,13 @@
 """A real two-node Slurm with the installed hooks, in a network namespace of its own."""
 
 import os
+import pwd
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from cluster_site import require
-from harness import PATIENCE_S, PROGRAM, TESTS
+from harness import PATIENCE_S, PROGRAM, TESTS, require
 
 HOSTS = ("controller", "n1", "n2")
 SERVERS = ("slurmctld", "slurmd", "slurmdbd", "munged", "mariadbd", "ip")
@@ -62,8 +62,9 @@ class Slurm:
         return home
 
     def call(self, *command, user="root", env=None, check=True):
+        group = pwd.getpwnam(user).pw_gid
         done = subprocess.run(
-            [*self.inside, "setpriv", f"--reuid={user}", "--regid=65534", "--clear-groups"]
+            [*self.inside, "setpriv", f"--reuid={user}", f"--regid={group}", "--clear-groups"]
             + [str(word) for word in command],
             cwd=self.home(user),
             env={**self.env, "HOME": str(self.home(user)), **(env or {})},

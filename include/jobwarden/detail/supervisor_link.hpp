@@ -2,11 +2,13 @@
 
 // Requests come in, acknowledgements go out.
 
+#include <chrono>
 #include <list>
 
 #include "caught_signal.hpp"
 #include "control_socket.hpp"
 #include "durable.hpp"
+#include "last_words.hpp"
 
 namespace jobwarden::checkpoint_detail {
 
@@ -15,6 +17,7 @@ class SupervisorLink {
  public:
   SupervisorLink() {
     socket_.send("register 1");
+    watch_for_uncaught_exceptions();
     const auto request =
         static_cast<int>(number(variable("JOBWARDEN_CHILD_SIGNAL")).value_or(SIGUSR1));
     bool request_ends = false;
@@ -45,7 +48,18 @@ class SupervisorLink {
     if (inexact_.empty()) tell(inexact_ = "inexact " + reason);
   }
 
+  /// Until the next call of asked(), no step is no sign of a hang.
+  void announce_save() {
+    if (!is_watched_for_hangs_) return;
+    next_pulse_ = {};
+    tell("saving");
+  }
+
   bool asked() {
+    if (is_watched_for_hangs_ && std::chrono::steady_clock::now() >= next_pulse_) {
+      next_pulse_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+      tell("step");
+    }
     if (!std::exchange(working_, true)) tell("working");
     while (hear(false)) {
     }
@@ -98,6 +112,8 @@ class SupervisorLink {
   std::string inexact_;
   bool run_is_ending_ = false;
   bool working_ = false;
+  bool is_watched_for_hangs_ = variable("JOBWARDEN_CHILD_PULSE") == "1";
+  std::chrono::steady_clock::time_point next_pulse_;
 };
 
 }  // namespace jobwarden::checkpoint_detail

@@ -8,5 +8,8 @@ with Checkpointer(save) as checkpoints:
 """
 
 from ._checkpointer import Checkpointer
+from ._last_words import watch_for_uncaught_exceptions
 
 __all__ = ["Checkpointer"]
+
+watch_for_uncaught_exceptions()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from . import _job
+from . import _job, _last_words
 from ._folder import CheckpointFolder, require_positive
 from ._session import Session
 from ._training import NO_VALUE, Resume
@@ -44,15 +44,17 @@ class Checkpointer:
         self._all_ranks_write = all_ranks_write
         self._session: Session | None = None
         self._unsaved_step: int | None = None
+        self._has_stepped = False
 
     def __enter__(self) -> Checkpointer:
         self._join()
         return self
 
-    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
-        if error_type is None:
+    def __exit__(self, _type: object, error: BaseException | None, _trace: object) -> None:
+        if error is None:
             self.close()
         else:
+            _last_words.tell_exception(error)
             # No save: the state may be half updated, and the other ranks are not waiting for one.
             self._leave()
 
@@ -76,6 +78,11 @@ class Checkpointer:
         if session is None:
             return None
         self._unsaved_step = step
+        if not self._has_stepped:
+            self._has_stepped = True
+            # Requeueing such a job would never end.
+            if step <= 1 and _job.is_requeued() and not session.training.resolved:
+                session.link.tell("anew")
         if session.any_rank_asked():
             path = session.try_to_save(partial(self._write_checkpoint, session, step))
             if path is not None:
@@ -107,9 +114,9 @@ class Checkpointer:
 
     def _write_checkpoint(self, session: Session, step: int) -> Path:
         writes = self._all_ranks_write or session.ranks.is_first
-        path = self._folder.save(
-            session.ranks, session.training, int(step), self._write if writes else lambda _: None
-        )
+        write = self._write if writes else lambda _: None
+        with session.link.saving():
+            path = self._folder.save(session.ranks, session.training, int(step), write)
         self._unsaved_step = None
         # Accelerate's save_state writes one of these on each rank that calls it.
         if 0 < len(list(path.rglob("random_states_*.pkl"))) < session.ranks.count:

@@ -34,6 +34,10 @@ def grace_seconds() -> float | None:
     return float(text) if text else None
 
 
+def is_watched_for_hangs() -> bool:
+    return _number("JOBWARDEN_CHILD_PULSE") > 0
+
+
 def supervisors_options() -> list[str]:
     """The names of the options that the supervisor may add to the command."""
     return os.environ.get("JOBWARDEN_CHILD_OPTIONS", "").split()

@@ -4,12 +4,18 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from . import _job
+from . import _identity, _job, _last_words
 from ._ranks import Ranks
 from ._supervisor import SupervisorLink
 from ._training import Training
 
 _log = logging.getLogger("jobwarden")
+
+
+def _group_of(addresses: set[str | None]) -> str:
+    """How many supervisors the ranks have, and a name for them. Empty if a rank has none."""
+    known = sorted(address for address in addresses if address)
+    return f"{len(known)} {_identity.digest(*known)}" if len(known) == len(addresses) else ""
 
 
 class Session:
@@ -30,8 +36,11 @@ class Session:
         training.id = everyone[0][0]
         here = sum(theirs == address for _, theirs in everyone)
         self.link.tell("register", str(here))
-        if here < self.ranks.count:
-            self.link.tell("apart")
+        self._is_apart = here < self.ranks.count
+        if self._is_apart:
+            self.link.tell("apart", _group_of({theirs for _, theirs in everyone}))
+        if _last_words.offer_stacks():
+            self.link.tell("stacks", str(_last_words.STACKS_SIGNAL))
         if not training.is_first:
             self.declare_inexact("a relaunch would go through the run's other trainings again")
         self.tell_how_it_resumes()
@@ -74,6 +83,7 @@ class Session:
             self.declare_inexact("the script does not call resolve()")
         elif self.training.takes_no_option and not self.link.connected:
             self.declare_inexact("the script takes no resume option and has no control socket")
-        if self.link.connected and self.link.asked():
+        # A rank that was not asked may still be restarted with one that was.
+        if self.link.connected and (self.link.asked() or self._is_apart):
             self.link.tell_files(_job.module_files())
         self.link.acknowledge()

@@ -2,21 +2,24 @@
 
 import collections
 import contextlib
+import math
 import os
 import selectors
 import socket
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
 
 from . import _durable, _job
 from ._signals import Signals, hold_out_until_saved
 
 _PATIENCE_S = 30
+_PULSE_S = 0.1
 _LONGEST_MESSAGE = 32_000
 
 _trainings_here: collections.Counter[str] = collections.Counter()
 
 
-def _connect() -> socket.socket | None:
+def connect() -> socket.socket | None:
     address = _job.control_address()
     if address is None:
         return None
@@ -35,7 +38,7 @@ def count_training(kind: str) -> tuple[int, int]:
     counts = (_trainings_here[kind], _trainings_here.total())
     _trainings_here[kind] += 1
     # Only the supervisor knows of those in other processes.
-    if _job.grace_seconds() is not None and (connection := _connect()):
+    if _job.grace_seconds() is not None and (connection := connect()):
         with connection, contextlib.suppress(OSError, ValueError):
             connection.send(f"begin {_job.local_rank()} {kind}".encode(), socket.MSG_NOSIGNAL)
             _, alike, in_all = connection.recv(64).split()
@@ -48,11 +51,12 @@ class SupervisorLink:
 
     def __init__(self) -> None:
         self._owner = os.getpid()
-        self._connection = _connect()
+        self._connection = connect()
         self._request: bytes | None = None
         self._let_go = b""
         self.run_is_ending = False
         self._working = False
+        self._next_pulse = 0.0 if _job.is_watched_for_hangs() else math.inf
         self._inexact = ""
         self._told_files: set[str] = set()
         self.signals = Signals(asks_by_signal=not self.connected)
@@ -92,7 +96,29 @@ class SupervisorLink:
             self._inexact = reason
             self.tell("inexact", reason)
 
+    def pulse(self) -> None:
+        """Says that the training is getting on, if the supervisor watches for a hang."""
+        if (now := time.monotonic()) >= self._next_pulse:
+            self._next_pulse = now + _PULSE_S
+            self.tell("step")
+
+    @contextlib.contextmanager
+    def saving(self) -> Iterator[None]:
+        """The time in this block is no sign of a hang."""
+        self.announce_save()
+        try:
+            yield
+        finally:
+            self.pulse()
+
+    def announce_save(self) -> None:
+        """Until the next pulse."""
+        if _job.is_watched_for_hangs():
+            self._next_pulse = 0.0
+            self.tell("saving")
+
     def asked(self) -> bool:
+        self.pulse()
         if not self._working:
             self._working = True
             self.tell("working")

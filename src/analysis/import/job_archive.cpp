@@ -48,6 +48,14 @@ JobState state_of(const std::string& name) {
   return state_name.parse(name).value_or(JobState::unknown);
 }
 
+std::optional<JobCause> cause_of(const std::string& state) {
+  if (state == "timeout") return plain_cause(CauseKind::time_limit);
+  if (state == "node_fail") return plain_cause(CauseKind::node_failure);
+  if (state == "preempted") return plain_cause(CauseKind::preempted);
+  if (state == "out_of_memory") return plain_cause(CauseKind::out_of_memory);
+  return std::nullopt;
+}
+
 Job read_job(const Json& meta, const TimeZone& zone) {
   const Time start = or_throw(parse_time(required_text(meta, "startTime"), zone));
   Job job{.id = required_text(meta, "jobId"),
@@ -56,6 +64,7 @@ Job read_job(const Json& meta, const TimeZone& zone) {
           .project = text_of(meta, "project"),
           .span = {start, start + seconds_of(meta, "duration")},
           .state = state_of(text_of(meta, "jobState").value_or(""))};
+  job.fate.cause = cause_of(text_of(meta, "jobState").value_or(""));
   for (const Json& resource : member(meta, "resources", &Json::is_array, "a list of nodes")) {
     job.nodes.push_back(required_text(resource, "hostname"));
   }
@@ -101,14 +110,17 @@ class MetricReader {
     return false;
   }
 
+  /// What is mapped but is no metric is the sockets' power, which is added up for each node.
+  Scope scope_of(const Mapping& mapping) const {
+    const Metric* metric = import_.catalogue.find(mapping.to.front());
+    return metric != nullptr ? metric->scope : Scope::node;
+  }
+
   void read(const std::string& name, const Json& data) {
     const Json& scopes = data[name];
     const bool outranked = is_outranked(name, data);
     const auto mapping = outranked ? std::nullopt : import_.catalogue.mapping_for(kFormat, name);
-    // What is mapped but is no metric is the sockets' power, which is added up for each node.
-    const Metric* metric = mapping ? import_.catalogue.find(mapping->to.front()) : nullptr;
-    const auto ours =
-        mapping ? std::optional(metric != nullptr ? metric->scope : Scope::node) : std::nullopt;
+    const auto ours = mapping ? std::optional(scope_of(*mapping)) : std::nullopt;
     const Json* block = nullptr;
     Scope scope = Scope::node;
     Scope finest = Scope::node;

@@ -67,6 +67,15 @@ std::string page_header(const Job& job, const TimeZone& zone) {
                      escaped(origin_in_words(job, zone)));
 }
 
+std::string fate_card(const JobReport& report) {
+  std::string lines;
+  for (const auto& [label, words] : fate_in_words(report))
+    lines += fmt::format("<p><b>{}:</b> {}</p>", label, escaped(words));
+  if (lines.empty()) return "";
+  return fmt::format("<div class=\"finding {}\">{}</div>\n", report.job.fate.cause ? "warning" : "",
+                     lines);
+}
+
 std::string finding_cards(const JobReport& report) {
   if (report.findings.empty()) {
     return fmt::format("<p class=\"finding {}\">{}.</p>\n", has_clean_bill(report) ? "fine" : "",
@@ -134,7 +143,9 @@ std::string figures_table(const JobReport& report) {
 
 std::string remarks(const JobReport& report) {
   std::vector<std::string> events;
-  events.reserve(report.guard.events.size());
+  events.reserve(report.guard.cappings.size() + report.guard.events.size());
+  for (const auto& capping : report.guard.cappings)
+    events.push_back(capping_in_words(capping, report.job));
   for (const auto& event : report.guard.events) events.push_back(event_in_words(event, report.job));
   std::vector<std::string> absences;
   for (const auto& [reason, metrics] : unavailable_by_reason(report))
@@ -171,7 +182,7 @@ std::string to_html(const JobReport& report, const Catalogue& catalogue, const T
 {}</body></html>
 )",
       escaped(report.job.id), kUplotStyle, kPageStyle, page_header(report.job, zone),
-      finding_cards(report), tiles(report),
+      fate_card(report) + finding_cards(report), tiles(report),
       html_has_charts() ? "The charts need JavaScript: open this file in a browser."
                         : "No charts: this jobwarden was built without uPlot.",
       section("All figures", figures_table(report)), remarks(report),

@@ -1,8 +1,12 @@
 #include "analysis/report/job_list.hpp"
 
+#include <ranges>
+
 #include "analysis/report/layout.hpp"
+#include "analysis/report/phrases.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "base/core/text.hpp"
+#include "model/job/requeued_job.hpp"
 
 namespace jobwarden {
 namespace {
@@ -10,6 +14,25 @@ namespace {
 std::string findings_in_brief(const std::vector<std::string>& rules) {
   if (rules.size() < 2) return rules.empty() ? "-" : rules.front();
   return fmt::format("{} +{}", rules.front(), rules.size() - 1);
+}
+
+std::string attempts_in_brief(std::span<const JobReport> runs, const RecordsTotal& total,
+                              const TimeZone& zone) {
+  std::vector<TableRow> rows{{"Attempt", "Run", "Started", "Duration", "State", "Cause"}};
+  for (const JobReport& run : std::views::reverse(runs)) {
+    const Job& job = run.job;
+    rows.push_back({std::to_string(std::int64_t{job.fate.requeues.value_or(0)} + 1),
+                    job.run.value_or("-"), zone.format(job.span.start, "%m-%d %H:%M"),
+                    format_duration(job.span.length()), std::string(state_name(job.state)),
+                    job.fate.cause ? std::string(cause_name(job.fate.cause->kind)) : "-"});
+  }
+  std::vector<std::string> sums{format_duration(total.time)};
+  if (total.node_hours) sums.push_back(format_figure(*total.node_hours) + " node-hours");
+  if (total.gpu_hours) sums.push_back(format_figure(*total.gpu_hours) + " GPU-hours");
+  if (total.measured_j) sums.push_back(kilowatt_hours(*total.measured_j) + " measured");
+  return format_table(rows, "rllrll") +
+         format_paragraph("Total",
+                          fmt::format("{} attempts: {}", total.attempts, join(sums, ", ")));
 }
 
 }  // namespace
@@ -37,6 +60,10 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
 }
 
 std::string runs_in_brief(std::span<const JobReport> runs, const TimeZone& zone) {
+  std::vector<const JobReport*> records;
+  records.reserve(runs.size());
+  for (const JobReport& run : runs) records.push_back(&run);
+  if (const auto total = total_of_attempts(records)) return attempts_in_brief(runs, *total, zone);
   std::vector<TableRow> rows{{"Run", "Started", "Duration", "State", "Exit", "Findings"}};
   for (const JobReport& run : runs) {
     const Job& job = run.job;

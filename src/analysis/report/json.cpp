@@ -5,6 +5,8 @@
 
 #include "analysis/report/usage_table.hpp"
 #include "base/core/units.hpp"
+#include "model/job/pauses.hpp"
+#include "model/job/requeued_job.hpp"
 
 namespace jobwarden {
 namespace {
@@ -39,6 +41,11 @@ Json job_json(const Job& job) {
                {"duration_s", plain(job.seconds())},
                {"state", state_name(job.state)},
                {"exit_code", or_null(job.exit_code)}};
+  json["cause"] = nullptr;
+  if (const auto& cause = job.fate.cause)
+    json["cause"] = {{"kind", cause_name(cause->kind)}, {"text", cause->full_text()}};
+  json["retries"] = job.fate.retries;
+  if (job.fate.requeues) json["requeues"] = *job.fate.requeues;
   if (job.name) json["name"] = *job.name;
   if (job.command) json["command"] = *job.command;
   if (job.run) json["run"] = *job.run;
@@ -59,6 +66,28 @@ Json metric_json(const MetricSummary& metric) {
       {"mean", figures.mean / divisor},
       {"coverage", metric.coverage},
       {"bucket_s", plain(metric.bucket_s)}};
+}
+
+Json checkpoint_json(const JobReport& report) {
+  const auto& saved = report.job.fate.last_checkpoint;
+  if (!saved) return nullptr;
+  return {{"time", format_utc(saved->time)},
+          {"elapsed_s", to_seconds(saved->time - report.job.span.start)},
+          {"path", or_null(saved->path)},
+          {"work_after_s", seconds_or_null(unsaved_work(report.job, report.guard))}};
+}
+
+Json cappings_json(const std::vector<PowerCapping>& cappings) {
+  Json list = Json::array();
+  for (const PowerCapping& capping : cappings) {
+    list.push_back({{"gpu", capping.gpu},
+                    {"capped_seconds", to_seconds(capping.time)},
+                    {"usual_w", plain(capping.usual_w)},
+                    {"lowest_w", plain(capping.lowest_w)},
+                    {"mean_w", plain(capping.mean_w)}});
+    if (capping.node) list.back()["node"] = *capping.node;
+  }
+  return list;
 }
 
 Json guard_json(const GuardHistory& guard, Time job_start) {
@@ -83,6 +112,7 @@ Json guard_json(const GuardHistory& guard, Time job_start) {
           {"pause_threshold_c", plain(guard.pause_c)},
           {"resume_threshold_c", plain(guard.resume_c)},
           {"critical_threshold_c", plain(guard.critical_c)},
+          {"power_caps", cappings_json(guard.cappings)},
           {"events", events}};
 }
 
@@ -112,8 +142,10 @@ Json job_usage_json(const JobReport& report) {
 Json report_json(const JobReport& report) {
   Json metrics = Json::object();
   for (const auto& metric : report.metrics) metrics[metric.name] = metric_json(metric);
+  Json job = job_json(report.job);
+  job["last_checkpoint"] = checkpoint_json(report);
   return {{"schema", 1},
-          {"job", job_json(report.job)},
+          {"job", job},
           {"metrics", metrics},
           {"unavailable", report.unavailable},
           {"energy",
@@ -147,7 +179,18 @@ std::string text_of(const Json& json) {
 
 std::string to_json(const JobReport& report, std::span<const JobReport> other_runs) {
   Json json = report_json(report);
-  for (const JobReport& run : other_runs) json["other_runs"].push_back(report_json(run));
+  std::vector<const JobReport*> records{&report};
+  for (const JobReport& run : other_runs) {
+    json["other_runs"].push_back(report_json(run));
+    records.push_back(&run);
+  }
+  if (const auto total = total_of_attempts(records)) {
+    json["attempts"] = {{"count", total->attempts},
+                        {"duration_s", plain(to_seconds(total->time))},
+                        {"node_hours", or_null(total->node_hours)},
+                        {"gpu_hours", or_null(total->gpu_hours)},
+                        {"measured_j", plain(total->measured_j)}};
+  }
   return text_of(json);
 }
 
@@ -198,8 +241,10 @@ std::string to_json(const Comparison& comparison) {
 }
 
 Readers readers_of(std::span<const JobReport> reports) {
-  const auto has_command = [](const JobReport& report) { return report.job.command.has_value(); };
-  return std::ranges::any_of(reports, has_command) ? Readers::owner : Readers::by_umask;
+  const auto has_secrets = [](const JobReport& report) {
+    return report.job.command || report.job.fate.has_secrets();
+  };
+  return std::ranges::any_of(reports, has_secrets) ? Readers::owner : Readers::by_umask;
 }
 
 }  // namespace jobwarden

@@ -7,6 +7,7 @@
 #include "analysis/report/layout.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "base/core/text.hpp"
+#include "model/job/pauses.hpp"
 
 namespace jobwarden {
 namespace {
@@ -148,6 +149,39 @@ std::string event_in_words(const GuardEvent& event, const Job& job) {
                      name_node ? " on " + event.node.value_or("") : "",
                      event.temp_c ? fmt::format(" at {:g} °C", *event.temp_c) : "",
                      format_duration(event.time - job.span.start), cause);
+}
+
+std::string capping_in_words(const PowerCapping& capping, const Job& job) {
+  const bool name_node = job.nodes.size() > 1 && capping.node;
+  return fmt::format(
+      "GPU {}{} was capped for {}, at {:.0f} W on average and {:.0f} W at the lowest, instead of "
+      "{:.0f} W",
+      capping.gpu, name_node ? " of " + capping.node.value_or("") : "",
+      format_duration(capping.time), capping.mean_w, capping.lowest_w, capping.usual_w);
+}
+
+std::vector<std::pair<std::string_view, std::string>> fate_in_words(const JobReport& report) {
+  const Job& job = report.job;
+  const Fate& fate = job.fate;
+  std::vector<std::pair<std::string_view, std::string>> lines;
+  if (fate.cause) {
+    lines.emplace_back(
+        "Cause", fmt::format("{} [{}]", fate.cause->full_text(), cause_name(fate.cause->kind)));
+  }
+  if (const auto& saved = fate.last_checkpoint; saved && job.state != JobState::completed) {
+    lines.emplace_back(
+        "Checkpoint",
+        fmt::format("the last was saved after {}, and {} of work came after it{}",
+                    format_duration(saved->time - job.span.start),
+                    format_duration(unsaved_work(job, report.guard).value_or(Duration{})),
+                    saved->path ? ": " + *saved->path : ""));
+  }
+  if (fate.retries > 0)
+    lines.emplace_back(
+        "Retries", fmt::format("it was launched again after {}", counted(fate.retries, "failure")));
+  if (const int requeues = fate.requeues.value_or(0); requeues > 0)
+    lines.emplace_back("Attempt", fmt::format("number {} of this job", std::int64_t{requeues} + 1));
+  return lines;
 }
 
 ScaledUnit unit_for_people(const MetricSummary& metric) {

@@ -44,4 +44,12 @@ std::string coverage_in_words(double coverage);
 
 std::map<std::string, std::vector<std::string>> unavailable_by_reason(const JobReport& report);
 
+/// "GPU 0 was capped for 2 h 10 min, at 431 W on average and 402 W at the lowest, instead of 600
+/// W".
+std::string capping_in_words(const PowerCapping& capping, const Job& job);
+
+/// A label and a sentence each for the cause, the last checkpoint and the tries, as far as they are
+/// news.
+std::vector<std::pair<std::string_view, std::string>> fate_in_words(const JobReport& report);
+
 }  // namespace jobwarden

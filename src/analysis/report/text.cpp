@@ -36,6 +36,7 @@ std::string verdict_lines(const JobReport& report, Painter paint) {
   const Job& job = report.job;
   std::string text = paint(
       kBold, format_paragraph("", fmt::format("Job {} {}", job.id, outcome_in_words(job)), 0));
+  for (const auto& [label, words] : fate_in_words(report)) text += format_paragraph(label, words);
   const std::string verdict = format_paragraph("Verdict", verdict_in_words(report));
   text += has_clean_bill(report) ? paint(kGreen, verdict) : verdict;
   for (const Finding& finding : report.findings) {
@@ -146,6 +147,8 @@ std::string guard_paragraph(const GuardHistory& guard, const Job& job) {
   constexpr std::size_t kMostEvents = 6;
   if (!guard.active) return "";
   std::string text = format_paragraph("Guard", pauses_in_words(guard));
+  for (const PowerCapping& capping : guard.cappings)
+    text += format_paragraph("", capping_in_words(capping, job));
   const std::size_t skipped = guard.events.size() - std::min(guard.events.size(), kMostEvents);
   if (skipped > 0) text += format_paragraph("", counted(skipped, "earlier event") + " in the JSON");
   for (const auto& event : std::span(guard.events).subspan(skipped))

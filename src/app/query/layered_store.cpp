@@ -62,8 +62,8 @@ class LayeredStore final : public Store {
     return joined(stored_->rows(keys, figures), unsaved_->rows(negated(keys), figures));
   }
 
-  bool holds_a_command(JobKeys keys) override {
-    return stored_->holds_a_command(keys) || unsaved_->holds_a_command(negated(keys));
+  bool holds_secrets(JobKeys keys) override {
+    return stored_->holds_secrets(keys) || unsaved_->holds_secrets(negated(keys));
   }
 
   Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) override {

@@ -53,7 +53,8 @@ Job identify_job(const RunLabels& labels, const JobNotice& scheduled,
           .nodes = {this_node()},
           .name = scheduled.name,
           .command = labels.store_command ? std::optional(command_line(command)) : std::nullopt,
-          .run = run_name(random_bits())};
+          .run = run_name(random_bits()),
+          .fate = {.requeues = parse_number<int>(variable("SLURM_RESTART_COUNT").value_or(""))}};
 }
 
 }  // namespace jobwarden

@@ -1,13 +1,17 @@
 #include "app/run/run_job.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
+#include "app/run/end_watch.hpp"
+#include "app/run/requeue.hpp"
 #include "app/run/run_identity.hpp"
 #include "app/run/run_record.hpp"
 #include "app/run/run_results.hpp"
 #include "app/run/step_folder.hpp"
 #include "app/run/step_member.hpp"
 #include "cluster/agent/agent_link.hpp"
+#include "cluster/scheduler/running_job.hpp"
 #include "model/spool/run_journal.hpp"
 #include "model/spool/spool_format.hpp"
 #include "node/sources/proc.hpp"
@@ -43,13 +47,20 @@ class JobRun {
     SignalInbox signals;
     signals.catch_signals(supervised_signals(supervision.guard));
     SupervisedRun run = supervise(supervision, signals);
+    const bool wants_requeue = settle_with_scheduler(
+        run, supervision.guard, end_ ? end_->known_end() : std::nullopt, audience_);
+    const bool requeues_step = step_ && supervision.guard.requeue;
+    const Requeue requeue(wants_requeue,
+                          requeues_step ? std::optional(step_->folder()) : std::nullopt);
     note_end(run);
+    bool is_last = true;
     try {
-      report(run);
+      is_last = report(run);
     } catch (const std::exception& error) {
       audience_.say(fmt::format("no report: {}", error.what()));
       journal_.keep();
     }
+    requeue.carry_out(is_last, signals, audience_);
     return run.outcome.exit_code;
   }
 
@@ -70,7 +81,8 @@ class JobRun {
               audience_.say((remark.warning ? "warning: " : "") + remark.text);
             },
         .progress =
-            [this](const GuardHistory& guard) {
+            [this](const GuardHistory& guard, const Fate& fate) {
+              note(fate);
               journal_.record(guard);
               agent_.tell(job_, guard);
             }};
@@ -85,7 +97,32 @@ class JobRun {
       step_->take_part(supervision);
       job_.run = run_named_after(step_->spool().parent_path());
     }
+    if (is_in_scheduled_job()) {
+      end_.emplace(step_ ? std::optional(step_->folder() / "end") : std::nullopt,
+                   step_ ? step_->tasks() : 1);
+      supervision.scheduled_end = [this] { return scheduled_end(); };
+    }
+    if (request_.guard.requeue && !is_in_slurm_job()) {
+      audience_.say("warning: --requeue does nothing outside a Slurm job");
+      supervision.guard.requeue = false;
+    }
+    if (::geteuid() != 0) supervision.reach_capper = [this] { return agent_.reach_capper(); };
     return supervision;
+  }
+
+  std::optional<Time> scheduled_end() {
+    if (!end_) return std::nullopt;
+    const auto end = end_->end();
+    if (const auto problem = end_->take_problem())
+      audience_.say("the job's time limit is not known, so it cannot save ahead of it: " +
+                    *problem);
+    return end;
+  }
+
+  void note(Fate fate) {
+    fate.requeues = job_.fate.requeues;
+    job_.fate = std::move(fate);
+    journal_.record(job_.fate);
   }
 
   probe::StartSampling start_sampling(const ClockAnchor& start) {
@@ -96,6 +133,7 @@ class JobRun {
       journal_.open(spool_, {how.bucket, how.base_power_w, how.base_power_is_stated,
                              request_.findings.peaks, destinations_.cluster_stores_it,
                              destinations_.step_id, request_.store->server()});
+      journal_.record(job_.fate);
     }
     probe::StartSampling sampling{.step = request_.sample_step, .spool_cap = request_.spool_cap};
     sampling.spool_path = spool_;
@@ -107,23 +145,30 @@ class JobRun {
     job_.span = run.span;
     job_.state = run.outcome.state;
     job_.exit_code = run.outcome.exit_code;
+    note(run.fate);
+    run.fate = job_.fate;
+    journal_.record(run.guard);
     agent_.tell(job_, run.guard);
     if (step_) return;
     warn_of_other_nodes(run);
     journal_.record(RunEnding{job_.span.end, job_.state, job_.exit_code}, run.warnings);
   }
 
-  void report(const SupervisedRun& run) {
+  /// False if that falls to another task of the step.
+  bool report(const SupervisedRun& run) {
     auto aggregation = step_
                            ? step_->finish(run, overflow_.get(), request_.aggregate)
                            : aggregate_run(job_, run, spool_, overflow_.get(), request_.aggregate);
-    if (!aggregation) return;
+    if (!aggregation) return false;
     const JobReport report = judge(*std::move(aggregation), request_.findings);
     if (!deliver(report, destinations_, audience_)) {
       journal_.keep(report);
     } else if (step_) {
       step_->forget_killed_tasks();
     }
+    if (job_.fate.requeues > 0)
+      audience_.say(fmt::format("`jobwarden report {}` shows all attempts", job_.id));
+    return true;
   }
 
   const RunRequest& request_;
@@ -135,6 +180,7 @@ class JobRun {
   RunJournal journal_;
   AgentLink agent_;
   std::optional<StepMember> step_;
+  std::optional<EndWatch> end_;
 };
 
 }  // namespace

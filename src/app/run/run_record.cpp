@@ -53,6 +53,8 @@ Aggregation aggregate_run(const Job& job, const SupervisedRun& run, const Path& 
 
 void save_run(const StoreLocation& location, Store& store, JobReport& report,
               const std::optional<std::string>& step_id) {
+  if (location.is_shared() && !report.job.command)
+    report.job.fate = report.job.fate.without_secrets();
   if (!step_id) {
     store.save(report, Saving::measured);
     return;

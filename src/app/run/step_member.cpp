@@ -25,6 +25,7 @@ std::optional<StepMember> StepMember::join(const RunDestinations& destinations,
 
 void StepMember::take_part(Supervision& supervision) const {
   supervision.role = task_.first_on_node ? probe::Role::lead : probe::Role::peer;
+  supervision.peer_folder = folder();
   if (!task_.first_on_node) return;
   supervision.sample_until = [spool = spool_, tasks = task_.tasks_on_node] {
     return in_background([spool, tasks] { await_peers(spool, tasks); });
@@ -42,7 +43,8 @@ std::optional<Aggregation> StepMember::finish(const SupervisedRun& run, int over
                               .state = run.outcome.state,
                               .exit_code = run.outcome.exit_code,
                               .node = this_node(),
-                              .guard = run.guard});
+                              .guard = run.guard,
+                              .fate = run.fate});
   auto leaving = in_background([spool = spool_, tasks = task_.tasks, records] {
     or_throw(leave_outcome(spool, records));
     return claim_report(spool, tasks);

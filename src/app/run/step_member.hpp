@@ -15,6 +15,8 @@ class StepMember {
                                         const RunAudience& audience);
 
   const Path& spool() const { return spool_; }
+  Path folder() const { return spool_.parent_path(); }
+  int tasks() const { return task_.tasks; }
   void take_part(Supervision& supervision) const;
 
   /// That of the whole step, if this task is the last to finish.

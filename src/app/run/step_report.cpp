@@ -1,6 +1,8 @@
 #include "app/run/step_report.hpp"
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 
 #include "app/run/step_folder.hpp"
 #include "app/run/task_merge.hpp"
@@ -16,12 +18,22 @@ std::string records_of_task(const Path& spool) {
   return read_file(spool).value_or("") + read_file(outcome_of_task(spool)).value_or("");
 }
 
+/// When one rank dies, the others fail for the lack of it.
+bool names_first_cause(const JobNotice& task) {
+  const auto& cause = task.fate.cause;
+  if (!cause || (cause->kind == CauseKind::signal && task.exit_code == 128 + SIGKILL)) return false;
+  const std::string text = cause->full_text();
+  return std::ranges::none_of(
+      std::array{"by peer", "gloo", "NCCL", "DistNetworkError", "DistBackendError"},
+      [&](const char* sign) { return text.find(sign) != std::string::npos; });
+}
+
 /// The task that decides how the step ended is the greatest.
 auto gravity(const JobNotice& task) {
   // Tasks that were cancelled or killed may only have followed one that failed.
   return std::tuple(task.state == JobState::running, is_ended_by_guard(task.state),
                     task.state == JobState::failed, task.state == JobState::interrupted,
-                    task.exit_code);
+                    task.state == JobState::timeout, names_first_cause(task), task.exit_code);
 }
 
 /// Whether the task that sampled the node was there for as long as any other.
@@ -58,7 +70,8 @@ class StepSurvey {
                       .end = recording.job->span.end,
                       .state = run.alive ? JobState::running : JobState::interrupted,
                       .node = node_of_task(spool),
-                      .guard = run.guard});
+                      .guard = run.guard,
+                      .fate = run.fate});
     if (!run.alive) killed_.push_back(spool.stem());
   }
 
@@ -100,6 +113,8 @@ class StepSurvey {
     const JobNotice& gravest = *std::ranges::max_element(tasks_, {}, gravity);
     job.state = gravest.state;
     job.exit_code = gravest.exit_code;
+    for (const JobNotice& task : tasks_) job.fate.fill_in(task.fate);
+    job.fate.cause = gravest.fate.cause;
     return job;
   }
 

@@ -63,6 +63,7 @@ JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, J
       replay_spool(or_throw(read_file(run.spool)), std::bind_front(&HeldGpus::look_at, &gpus));
   job.span = recording.job.value_or(job).span;
   job.state = run.alive ? JobState::running : JobState::interrupted;
+  job.fate = run.fate;
   if (!run.guard.events.empty())
     job.span.end = std::max(job.span.end, run.guard.events.back().time);
   if (run.ending) {

@@ -11,7 +11,7 @@
 // Before its version 1.2, the library lets a result be dropped unseen.
 namespace tl {
 template <class T, class E>
-class [[nodiscard]] expected;
+class [[nodiscard]] expected;  // NOLINT(readability-identifier-naming): its name
 }  // namespace tl
 
 #include <tl/expected.hpp>
@@ -43,6 +43,11 @@ using Result = tl::expected<T, Error>;
 template <class... Args>
 tl::unexpected<Error> because(fmt::format_string<Args...> format, Args&&... args) {
   return tl::unexpected(Error(fmt::format(format, std::forward<Args>(args)...)));
+}
+
+template <class... Args>
+tl::unexpected<Error> because(ErrorKind kind, fmt::format_string<Args...> format, Args&&... args) {
+  return tl::unexpected(Error(fmt::format(format, std::forward<Args>(args)...), kind));
 }
 
 /// An Error that ends a command.

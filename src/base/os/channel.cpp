@@ -44,6 +44,10 @@ std::optional<std::string> Channel::take_buffered() {
 std::optional<std::string> Channel::receive() {
   while (true) {
     if (auto message = take_buffered()) return message;
+    if (buffer_.size() > longest_) {
+      closed_ = true;
+      return std::nullopt;
+    }
     std::array<char, 4096> bytes;
     const auto count = ::recv(socket_.get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
     if (count <= 0) {

@@ -12,7 +12,9 @@ namespace jobwarden {
 /// Whole messages between two of our processes or threads, over a socket pair.
 class Channel {
  public:
-  explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
+  /// A longer message than `longest` counts as the end.
+  explicit Channel(Descriptor socket, std::size_t longest = std::string::npos)
+      : socket_(std::move(socket)), longest_(longest) {}
   static std::pair<Channel, Channel> make_pair();
 
   int descriptor() const { return socket_.get(); }
@@ -33,6 +35,7 @@ class Channel {
   std::optional<std::string> take_buffered();
 
   Descriptor socket_;
+  std::size_t longest_;
   std::string buffer_;
   bool closed_ = false;
 };

@@ -87,13 +87,17 @@ tl::expected<Child, int> spawn(const SpawnOptions& options) {
   return Child(pid);
 }
 
-Result<CommandOutput> capture(const std::vector<std::string>& argv, Duration limit) {
+Result<CommandOutput> capture(const std::vector<std::string>& argv, Duration limit,
+                              bool block_signals) {
   constexpr std::size_t kMostOutput = 1U << 20U;
   const Duration deadline = monotonic_now() + limit;
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return because("no pipe: {}", error_text());
   const Descriptor reading(ends[0]);
-  auto child = spawn({.program = argv.front(), .argv = argv, .output = Descriptor(ends[1]).get()});
+  auto child = spawn({.program = argv.front(),
+                      .argv = argv,
+                      .block_signals = block_signals,
+                      .output = Descriptor(ends[1]).get()});
   if (!child) return CommandOutput{child.error() == ENOENT ? 127 : 126, error_text(child.error())};
 
   std::string text;

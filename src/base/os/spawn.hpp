@@ -56,7 +56,8 @@ struct CommandOutput {
 };
 
 /// Runs a command to its end. Fails if that takes longer than `limit`.
-Result<CommandOutput> capture(const std::vector<std::string>& argv, Duration limit);
+Result<CommandOutput> capture(const std::vector<std::string>& argv, Duration limit,
+                              bool block_signals = false);
 
 /// As the shell reports a wait status.
 int exit_code_of(int wait_status);

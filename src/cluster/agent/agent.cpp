@@ -30,7 +30,8 @@ class Agent {
   explicit Agent(const AgentOptions& options)
       : options_(options),
         segments_(options.spool.samples(), options.spool_cap, options.log),
-        socket_(options.spool, options.lends_counters),
+        cappers_(options.sampling.sysroot),
+        socket_(options.spool, options.lends_counters, options.caps_power ? &cappers_ : nullptr),
         sampler_(options.sampling) {}
 
   void run(const SignalInbox& signals) {
@@ -70,6 +71,7 @@ class Agent {
   }
 
   void sample() {
+    cappers_.tidy_up();
     const auto [node, cluster] = names();
     for (NodeRound& round : sampler_.sample()) {
       round.node = node;
@@ -121,6 +123,7 @@ class Agent {
 
   const AgentOptions& options_;
   SegmentWriter segments_;
+  AgentCappers cappers_;
   AgentSocket socket_;
   NodeSampler sampler_;
   std::minstd_rand random_{std::random_device()()};

@@ -14,6 +14,7 @@ struct AgentOptions {
   Duration flush_interval{};
   std::uint64_t spool_cap = 0;
   bool lends_counters = true;
+  bool caps_power = false;
   Log log;  ///< Is called from two threads.
 };
 

@@ -54,6 +54,12 @@ Result<void> AgentLink::borrow_counters() {
   });
 }
 
+Descriptor AgentLink::reach_capper() const {
+  auto asking = in_background(
+      [folder = spool_dir_] { return or_throw(jobwarden::reach_capper(HostSpool(folder))); });
+  return result_within(asking, kFilePatience).value_or(Descriptor());
+}
+
 void AgentLink::tell(const Job& run, const GuardHistory& guard) {
   constexpr std::size_t kLongestCommand = 16 << 10;
   if (!has_agent()) return;
@@ -61,7 +67,8 @@ void AgentLink::tell(const Job& run, const GuardHistory& guard) {
                    .scheduler_id = scheduler_id_,
                    .start = run.span.start,
                    .state = run.state,
-                   .guard = guard};
+                   .guard = guard,
+                   .fate = run.command ? run.fate : run.fate.without_secrets()};
   if (run.command) notice.command = run.command->substr(0, kLongestCommand);
   if (run.exit_code) notice.end = run.span.end;
   notices_->post(std::move(notice));

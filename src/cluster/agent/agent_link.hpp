@@ -24,6 +24,9 @@ class AgentLink {
   /// The agent leaves the CPU counters alone for as long as this link lives.
   Result<void> borrow_counters();
 
+  /// A line to a capper of the agent's, if it starts one. This needs no scheduler's job.
+  Descriptor reach_capper() const;
+
   /// Never waits.
   void tell(const Job& run, const GuardHistory& guard);
 

@@ -16,6 +16,8 @@ namespace {
 constexpr const char* kSocketName = "agent.sock";
 constexpr std::string_view kAskForCounters = "release counters";
 constexpr std::string_view kCountersReleased = "released";
+constexpr std::string_view kAskForCapper = "cap power";
+constexpr std::string_view kCapperStarted = "capping";
 constexpr std::size_t kLongestMessage = 64 << 10;
 // So that no user can crowd out the others, or push the node's samples out of the spool.
 constexpr std::ptrdiff_t kCallersPerUser = 512;
@@ -70,8 +72,17 @@ Result<Descriptor> borrow_counters(const HostSpool& spool) {
   return socket;
 }
 
-AgentSocket::AgentSocket(const HostSpool& spool, bool lends_counters)
-    : path_(spool.folder() / kSocketName), lends_counters_(lends_counters) {
+Result<Descriptor> reach_capper(const HostSpool& spool) {
+  Descriptor socket = open_socket(spool.folder(), ::connect);
+  if (!socket || !send_message(socket, kAskForCapper) ||
+      !wait_readable({socket.get()}, std::chrono::seconds(5)) ||
+      receive_message(socket) != kCapperStarted)
+    return because("no agent caps power");
+  return socket;
+}
+
+AgentSocket::AgentSocket(const HostSpool& spool, bool lends_counters, AgentCappers* cappers)
+    : path_(spool.folder() / kSocketName), lends_counters_(lends_counters), cappers_(cappers) {
   ::unlink(path_.c_str());
   listener_ = open_socket(spool.folder(), ::bind);
   if (!listener_ || ::chmod(path_.c_str(), 0666) != 0 || ::listen(listener_.get(), SOMAXCONN) != 0)
@@ -113,6 +124,9 @@ std::vector<JobNotice> AgentSocket::serve(const std::function<void(const std::st
       send_message(caller.socket, kCountersReleased);
       continue;
     }
+    if (*message == kAskForCapper && cappers_ != nullptr &&
+        cappers_->start_for(caller.socket.get(), caller.user))
+      send_message(caller.socket, kCapperStarted);
     if (auto notice = vet(*message, caller.user)) notices.push_back(*std::move(notice));
     caller.socket = {};
   }

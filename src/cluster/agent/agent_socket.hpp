@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/os/descriptor.hpp"
+#include "cluster/agent/agent_cappers.hpp"
 #include "storage/shipping/host_spool.hpp"
 
 /// How jobs, which cannot write to the store, reach their node's agent.
@@ -17,10 +18,14 @@ bool tell_agent(const HostSpool& spool, const JobNotice& notice);
 /// agent listens.
 Result<Descriptor> borrow_counters(const HostSpool& spool);
 
+/// A line to a capper that the agent has started for this process.
+Result<Descriptor> reach_capper(const HostSpool& spool);
+
 /// The agent's end. It takes the sender's name from the kernel, and nothing else on trust.
 class AgentSocket {
  public:
-  AgentSocket(const HostSpool& spool, bool lends_counters);
+  /// Without `cappers`, it caps no power.
+  AgentSocket(const HostSpool& spool, bool lends_counters, AgentCappers* cappers = nullptr);
   AgentSocket(const AgentSocket&) = delete;
   AgentSocket& operator=(const AgentSocket&) = delete;
   ~AgentSocket();
@@ -43,6 +48,7 @@ class AgentSocket {
 
   Path path_;
   bool lends_counters_;
+  AgentCappers* cappers_;
   Descriptor listener_;
   std::vector<Caller> callers_;
   std::map<uid_t, std::size_t> bytes_this_minute_;

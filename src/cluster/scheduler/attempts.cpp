@@ -130,6 +130,23 @@ std::vector<NodeGrant> grants_of(const Gathering& attempt) {
   return grants;
 }
 
+/// A run knows more of an end than a hook's exit code says, but the scheduler has the last word.
+void add_word_of_run(const JobNotice& run, JobNotice& known) {
+  if (!known.command) known.command = run.command;
+  const bool is_vague = known.state == JobState::failed || known.state == JobState::unknown;
+  const bool only_saw_a_signal =
+      known.state == JobState::cancelled && known.witness != Witness::scheduler_log;
+  const bool was_cut_short =
+      run.fate.cause && (run.state == JobState::timeout || run.state == JobState::interrupted);
+  if ((is_vague && is_ended_by_guard(run.state)) ||
+      ((is_vague || only_saw_a_signal) && was_cut_short))
+    known.state = run.state;
+  Fate told = run.fate;
+  told.requeues.reset();
+  if (known.state == JobState::completed || known.state == JobState::running) told.cause.reset();
+  known.fate.fill_in(told);
+}
+
 Attempt conclude(Gathering gathered) {
   Attempt attempt{gathered.known, grants_of(gathered)};
   JobNotice& known = attempt.known;
@@ -142,12 +159,7 @@ Attempt conclude(Gathering gathered) {
   for (const NodeGrant& grant : attempt.grants) nodes.insert(grant.node);
   std::erase_if(gathered.runs, [&](const JobNotice& run) { return !nodes.contains(run.node); });
   known.guard = join_guards(gathered.runs);
-  for (const JobNotice& run : gathered.runs) {
-    if (!known.command) known.command = run.command;
-    if (is_ended_by_guard(run.state) &&
-        (known.state == JobState::failed || known.state == JobState::unknown))
-      known.state = run.state;
-  }
+  for (const JobNotice& run : gathered.runs) add_word_of_run(run, known);
   return attempt;
 }
 
@@ -164,7 +176,12 @@ std::vector<Attempt> find_attempts(const std::vector<JobNotice>& notices) {
   }
   std::vector<Attempt> attempts;
   attempts.reserve(gathered.size());
-  for (Gathering& attempt : gathered) attempts.push_back(conclude(std::move(attempt)));
+  for (Gathering& attempt : gathered) {
+    const auto earlier = static_cast<int>(attempts.size());
+    JobNotice& known = attempts.emplace_back(conclude(std::move(attempt))).known;
+    if (const int requeues = known.restarts.value_or(earlier); requeues > 0)
+      known.fate.requeues = requeues;
+  }
   return attempts;
 }
 

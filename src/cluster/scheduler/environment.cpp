@@ -50,6 +50,10 @@ JobNotice notice_from_environment() {
   // A hook sees 0 also for a job that was cancelled or ran out of time.
   if (const int code = slurm_exit_code(text_of("SLURM_JOB_EXIT_CODE2")).value_or(0); code != 0)
     set_outcome(code, notice);
+  if (text_of("SLURM_JOB_EXIT_CODE2") == kSlurmOutOfMemory) {
+    notice.exit_code.reset();
+    notice.fate.cause = plain_cause(CauseKind::out_of_memory);
+  }
   return notice;
 }
 

@@ -10,6 +10,18 @@
 
 namespace jobwarden {
 
+/// Slurm's exit status for a job that ran out of memory. 125 is no signal.
+constexpr std::string_view kSlurmOutOfMemory = "0:125";
+
+/// The cause that one of Slurm's job states names.
+inline std::optional<JobCause> slurm_cause(std::string_view state) {
+  if (state == "TIMEOUT" || state == "DEADLINE") return plain_cause(CauseKind::time_limit);
+  if (state == "NODE_FAIL" || state == "BOOT_FAIL") return plain_cause(CauseKind::node_failure);
+  if (state == "PREEMPTED") return plain_cause(CauseKind::preempted);
+  if (state == "OUT_OF_MEMORY") return plain_cause(CauseKind::out_of_memory);
+  return std::nullopt;
+}
+
 /// From Slurm's "code:signal", as a shell would report it.
 inline std::optional<int> slurm_exit_code(std::string_view text) {
   const auto parts = split(text, ':');
@@ -23,12 +35,19 @@ inline std::optional<int> slurm_exit_code(std::string_view text) {
 /// signal, and gives its own reasons as negative numbers.
 inline void set_outcome(int status, JobNotice& notice) {
   constexpr int kPbsWalltime = -29;
+  constexpr std::array kPbsMemory{-26, -27};
   constexpr std::array kPbsReruns{-3, -4, -5, -6, -11, -12, -14, -15, -16, -18, -20};
   const int code = status > 256 ? status - 128 : status;
   notice.exit_code = code < 0 ? std::nullopt : std::optional(code);
   notice.state = code == 0 ? JobState::completed : JobState::failed;
   if (code == 128 + SIGTERM) notice.state = JobState::cancelled;
-  if (code == kPbsWalltime) notice.state = JobState::timeout;
+  notice.fate.cause.reset();
+  if (code == kPbsWalltime) {
+    notice.state = JobState::timeout;
+    notice.fate.cause = plain_cause(CauseKind::time_limit);
+  }
+  if (std::ranges::count(kPbsMemory, code) > 0)
+    notice.fate.cause = plain_cause(CauseKind::out_of_memory);
   if (std::ranges::count(kPbsReruns, code) > 0) notice.state = JobState::interrupted;
 }
 

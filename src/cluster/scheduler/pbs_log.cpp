@@ -79,12 +79,17 @@ void take_hosts(std::string_view exec_host, JobNotice& notice) {
 
 /// Torque's own reasons differ from those of PBS from -8 on.
 void set_torque_outcome(int status, JobNotice& notice) {
+  constexpr int kMemory = -10;
   constexpr int kWalltime = -11;
   constexpr std::array kReruns{-3, -4, -5, -6, -13, -14};
   set_outcome(status, notice);
   if (status >= 0) return;
   notice.state = std::ranges::count(kReruns, status) > 0 ? JobState::interrupted : JobState::failed;
-  if (status == kWalltime) notice.state = JobState::timeout;
+  notice.fate.cause.reset();
+  if (status == kMemory) notice.fate.cause = plain_cause(CauseKind::out_of_memory);
+  if (status != kWalltime) return;
+  notice.state = JobState::timeout;
+  notice.fate.cause = plain_cause(CauseKind::time_limit);
 }
 
 std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attributes& attributes) {

@@ -83,6 +83,8 @@ class SacctRow {
       // Slurm lists 0 for a job that it ended itself.
       if (notice.exit_code == 0 && notice.state != JobState::completed && text("state"))
         notice.exit_code.reset();
+      notice.fate.cause = slurm_cause(text("state").value_or(""));
+      if (text("exitcode") == kSlurmOutOfMemory) notice.exit_code.reset();
     }
     return notice;
   }

@@ -73,6 +73,7 @@ void fill_in(JobNotice& known, const JobNotice& other) {
   if (known.state == JobState::unknown && other.end) {
     known.state = other.state;
     known.exit_code = other.exit_code;
+    known.fate.cause = other.fate.cause;
   }
 }
 

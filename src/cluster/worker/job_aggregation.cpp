@@ -13,6 +13,7 @@ Job job_of(const Attempt& attempt, Span span) {
   const JobNotice& known = attempt.known;
   Job job{known.id, known.cluster, known.user,      known.project, {},
           span,     known.state,   known.exit_code, known.name,    known.command};
+  job.fate = known.fate;
   for (const NodeGrant& grant : attempt.grants) job.nodes.push_back(grant.node);
   return job;
 }

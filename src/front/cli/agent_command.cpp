@@ -31,6 +31,7 @@ int agent_command(const Settings& settings, const Operands& /*none*/) {
              .spool_cap =
                  static_cast<std::uint64_t>(settings.positive("max-spool-mb").value_or(256) * 1e6),
              .lends_counters = !settings.is_on("keep-counters"),
+             .caps_power = settings.is_on("allow-power-cap"),
              .log = log_line});
   return 0;
 }

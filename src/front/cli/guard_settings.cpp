@@ -61,12 +61,25 @@ GuardOptions guard_options_from(const Settings& settings) {
       .resume_args = settings.parsed("resume-args", shell_words).value_or(usual.resume_args),
       .cpu_args = settings.parsed("cpu-args", shell_words).value_or(usual.cpu_args),
       .resume = settings.boolean("resume").value_or(
-          parse_number<int>(variable("SLURM_RESTART_COUNT").value_or("0")).value_or(0) > 0)};
+          parse_number<int>(variable("SLURM_RESTART_COUNT").value_or("0")).value_or(0) > 0),
+      .time_limit = settings.seconds("time-limit-seconds"),
+      .save_before = settings.seconds("save-before-seconds"),
+      .requeue = settings.is_on("requeue"),
+      .checkpoint_every = settings.seconds("checkpoint-every-seconds"),
+      .retries = settings.count("retries").value_or(0),
+      .hang_timeout = settings.seconds("hang-timeout-seconds"),
+      .cap_power = settings.is_on("cap-power")};
   or_throw(check_thresholds(options.thresholds));
   if (options.simulation && (!options.enabled || options.device.kind == Device::Kind::cpu)) {
     throw Failure(
         "--simulate-temperature needs the guard, which --no-guard and --device cpu turn off");
   }
+  if (options.cap_power && (!options.enabled || options.simulation))
+    throw Failure(
+        "--cap-power needs real temperatures, which --no-guard and --simulate-temperature take "
+        "away");
+  if (options.time_limit && options.save_before >= options.time_limit)
+    throw Failure("--save-before-seconds must be less than --time-limit-seconds");
   return options;
 }
 

@@ -64,6 +64,7 @@ int job_start_command(const Settings& settings, const Operands& /*none*/) {
   notice.start = settings.time("time").value_or(wall_now());
   notice.state = JobState::unknown;
   notice.exit_code.reset();
+  notice.fate.cause.reset();
   return leave_notice(settings, notice);
 }
 
@@ -81,6 +82,7 @@ int job_end_command(const Settings& settings, const Operands& /*none*/) {
     return because("{} is no state that a job ends in", excerpt(text));
   });
   notice.state = state.value_or(notice.state);
+  if (state == JobState::timeout) notice.fate.cause = plain_cause(CauseKind::time_limit);
   return leave_notice(settings, notice);
 }
 

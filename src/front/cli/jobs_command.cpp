@@ -92,7 +92,7 @@ int jobs_command(const Settings& settings, const Operands& /*none*/) {
   Store& store = stored.all();
   const bool wants_all = settings.has("json") || settings.has("csv");
   const auto jobs = wants_all ? store.search(filter) : std::vector<FoundJob>();
-  const bool has_secrets = settings.text("json").value_or("-") != "-" && store.holds_commands(jobs);
+  const bool has_secrets = settings.text("json").value_or("-") != "-" && store.hold_secrets(jobs);
   write_tables(settings,
                {.json = [&](const Write& write) { write_jobs_json(store, jobs, write); },
                 .csv = [&](const Write& write) { write_jobs_csv(store, filter, jobs, write); },

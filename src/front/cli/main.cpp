@@ -8,6 +8,7 @@
 #include "base/os/helper_process.hpp"
 #include "front/cli/output.hpp"
 #include "front/cli/program.hpp"
+#include "node/power/capper.hpp"
 #include "node/probe/probe.hpp"
 #include "node/process/keeper.hpp"
 
@@ -39,6 +40,10 @@ int main(int argc, char** argv) {
       run_probe(become_helper("probe", arguments[1]));
     if (argc == 3 && arguments[0] == "--internal-keeper") {
       run_keeper(become_helper("keeper", arguments[1]));
+      return 0;
+    }
+    if (argc == 3 && arguments[0] == "--internal-capper") {
+      run_capper(become_helper("capper", arguments[1]));
       return 0;
     }
     return run_program(arguments);

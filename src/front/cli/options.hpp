@@ -17,6 +17,7 @@ struct Option {
 
 inline constexpr std::string_view kHeatHelp = "When to pause";
 inline constexpr std::string_view kJobHelp = "How to pause the job";
+inline constexpr std::string_view kOutliveHelp = "Time limits, crashes and hangs";
 inline constexpr std::string_view kMeasureHelp = "Measuring";
 inline constexpr std::string_view kIdentityHelp = "Which job";
 inline constexpr std::string_view kFilesHelp = "Files";
@@ -34,6 +35,7 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"gpus", "LIST", "run", kHeatHelp, "NVML indices or UUIDs to watch [the job's]"},
   {"no-guard", "", "run", kHeatHelp, "Only measure"},
   {"simulate-temperature", "LIST", "run", kHeatHelp, "Rehearse with second:C steps, as 0:60,3:92,6:70"},
+  {"cap-power", "", "run", kHeatHelp, "Lower a hot card's power limit rather than pause"},
 
   {"on-hot", "MODE", "run", kJobHelp, "restart from a checkpoint, freeze, or auto [auto]"},
   {"checkpoint-dir", "DIR", "run", kJobHelp, "Where the job saves and acknowledges [checkpoints]"},
@@ -45,6 +47,13 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"cpu-args", "ARGS", "run", kJobHelp, "Added for that [--device cpu]"},
   {"max-restarts", "N", "run", kJobHelp, "Exit 2 rather than restart more often [no limit]"},
   {"max-cooling-seconds", "S", "run", kJobHelp, "Exit 2 if a pause takes longer [no limit]"},
+
+  {"save-before-seconds", "S", "run", kOutliveHelp, "Save this long before the time limit [twice the grace time]"},
+  {"requeue", "", "run", kOutliveHelp, "Then end the job, and have Slurm requeue it"},
+  {"time-limit-seconds", "S", "run", kOutliveHelp, "Save, end the job and exit 124 within this time"},
+  {"checkpoint-every-seconds", "S", "run", kOutliveHelp, "Have the job save this often, and go on"},
+  {"retries", "N", "run", kOutliveHelp, "Launch a failed job again from its checkpoint [0]"},
+  {"hang-timeout-seconds", "S", "run", kOutliveHelp, "No step or work for this long is a failure"},
 
   {"sample-interval-seconds", "S", "run agent", kMeasureHelp, "Time between samples [1; agent: 60]"},
   {"bucket-seconds", "S", "run aggregate import worker", kMeasureHelp, "Width of a time bucket [each sample]"},
@@ -90,6 +99,7 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"flush-interval-seconds", "S", "agent", kClusterHelp, "Time between shipments to the store [60]"},
   {"max-spool-mb", "MB", "agent", kClusterHelp, "Beyond this the oldest samples are dropped [256]"},
   {"keep-counters", "", "agent", kClusterHelp, "Refuse to release the CPU counters to a job"},
+  {"allow-power-cap", "", "agent", kClusterHelp, "Let a job's --cap-power lower its own GPUs' limits"},
   {"gpu-order", "ORDER", "agent", kClusterHelp, "Slurm's order of the GPUs, if the two differ: pci or minor"},
   {"time", "TIME", "job-start job-end", kClusterHelp, "When it happened [now]"},
   {"exit-code", "N", "job-end", kClusterHelp, "The job's [the scheduler's]"},

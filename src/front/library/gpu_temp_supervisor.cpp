@@ -103,22 +103,22 @@ int GPUTempSupervisor::run() {
   if (state.options.child_argv.empty()) throw std::invalid_argument("child_argv must not be empty");
   // Signals and the terminal belong to the whole process, so only its main thread takes them.
   const bool on_main_thread = ::syscall(SYS_gettid) == ::getpid();  // glibc 2.28 lacks gettid().
-  const Supervision supervision{
-      .command = state.options.child_argv,
-      .environment = state.environment(),
-      .guard = state.guard,
-      .helper_program = find_helper_program(),
-      .use_terminal = on_main_thread && may_use_terminal(),
-      .progress = [&state, events_before = state.pause_events.load(),
-                   paused_before = state.paused.load()](const GuardHistory& guard) {
-        state.pause_events = events_before + guard.total_pause_events;
-        state.paused = paused_before + guard.total_paused;
-      }};
+  const Supervision supervision{.command = state.options.child_argv,
+                                .environment = state.environment(),
+                                .guard = state.guard,
+                                .helper_program = find_helper_program(),
+                                .use_terminal = on_main_thread && may_use_terminal(),
+                                .progress = [&state, events_before = state.pause_events.load(),
+                                             paused_before = state.paused.load()](
+                                                const GuardHistory& guard, const Fate& /*fate*/) {
+                                  state.pause_events = events_before + guard.total_pause_events;
+                                  state.paused = paused_before + guard.total_paused;
+                                }};
   SignalInbox signals;
   if (on_main_thread) signals.catch_signals(supervised_signals(state.guard));
   const auto enlisted = state.enlist(signals);
 
-  const auto [job_state, exit_code] =
+  const auto [job_state, exit_code, cause] =
       supervise_and_log(supervision, signals, state.options.log_fn).outcome;
   state.cancelled_by = job_state == JobState::cancelled ? exit_code - 128 : 0;
   if (job_state == JobState::telemetry_lost) {

@@ -54,6 +54,19 @@ struct GuardOptions {
   std::vector<std::string> cpu_args = {"--device", "cpu"};
   bool resume = false;
 
+  std::optional<Duration> time_limit;
+  std::optional<Duration> save_before;
+  bool requeue = false;
+  std::optional<Duration> checkpoint_every;
+  int retries = 0;
+  std::optional<Duration> hang_timeout;
+  bool cap_power = false;
+
+  /// Whether the user has as good as said that the job checkpoints.
+  bool expects_checkpoints() const {
+    return time_limit || save_before || requeue || checkpoint_every || retries > 0 || hang_timeout;
+  }
+
   /// Always leaves room for a poll, or a healthy sensor would count as lost.
   Duration effective_telemetry_timeout() const;
 };

@@ -23,7 +23,8 @@ GpuHeat judge_sensor(int gpu, Sensor sensor, double celsius, const Limits& limit
                   .text = fmt::format("{}GPU {} is at {:g} °C", part, gpu, celsius),
                   .resume_c = limits.resume_c,
                   .sensor = sensor,
-                  .threshold_c = limits.resume_c};
+                  .threshold_c = limits.resume_c,
+                  .headroom_c = limits.pause_c - celsius};
   if (limits.critical_c && celsius >= *limits.critical_c) {
     verdict.heat = Heat::critical;
     verdict.threshold_c = *limits.critical_c;
@@ -96,7 +97,9 @@ GpuHeat judge(const probe::GpuTemperature& reading, const Thresholds& thresholds
     if (!celsius || !pause_c) continue;
     const double resume_c = below(*pause_c, limits.pause_c - limits.resume_c);
     GpuHeat part = judge_sensor(index, sensor, *celsius, {*pause_c, resume_c});
+    const auto headroom_c = std::min(part.headroom_c, verdict.headroom_c);
     if (part.rank() > verdict.rank()) verdict = std::move(part);
+    verdict.headroom_c = headroom_c;
   }
   return verdict;
 }

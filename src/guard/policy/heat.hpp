@@ -44,6 +44,8 @@ struct GpuHeat {
   Sensor sensor = Sensor::core;
   /// What it has reached, if it is hot or critical. Otherwise what it is to fall below.
   double threshold_c = 0;
+  /// How far the sensor that is nearest to its pause threshold is below it.
+  std::optional<double> headroom_c;
 
   /// Of cool ones, that which is nearest to its threshold is the one that the job waited for.
   auto rank() const { return std::pair(heat, temp_c.value_or(-HUGE_VAL) - resume_c); }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "guard/policy/heat.hpp"
+#include "guard/policy/outcome.hpp"
 #include "model/job/guard_history.hpp"
 #include "node/process/keeper_protocol.hpp"
 
@@ -44,21 +45,56 @@ struct Verdict {
   bool resume_reaches = false;
   bool wrote_checkpoint = false;  ///< Since it was asked to.
 };
+/// When the scheduler will end the job.
+struct EndsAt {
+  Duration at{};
+};
+/// The job has a new checkpoint, asked for or not.
+struct Checkpointed {};
+/// The job has used a CPU or a GPU.
+struct Worked {};
+
+/// The job's ranks are spread over several guards, which can reach each other.
+struct PeersKnown {};
+/// Another guard has had all ranks save, and would restart them.
+struct PeerProposes {};
+/// The guards have decided that all ranks start again.
+struct PeersRestart {
+  bool after_failure = false;
+};
+/// Every guard's job is gone, and its GPUs are cool.
+struct PeersReady {};
+/// Another guard's run is over.
+struct PeerEnded {
+  Outcome outcome;
+};
 using Event =
-    std::variant<Heats, Unguarded, Cancel, Tick, HelperPresent, PeersWait, ArgumentsRefused,
-                 SignOfLife, Verdict, keeper::NoHandler, keeper::CannotAsk, keeper::Queued,
-                 keeper::TurnCame, keeper::Asked, keeper::Saved, keeper::SaveFailed,
-                 keeper::TrainersExited, keeper::Exited, keeper::Gone>;
+    std::variant<EndsAt, Checkpointed, Worked, keeper::Pulse, PeersKnown, PeerProposes,
+                 PeersRestart, PeersReady, PeerEnded, Heats, Unguarded, Cancel, Tick, HelperPresent,
+                 PeersWait, ArgumentsRefused, SignOfLife, Verdict, keeper::NoHandler,
+                 keeper::CannotAsk, keeper::Queued, keeper::TurnCame, keeper::Asked, keeper::Saved,
+                 keeper::SaveFailed, keeper::TrainersExited, keeper::Exited, keeper::Gone>;
 
 struct Launch {
   bool resume = false;
   bool on_cpu = false;
   bool again_as_typed = false;  ///< The last attempt once more, without the resume arguments.
+  bool after_failure = false;
 };
 /// Asks what a relaunch would lose.
 struct Inspect {
   int number = 0;
   bool after_request = false;  ///< Of the trainers that were asked, which may have exited since.
+  bool for_restart =
+      false;  ///< The job is killed if there is no obstacle, so its peers must agree.
+};
+/// This guard's ranks are going, so all must start again.
+struct RestartPeers {
+  bool after_failure = false;
+};
+struct AwaitPeers {};
+struct LeavePeers {
+  Outcome outcome;
 };
 struct StopPolling {};
 struct Record {
@@ -69,8 +105,10 @@ struct Say {
   std::string text;
   bool warning = false;
 };
-using Action = std::variant<Launch, Inspect, StopPolling, Record, Say, keeper::RequestCheckpoint,
-                            keeper::SkipQueue, keeper::Withdraw, keeper::Freeze, keeper::Thaw,
-                            keeper::Kill, keeper::SignalAll, keeper::Release>;
+using Action =
+    std::variant<Launch, Inspect, RestartPeers, AwaitPeers, LeavePeers, keeper::PrintStacks,
+                 StopPolling, Record, Say, keeper::RequestCheckpoint, keeper::SkipQueue,
+                 keeper::Withdraw, keeper::Freeze, keeper::Thaw, keeper::Kill, keeper::SignalAll,
+                 keeper::Release>;
 
 }  // namespace jobwarden::policy

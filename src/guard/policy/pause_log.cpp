@@ -4,6 +4,7 @@ namespace jobwarden::policy {
 namespace {
 
 constexpr Duration kCoolingNoticeEvery = std::chrono::seconds(30);
+constexpr Duration kCheapRelaunch = std::chrono::seconds(10);
 constexpr Duration kBlindNoticeEvery = std::chrono::minutes(5);
 
 }  // namespace
@@ -24,6 +25,7 @@ void PauseLog::note_still_hot(const GpuHeat& hottest) {
 }
 
 void PauseLog::note_cool(const GpuHeat& hottest, bool before_launch) {
+  last_cooling_ = held_for();
   orders_.give(Record{GuardEventKind::resume, hottest});
   orders_.say("{}: {} the job after {}", hottest.text, before_launch ? "launching" : "resuming",
               format_duration(held_for()));
@@ -38,8 +40,10 @@ void PauseLog::note_saving(bool saving) {
   }
 }
 
-void PauseLog::note_relaunch() {
-  restarting_since_ = orders_.now();
+void PauseLog::note_launch(bool for_pause) {
+  restarting_since_.reset();
+  if (!for_pause) return;
+  restarting_since_ = relaunched_at_ = orders_.now();
   if (restarting_ == Duration{}) restarting_.reset();
 }
 
@@ -47,6 +51,13 @@ void PauseLog::note_sign_of_life() {
   if (!restarting_since_) return;
   restarting_ = restarting_.value_or(Duration{}) + orders_.now() - *restarting_since_;
   restarting_since_ = orders_.now();
+  const Duration cost = orders_.now() - relaunched_at_;
+  if (on_hot_ != OnHot::automatic || last_cooling_ == Duration{} ||
+      cost <= std::max(kCheapRelaunch, last_cooling_) || std::exchange(relaunch_is_dear_, true))
+    return;
+  orders_.say(
+      "the relaunch took {} and the cooling only {}, so later pauses save and freeze the job",
+      format_duration(cost), format_duration(last_cooling_));
 }
 
 void PauseLog::update(bool held, bool frozen, bool blind) {

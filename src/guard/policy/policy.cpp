@@ -9,7 +9,11 @@ namespace {
 constexpr Duration kLeftoversEnd = std::chrono::seconds(1);
 // A scheduler or a shell signals all of a job's processes, and may get to us last.
 constexpr Duration kLatestCancel = std::chrono::milliseconds(500);
+// Longer than the guards of one training take to hear from each other.
+constexpr Duration kLatestWordOfPeers = std::chrono::seconds(2);
 
+constexpr Outcome kTimeout{JobState::timeout, kExitTimeLimit, CauseKind::time_limit};
+constexpr Outcome kHung{JobState::failed, 128 + SIGKILL, CauseKind::hang};
 constexpr Outcome kThermalAbort{JobState::thermal_abort, kExitThermalAbort};
 constexpr Outcome kTelemetryLost{JobState::telemetry_lost, kExitTelemetryLost};
 
@@ -18,10 +22,13 @@ constexpr Outcome kTelemetryLost{JobState::telemetry_lost, kExitTelemetryLost};
 std::vector<policy::Action> Policy::on(const policy::Event& event, Duration now) {
   if (done_) return {};
   orders_.set_time(now);
+  if (!job_.is(State::running)) hang_.start_anew();
   std::visit([this](const auto& kind) { handle(kind); }, event);
   follow_job();
   check_deadlines();
   follow_job();
+  follow_peers();
+  launch_when_due();
   // A new launch has to wait for a process that is stuck in the kernel, but our exit need not.
   if (job_.is_stuck() && cause_ == Cause::blindness && !outcome_) outcome_ = kTelemetryLost;
   done_ = outcome_ && !may_be_cancelled_until_ && (job_.is(State::absent) || job_.is_stuck());
@@ -33,12 +40,39 @@ std::vector<policy::Action> Policy::on(const policy::Event& event, Duration now)
 policy::Deadline Policy::deadline() const {
   if (done_) return std::nullopt;
   return policy::earliest({job_.deadline(), stopper_.deadline(), pauses_.deadline(), blind_at(),
-                           cooling_limit_at(), may_be_cancelled_until_});
+                           cooling_limit_at(), may_be_cancelled_until_, save_at(), time_limit_at(),
+                           hung_at(), if_ahead(failure_stands_at_),
+                           if_ahead(relaunches_.retry_at())});
 }
 
 policy::Deadline Policy::blind_at() const {
   if (!is_watching() || cause_ == Cause::blindness) return std::nullopt;
   return sensors_.blind_at();
+}
+
+policy::Deadline Policy::save_at() const {
+  if (outcome_ || failure_ || !heeds_the_end() || !stopper_.is_free_to_save() ||
+      stopper_.work_is_saved())
+    return std::nullopt;
+  // Only the end is worth thawing a hot job for.
+  return policy::earliest(
+      {schedule_.last_save_at(), cause_ ? std::nullopt : schedule_.periodic_save_at()});
+}
+
+policy::Deadline Policy::time_limit_at() const {
+  if (outcome_) return std::nullopt;
+  const bool work_is_safe =
+      stopper_.work_is_saved() || (job_.is(State::absent) && !relaunches_.none_yet() && !failure_);
+  return policy::earliest({options_.time_limit, work_is_safe && schedule_.ends_the_job()
+                                                    ? schedule_.warning_at()
+                                                    : std::nullopt});
+}
+
+policy::Deadline Policy::hung_at() const {
+  const bool may_be_saving = stopper_.waited() && !stopper_.helper_present();
+  if (outcome_ || failure_ || cause_ || may_be_saving || !job_.is(State::running))
+    return std::nullopt;
+  return hang_.deadline();
 }
 
 policy::Deadline Policy::cooling_limit_at() const {
@@ -63,6 +97,72 @@ void Policy::check_deadlines() {
   }
   stopper_.check_deadlines();
   job_.check_deadline();
+  if (orders_.has_passed(hung_at()) && hang_.give_up()) {
+    fail(kHung);
+    stopper_.kill();
+  }
+  check_time_limit();
+}
+
+// Saving in time.
+
+void Policy::check_time_limit() {
+  if (orders_.has_passed(time_limit_at())) {
+    if (job_.is_live() && !stopper_.work_is_saved()) {
+      orders_.say("the time limit is reached: ending the job");
+      outcome_ = kTimeout;
+      cause_ = Cause::cancel;
+      stopper_.cancel({SIGTERM});
+    } else {
+      end_for_time();
+    }
+  }
+  if (!orders_.has_passed(save_at())) return;
+  schedule_.note_asked(orders_.now());
+  stopper_.save_and_go_on();
+}
+
+void Policy::end_for_time() {
+  orders_.say("the time limit is near: the run ends here");
+  outcome_ = kTimeout;
+  stop(Cause::abort);
+}
+
+void Policy::handle(keeper::Saved saved) {
+  if (!stopper_.awaits_answer()) return;
+  if (const auto took = stopper_.waited()) {
+    schedule_.note_save_time(*took);
+    hang_.excuse_save(*took);
+  }
+  handle(policy::Checkpointed{});
+  // Before the job is let go, since whatever it did after that would be lost.
+  if (!outcome_ && orders_.has_passed(schedule_.warning_at())) {
+    schedule_.note_asked(orders_.now());
+    if (schedule_.ends_the_job()) {
+      end_for_time();
+    } else {
+      orders_.say("the job has saved, {} before its time limit",
+                  format_duration(
+                      std::max(Duration{}, schedule_.end().value_or(Duration{}) - orders_.now())));
+    }
+  }
+  stopper_.on(saved);
+}
+
+void Policy::handle(policy::Checkpointed /*event*/) {
+  schedule_.begin_period(orders_.now());
+  relaunches_.note_checkpoint();
+}
+
+void Policy::handle(keeper::NoHandler event) {
+  schedule_.note_not_ready(orders_.now());
+  stopper_.on(event);
+}
+
+void Policy::handle(policy::HelperPresent helper) {
+  if (helper.present != stopper_.helper_present()) training_is_over_ = !helper.present;
+  hang_.note_helper(helper.present);
+  stopper_.on(helper);
 }
 
 // Why to stop.
@@ -130,7 +230,7 @@ void Policy::stop(Cause cause) {
   cause = std::max(cause_.value_or(cause), cause);
   cause_ = cause;
   job_.wait_anew();
-  stopper_.stop(policy::way_for(cause, options_.on_hot));
+  stopper_.stop(policy::way_for(cause, options_.on_hot, pauses_.relaunch_is_dear()));
   if (job_.is(State::absent)) after_job_stopped();
 }
 
@@ -139,11 +239,14 @@ void Policy::stop(Cause cause) {
 void Policy::follow_job() {
   if (const auto code = stopper_.take_own_exit()) on_own_exit(*code);
   // What its exit means comes first.
-  if (!gone_ || stopper_.is_deciding()) return;
-  gone_ = false;
-  stopper_.on(keeper::Gone{});
-  job_.note_gone();
-  after_job_stopped();
+  if (gone_ && !stopper_.is_deciding()) {
+    gone_ = false;
+    stopper_.on(keeper::Gone{});
+    hang_.note_helper(false);
+    job_.note_gone();
+    after_job_stopped();
+  }
+  if (failure_ && job_.is(State::absent) && !if_ahead(failure_stands_at_)) judge_failure();
 }
 
 void Policy::on_own_exit(int code) {
@@ -151,15 +254,75 @@ void Policy::on_own_exit(int code) {
     job_.kill();
     return;
   }
-  outcome_ = {code == 0 ? JobState::completed : JobState::failed, code};
+  if (code == 0) {
+    outcome_ = {JobState::completed, code};
+  } else if (!failure_) {
+    fail({JobState::failed, code});
+  }
   if (code == 128 + SIGTERM || code == 128 + SIGHUP)
     may_be_cancelled_until_ = orders_.now() + kLatestCancel;
   // A helper that is left over saves on SIGTERM.
   job_.linger(code != 0, stopper_.helper_present() ? options_.checkpoint_grace : kLeftoversEnd);
 }
 
-void Policy::after_job_stopped() {
+void Policy::fail(const Outcome& failure) {
+  if (outcome_ || (!relaunches_.has_retries_left() && !peers_.exist())) {
+    outcome_ = failure;
+    return;
+  }
+  failure_ = failure;
+  if (peers_.exist()) failure_stands_at_ = orders_.now() + kLatestWordOfPeers;
+}
+
+void Policy::judge_failure() {
+  const Outcome failure = std::exchange(failure_, std::nullopt).value_or(Outcome{});
   if (outcome_) return;
+  if (relaunches_.retries_after(failure.exit_code, orders_)) {
+    peers_.have_restart(true);
+    after_job_stopped();
+  } else {
+    outcome_ = failure;
+  }
+}
+
+void Policy::handle(policy::PeersRestart restart) {
+  peers_.note_restart();
+  if (outcome_) return;
+  if (!restart.after_failure) {
+    failure_.reset();
+  } else if (!failure_ && !relaunches_.retry_at()) {
+    fail({JobState::failed, 128 + SIGKILL});
+  }
+  failure_stands_at_.reset();
+  if (job_.is_live()) {
+    orders_.say("another task of the training has to restart, and this one restarts with it");
+    stopper_.kill();
+  }
+}
+
+void Policy::follow_peers() {
+  if (const auto& theirs = peers_.ending(); theirs && !outcome_) {
+    const bool they_finished = theirs->state == JobState::completed;
+    const bool is_down = failure_ || !job_.is_live();
+    if (is_down || (!they_finished && !training_is_over_)) {
+      const bool has_own_reason = they_finished || theirs->state == JobState::failed;
+      outcome_ = they_finished ? Outcome{JobState::failed, 1} : *theirs;
+      if (failure_ && has_own_reason) outcome_ = failure_;
+      if (!failure_ || !has_own_reason)
+        orders_.say("another task of the training has ended, so this one ends too");
+      stopper_.kill();
+    }
+  }
+  if (job_.is_live() || job_.is(State::terminating) || relaunches_.none_yet()) return;
+  if (outcome_) {
+    peers_.leave(*outcome_);
+  } else if (!failure_ && !relaunches_.repeats_as_typed()) {
+    peers_.have_restart(false);
+  }
+}
+
+void Policy::after_job_stopped() {
+  if (outcome_ || failure_) return;
   if (cause_ == Cause::blindness) {
     outcome_ = kTelemetryLost;
   } else if (cause_ == Cause::switch_to_cpu) {
@@ -176,11 +339,30 @@ void Policy::after_job_stopped() {
 }
 
 void Policy::go_on() {
-  const bool to_cpu = std::exchange(cause_, std::nullopt) == Cause::switch_to_cpu;
+  if (std::exchange(cause_, std::nullopt) == Cause::switch_to_cpu) {
+    relaunches_.move_to_cpu();
+    moving_to_cpu_ = true;
+  }
   stopper_.let_go();
-  if (!job_.is(State::absent)) return;
-  if (!relaunches_.none_yet() && !to_cpu) pauses_.note_relaunch();
-  job_.launch(relaunches_.next(to_cpu));
+  may_launch_ = true;
+}
+
+void Policy::launch_when_due() {
+  if (!may_launch_ || !job_.is(State::absent) || cause_ || outcome_ || failure_ ||
+      if_ahead(relaunches_.retry_at()))
+    return;
+  if (!relaunches_.repeats_as_typed()) {
+    if (!peers_.let_launch()) return;
+    peers_.note_launch();
+  }
+  const bool is_first = relaunches_.none_yet();
+  const policy::Launch launch = relaunches_.next();
+  pauses_.note_launch(!std::exchange(moving_to_cpu_, false) && !is_first && !launch.after_failure);
+  schedule_.begin_period(orders_.now());
+  schedule_.note_not_ready(orders_.now());
+  hang_.start_anew();
+  training_is_over_ = false;
+  job_.launch(launch);
 }
 
 }  // namespace jobwarden

@@ -3,21 +3,15 @@
 #include <optional>
 #include <vector>
 
+#include "guard/policy/hang_watch.hpp"
 #include "guard/policy/pause_log.hpp"
+#include "guard/policy/peers.hpp"
 #include "guard/policy/relaunches.hpp"
+#include "guard/policy/save_schedule.hpp"
 #include "guard/policy/sensor_watch.hpp"
 #include "guard/policy/stopper.hpp"
-#include "model/job/job.hpp"
 
 namespace jobwarden {
-
-constexpr int kExitThermalAbort = 2;
-constexpr int kExitTelemetryLost = 3;
-
-struct Outcome {
-  JobState state = JobState::unknown;
-  int exit_code = 0;
-};
 
 /// The guard's decisions. This finds the cause for a stop, the Stopper carries it out, and
 /// Relaunches says whether to go on. It does no I/O and reads no clock: `now` counts from its
@@ -36,6 +30,13 @@ class Policy {
   /// Set once the run is over.
   std::optional<Outcome> outcome() const { return done_ ? outcome_ : std::nullopt; }
 
+  /// Whether it would act on EndsAt.
+  bool heeds_the_end() const {
+    return options_.expects_checkpoints() || stopper_.is_known_to_save();
+  }
+  bool holds_job() const { return !job_.is(State::running); }
+
+  int retries() const { return relaunches_.retries(); }
   int pause_events() const { return pauses_.pauses(); }
   int unacknowledged_kills() const { return stopper_.unacknowledged_kills(); }
   Duration paused() const { return pauses_.total(); }
@@ -54,6 +55,18 @@ class Policy {
   void handle(policy::SignOfLife /*event*/) { pauses_.note_sign_of_life(); }
   void handle(policy::ArgumentsRefused /*event*/) { relaunches_.note_refused_arguments(); }
   void handle(keeper::Gone /*event*/) { gone_ = true; }
+  void handle(policy::EndsAt end) { schedule_.note_scheduled_end(end.at); }
+  void handle(policy::Checkpointed event);
+  void handle(policy::Worked /*event*/) { hang_.note_work(); }
+  void handle(keeper::Pulse pulse) { hang_.note(pulse); }
+  void handle(policy::HelperPresent helper);
+  void handle(keeper::NoHandler event);
+  void handle(keeper::Saved saved);
+  void handle(policy::PeersKnown /*event*/) { peers_.note_known(); }
+  void handle(policy::PeerProposes /*event*/) { stopper_.judge_for_peer(); }
+  void handle(policy::PeersRestart restart);
+  void handle(policy::PeersReady /*event*/) { peers_.note_ready(); }
+  void handle(const policy::PeerEnded& peer) { peers_.note_ended(peer.outcome); }
   void handle(const auto& news_of_the_job) { stopper_.on(news_of_the_job); }
 
   void on_critical(const GpuHeat& hottest);
@@ -62,6 +75,13 @@ class Policy {
   void check_deadlines();
   void follow_job();
 
+  void check_time_limit();
+  void end_for_time();
+  void fail(const Outcome& failure);
+  void judge_failure();
+  void follow_peers();
+  void launch_when_due();
+
   void stop(Cause cause);
   void after_job_stopped();
   void go_on();
@@ -69,20 +89,34 @@ class Policy {
   bool is_watching() const { return guarding_ && !outcome_ && cause_ < Cause::switch_to_cpu; }
   bool is_starting() const { return relaunches_.none_yet() && !cause_; }
   bool is_held() const;
+  policy::Deadline save_at() const;
+  policy::Deadline time_limit_at() const;
+  policy::Deadline hung_at() const;
+  policy::Deadline if_ahead(policy::Deadline due) const {
+    return orders_.has_passed(due) ? std::nullopt : due;
+  }
   policy::Deadline blind_at() const;
   policy::Deadline cooling_limit_at() const;
 
   GuardOptions options_;
   policy::Orders orders_;
   policy::SensorWatch sensors_{options_.effective_telemetry_timeout()};
-  policy::PauseLog pauses_{orders_};
+  policy::PauseLog pauses_{orders_, options_.on_hot};
   policy::JobControl job_{orders_};
   policy::Stopper stopper_{orders_, job_, options_};
   policy::Relaunches relaunches_{options_};
+  policy::SaveSchedule schedule_{options_};
+  policy::HangWatch hang_{orders_, options_};
+  policy::Peers peers_{orders_};
 
   std::optional<Cause> cause_;
-  std::optional<Outcome> outcome_;  // Once the job will not be launched again.
+  std::optional<Outcome> outcome_;      // Once the job will not be launched again.
+  std::optional<Outcome> failure_;      // While it is open whether it will.
+  policy::Deadline failure_stands_at_;  // Until then, a peer's stop may explain it.
   policy::Deadline may_be_cancelled_until_;
+  bool training_is_over_ = false;
+  bool may_launch_ = false;  // Not before the first reading.
+  bool moving_to_cpu_ = false;
   bool guarding_ = true;
   bool gone_ = false;  // The keeper has said so, and it is yet to be acted on.
   bool done_ = false;

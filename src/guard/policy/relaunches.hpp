@@ -13,7 +13,8 @@ class Relaunches {
   bool none_yet() const { return launches_ == 0; }
 
   bool are_used_up() const {
-    return options_.max_restarts && launches_ > *options_.max_restarts && !again_as_typed_;
+    return options_.max_restarts && launches_ - retries_ > *options_.max_restarts &&
+           !again_as_typed_;
   }
 
   void note_refused_arguments() { refused_arguments_ = true; }
@@ -26,16 +27,44 @@ class Relaunches {
     return again_as_typed_;
   }
 
-  Launch next(bool on_cpu) {
+  bool repeats_as_typed() const { return again_as_typed_; }
+
+  void note_checkpoint() { failed_since_checkpoint_ = false; }
+  bool has_retries_left() const { return retries_ < options_.retries; }
+  int retries() const { return retries_; }
+
+  /// For a job that has failed and is gone. True if it gets another launch.
+  bool retries_after(int exit_code, Orders& orders) {
+    if (!has_retries_left()) return false;
+    if (std::exchange(failed_since_checkpoint_, true)) {
+      orders.warn("the job has failed twice with no new checkpoint in between; giving up");
+      return false;
+    }
+    constexpr int kMostDoublings = 6;
+    const Duration delay = std::chrono::seconds(1 << std::min(retries_++, kMostDoublings));
+    orders.say("the job failed (exit {}); retry {} of {} in {}", exit_code, retries_,
+               options_.retries, format_duration(delay));
+    retry_at_ = orders.now() + delay;
+    return true;
+  }
+  /// Set from a failure until its retry.
+  Deadline retry_at() const { return retry_at_; }
+
+  void move_to_cpu() { on_cpu_ = true; }
+
+  Launch next() {
     if (!again_as_typed_) ++launches_;
-    on_cpu_ = on_cpu_ || on_cpu;
     refused_arguments_ = false;
-    return {launches_ > 1 || options_.resume, on_cpu_, std::exchange(again_as_typed_, false)};
+    return {launches_ > 1 || options_.resume, on_cpu_, std::exchange(again_as_typed_, false),
+            std::exchange(retry_at_, std::nullopt).has_value()};
   }
 
  private:
   const GuardOptions& options_;
   int launches_ = 0;
+  int retries_ = 0;
+  bool failed_since_checkpoint_ = false;
+  Deadline retry_at_;
   bool on_cpu_ = false;
   bool refused_arguments_ = false;
   bool again_as_typed_ = false;

@@ -2,12 +2,13 @@
 
 namespace jobwarden::policy {
 
-Way way_for(Cause cause, OnHot on_hot) {
+Way way_for(Cause cause, OnHot on_hot, bool relaunch_is_dear) {
   if (cause == Cause::cancel) return Way::signal;
   if (cause > Cause::blindness) return Way::kill;
   if (on_hot == OnHot::freeze) return Way::freeze;
   if (on_hot == OnHot::restart) return cause == Cause::heat ? Way::restart : Way::kill;
-  return cause == Cause::heat ? Way::kill_on_proof : Way::kill_if_saved;
+  if (cause == Cause::blindness) return Way::kill_if_saved;
+  return relaunch_is_dear ? Way::save_and_freeze : Way::kill_on_proof;
 }
 
 bool may_ask(Way way, const Verdict& verdict) {
@@ -19,7 +20,7 @@ bool is_pause(const ExitAfterRequest& exit, Way way, const Verdict& verdict,
   const bool insists = always_kills(way);
   // A helper never exits on a request, but the save may crash, and its last checkpoint is whole.
   if (exit.on_helper) return exit.code != 0 && (insists || verdict.obstacle.empty());
-  const bool orderly = exit.code == 0 || exit.code == 128 + checkpoint_signal;
+  const bool orderly = is_orderly(exit.code, checkpoint_signal);
   if (!exit.acknowledged && !orderly) return insists;
   const bool saved = exit.acknowledged || verdict.wrote_checkpoint;
   return saved ? insists || verdict.resume_reaches : insists && exit.code != 0;

@@ -13,7 +13,9 @@ enum class Cause : std::uint8_t { heat, blindness, switch_to_cpu, abort, cancel 
 
 /// How it is stopped.
 enum class Way : std::uint8_t {
+  go_on,  ///< It saves, and is not stopped at all.
   freeze,
+  save_and_freeze,
   kill_on_proof,  ///< That a relaunch loses nothing. Otherwise it is frozen.
   kill_if_saved,  ///< Otherwise it is frozen.
   restart,        ///< It is killed, saved or not, but a trainer that is starting gets its time.
@@ -23,7 +25,12 @@ enum class Way : std::uint8_t {
 
 constexpr bool always_kills(Way way) { return way == Way::restart || way == Way::kill; }
 
-Way way_for(Cause cause, OnHot on_hot);
+Way way_for(Cause cause, OnHot on_hot, bool relaunch_is_dear);
+
+/// Whether a trainer that stops after its save could end with this code.
+constexpr bool is_orderly(int code, int checkpoint_signal) {
+  return code == 0 || code == 128 + checkpoint_signal;
+}
 
 /// Whether to ask a trainer that is not on a helper. It may well exit after saving, so it is asked
 /// only if that can be made good.

@@ -21,6 +21,12 @@ class SaveRequest {
   /// Whether the job has ever answered the checkpoint signal.
   bool signal_works() const { return signal_works_; }
 
+  /// Whether the job was only meant to save, and go on.
+  bool is_casual() const { return casual_; }
+  void set_casual(bool casual) { casual_ = casual; }
+  /// Whether the job has been seen to go on after a save.
+  bool job_goes_on() const { return on_helper_ || job_goes_on_; }
+
   /// One that is under way is kept: a second signal could interrupt the save.
   void open(keeper::RequestCheckpoint command) {
     closes_at_.reset();
@@ -51,12 +57,19 @@ class SaveRequest {
   void note_saved() {
     state_ = State::saved;
     signal_works_ = signal_works_ || !on_helper_;
+    if (std::exchange(launch_has_saved_, true)) job_goes_on_ = true;
+  }
+
+  void note_gone() {
+    forget();
+    launch_has_saved_ = false;
   }
 
   /// The job is frozen, and is going to go on. Only a signal can have more consequences.
   void shelve() {
     closes_at_.reset();
-    if (!has_reached_job() || on_helper_) withdraw();
+    if (!has_reached_job() || on_helper_ || (casual_ && job_goes_on_ && is(State::saved)))
+      withdraw();
   }
 
   void note_thaw() {
@@ -68,7 +81,9 @@ class SaveRequest {
 
   Deadline deadline() const { return closes_at_; }
   void check_deadline() {
-    if (orders_.has_passed(closes_at_)) withdraw();
+    if (!orders_.has_passed(closes_at_)) return;
+    job_goes_on_ = job_goes_on_ || is(State::saved);
+    withdraw();
   }
 
  private:
@@ -77,6 +92,9 @@ class SaveRequest {
   State state_ = State::none;
   bool on_helper_ = false;
   bool signal_works_ = false;
+  bool casual_ = false;
+  bool launch_has_saved_ = false;
+  bool job_goes_on_ = false;
   Deadline closes_at_;
 };
 

@@ -35,7 +35,7 @@ void Saver::wait_in_queue() {
   if (way_ == Way::kill) shorten_to(kMostTurnsToWait * options_.checkpoint_grace);
   // A scheduler's SIGKILL does not wait.
   if (way_ == Way::signal) shorten_to(options_.checkpoint_grace / 2);
-  job_.freeze();
+  if (way_ != Way::go_on) job_.freeze();
 }
 
 std::optional<Saver::Miss> Saver::check_deadline() {
@@ -67,8 +67,10 @@ std::optional<Saver::Miss> Saver::on(const keeper::CannotAsk& event) {
 
 std::optional<Saver::Miss> Saver::on(keeper::Queued /*event*/) {
   if (!way_) return std::nullopt;
-  orders_.say("another job is saving into {}; this one waits its turn, frozen",
-              options_.checkpoint_dir);
+  if (way_ != Way::go_on) {
+    orders_.say("another job is saving into {}; this one waits its turn, frozen",
+                options_.checkpoint_dir);
+  }
   request_.note_queued(true);
   wait_in_queue();
   return std::nullopt;

@@ -22,7 +22,7 @@ void Stopper::stop(Way way) {
   const bool gentle = way < Way::restart;
   if (work_is_saved_ && way > Way::kill_on_proof) {
     kill();
-  } else if (!saver_.is_waiting() && (way == Way::freeze || (gentle && holds_job()))) {
+  } else if (way == Way::freeze || (!saver_.is_waiting() && gentle && holds_job())) {
     hold("");
   } else if (saver_.is_waiting() || !gentle || helper_present_ || request_.is(Request::sent)) {
     save(way);
@@ -37,7 +37,7 @@ void Stopper::cancel(Cancel cancel) {
   const bool repeated = std::exchange(way_, Way::signal) == Way::signal;
   if (repeated && may_wait && saver_.is_waiting()) return;
   cancel_ = cancel;
-  const bool known_to_save = helper_present_ || request_.signal_works();
+  const bool known_to_save = is_known_to_save() || options_.expects_checkpoints();
   const bool maybe_saving = request_.is(Request::sent) && !exit_code_;
   if (repeated || !may_wait || !job_.is_live() || !(known_to_save || maybe_saving)) {
     pass_signal_on(options_.checkpoint_grace);
@@ -47,6 +47,20 @@ void Stopper::cancel(Cancel cancel) {
   save(Way::signal);
   // It may need its time for the signal instead.
   if (!known_to_save) saver_.shorten_to(options_.checkpoint_grace / 2);
+}
+
+void Stopper::save_and_go_on() {
+  // The last one went unanswered for a whole period.
+  if (request_.is_casual()) request_.withdraw();
+  save(Way::go_on);
+}
+
+void Stopper::judge_for_peer() {
+  if (!job_.is_live() || step_ == Step::judging || way_ > Way::kill_on_proof ||
+      options_.on_hot == OnHot::freeze)
+    return;
+  if (way_) way_ = Way::kill_on_proof;
+  inspect(Step::judging);
 }
 
 void Stopper::let_go() {
@@ -98,11 +112,17 @@ void Stopper::save(Way way) {
   step_ = Step::idle;
   verdict_due_.reset();
   work_is_saved_ = false;
+  // One that was open for a stop may still end in the job's exit.
+  request_.set_casual(way == Way::go_on && !request_.is(Request::sent));
   saver_.begin(way);
 }
 
 void Stopper::without_save(const Saver::Miss& miss) {
-  if (way_ < Way::restart) {
+  if (request_.is_casual() || !way_) {
+    if (std::exchange(last_miss_, miss.why) != miss.why)
+      orders_.give(Say{"the job is due to save: " + miss.why, miss.was_asked});
+    hold("");
+  } else if (way_ < Way::restart) {
     hold(miss.why);
   } else if (way_ == Way::signal) {
     if (miss.was_asked) orders_.warn("{}, so the job ends with its latest work unsaved", miss.why);
@@ -129,6 +149,10 @@ void Stopper::on(keeper::Saved /*event*/) {
   if (!request_.is(Request::sent) || !job_.is_live()) return;
   request_.note_saved();
   work_is_saved_ = true;
+  if (request_.is_casual() && step_ != Step::judging) {
+    hold("");
+    return;
+  }
   if (saver_.is_waiting()) {
     orders_.say("checkpoint acknowledged after {}", format_duration(saver_.waited()));
   } else {
@@ -140,6 +164,8 @@ void Stopper::on(keeper::Saved /*event*/) {
     pass_signal_on(options_.checkpoint_grace);
   } else if (way_ > Way::kill_on_proof) {
     kill();
+  } else if (way_ == Way::save_and_freeze || way_ == Way::freeze) {
+    hold("");
   } else {
     inspect(Step::judging);
   }
@@ -153,7 +179,8 @@ void Stopper::inspect(Step step) {
     job_.freeze();
     request_.keep_open();
   }
-  orders_.give(Inspect{++inspections_, step == Step::judging});
+  orders_.give(
+      Inspect{++inspections_, step == Step::judging, step == Step::judging && !exit_code_});
   step_ = step;
   verdict_due_ = orders_.now() + (step == Step::judging ? kJudgePatience : kCheckPatience);
 }
@@ -175,10 +202,21 @@ void Stopper::judge_save(const Verdict& verdict) {
 
 // The job's exit.
 
+/// A job that is asked every few minutes also finishes or crashes while a request is open.
+bool Stopper::is_unrelated_exit(int code) const {
+  return request_.is_casual() &&
+         (request_.job_goes_on() || !is_orderly(code, options_.checkpoint_signal));
+}
+
 void Stopper::on(keeper::TrainersExited exited) {
   if (!request_.has_reached_job() || !job_.is_live()) return;
   if (way_ == Way::signal) {
     pass_signal_on(options_.checkpoint_grace);
+    return;
+  }
+  if (is_unrelated_exit(exited.code)) {
+    request_.withdraw();
+    hold("");
     return;
   }
   exit_code_ = exited.code;
@@ -188,6 +226,7 @@ void Stopper::on(keeper::TrainersExited exited) {
 void Stopper::on(keeper::Exited exited) {
   job_exited_ = true;
   if (exited.killed || way_ == Way::signal) return;
+  if (is_unrelated_exit(exited.code)) request_.withdraw();
   const bool finished = request_.on_helper() && exited.code == 0;
   if (request_.has_reached_job() && !finished) {
     exit_code_ = exited.code;
@@ -237,7 +276,7 @@ void Stopper::note_open_request() {
 
 void Stopper::on(keeper::Gone /*event*/) {
   rest();
-  request_.forget();
+  request_.note_gone();
   exit_code_.reset();
   job_exited_ = helper_present_ = work_is_saved_ = false;
 }

@@ -21,6 +21,22 @@ class Stopper {
   void cancel(Cancel cancel);
   /// Thaws the job.
   void let_go();
+  void kill();
+  /// Has a job that is free_to_save() save, and leaves it running or frozen as it was.
+  void save_and_go_on();
+  /// Kills the job if its ranks, which have saved for another guard, can be relaunched.
+  void judge_for_peer();
+
+  bool is_free_to_save() const {
+    return job_.is_live() && step_ == Step::idle && !saver_.is_waiting() && way_ < Way::restart;
+  }
+  bool is_known_to_save() const { return helper_present_ || request_.signal_works(); }
+  bool awaits_answer() const { return request_.is(Request::sent) && job_.is_live(); }
+  /// For how long it has been waiting for a save, if it is.
+  std::optional<Duration> waited() const {
+    return saver_.is_waiting() ? std::optional(saver_.waited()) : std::nullopt;
+  }
+  bool work_is_saved() const { return work_is_saved_; }
 
   /// Whether the job is frozen, with nothing left to decide.
   bool holds_job() const { return job_.is(JobControl::State::frozen) && step_ != Step::judging; }
@@ -56,12 +72,12 @@ class Stopper {
 
   void rest();
   void inspect(Step step);
+  bool is_unrelated_exit(int code) const;
   void save(Way way);
   void without_save(const Saver::Miss& miss);
   void judge_save(const Verdict& verdict);
   void judge_exit(int code, const Verdict& verdict);
   void hold(const std::string& why);
-  void kill();
   void pass_signal_on(Duration patience);
   void warn_of_unsaved_work(bool timed_out);
   void note_open_request();
@@ -80,6 +96,7 @@ class Stopper {
   bool work_is_saved_ = false;    // And the job has been frozen ever since.
   std::optional<int> exit_code_;  // Of the trainers or of the job, after the request.
   bool job_exited_ = false;
+  std::string last_miss_;
   std::optional<int> own_exit_;
   int unacknowledged_kills_ = 0;
 };

@@ -4,6 +4,7 @@
 
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"
+#include "guard/policy/rules.hpp"
 #include "guard/relaunch/other_ranks.hpp"
 #include "guard/relaunch/rerun.hpp"
 
@@ -55,7 +56,7 @@ void Launcher::note(const keeper::Asked& asked) {
 }
 
 void Launcher::note(const keeper::Saved& saved) {
-  facts_.acknowledged = true;
+  facts_.acknowledged = has_checkpoint_ = true;
   facts_.checkpoints.note_answer(saved.at);
   has_answered_the_signal_ = has_answered_the_signal_ || facts_.asked_by_signal;
 }
@@ -68,6 +69,8 @@ void Launcher::note(const keeper::Surveyed& surveyed) {
 }
 
 void Launcher::note_after_request(const keeper::Surveyed& surveyed) {
+  // Its ranks have saved for another guard.
+  if (facts_.trainers.empty() && facts_.is_on_helper()) note(surveyed);
   std::set<std::string> files;
   for (const Lineage& now : surveyed.trainers) files.insert(now.writing.begin(), now.writing.end());
   for (const Lineage& before : facts_.trainers) {
@@ -96,13 +99,14 @@ void Launcher::note(Inspection inspection) {
 }
 
 void Launcher::note_exit(int code) {
-  if (code == 0 || code == 128 + options_.checkpoint_signal)
+  if (policy::is_orderly(code, options_.checkpoint_signal))
     facts_.checkpoints.note_answer(std::nullopt);
 }
 
 bool Launcher::is_refusal(int exit_code) {
   // Some parsers raise instead. After a pause we know that the job itself does start.
-  const bool fits = exit_code == kExitOfUsageError || (exit_code == 1 && attempt_ > 0);
+  const bool fits =
+      exit_code == kExitOfUsageError || (exit_code == 1 && attempt_ > 0 && !is_unproven_);
   return fits && may_be_refused_ && !input_.is_spent();
 }
 
@@ -114,6 +118,16 @@ LaunchFacts Launcher::facts(bool after_request) {
   return copy;
 }
 
+std::optional<FolderEntry> Launcher::find_new_checkpoint() {
+  if (!looks_for_checkpoints() || facts_.is_on_helper()) return std::nullopt;
+  const auto before = facts_.checkpoints.newest();
+  facts_.checkpoints.settle();
+  auto newest = facts_.checkpoints.newest();
+  if (!newest || newest == before) return std::nullopt;
+  has_checkpoint_ = true;
+  return newest;
+}
+
 // The next launch.
 
 void Launcher::prepare_first_launch() {
@@ -123,7 +137,7 @@ void Launcher::prepare_first_launch() {
   needs_arguments_ = script && takers_of_arguments(*script) > 1 &&
                      takes_one_of(sources, facts_.resume_options) &&
                      !sources.mention("from jobwarden");
-  if (facts_.names_checkpoint) facts_.checkpoints.begin(options_.resume);
+  if (facts_.names_checkpoint || looks_for_checkpoints()) facts_.checkpoints.begin(options_.resume);
 }
 
 void Launcher::prepare_relaunch(std::vector<policy::Say>& remarks) {
@@ -171,11 +185,17 @@ LaunchPlan Launcher::plan(policy::Launch launch, const std::string& device,
   if (!launch.again_as_typed) ++attempt_;
   facts_.refused_arguments = facts_.refused_arguments || launch.again_as_typed;
   LaunchPlan plan{typed_, environment_};
-  if (launch.resume && !launch.again_as_typed)
+  // With the arguments, it might take another run's checkpoint, or fail for the lack of one.
+  const bool has_nothing_to_resume =
+      launch.after_failure && !has_checkpoint_ && helpers_folders_.empty() && !options_.resume;
+  if (has_nothing_to_resume)
+    remarks.push_back({"the job has saved no checkpoint, so it starts from the beginning"});
+  is_unproven_ = launch.after_failure && !facts_.is_on_helper() && !has_answered_the_signal_;
+  if (launch.resume && !launch.again_as_typed && !has_nothing_to_resume)
     plan.argv = with_arguments(typed_, resume_arguments(remarks));
   // A helper finds its checkpoint without them.
-  may_be_refused_ =
-      plan.argv != typed_ && (attempt_ == 0 ? !needs_arguments_ : facts_.is_on_helper());
+  may_be_refused_ = plan.argv != typed_ &&
+                    (attempt_ == 0 || is_unproven_ ? !needs_arguments_ : facts_.is_on_helper());
   plan.watch_for_handler = may_be_refused_ || attempt_ > 0;
   if (launch.on_cpu) plan.argv = with_arguments(plan.argv, options_.cpu_args);
   if (plan.argv != typed_ && ignores_arguments(typed_, facts_.places)) {
@@ -211,6 +231,7 @@ void Launcher::add_variables(Environment& variables) const {
   variables["JOBWARDEN_CHILD_RESUME"] = continues_earlier_run ? "1" : "0";
   variables["JOBWARDEN_CHILD_GRACE_SECONDS"] =
       fmt::format("{}", to_seconds(options_.checkpoint_grace));
+  variables["JOBWARDEN_CHILD_PULSE"] = options_.hang_timeout ? "1" : "0";
   variables["JOBWARDEN_CHILD_OPTIONS"] = fmt::format("{} {}", join(facts_.resume_options, " "),
                                                      join(option_names(options_.cpu_args), " "));
   variables["JOBWARDEN_CHILD_FOLDERS"] =

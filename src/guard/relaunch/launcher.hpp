@@ -37,17 +37,24 @@ class Launcher {
   void note(const HelperNews& news);
   void note(Inspection inspection);
   void note_exit(int code);
+  void note_peers(bool reachable) { facts_.has_peers = reachable; }
   JobInput& input() { return input_; }
 
   /// Whether that exit is the job's answer to our arguments, and it can run without them instead.
   bool is_refusal(int exit_code);
 
+  /// Once a launch is gone: a checkpoint that it has left in the folder without a word. Reads
+  /// files.
+  std::optional<FolderEntry> find_new_checkpoint();
+
   bool has_answered_the_signal() const { return has_answered_the_signal_; }
+  bool is_on_helper() const { return facts_.is_on_helper(); }
   bool is_one_of_several_ranks() const { return facts_.is_one_of_several_ranks(); }
   /// Before a request, only a trainer that is not on a helper is inspected.
   LaunchFacts facts(bool after_request);
 
  private:
+  bool looks_for_checkpoints() const { return options_.retries > 0 || options_.requeue; }
   void prepare_first_launch();
   void prepare_relaunch(std::vector<policy::Say>& remarks);
   Arguments resume_arguments(std::vector<policy::Say>& remarks);
@@ -61,6 +68,8 @@ class Launcher {
   JobInput input_;
   int attempt_ = -1;
   bool resumes_as_typed_ = false;
+  bool has_checkpoint_ = false;   // Of this run.
+  bool is_unproven_ = false;      // Nothing has shown that this retry takes the resume arguments.
   bool needs_arguments_ = false;  // One of several programs in its script would start from zero.
   bool may_be_refused_ = false;   // This launch has arguments of ours that it can do without.
   bool has_answered_the_signal_ = false;

@@ -39,6 +39,10 @@ class OwnCheckpoints {
 
   /// Between two launches: settles what the last one has saved, and gives the newest of the run.
   std::optional<Path> settle();
+  /// The newest that the last settle() found.
+  std::optional<FolderEntry> newest() const {
+    return own_.empty() ? std::nullopt : std::optional(*own_.rbegin());
+  }
   void forget_request() { request_.reset(); }
 
  private:

@@ -132,6 +132,7 @@ std::shared_ptr<FolderLock> reserved(const Path& checkpoint, const LaunchFacts& 
 }  // namespace
 
 bool LaunchFacts::is_one_of_several_ranks() const {
+  if (has_peers && is_on_helper()) return false;
   return other_ranks || helpers.apart || has_other_ranks(trainers);
 }
 

@@ -18,6 +18,7 @@ struct LaunchFacts {
   Arguments resume_options;       ///< Their names.
   bool names_checkpoint = false;  ///< The resume arguments have "{checkpoint}".
   bool other_ranks = false;
+  bool has_peers = false;  ///< Their guards restart them together with ours.
   bool input_is_spent = false;
   bool refused_arguments = false;
   NamedFiles files;

@@ -28,6 +28,8 @@ class Inspector {
                     number = latest_.number] { done->post(inspect(facts, number)); });
   }
 
+  bool is_for_restart() const { return latest_.for_restart; }
+
   /// Readable when there is a verdict to take.
   int descriptor() const { return done_->descriptor(); }
 

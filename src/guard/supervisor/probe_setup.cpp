@@ -21,6 +21,9 @@ probe::Setup probe_setup(const GuardOptions& options, const Environment& environ
     setup.sensors.simulation = options.simulation;
     setup.poll_interval = options.poll_interval;
   }
+  setup.polls_power = options.cap_power;
+  if (options.hang_timeout)
+    setup.use_interval = std::clamp<Duration>(*options.hang_timeout / 4, 20ms, 1s);
   return setup;
 }
 

@@ -10,8 +10,13 @@
 #include "guard/relaunch/launcher.hpp"
 #include "guard/relaunch/other_ranks.hpp"
 #include "guard/supervisor/awake_clock.hpp"
+#include "guard/supervisor/cause_finder.hpp"
+#include "guard/supervisor/cpu_watch.hpp"
 #include "guard/supervisor/foreground.hpp"
+#include "guard/supervisor/guard_words.hpp"
 #include "guard/supervisor/inspector.hpp"
+#include "guard/supervisor/peer_link.hpp"
+#include "guard/supervisor/power_link.hpp"
 #include "guard/supervisor/probe_setup.hpp"
 #include "node/probe/probe_link.hpp"
 #include "node/process/keeper_link.hpp"
@@ -30,32 +35,6 @@ bool is_cancellation(int signal) {
   return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
 }
 
-Limits lowest_limits(const std::vector<Gpu>& gpus, const GuardOptions& options) {
-  Limits lowest = limits_for(options.thresholds, gpus.front());
-  for (const Gpu& gpu : gpus)
-    lowest = std::ranges::min(lowest, limits_for(options.thresholds, gpu), {}, &Limits::pause_c);
-  return lowest;
-}
-
-std::string listed_indices(const std::vector<Gpu>& gpus) {
-  std::vector<std::string> indices;
-  indices.reserve(gpus.size());
-  for (const Gpu& gpu : gpus) indices.push_back(std::to_string(gpu.index));
-  return join(indices, ",");
-}
-
-std::string describe_guard(const std::vector<Gpu>& gpus, const GuardOptions& options) {
-  const bool by_margin =
-      !options.thresholds.pause_c &&
-      std::ranges::any_of(gpus, [](const Gpu& gpu) { return gpu.slowdown_margin_c.has_value(); });
-  const Limits lowest = lowest_limits(gpus, options);
-  return fmt::format(
-      "guarding {}: pause at {:g} °C, resume below {:g} °C{}{}",
-      options.simulation ? "with SIMULATED temperatures" : "GPU " + listed_indices(gpus),
-      lowest.pause_c, lowest.resume_c, by_margin ? " (these follow the card's margin)" : "",
-      lowest.critical_c ? fmt::format(", critical at {:g} °C", *lowest.critical_c) : "");
-}
-
 /// Feeds the policy from the keeper, the probe and the signals, and does what it decides.
 class Supervisor {
  public:
@@ -69,7 +48,15 @@ class Supervisor {
                 {::getpid(), launcher_.sentinel(), options_.checkpoint_signal,
                  options_.checkpoint_grace, launcher_.registry_address()}),
         probe_(supervision.helper_program, make_probe_setup(), probe_patience(options_)),
-        policy_(options_) {}
+        policy_(options_),
+        causes_(supervision.sysroot),
+        peers_(supervision.peer_folder, launcher_.registry_address()) {
+    if (options_.hang_timeout) cpu_.emplace(keeper_.pid(), *options_.hang_timeout);
+    if (options_.cap_power) {
+      power_.emplace(supervision.reach_capper ? supervision.reach_capper() : Descriptor(),
+                     supervision.helper_program, supervision.sysroot);
+    }
+  }
 
   SupervisedRun run() && {
     while (!policy_.outcome() && !keeper_.lost()) {
@@ -82,7 +69,9 @@ class Supervisor {
       while (const auto event = probe_.receive()) {
         std::visit([this](const auto& kind) { on(kind); }, *event);
       }
-      if (const auto verdict = inspector_.take_verdict()) decide(*verdict);
+      if (const auto verdict = inspector_.take_verdict()) on_verdict(*verdict);
+      for (const auto& event : peers_.receive()) decide(event);
+      look_around();
       if (!start_ && !options_.enabled && clock_.now() >= kOldestUsefulReading) run_unguarded("");
       decide(policy::Tick{});
     }
@@ -93,6 +82,9 @@ class Supervisor {
     foreground_.take_back();
     const ClockAnchor start = start_.value_or(ClockAnchor::now());
     run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
+    run_.fate.cause = causes_.cause_of(run_.outcome);
+    if (power_) run_.guard.cappings = power_->cappings(true);
+    power_.reset();
     if (supervision_.sample_until && run_.outcome.exit_code == 0)
       sample_until(supervision_.sample_until());
     run_.span = {start.wall, start.date(finish_sampling())};
@@ -111,15 +103,45 @@ class Supervisor {
     return setup;
   }
 
+  /// What no descriptor reports, and the capper's answers.
+  void look_around() {
+    causes_.look();
+    if (cpu_ && cpu_->has_worked()) decide(policy::Worked{});
+    if (supervision_.scheduled_end && policy_.heeds_the_end()) {
+      // Each time, because our clock stands still while we are stopped.
+      if (const auto end = supervision_.scheduled_end())
+        decide(policy::EndsAt{clock_.now() + (*end - wall_now())});
+    }
+    if (!power_) return;
+    for (const std::string& warning : power_->receive()) warn_once(warning);
+  }
+
+  void on_verdict(const policy::Verdict& verdict) {
+    const bool needs_peers = has_peers_ && inspector_.is_for_restart();
+    if (needs_peers && peers_.owes_an_answer() && !verdict.obstacle.empty())
+      say({"this task cannot restart with the others: " + verdict.obstacle});
+    if (const auto settled = needs_peers ? peers_.put_to_vote(verdict) : verdict) decide(*settled);
+  }
+
+  void note_checkpoint(Time time, std::optional<std::string> path) {
+    run_.fate.last_checkpoint = {time, std::move(path)};
+    run_.made_progress = run_.made_progress || !starts_over_;
+    decide(policy::Checkpointed{});
+  }
+
+  Time date_now() { return begin("").date(monotonic_now()); }
+
   void sleep_until_something_happens() {
     Duration limit = AwakeClock::kLongestSleep;
     if (const auto due = policy_.deadline()) limit = std::min(limit, *due - clock_.now());
     if (const auto due = probe_.deadline()) limit = std::min(limit, *due - monotonic_now());
+    if (cpu_) limit = std::min(limit, cpu_->due() - monotonic_now());
     limit = std::max(limit, Duration::zero());
     const bool stood_still = clock_.sleep(limit, [&] {
-      wait_readable({signals_.descriptor(), keeper_.descriptor(), probe_.descriptor(),
-                     inspector_.descriptor()},
-                    limit);
+      wait_readable(
+          {signals_.descriptor(), keeper_.descriptor(), probe_.descriptor(),
+           inspector_.descriptor(), peers_.descriptor(), power_ ? power_->descriptor() : -1},
+          limit);
     });
     if (stood_still) probe_.restart_patience();
   }
@@ -135,7 +157,9 @@ class Supervisor {
       run_.guard.total_restarting = policy_.restarting();
     }
     run_.guard.unacknowledged_kills = policy_.unacknowledged_kills();
-    if (supervision_.progress && run_.guard != told_) supervision_.progress(told_ = run_.guard);
+    run_.fate.retries = policy_.retries();
+    if (supervision_.progress && (run_.guard != told_ || run_.fate != told_fate_))
+      supervision_.progress(told_ = run_.guard, told_fate_ = run_.fate);
   }
 
   void say(const policy::Say& remark) {
@@ -240,7 +264,18 @@ class Supervisor {
     has_gpu_ = run_.guard.active = true;
     run_.guard.simulated = options_.simulation.has_value();
     begin(options_.simulation ? "the GPU is simulated" : "");
+    if (power_) {
+      power_->read(temperatures, heats, policy_.holds_job());
+      run_.guard.cappings = power_->cappings(false);
+    }
     decide(heats);
+  }
+
+  void on(probe::GpuUse use) {
+    constexpr double kBusyPercent = 10;
+    decide(policy::Worked{});
+    if (use.percent >= kBusyPercent && !is_at_work_ && !std::exchange(gpu_was_busy_, true))
+      decide(policy::SignOfLife{});
   }
 
   void on(probe::SamplingFinished /*event*/) {}
@@ -275,17 +310,27 @@ class Supervisor {
   void on(keeper::Saved saved) {
     launcher_.note(saved);
     decide(saved);
+    // A helper has named its checkpoint already.
+    if (!launcher_.is_on_helper()) note_checkpoint(date_now(), std::nullopt);
   }
 
   void on(const HelperNews& news) {
     launcher_.note(news);
+    causes_.note(news);
+    has_peers_ = peers_.join(news);
+    launcher_.note_peers(has_peers_);
+    if (has_peers_) decide(policy::PeersKnown{});
+    starts_over_ = news.starts_over;
+    if (!news.checkpoint.empty() &&
+        std::exchange(helpers_checkpoint_, news.checkpoint) != news.checkpoint)
+      note_checkpoint(date_now(), news.checkpoint);
     if (news.working && !std::exchange(is_at_work_, true)) decide(policy::SignOfLife{});
     decide(policy::HelperPresent{news.registered});
   }
 
   void on(const keeper::Surveyed& surveyed) {
     inspector_.on(surveyed);
-    if (launcher_.is_one_of_several_ranks() || has_other_ranks(surveyed.trainers))
+    if (has_peers_ || launcher_.is_one_of_several_ranks() || has_other_ranks(surveyed.trainers))
       decide(policy::PeersWait{patience_of_ranks(supervision_.environment)});
   }
 
@@ -296,6 +341,7 @@ class Supervisor {
 
   void on(keeper::Exited exited) {
     launcher_.note_exit(exited.code);
+    if (!exited.killed) causes_.note_exit(exited.code);
     if (launcher_.is_refusal(exited.code)) decide(policy::ArgumentsRefused{});
     // The terminal signals the foreground job alone, so this is how we learn of it.
     if (const int signal = exited.code - 128;
@@ -307,6 +353,9 @@ class Supervisor {
 
   void on(keeper::Gone event) {
     foreground_.note_gone();
+    std::optional<FolderEntry> found;
+    clock_.sleep(0s, [&] { found = launcher_.find_new_checkpoint(); });
+    if (found) note_checkpoint(std::clamp(found->written, begin("").wall, date_now()), found->path);
     decide(event);
   }
 
@@ -352,7 +401,8 @@ class Supervisor {
     clock_.sleep(0s, [&] { plan = launcher_.plan(launch, name, remarks); });
     for (const auto& remark : remarks) say(remark);
     foreground_.prepare(plan);
-    is_at_work_ = false;
+    is_at_work_ = gpu_was_busy_ = false;
+    causes_.note_launch();
     // Or a closed terminal would end it before we can ask it to save.
     plan.outlive_hangup = launcher_.has_answered_the_signal();
     keeper_.send(plan);
@@ -362,6 +412,12 @@ class Supervisor {
     requires std::is_constructible_v<keeper::Command, Command>
   void act(const Command& command) {
     keeper_.send(command);
+  }
+
+  template <class Order>
+    requires std::is_constructible_v<PeerOrder, Order>
+  void act(const Order& order) {
+    peers_.send(order);
   }
 
   void act(policy::Inspect order) { keeper_.send(inspector_.begin(order)); }
@@ -414,12 +470,21 @@ class Supervisor {
   ProbeLink probe_;
   AwakeClock clock_;
   Policy policy_;
+  CauseFinder causes_;
+  PeerLink peers_;
+  std::optional<CpuWatch> cpu_;
+  std::optional<PowerLink> power_;
   std::optional<ClockAnchor> start_;
   std::string guarded_;
   bool has_gpu_ = false;
   bool is_at_work_ = false;  // As this launch's helper says.
+  bool gpu_was_busy_ = false;
+  bool has_peers_ = false;
+  bool starts_over_ = false;
+  std::string helpers_checkpoint_;
   SupervisedRun run_;
   GuardHistory told_;
+  Fate told_fate_;
 };
 
 }  // namespace

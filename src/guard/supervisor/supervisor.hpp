@@ -30,17 +30,26 @@ struct Supervision {
   /// If set, is called when the job has ended well. Sampling goes on until its future is ready.
   std::function<std::future<void>()> sample_until;
 
+  /// When the scheduler will end the job. Called often, once the job can make use of it. Must not
+  /// block.
+  std::function<std::optional<Time>()> scheduled_end;
+  std::optional<Path> peer_folder;  ///< Shared with the guards of the step's other tasks.
+  /// If set, gives a line to the agent's capper, or none.
+  std::function<Descriptor()> reach_capper;
+
   /// Must not block.
   std::function<void(const policy::Say&)> say;
 
-  /// If set, is told the guard's history whenever that changes. Must not block.
-  std::function<void(const GuardHistory&)> progress;
+  /// If set, is told the guard's history and the job's fate as they change. Must not block.
+  std::function<void(const GuardHistory&, const Fate&)> progress;
 };
 
 struct SupervisedRun {
   Outcome outcome;
   Span span;
   GuardHistory guard;
+  Fate fate;
+  bool made_progress = false;         ///< It has saved work that an earlier attempt had not.
   std::vector<std::string> warnings;  ///< Each was also said.
 };
 

@@ -25,6 +25,18 @@ struct GuardEvent {
   bool operator==(const GuardEvent&) const = default;
 };
 
+/// How one card was held under its usual power limit.
+struct PowerCapping {
+  std::string gpu;
+  std::optional<std::string> node;  ///< Set if the job had several guards.
+  Duration time{};
+  double usual_w = 0;
+  double lowest_w = 0;
+  double mean_w = 0;  ///< Over that time.
+
+  bool operator==(const PowerCapping&) const = default;
+};
+
 /// What the thermal guard did to a job.
 struct GuardHistory {
   bool active = false;
@@ -39,6 +51,7 @@ struct GuardHistory {
   std::optional<double> critical_c;
   std::optional<Duration> total_saving;      ///< From each decision to pause until the job stood.
   std::optional<Duration> total_restarting;  ///< From each relaunch until the job was at work.
+  std::vector<PowerCapping> cappings;
 
   /// What the pauses cost, as far as it is known.
   Duration total_lost() const {

@@ -7,6 +7,7 @@
 
 #include "base/core/names.hpp"
 #include "base/core/time.hpp"
+#include "model/job/fate.hpp"
 
 namespace jobwarden {
 
@@ -42,6 +43,7 @@ struct Job {
   std::optional<std::string> command;  ///< Only on request: arguments can hold secrets.
   std::optional<std::string> run;      ///< Tells one `run` from the others with the same id.
   std::optional<std::string> part_of;  ///< The scheduler's job, if `id` is that of a step.
+  Fate fate;
 
   /// Nothing for samples that have no times, or only one.
   std::optional<Duration> duration() const {

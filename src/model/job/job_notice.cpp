@@ -87,8 +87,10 @@ GuardHistory join_guards(std::span<const JobNotice> runs) {
     if (!notice.guard.active) continue;
     GuardedRun& run = by_run[{notice.node, notice.start}];
     const auto progress = [](const GuardHistory& guard) {
+      Duration capped{};
+      for (const PowerCapping& capping : guard.cappings) capped = std::max(capped, capping.time);
       return std::tuple(guard.total_pause_events, guard.total_paused, guard.unacknowledged_kills,
-                        guard.total_lost());
+                        guard.total_lost(), capped);
     };
     if (progress(notice.guard) >= progress(run.totals)) run.totals = notice.guard;
     run.last_heard = std::max(run.last_heard, notice.end.value_or(Time()));
@@ -101,14 +103,15 @@ GuardHistory join_guards(std::span<const JobNotice> runs) {
 
   GuardHistory history = by_run.begin()->second.totals;
   history.events.clear();
+  history.cappings.clear();
   std::int64_t kills = 0;
   for (const auto& [key, run] : by_run) {
     history.simulated = history.simulated || run.totals.simulated;
     kills += run.totals.unacknowledged_kills;
-    for (const auto& [order, event] : run.events) {
-      history.events.push_back(event);
-      history.events.back().node = by_run.size() > 1 ? std::optional(key.first) : std::nullopt;
-    }
+    const auto node = by_run.size() > 1 ? std::optional(key.first) : std::nullopt;
+    for (const auto& [order, event] : run.events) history.events.emplace_back(event).node = node;
+    for (const auto& capping : run.totals.cappings)
+      history.cappings.emplace_back(capping).node = node;
   }
   // Any user can send a notice, with any count.
   history.unacknowledged_kills = static_cast<int>(std::clamp<std::int64_t>(kills, 0, INT_MAX));

@@ -41,6 +41,7 @@ struct JobNotice {
   std::optional<int> gpu_count;  ///< On all its nodes.
 
   GuardHistory guard;  ///< A run's totals so far, and some of its events.
+  Fate fate;
 
   bool operator==(const JobNotice&) const = default;
 };

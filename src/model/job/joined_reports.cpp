@@ -40,6 +40,8 @@ Job completed_by(Job known, const Job& other) {
     known.state = other.state;
     known.exit_code = other.exit_code;
   }
+  known.fate.fill_in(other.fate);
+  if (known.state == JobState::completed) known.fate.cause.reset();
   return known;
 }
 

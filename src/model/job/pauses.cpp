@@ -44,6 +44,12 @@ Duration open_pause(const GuardHistory& guard, Time now) {
   return now - guard.events.back().time;
 }
 
+std::optional<Duration> unsaved_work(const Job& job, const GuardHistory& guard) {
+  if (!job.fate.last_checkpoint) return std::nullopt;
+  const Span since{std::min(job.fate.last_checkpoint->time, job.span.end), job.span.end};
+  return since.length() - time_near(pauses_of(guard, job.span), {}, since);
+}
+
 std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Duration restart) {
   std::vector<Span> spans = pauses_of(guard, job);
   for (Span& span : spans) span.end += restart;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/job/guard_history.hpp"
+#include "model/job/job.hpp"
 
 namespace jobwarden {
 
@@ -23,5 +24,8 @@ std::vector<Span> times_not_to_judge(const GuardHistory& guard, Span job, Durati
 /// The time within `job` that is no further than `margin` from any of the spans, which are in
 /// order.
 Duration time_near(std::span<const Span> spans, Duration margin, Span job);
+
+/// How long the job worked after its last checkpoint, if it has one. Pauses do not count.
+std::optional<Duration> unsaved_work(const Job& job, const GuardHistory& guard);
 
 }  // namespace jobwarden

@@ -32,6 +32,7 @@ std::optional<JobReport> kept_figures(const Path& spool, Job job) {
   job.span = report.job.span;
   job.state = report.job.state;
   job.exit_code = report.job.exit_code;
+  job.fate = report.job.fate;
   report.job = std::move(job);
   return std::move(report);
 }

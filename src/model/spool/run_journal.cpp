@@ -52,6 +52,10 @@ std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
                     event_name(event.kind), journal_word(event.temp_c), journal_word(event.gpu),
                     journal_word(event.sensor), journal_word(event.threshold_c));
   }
+  for (const PowerCapping& capping : guard.cappings) {
+    lines += fmt::format("cap {} {} {} {} {}\n", capping.gpu, capping.time.count(), capping.usual_w,
+                         capping.lowest_w, capping.mean_w);
+  }
   return lines + fmt::format("guard {:d} {} {} {} {} {} {} {} {}\n", guard.simulated,
                              guard.total_pause_events, guard.total_paused.count(),
                              guard.unacknowledged_kills, journal_word(guard.pause_c),
@@ -60,11 +64,32 @@ std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
                              journal_word(guard.total_restarting));
 }
 
+std::string fate_lines(const Fate& fate) {
+  std::string lines = fmt::format("tries {} {}\n", fate.retries, journal_word(fate.requeues));
+  if (const auto& saved = fate.last_checkpoint) {
+    lines += fmt::format("checkpoint {} {}\n", saved->time.time_since_epoch().count(),
+                         printable(saved->path.value_or("")));
+  }
+  if (!fate.cause) return lines;
+  lines += fmt::format("cause {} {}\n", cause_name(fate.cause->kind), printable(fate.cause->text));
+  if (const auto& message = fate.cause->message)
+    lines += fmt::format("message {} {}\n", cause_name(fate.cause->kind), printable(*message));
+  return lines;
+}
+
 std::string ending_lines(const RunEnding& ending, const std::vector<std::string>& warnings) {
   std::string lines;
   for (const auto& text : warnings) lines += fmt::format("{}{}\n", kWarningWord, printable(text));
   return lines + fmt::format("end {} {} {}\n", ending.time.time_since_epoch().count(),
                              state_name(ending.state), journal_word(ending.exit_code));
+}
+
+std::string new_lines(const RunJournal::State& state, const RunJournal::State& written) {
+  std::string lines;
+  if (state.guard != written.guard) lines = guard_lines(state.guard, written.guard.events.size());
+  if (state.fate != written.fate) lines += fate_lines(state.fate);
+  if (state.ending && !written.ending) lines += ending_lines(*state.ending, state.warnings);
+  return lines;
 }
 
 void keep_journal(const Path& spool, const std::string& opening,
@@ -87,12 +112,8 @@ void keep_journal(const Path& spool, const std::string& opening,
         return;
       }
       if (state.report && !written.report) figures.write(*state.report);
-      std::string lines;
-      if (state.guard != written.guard)
-        lines = guard_lines(state.guard, written.guard.events.size());
-      if (state.ending && !written.ending) lines += ending_lines(*state.ending, state.warnings);
       // After a line that a full disk cut short, the next would be read as its rest.
-      if (has_room) has_room = write_all(file.get(), lines).has_value();
+      if (has_room) has_room = write_all(file.get(), new_lines(state, written)).has_value();
       written = std::move(state);
     }
   }
@@ -113,6 +134,34 @@ std::optional<Duration> journal_duration(std::string_view word) {
 std::optional<Time> journal_time(std::string_view word) {
   const Time time(Duration(parse_number<std::int64_t>(word).value_or(-1)));
   return kPlausibleTimes.contains(time) ? std::optional(time) : std::nullopt;
+}
+
+/// These lines have a word, a value, and then free text.
+void read_fate_line(std::string_view line, Fate& fate) {
+  const auto word = words(line);
+  if (word.size() < 2) return;
+  const std::string rest =
+      word.size() > 2 ? printable(line.substr(word[2].data() - line.data())) : "";
+  if (word[0] == "tries") {
+    fate.retries = parse_number<int>(word[1]).value_or(0);
+    fate.requeues = parse_number<int>(rest);
+  } else if (const auto time = journal_time(word[1]); time && word[0] == "checkpoint") {
+    fate.last_checkpoint = {*time, rest.empty() ? std::nullopt : std::optional(rest)};
+  } else if (const auto kind = cause_name.parse(word[1]); kind && word[0] == "cause") {
+    fate.cause = {*kind, rest};
+  } else if (fate.cause && word[0] == "message") {
+    fate.cause->message = rest;
+  }
+}
+
+void read_cap_line(std::string_view line, std::vector<PowerCapping>& cappings) {
+  const auto word = words(line);
+  if (word.size() < 6 || word[0] != "cap") return;
+  const auto watts = [&](std::size_t place) { return journal_number(word[place]).value_or(0); };
+  std::erase_if(cappings, [&](const PowerCapping& earlier) { return earlier.gpu == word[1]; });
+  cappings.push_back({printable(word[1]), std::nullopt,
+                      journal_duration(word[2]).value_or(Duration{}), watts(3), watts(4),
+                      watts(5)});
 }
 
 /// Skips what it does not know. Returns the host, if the line names it.
@@ -174,7 +223,11 @@ std::optional<UnfinishedRun> read_journal(const Path& path) {
     return run;
   }
   std::string host;
-  for (const auto line : ended_lines(text)) host += read_journal_line(line, run);
+  for (const auto line : ended_lines(text)) {
+    host += read_journal_line(line, run);
+    read_fate_line(line, run.fate);
+    read_cap_line(line, run.guard.cappings);
+  }
   const int refusal = ::flock(file.get(), LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
   // By name and after the lock: a run that has just ended has removed it.
   struct stat status{};
@@ -203,6 +256,11 @@ void RunJournal::open(const Path& spool, const RunOptions& options) {
 
 void RunJournal::record(const GuardHistory& guard) {
   state_.guard = guard;
+  changes_->post(state_);
+}
+
+void RunJournal::record(const Fate& fate) {
+  state_.fate = fate;
   changes_->post(state_);
 }
 

@@ -43,6 +43,7 @@ class RunJournal {
 
   void open(const Path& spool, const RunOptions& options);
   void record(const GuardHistory& guard);
+  void record(const Fate& fate);
   void record(const RunEnding& ending, const std::vector<std::string>& warnings);
   /// The job could not be stored, and is left for a later command.
   void keep() { kept_ = true; }
@@ -51,6 +52,7 @@ class RunJournal {
 
   struct State {
     GuardHistory guard;
+    Fate fate;
     std::optional<RunEnding> ending;
     std::vector<std::string> warnings;
     std::optional<JobReport> report;
@@ -71,6 +73,7 @@ struct UnfinishedRun {
   bool is_of_later_format = false;  ///< Then it is not read, and counts as alive.
   RunOptions options;
   GuardHistory guard;  ///< Its total leaves out a pause that has not ended.
+  Fate fate;
   std::optional<RunEnding> ending;
   std::vector<std::string> warnings;  ///< Known once it has ended.
 };

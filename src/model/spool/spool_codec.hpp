@@ -35,11 +35,21 @@ void fields(auto& codec, Is<JobNotice> auto& job) {
         job.command, job.nodes, job.cpus_per_node, job.start, job.end, job.restarts, job.state,
         job.exit_code, job.node, job.node_cpus, job.node_gpus, job.guard);
   if (codec.version >= 2) codec(job.gpus_by_position, job.sluid, job.gpu_count);
+  if (codec.has_more()) codec(job.fate);
+}
+void fields(auto& codec, Is<Fate> auto& fate) {
+  codec(fate.last_checkpoint, fate.retries, fate.requeues, fate.cause);
+}
+void fields(auto& codec, Is<LastCheckpoint> auto& saved) { codec(saved.time, saved.path); }
+void fields(auto& codec, Is<JobCause> auto& cause) { codec(cause.kind, cause.text, cause.message); }
+void fields(auto& codec, Is<PowerCapping> auto& capping) {
+  codec(capping.gpu, capping.node, capping.time, capping.usual_w, capping.lowest_w, capping.mean_w);
 }
 void fields(auto& codec, Is<GuardHistory> auto& guard) {
   codec(guard.active, guard.simulated, guard.total_pause_events, guard.total_paused, guard.events,
         guard.unacknowledged_kills, guard.pause_c, guard.resume_c, guard.critical_c);
   if (codec.version >= 2) codec(guard.total_saving, guard.total_restarting);
+  if (codec.has_more()) codec(guard.cappings);
 }
 void fields(auto& codec, Is<GuardEvent> auto& event) {
   codec(event.time, event.kind, event.temp_c, event.node);
@@ -64,6 +74,7 @@ void fields(auto& codec, Is<RunFigures> auto& figures) {
         report.allocation.gpu_uuids);
   codec(report.efficiency.cpu_percent, report.efficiency.gpu_percent, report.findings,
         report.rules_checked, figures.plots);
+  if (codec.has_more()) codec(report.job.fate);
 }
 void fields(auto& codec, Is<MetricSummary> auto& metric) {
   auto& of = metric.statistics;
@@ -87,12 +98,14 @@ void fields(auto& codec, Pair& pair) {
 
 /// These follow their size, so that they can gain fields and kinds within a version.
 template <class Record>
-concept Framed = Is<Record, GuardHistory> || Is<Record, GuardEvent>;
+concept Framed =
+    Is<Record, GuardHistory> || Is<Record, GuardEvent> || Is<Record, Fate> || Is<Record, JobCause>;
 
 constexpr Witness last_of(Witness /*any*/) { return Witness::scheduler_log; }
 constexpr Scope last_of(Scope /*any*/) { return Scope::part; }
 constexpr Severity last_of(Severity /*any*/) { return Severity::critical; }
 constexpr JobState last_of(JobState /*any*/) { return JobState::unknown; }
+constexpr CauseKind last_of(CauseKind /*any*/) { return CauseKind::hangup; }
 constexpr GuardEventKind last_of(GuardEventKind /*any*/) { return GuardEventKind::telemetry_lost; }
 
 class Writer {
@@ -105,6 +118,8 @@ class Writer {
   void fixed(std::uint64_t value, std::size_t size) {
     for (; size > 0; --size, value >>= 8U) bytes += static_cast<char>(value & 0xffU);
   }
+
+  bool has_more() const { return version >= 2; }
 
   std::string bytes;
   std::uint8_t version = kFormatVersion;
@@ -169,6 +184,8 @@ class Reader {
 
   /// Whether the bytes ran out, or held a value that its type lacks.
   bool failed() const { return failed_ || unknown_; }
+  /// From version 2 on, a record that has its own size can gain fields at its end.
+  bool has_more() const { return version >= 2 && !rest_.empty(); }
 
   std::uint8_t version = kFormatVersion;
 
@@ -215,6 +232,9 @@ class Reader {
     for (auto count = number(); count > 0 && !failed_; --count) {
       if (GuardEvent event; get(event)) events.push_back(std::move(event));
     }
+  }
+  void get(std::optional<JobCause>& cause) {
+    if (number() != 0 && !get(cause.emplace())) cause.reset();
   }
   void get(double& value) { value = std::bit_cast<double>(fixed(sizeof value)); }
   // Within bounds, so that sums of them cannot overflow.

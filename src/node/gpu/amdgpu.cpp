@@ -1,8 +1,11 @@
 #include "node/gpu/amdgpu.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "base/core/text.hpp"
+#include "base/os/descriptor.hpp"
 #include "node/gpu/rocm_order.hpp"
 
 namespace jobwarden::amdgpu {
@@ -133,3 +136,37 @@ GpuReading read(const Gpu& gpu) {
 }
 
 }  // namespace jobwarden::amdgpu
+
+namespace jobwarden {
+
+std::vector<pid_t> AmdDriver::users(const Gpu& gpu) {
+  const Path folder = sysroot_ / "sys/class/kfd/kfd/proc";
+  std::vector<pid_t> pids = numbered_entries(folder);
+  std::erase_if(pids, [&](pid_t pid) {
+    return std::ranges::none_of(gpu.kfd_ids, [&](const std::string& id) {
+      return read_count(folder / std::to_string(pid) / ("vram_" + id)).value_or(0) > 0;
+    });
+  });
+  return pids;
+}
+
+Result<PowerLimit> AmdDriver::power_limit(const Gpu& gpu) {
+  if (!gpu.first_die.empty()) return because("its two dies share one limit");
+  const Path folder = amdgpu::sensors_of(gpu.amd_device).folder;
+  return amdgpu::number_in_file(folder / "power1_cap", 1e6).map([&](double present_w) {
+    return PowerLimit{amdgpu::number_in_file(folder / "power1_cap_min", 1e6).value_or(0),
+                      present_w};
+  });
+}
+
+Result<void> AmdDriver::set_power_limit(const Gpu& gpu, double watts) {
+  const Path path = amdgpu::sensors_of(gpu.amd_device).folder / "power1_cap";
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
+  if (!file) {
+    const auto kind = errno == EACCES ? ErrorKind::refused : ErrorKind::broken;
+    return because(kind, "{}: {}", path.string(), error_text());
+  }
+  return write_all(file.get(), fmt::format("{:.0f}\n", watts * 1e6));
+}
+
+}  // namespace jobwarden

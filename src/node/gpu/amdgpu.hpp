@@ -26,6 +26,9 @@ class AmdDriver final : public GpuDriver {
     std::ranges::transform(gpus, readings.begin(), amdgpu::read);
     return readings;
   }
+  std::vector<pid_t> users(const Gpu& gpu) override;
+  Result<PowerLimit> power_limit(const Gpu& gpu) override;
+  Result<void> set_power_limit(const Gpu& gpu, double watts) override;
 
  private:
   Path sysroot_;

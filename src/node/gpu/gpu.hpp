@@ -32,11 +32,18 @@ struct Gpu {
   /// ROCm's numbers for an AMD card, if known: none if we may not use it, several if it is split.
   std::optional<std::vector<std::size_t>> rocm_positions;
   GpuKind kind = GpuKind::nvidia;
+  std::vector<std::string> kfd_ids;  ///< The kernel's numbers for an AMD card's partitions.
 
   void serialize(auto& archive) {
-    archive(kind, index, uuid, name, mig_uuids, slowdown_c, memory_limit_c, junction_limit_c,
-            slowdown_margin_c, own_instances, thermal_zone, amd_device, first_die, rocm_positions);
+    archive(kfd_ids, kind, index, uuid, name, mig_uuids, slowdown_c, memory_limit_c,
+            junction_limit_c, slowdown_margin_c, own_instances, thermal_zone, amd_device, first_die,
+            rocm_positions);
   }
+};
+
+struct PowerLimit {
+  double lowest_w = 0;  ///< That the card takes.
+  double present_w = 0;
 };
 
 inline tl::unexpected<Error> not_reported() { return because("the GPU does not report it"); }

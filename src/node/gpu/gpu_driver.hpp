@@ -28,6 +28,19 @@ class GpuDriver {
   /// The compute processes, as far as the driver shows them.
   virtual std::vector<GpuProcess> processes(const std::vector<Gpu>& /*gpus*/) { return {}; }
 
+  /// The processes that hold memory on the card.
+  virtual std::vector<pid_t> users(const Gpu& gpu) {
+    std::vector<pid_t> pids;
+    for (const GpuProcess& process : processes({gpu})) pids.push_back(process.pid);
+    return pids;
+  }
+
+  virtual Result<PowerLimit> power_limit(const Gpu& /*gpu*/) { return not_reported(); }
+  /// An error of the kind `refused` means that it takes root.
+  virtual Result<void> set_power_limit(const Gpu& /*gpu*/, double /*watts*/) {
+    return not_reported();
+  }
+
   /// Lets go of the cards until the next call, so that they can be reset or split anew.
   virtual void release() {}
 };

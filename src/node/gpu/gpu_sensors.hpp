@@ -26,6 +26,13 @@ class GpuSensors final : public GpuDriver {
   Result<std::vector<Gpu>> list() override;
   std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures) override;
   std::vector<GpuProcess> processes(const std::vector<Gpu>& gpus) override;
+  std::vector<pid_t> users(const Gpu& gpu) override { return driver(gpu.kind).users(gpu); }
+  Result<PowerLimit> power_limit(const Gpu& gpu) override {
+    return driver(gpu.kind).power_limit(gpu);
+  }
+  Result<void> set_power_limit(const Gpu& gpu, double watts) override {
+    return driver(gpu.kind).set_power_limit(gpu, watts);
+  }
   void release() override;
 
  private:

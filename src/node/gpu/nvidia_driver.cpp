@@ -66,6 +66,17 @@ Result<std::vector<Gpu>> NvidiaDriver::list() {
   return by_nvml ? by_program : by_nvml;
 }
 
+Result<PowerLimit> NvidiaDriver::power_limit(const Gpu& gpu) {
+  return ask_nvml([gpu](Nvml& nvml) { return nvml.power_limit(gpu); }, patience_.start_limit)
+      .and_then([](auto limit) { return limit; });
+}
+
+Result<void> NvidiaDriver::set_power_limit(const Gpu& gpu, double watts) {
+  return ask_nvml([gpu, watts](Nvml& nvml) { return nvml.set_power_limit(gpu, watts); },
+                  patience_.start_limit)
+      .and_then([](auto done) { return done; });
+}
+
 void NvidiaDriver::release() {
   if (nvml_thread_)
     std::ignore = ask_nvml([](Nvml& nvml) { return nvml.release(); }, patience_.read_limit);

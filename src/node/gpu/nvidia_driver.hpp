@@ -26,6 +26,8 @@ class NvidiaDriver final : public GpuDriver {
   Result<std::vector<Gpu>> list() override;
   std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures) override;
   std::vector<GpuProcess> processes(const std::vector<Gpu>& gpus) override;
+  Result<PowerLimit> power_limit(const Gpu& gpu) override;
+  Result<void> set_power_limit(const Gpu& gpu, double watts) override;
   void release() override;
 
  private:

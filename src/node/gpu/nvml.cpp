@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <set>
 
 namespace jobwarden {
@@ -247,6 +248,30 @@ std::vector<GpuProcess> Nvml::processes(const Gpu& gpu) {
     for (const pid_t pid : pids(device)) found.push_back({pid, gpu.index, uuid});
   }
   return found;
+}
+
+Result<PowerLimit> Nvml::power_limit(const Gpu& gpu) {
+  const auto device = device_of(gpu);
+  if (!device) return tl::unexpected(device.error());
+  unsigned lowest_mw = 0;
+  unsigned highest_mw = 0;
+  unsigned present_mw = 0;
+  Status status = call<GetRange>({"nvmlDeviceGetPowerManagementLimitConstraints"}, *device,
+                                 &lowest_mw, &highest_mw);
+  if (status == kSuccess)
+    status = call<Get<unsigned>>({"nvmlDeviceGetPowerManagementLimit"}, *device, &present_mw);
+  if (status != kSuccess) return failure(status);
+  return PowerLimit{lowest_mw / 1e3, present_mw / 1e3};
+}
+
+Result<void> Nvml::set_power_limit(const Gpu& gpu, double watts) {
+  const auto device = device_of(gpu);
+  if (!device) return tl::unexpected(device.error());
+  const auto milliwatts = static_cast<unsigned>(std::lround(watts * 1e3));
+  const Status status = call<SetNumber>({"nvmlDeviceSetPowerManagementLimit"}, *device, milliwatts);
+  if (status == kNoPermission) return because(ErrorKind::refused, "NVML: no permission");
+  if (status != kSuccess) return failure(status);
+  return {};
 }
 
 GpuReading Nvml::read(const Gpu& gpu, bool all_figures) {

@@ -23,6 +23,9 @@ class Nvml {
 
   std::vector<GpuProcess> processes(const Gpu& gpu);
 
+  Result<PowerLimit> power_limit(const Gpu& gpu);
+  Result<void> set_power_limit(const Gpu& gpu, double watts);
+
   /// Lets go of the cards until the next call, so that they can be reset or split anew.
   nvml::Status release();
 

@@ -97,6 +97,8 @@ using GetText = Status(Device, char*, unsigned);
 using GetOfKind = Status(Device, int, unsigned*);
 using GetFields = Status(Device, int, FieldValue*);
 using GetProcesses = Status(Device, unsigned*, Process*);
+using GetRange = Status(Device, unsigned*, unsigned*);
+using SetNumber = Status(Device, unsigned);
 template <class Value>
 using Get = Status(Device, Value*);
 

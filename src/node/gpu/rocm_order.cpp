@@ -63,6 +63,7 @@ void number_as_rocm(const Path& sysroot, std::vector<Gpu>& gpus) {
     const auto card = card_of_node(sysroot, *properties, render_node, gpus);
     if (card == gpus.end()) return;
     positions[card - gpus.begin()].push_back(next++);
+    card->kfd_ids.push_back(read_value(folder / std::to_string(node) / "gpu_id"));
   }
   if (!has_gpu) return;
   for (std::size_t at = 0; at < gpus.size(); ++at) gpus[at].rocm_positions = positions[at];

@@ -20,7 +20,8 @@ std::optional<double> value_if_any(const Result<double>& value) {
 probe::GpuTemperature temperature_of(const Gpu& gpu, const GpuReading& reading) {
   return {with_present_limits(gpu, reading), value_if_any(reading.core_c),
           value_if_any(reading.memory_c),    reading.core_c ? "" : reading.core_c.error().message,
-          value_if_any(reading.junction_c),  reading.asleep};
+          value_if_any(reading.junction_c),  reading.asleep,
+          value_if_any(reading.power_w),     value_if_any(reading.utilization_percent)};
 }
 
 /// One failed reading of a hot part, or of a small margin, must not pass for a cool one.
@@ -57,8 +58,9 @@ class GpuWatch {
     if (!find_gpus()) return;
     await_sources();
     if (setup_.poll_interval) poll_due_ = monotonic_now();
+    if (setup_.use_interval) use_due_ = monotonic_now();
     while (true) {
-      const Duration due = std::min(poll_due_, sample_due_);
+      const Duration due = std::min({poll_due_, sample_due_, use_due_});
       wait_readable({state_.gpu_commands.descriptor()},
                     due == kNever ? std::nullopt : std::optional(due - monotonic_now()));
       for (const auto& command : state_.gpu_commands.take_all()) obey(command);
@@ -116,7 +118,9 @@ class GpuWatch {
     if (step == Duration::zero()) sample_due_ = kNever;
     const bool poll = now >= poll_due_;
     const bool sample = now >= sample_due_;
-    if (!poll && !sample) return;
+    const bool use = now >= use_due_;
+    if (!poll && !sample && !use) return;
+    if (use) use_due_ = now + setup_.use_interval.value_or(Duration::zero());
     if (poll)
       poll_due_ =
           setup_.poll_interval ? next_in_step(poll_due_, *setup_.poll_interval, now) : kNever;
@@ -124,7 +128,8 @@ class GpuWatch {
 
     look_for_the_job();
     const std::vector<Gpu> gpus = job_gpus();
-    const auto readings = sensors_.read(gpus, sample);
+    const auto readings = sensors_.read(gpus, sample || use || setup_.polls_power);
+    tell_use(readings);
     if (poll) tell_temperatures(gpus, readings);
     if (sample) state_.gpu_records.post(round_of(gpus, readings, step));
   }
@@ -139,6 +144,13 @@ class GpuWatch {
           bridges_[gpus[at].index].filled(readings[at], temperatures.read_at, longest_blip)));
     }
     state_.tell(temperatures);
+  }
+
+  void tell_use(const std::vector<GpuReading>& readings) const {
+    double busiest = 0;
+    for (const GpuReading& reading : readings)
+      busiest = std::max(busiest, reading.utilization_percent.value_or(0));
+    if (busiest > 0) state_.tell(probe::GpuUse{busiest});
   }
 
   void look_for_the_job() {
@@ -246,6 +258,7 @@ class GpuWatch {
   std::map<int, BlipBridge> bridges_;
   Duration poll_due_ = kNever;
   Duration sample_due_ = kNever;
+  Duration use_due_ = kNever;
 };
 
 }  // namespace

@@ -39,9 +39,11 @@ struct Setup {
   std::optional<Inventory> inventory;
   std::optional<Duration> poll_interval;  ///< Without one, temperatures come only on ReadNow.
   int overflow = -1;                      ///< See SpoolWriter.
+  bool polls_power = false;               ///< Temperatures come with power and use.
+  std::optional<Duration> use_interval;   ///< GpuUse comes at least this often.
   void serialize(auto& archive) {
     archive(keeper, samples, role, release_counters, job_has_begun, site_counters, look_for_gpus,
-            request, sensors, inventory, poll_interval, overflow);
+            request, sensors, inventory, poll_interval, overflow, polls_power, use_interval);
   }
 };
 
@@ -73,13 +75,22 @@ struct GpuTemperature {
   std::string problem;  ///< Why there is no core temperature.
   std::optional<double> junction_c;
   bool asleep = false;  ///< It has no temperature, and that is no fault.
-  void serialize(auto& archive) { archive(gpu, core_c, memory_c, problem, junction_c, asleep); }
+  std::optional<double> power_w;
+  std::optional<double> use_percent;
+  void serialize(auto& archive) {
+    archive(gpu, core_c, memory_c, problem, junction_c, asleep, power_w, use_percent);
+  }
 };
 /// Of each of the job's GPUs.
 struct Temperatures {
   Duration read_at{};
   std::vector<GpuTemperature> gpus;
   void serialize(auto& archive) { archive(read_at, gpus); }
+};
+/// One of the job's GPUs is at work.
+struct GpuUse {
+  double percent = 0;  ///< Of the busiest.
+  void serialize(auto& archive) { archive(percent); }
 };
 struct SamplingFinished {
   Duration last_round{};
@@ -89,6 +100,6 @@ struct Problem {
   std::string text;
   void serialize(auto& archive) { archive(text); }
 };
-using Event = std::variant<Inventory, NoGpu, Temperatures, SamplingFinished, Problem>;
+using Event = std::variant<Inventory, NoGpu, Temperatures, GpuUse, SamplingFinished, Problem>;
 
 }  // namespace jobwarden::probe

@@ -52,6 +52,8 @@ class Keeper {
       if (!orphaned_at_ && (supervisor_.closed() || ::getppid() != setup_.supervisor)) wind_down();
       if (orphaned_at_ && !job_alive_) return;
       if (request_ && !killing_ && !suspended_) request_->advance(frozen_);
+      // The request may have read their messages.
+      tell_of_helpers();
       if (orphaned_at_) end_orphaned_job_when_due();
       if (killing_) signal_descendants(self_, SIGKILL);
       if (frozen_ && !killing_) freeze_descendants(self_);
@@ -94,7 +96,12 @@ class Keeper {
 
   void hear_helpers() {
     registry_.update();
+    tell_of_helpers();
+  }
+
+  void tell_of_helpers() {
     if (const auto news = registry_.take_news()) tell(*news);
+    if (const auto saving = registry_.take_pulse()) tell(keeper::Pulse{*saving});
   }
 
   std::set<ProcessId> trainers_in(const std::vector<JobProcess>& job) const {
@@ -153,6 +160,7 @@ class Keeper {
   }
 
   void forget_job() {
+    hear_helpers();
     job_alive_ = killing_ = frozen_ = finished_well_ = false;
     request_.reset();
     registry_.clear();
@@ -244,6 +252,8 @@ class Keeper {
     suspended_ = false;
     obey(keeper::Thaw{});
   }
+
+  void obey(keeper::PrintStacks /*command*/) const { registry_.have_stacks_printed(); }
 
   void obey(keeper::Release /*command*/) {
     if (!job_alive_) return;

@@ -51,10 +51,13 @@ struct SignalTrainers {
   int signal = 0;
   void serialize(auto& archive) { archive(signal); }
 };
+/// Has the helpers that can do so print where their threads stand.
+struct PrintStacks {};
 /// Leaves the remaining processes to themselves. Gone follows.
 struct Release {};
-using Command = std::variant<LaunchPlan, Survey, RequestCheckpoint, SkipQueue, Withdraw, Freeze,
-                             Thaw, Suspend, Continue, Kill, SignalAll, SignalTrainers, Release>;
+using Command =
+    std::variant<LaunchPlan, Survey, RequestCheckpoint, SkipQueue, Withdraw, Freeze, Thaw, Suspend,
+                 Continue, Kill, SignalAll, SignalTrainers, PrintStacks, Release>;
 
 struct Launched {
   pid_t pid = 0;
@@ -115,12 +118,17 @@ struct Stopped {
   int signal = 0;
   void serialize(auto& archive) { archive(signal); }
 };
+/// A helper has finished a step, or begins a save. They say so only if a hang is watched for.
+struct Pulse {
+  bool saving = false;
+  void serialize(auto& archive) { archive(saving); }
+};
 struct Problem {
   std::string text;
   void serialize(auto& archive) { archive(text); }
 };
 using Event = std::variant<Launched, HandlerSeen, HelperNews, Surveyed, NoHandler, CannotAsk,
                            Queued, TurnCame, Asked, Saved, SaveFailed, TrainersExited, Typed,
-                           Exited, Gone, Stopped, Problem>;
+                           Exited, Gone, Stopped, Pulse, Problem>;
 
 }  // namespace jobwarden::keeper

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <csignal>
 #include <cstddef>
 
 #include "base/core/text.hpp"
@@ -83,12 +85,12 @@ void TrainerRegistry::read_messages(Rank& rank) {
 }
 
 void TrainerRegistry::hear(Rank& rank, std::string_view word, std::string_view text) {
-  using Resumes = HelperNews::Resumes;
   if (word.empty() || word == "leave") {
     rank.connection = {};
   } else if (word == "register") {
     rank.local_ranks = std::max(1, parse_number<int>(text).value_or(1));
-    news_.resumes = std::max(news_.resumes, Resumes::as_asked);
+    news_.resumes = std::max(news_.resumes, HelperNews::Resumes::as_asked);
+    news_.exception = news_.message = "";
   } else if (word == "saved") {
     rank.saved = parse_number<int>(text).value_or(0);
   } else if (word == "failed") {
@@ -96,10 +98,31 @@ void TrainerRegistry::hear(Rank& rank, std::string_view word, std::string_view t
     if (parse_number<int>(number) == request_ && !failure_) failure_ = printable(reason);
   } else if (word == "begin") {
     count_training(rank, text);
-  } else if (word == "working") {
+  } else if (word == "exception") {
+    note_exception(rank.process, text);
+    // It waits for this, because we could not tell whose it was once it is gone.
+    if (rank.local_ranks == 0) rank.connection = {};
+  } else {
+    hear_of_training(rank, word, text);
+  }
+}
+
+void TrainerRegistry::hear_of_training(Rank& rank, std::string_view word, std::string_view text) {
+  using Resumes = HelperNews::Resumes;
+  if (word == "working") {
     news_.working = true;
+  } else if (word == "step" || word == "saving") {
+    pulse_ = word == "saving";
+  } else if (word == "stacks") {
+    rank.stacks_signal = parse_number<int>(text).value_or(0);
+  } else if (word == "anew") {
+    news_.starts_over = true;
   } else if (word == "apart") {
+    const auto [guards, group] = first_word_and_rest(text);
     news_.apart = true;
+    news_.guards = parse_number<int>(guards).value_or(0);
+    news_.group =
+        std::ranges::all_of(group, [](unsigned char c) { return std::isalnum(c); }) ? group : "";
   } else if (word == "resumes") {
     news_.resumes = text == "as-typed" ? Resumes::as_typed : Resumes::as_asked;
   } else if (word == "inexact") {
@@ -109,6 +132,15 @@ void TrainerRegistry::hear(Rank& rank, std::string_view word, std::string_view t
   } else if (word == "uses") {
     for (const auto file : split(text, '\n')) news_.new_files.emplace_back(file);
   }
+}
+
+void TrainerRegistry::note_exception(ProcessId process, std::string_view type_and_message) {
+  // The other ranks fail next, because this one has gone.
+  if (!news_.exception.empty() && process != raiser_) return;
+  const auto [type, message] = first_word_and_rest(type_and_message);
+  raiser_ = process;
+  news_.exception = printable(type.substr(0, 100));
+  news_.message = printable(message.substr(0, 500));
 }
 
 void TrainerRegistry::count_training(const Rank& rank, std::string_view rank_and_kind) {
@@ -134,6 +166,7 @@ std::optional<HelperNews> TrainerRegistry::take_news() {
 void TrainerRegistry::clear() {
   ranks_.clear();
   trainings_.clear();
+  pulse_.reset();
   news_ = told_ = {};
 }
 
@@ -162,6 +195,15 @@ std::set<ProcessId> TrainerRegistry::trainers() const {
     if (rank.connection && rank.local_ranks > 0) found.insert(rank.process);
   }
   return found;
+}
+
+void TrainerRegistry::have_stacks_printed() const {
+  for (const Rank& rank : ranks_) {
+    const int signal = rank.stacks_signal;
+    if (rank.connection && signal > 0 && signal < NSIG &&
+        (caught_signals(rank.process.pid) & signal_bit(signal)) != 0)
+      send_signal(rank.process, signal);
+  }
 }
 
 void TrainerRegistry::ask(bool signal_follows) {

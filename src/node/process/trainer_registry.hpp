@@ -32,7 +32,11 @@ class TrainerRegistry {
   std::optional<HelperNews> take_news();
   void note_inexact(std::string_view reason);
 
+  /// If a helper has given a sign since the last call: whether it was of a save.
+  std::optional<bool> take_pulse() { return std::exchange(pulse_, std::nullopt); }
+
   std::set<ProcessId> trainers() const;
+  void have_stacks_printed() const;
 
   /// Starts a new request: earlier answers no longer count.
   void new_request();
@@ -56,11 +60,14 @@ class TrainerRegistry {
     int local_ranks = 0;  // 0 until it has registered.
     int asked = 0;
     int saved = 0;
+    int stacks_signal = 0;
   };
 
   void accept_new();
   void read_messages(Rank& rank);
   void hear(Rank& rank, std::string_view word, std::string_view text);
+  void hear_of_training(Rank& rank, std::string_view word, std::string_view text);
+  void note_exception(ProcessId process, std::string_view type_and_message);
   void count_training(const Rank& rank, std::string_view rank_and_kind);
 
   Descriptor listener_;
@@ -68,6 +75,8 @@ class TrainerRegistry {
   int request_ = 0;
   std::optional<std::string> failure_;
   std::map<std::string, int, std::less<>> trainings_;  // By rank, and by rank and kind.
+  std::optional<bool> pulse_;
+  ProcessId raiser_;
   HelperNews news_;
   HelperNews told_;
 };

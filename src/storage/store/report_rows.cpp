@@ -14,7 +14,8 @@ constexpr std::string_view kJobColumns =
     " guard_active, guard_simulated, pause_events, paused_ns, job_name, command,"
     " unacknowledged_kills, pause_c, resume_c, critical_c, nodes_held, gpu_count, shared,"
     " cpu_percent, gpu_percent, rules_checked, run, part_of, gpu_uuids, saving_ns,"
-    " restarting_ns, base_stated";
+    " restarting_ns, base_stated, cause_kind, cause_text, cause_message, checkpoint_ns,"
+    " checkpoint_path, retries, requeues, cappings";
 
 template <class Enum, std::size_t Count>
 Enum known(const EnumNames<Enum, Count>& names, const std::string& name) {
@@ -45,6 +46,53 @@ SqlRow finding_cells(const Finding& finding) {
                  evidence, where);
 }
 
+std::string cappings_cell(const std::vector<PowerCapping>& cappings) {
+  std::string lines;
+  for (const auto& [gpu, node, time, usual_w, lowest_w, mean_w] : cappings) {
+    lines += fmt::format("{} {} {} {} {} {}\n", time.count(), usual_w, lowest_w, mean_w,
+                         printable(gpu), printable(node.value_or("")));
+  }
+  return lines;
+}
+
+std::vector<PowerCapping> cappings_in(std::string_view cell) {
+  std::vector<PowerCapping> cappings;
+  for (const auto line : ended_lines(cell)) {
+    const auto word = words(line);
+    if (word.size() < 5) continue;
+    const auto watts = [&](std::size_t at) { return parse_number<double>(word[at]).value_or(0); };
+    cappings.push_back(
+        {std::string(word[4]), word.size() > 5 ? std::optional<std::string>(word[5]) : std::nullopt,
+         Duration(parse_number<std::int64_t>(word[0]).value_or(0)), watts(1), watts(2), watts(3)});
+  }
+  return cappings;
+}
+
+/// A job's cause and last checkpoint as columns.
+struct FateCells {
+  std::optional<std::string> kind;
+  std::optional<std::string> text;
+  std::optional<std::string> message;
+  std::optional<Time> saved_at;
+  std::optional<std::string> path;
+
+  static FateCells of(const Fate& fate) {
+    FateCells cells;
+    if (const auto& cause = fate.cause)
+      cells = {std::string(cause_name(cause->kind)), cause->text, cause->message};
+    if (const auto& saved = fate.last_checkpoint) {
+      cells.saved_at = saved->time;
+      cells.path = saved->path;
+    }
+    return cells;
+  }
+
+  void put_into(Fate& fate) const {
+    if (kind) fate.cause = {known(cause_name, *kind), text.value_or(""), message};
+    if (saved_at) fate.last_checkpoint = {*saved_at, path};
+  }
+};
+
 /// With `key`, the row gets that one.
 std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
                             std::optional<std::int64_t> scheduled_key,
@@ -53,17 +101,19 @@ std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
   const GuardHistory& guard = report.guard;
   const auto& [cpu_j, gpu_j, base_j, base_is_stated] = report.energy;
   const Allocation& held = report.allocation;
+  const FateCells fate = FateCells::of(job.fate);
   std::string rules;
   for (const Finding& finding : report.findings) rules += finding.rule + " ";
-  SqlRow row =
-      sql_row(job.cluster, job.id, job.user, job.project, job.span.start, job.span.end,
-              state_name(job.state), job.exit_code, cpu_j, gpu_j, base_j, guard.active,
-              guard.simulated, guard.total_pause_events, guard.total_paused, job.name, job.command,
-              guard.unacknowledged_kills, guard.pause_c, guard.resume_c, guard.critical_c,
-              held.nodes, held.gpus, held.shared, report.efficiency.cpu_percent,
-              report.efficiency.gpu_percent, report.rules_checked, job.run, job.part_of,
-              join(held.gpu_uuids, " "), guard.total_saving, guard.total_restarting, base_is_stated,
-              scheduled_key, job.nodes.size(), report.findings.size(), trim(rules));
+  SqlRow row = sql_row(
+      job.cluster, job.id, job.user, job.project, job.span.start, job.span.end,
+      state_name(job.state), job.exit_code, cpu_j, gpu_j, base_j, guard.active, guard.simulated,
+      guard.total_pause_events, guard.total_paused, job.name, job.command,
+      guard.unacknowledged_kills, guard.pause_c, guard.resume_c, guard.critical_c, held.nodes,
+      held.gpus, held.shared, report.efficiency.cpu_percent, report.efficiency.gpu_percent,
+      report.rules_checked, job.run, job.part_of, join(held.gpu_uuids, " "), guard.total_saving,
+      guard.total_restarting, base_is_stated, fate.kind, fate.text, fate.message, fate.saved_at,
+      fate.path, job.fate.retries, job.fate.requeues, cappings_cell(guard.cappings), scheduled_key,
+      job.nodes.size(), report.findings.size(), trim(rules));
   if (key) row.emplace_back(*key);
   std::string values = "$1";
   for (std::size_t number = 2; number <= row.size(); ++number)
@@ -111,13 +161,19 @@ class ReportLoader {
       Allocation& held = report.allocation;
       std::string state;
       std::string uuids;
+      FateCells fate;
+      std::string cappings;
       rows.next(key_, job.cluster, job.id, job.user, job.project, job.span.start, job.span.end,
                 state, job.exit_code, energy.cpu_j, energy.gpu_j, energy.base_j, guard.active,
                 guard.simulated, guard.total_pause_events, guard.total_paused, job.name,
                 job.command, guard.unacknowledged_kills, guard.pause_c, guard.resume_c,
                 guard.critical_c, held.nodes, held.gpus, held.shared, report.efficiency.cpu_percent,
                 report.efficiency.gpu_percent, report.rules_checked, job.run, job.part_of, uuids,
-                guard.total_saving, guard.total_restarting, energy.base_is_stated);
+                guard.total_saving, guard.total_restarting, energy.base_is_stated, fate.kind,
+                fate.text, fate.message, fate.saved_at, fate.path, job.fate.retries,
+                job.fate.requeues, cappings);
+      fate.put_into(job.fate);
+      guard.cappings = cappings_in(cappings);
       job.state = known(state_name, state);
       for (const auto uuid : words(uuids)) held.gpu_uuids.emplace_back(uuid);
       reports_[key_] = std::move(report);

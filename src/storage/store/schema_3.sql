@@ -12,6 +12,15 @@ ALTER TABLE job ADD COLUMN base_stated BIGINT NOT NULL DEFAULT 0;
 -- As node_part and gpu_part, for the energy: power is not the same throughout a run.
 ALTER TABLE job ADD COLUMN cpu_j_part DOUBLE PRECISION NOT NULL DEFAULT 1;
 ALTER TABLE job ADD COLUMN gpu_j_part DOUBLE PRECISION NOT NULL DEFAULT 1;
+ALTER TABLE job ADD COLUMN cause_kind TEXT;
+ALTER TABLE job ADD COLUMN cause_text TEXT;
+ALTER TABLE job ADD COLUMN cause_message TEXT;
+ALTER TABLE job ADD COLUMN checkpoint_ns BIGINT;
+ALTER TABLE job ADD COLUMN checkpoint_path TEXT;
+ALTER TABLE job ADD COLUMN retries BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE job ADD COLUMN requeues BIGINT;
+-- Lines of nanoseconds, the usual, lowest and mean watts, the GPU and perhaps its node.
+ALTER TABLE job ADD COLUMN cappings TEXT NOT NULL DEFAULT '';
 ALTER TABLE guard_event ADD COLUMN gpu TEXT;
 ALTER TABLE guard_event ADD COLUMN sensor TEXT;
 ALTER TABLE guard_event ADD COLUMN threshold_c DOUBLE PRECISION;

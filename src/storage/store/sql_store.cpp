@@ -45,8 +45,9 @@ class SqlStore final : public Store {
     return load_job_rows(*database_, keys, figures);
   }
 
-  bool holds_a_command(JobKeys keys) override {
-    return database_->integer("SELECT count(command) FROM job WHERE " + key_is_among(keys)) > 0;
+  bool holds_secrets(JobKeys keys) override {
+    return database_->integer("SELECT count(command) + count(cause_message) FROM job WHERE " +
+                              key_is_among(keys)) > 0;
   }
 
   Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) override {

@@ -46,9 +46,9 @@ void Store::row_pages(std::span<const FoundJob> jobs, std::span<const JobFigure>
                 [&](JobKeys keys) { take(in_order_of(keys, rows(keys, figures))); });
 }
 
-bool Store::holds_commands(std::span<const FoundJob> jobs) {
+bool Store::hold_secrets(std::span<const FoundJob> jobs) {
   bool found = false;
-  for_each_page(jobs, kRowsInAPage, [&](JobKeys keys) { found = found || holds_a_command(keys); });
+  for_each_page(jobs, kRowsInAPage, [&](JobKeys keys) { found = found || holds_secrets(keys); });
   return found;
 }
 

@@ -55,7 +55,7 @@ class Store {
   /// These two leave out a job that has been deleted since the search.
   virtual std::map<std::int64_t, JobReport> reports(JobKeys keys, Detail detail) = 0;
   virtual std::map<std::int64_t, JobRow> rows(JobKeys keys, std::span<const JobFigure> figures) = 0;
-  virtual bool holds_a_command(JobKeys keys) = 0;
+  virtual bool holds_secrets(JobKeys keys) = 0;
 
   /// Of a job that reaches beyond the filter's period or a month, the part inside counts.
   virtual Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) = 0;
@@ -64,7 +64,7 @@ class Store {
   void report_pages(std::span<const FoundJob> jobs, Detail detail, const TakePage<JobReport>& take);
   void row_pages(std::span<const FoundJob> jobs, std::span<const JobFigure> figures,
                  const TakePage<JobRow>& take);
-  bool holds_commands(std::span<const FoundJob> jobs);
+  bool hold_secrets(std::span<const FoundJob> jobs);
 
   std::vector<JobReport> find(const JobFilter& filter, Detail detail = Detail::with_plots);
   /// The same jobs in brief, each with these figures.

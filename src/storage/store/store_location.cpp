@@ -59,6 +59,14 @@ Result<StoreLocation> StoreLocation::resolve(const std::optional<std::string>& o
       });
 }
 
+bool StoreLocation::is_shared() const {
+  using std::filesystem::perms;
+  if (database_.is_postgres()) return true;
+  std::error_code ignored;
+  const perms mode = std::filesystem::status(database_.file(), ignored).permissions();
+  return (mode & (perms::group_read | perms::others_read)) != perms::none;
+}
+
 std::optional<std::string> StoreLocation::server() const {
   return database_.is_postgres() ? std::optional(printable(database_.name())) : std::nullopt;
 }

@@ -23,6 +23,8 @@ class StoreLocation {
   const DatabaseAddress& database() const { return database_; }
   /// For a journal. Nothing for a file, whose spool folder is its own.
   std::optional<std::string> server() const;
+  /// Whether anybody but its owner may read it. Looks at the file.
+  bool is_shared() const;
   Path spool_folder() const { return beside_.native() + ".raw"; }
   Path spool(const Job& job) const { return spool_folder() / (run_stem(job) + kSpoolExtension); }
   Path json(const Job& job) const { return beside_.parent_path() / (run_stem(job) + ".json"); }
