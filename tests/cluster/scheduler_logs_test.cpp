@@ -45,6 +45,25 @@ TEST_F(SchedulerLogs, ABarInFreeTextNeverShiftsTheUser) {
       ElementsAre(AllOf(Field(&JobNotice::user, "osvald"), Field(&JobNotice::name, std::nullopt))));
 }
 
+TEST_F(SchedulerLogs, NameTheCause) {
+  const auto in_sacct = [&](const std::string& ending) {
+    return read("JobID|Start|End|NodeList|State|ExitCode\n7|1767607200|1767610800|n1|" + ending)
+        .at(0);
+  };
+  EXPECT_EQ(in_sacct("OUT_OF_MEMORY|0:125").fate.cause, plain_cause(CauseKind::out_of_memory));
+  EXPECT_EQ(in_sacct("OUT_OF_MEMORY|0:125").exit_code, std::nullopt);
+  EXPECT_EQ(in_sacct("TIMEOUT|0:0").fate.cause, plain_cause(CauseKind::time_limit));
+  EXPECT_EQ(in_sacct("PREEMPTED|0:0").fate.cause, plain_cause(CauseKind::preempted));
+  EXPECT_EQ(in_sacct("NODE_FAIL|1:0").fate.cause, plain_cause(CauseKind::node_failure));
+  EXPECT_EQ(in_sacct("FAILED|253:0").fate.cause, std::nullopt);
+  EXPECT_EQ(read_end("exec_host=n1/0 Exit_status=-27").fate.cause,
+            plain_cause(CauseKind::out_of_memory));
+  EXPECT_EQ(read_end("exec_host=n1/0 Exit_status=-29").fate.cause,
+            plain_cause(CauseKind::time_limit));
+  EXPECT_EQ(read_end("exec_host=n1/0 owner=a@b Exit_status=-11").fate.cause,
+            plain_cause(CauseKind::time_limit));
+}
+
 TEST_F(SchedulerLogs, ASpreadsheetsDayNumbersAreRefused) {
   expect_refusal("JobID|Start|End|NodeList\n7|46027.4375|46027.5|n1",
                  "log:2: the time '46027.4375'");

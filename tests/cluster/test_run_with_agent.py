@@ -1,6 +1,7 @@
 """`run` inside a scheduler's job, on a node that has an agent."""
 
 from harness import wait_for
+from mortal import MORTAL, befall
 
 IN_JOB = {"SLURM_JOB_ID": "7", "SLURMD_NODENAME": "n1"}
 
@@ -40,6 +41,17 @@ def test_thermal_events_join_the_schedulers_job(site, trainer, gpu):
     assert run.events == ["pause", "resume", "critical"]
     assert [state for *_, state in site.jobs()] == ["thermal_abort"]
     assert "trainer.py" in report["job"]["command"]
+
+
+def test_a_runs_cause_joins_the_job_without_its_secret(site, trainer):
+    start_job(site)
+    run = run_in_job(site, command=[*MORTAL, "--every-steps", 2])
+    trainer.await_event("saved")
+    befall(site.jobwarden, "crash", "s3cret")
+    assert run.wait() == 1
+    job = finish_job(site)["job"]
+    assert job["cause"] == {"kind": "exception", "text": "it raised RuntimeError"}
+    assert job["last_checkpoint"]["path"] == run.report["job"]["last_checkpoint"]["path"]
 
 
 def test_the_events_of_a_killed_run_have_arrived(site, trainer, gpu):

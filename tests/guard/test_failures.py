@@ -2,15 +2,23 @@
 
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
 from cluster_site import write_files
-from harness import TRAINER, await_frozen, wait_for
+from harness import PROGRAM, TESTS, TRAINER, await_frozen, wait_for
 from mortal import MORTAL, befall, ending_of
 from stored_data import succeed
 
 HUNG = (137, "failed", "hang")
+THROWS = r"""
+#include <jobwarden/checkpoint.hpp>
+int main() {
+  jobwarden::Checkpointer checkpoints([](const auto&) {});
+  throw std::range_error("too far\nmore");
+}
+"""
 SAVES_AND_FAILS = """
 echo "$*" >> launches
 [ "$JOBWARDEN_ATTEMPT" = 2 ] && exit 0
@@ -164,11 +172,27 @@ def test_a_closed_terminal_is_named(jobwarden, trainer):
     assert ending_of(run) == (129, "cancelled", "hangup")
 
 
-def test_a_killed_run_still_knows_its_last_checkpoint(jobwarden, trainer):
+@pytest.mark.parametrize("reboots", [False, True])
+def test_a_killed_run_still_knows_its_last_checkpoint(jobwarden, trainer, reboots):
     run = jobwarden.start("--checkpoint-every-seconds", 0.1, command=TRAINER)
     trainer.await_start()
     wait_for(lambda: jobwarden.json("jobs") and jobwarden.json("jobs")[0]["job"]["last_checkpoint"])
     run.process.kill()
     run.wait()
+    if reboots:
+        (jobwarden.folder / "boot").write_text("another\n")
+        script = 'mount --bind boot /proc/sys/kernel/random/boot_id && exec "$0" jobs'
+        assert jobwarden.launch(["unshare", "-rm", "sh", "-c", script, PROGRAM]).wait() == 0
     job = jobwarden.json("report", "last")["job"]
     assert (job["state"], bool(job["last_checkpoint"])) == ("interrupted", True)
+    assert (job["cause"] or {}).get("kind") == ("node_failure" if reboots else None)
+
+
+def test_the_cpp_helper_passes_on_an_exception(jobwarden, tmp_path):
+    (tmp_path / "main.cpp").write_text(THROWS)
+    include = TESTS.parent / "include"
+    subprocess.run(["c++", "-std=c++20", f"-I{include}", "main.cpp"], cwd=tmp_path, check=True)
+    run = jobwarden.start(command=["sh", "-c", "ulimit -c 0; exec ./a.out"])
+    assert ending_of(run) == (134, "failed", "exception")
+    assert run.report["job"]["cause"]["text"] == "it raised std::range_error: too far"
+    assert "terminate called" in run.stderr

@@ -84,7 +84,7 @@ class JobRun {
             [this](const GuardHistory& guard, const Fate& fate) {
               note(fate);
               journal_.record(guard);
-              agent_.tell(job_, guard);
+              tell_agent_of(guard);
             }};
     if (!request_.store)
       audience_.say("warning: the job will not be stored: " + request_.store.error().message);
@@ -117,6 +117,13 @@ class JobRun {
       audience_.say("the job's time limit is not known, so it cannot save ahead of it: " +
                     *problem);
     return end;
+  }
+
+  /// A job may save many times a second, and each notice is work for the cluster.
+  void tell_agent_of(const GuardHistory& guard) {
+    if (guard == guard_told_ && monotonic_now() < agent_told_at_ + std::chrono::minutes(1)) return;
+    agent_.tell(job_, guard_told_ = guard);
+    agent_told_at_ = monotonic_now();
   }
 
   void note(Fate fate) {
@@ -179,6 +186,8 @@ class JobRun {
   Descriptor overflow_{::memfd_create("jobwarden-spool", MFD_CLOEXEC)};
   RunJournal journal_;
   AgentLink agent_;
+  GuardHistory guard_told_;
+  Duration agent_told_at_{};
   std::optional<StepMember> step_;
   std::optional<EndWatch> end_;
 };

@@ -6,6 +6,7 @@
 #include "app/run/run_record.hpp"
 #include "app/run/step_folder.hpp"
 #include "app/run/step_report.hpp"
+#include "base/os/environment.hpp"
 #include "model/job/pauses.hpp"
 #include "model/spool/held_gpus.hpp"
 #include "model/spool/kept_figures.hpp"
@@ -14,6 +15,7 @@
 #include "model/spool/spool_format.hpp"
 #include "model/spool/spool_names.hpp"
 #include "model/spool/spool_replay.hpp"
+#include "node/sources/proc.hpp"
 
 namespace jobwarden {
 namespace {
@@ -59,11 +61,19 @@ AggregateOptions options_of_run(const RunRecovery& recovery, const UnfinishedRun
 JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, Job job) {
   if (auto kept = kept_figures(run.spool, job)) return *std::move(kept);
   HeldGpus gpus;
+  std::string boot_id;
   Recording recording =
-      replay_spool(or_throw(read_file(run.spool)), std::bind_front(&HeldGpus::look_at, &gpus));
+      replay_spool(or_throw(read_file(run.spool)), [&](const SpoolRecord& record) {
+        if (const auto* header = std::get_if<RunHeader>(&record)) boot_id = header->boot_id;
+        gpus.look_at(record);
+      });
   job.span = recording.job.value_or(job).span;
   job.state = run.alive ? JobState::running : JobState::interrupted;
   job.fate = run.fate;
+  if (!run.alive && !run.ending && job.nodes == std::vector{short_host_name()} &&
+      boot_id != read_boot_id())
+    job.fate.cause =
+        JobCause{CauseKind::node_failure, "it left no word, and its machine has restarted since"};
   if (!run.guard.events.empty())
     job.span.end = std::max(job.span.end, run.guard.events.back().time);
   if (run.ending) {

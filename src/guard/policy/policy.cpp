@@ -9,11 +9,7 @@ namespace {
 constexpr Duration kLeftoversEnd = std::chrono::seconds(1);
 // A scheduler or a shell signals all of a job's processes, and may get to us last.
 constexpr Duration kLatestCancel = std::chrono::milliseconds(500);
-// Longer than the guards of one training take to hear from each other.
-constexpr Duration kLatestWordOfPeers = std::chrono::seconds(2);
 
-constexpr Outcome kTimeout{JobState::timeout, kExitTimeLimit, CauseKind::time_limit};
-constexpr Outcome kHung{JobState::failed, 128 + SIGKILL, CauseKind::hang};
 constexpr Outcome kThermalAbort{JobState::thermal_abort, kExitThermalAbort};
 constexpr Outcome kTelemetryLost{JobState::telemetry_lost, kExitTelemetryLost};
 
@@ -50,31 +46,6 @@ policy::Deadline Policy::blind_at() const {
   return sensors_.blind_at();
 }
 
-policy::Deadline Policy::save_at() const {
-  if (outcome_ || failure_ || !heeds_the_end() || !stopper_.is_free_to_save() ||
-      stopper_.work_is_saved())
-    return std::nullopt;
-  // Only the end is worth thawing a hot job for.
-  return policy::earliest(
-      {schedule_.last_save_at(), cause_ ? std::nullopt : schedule_.periodic_save_at()});
-}
-
-policy::Deadline Policy::time_limit_at() const {
-  if (outcome_) return std::nullopt;
-  const bool work_is_safe =
-      stopper_.work_is_saved() || (job_.is(State::absent) && !relaunches_.none_yet() && !failure_);
-  return policy::earliest({options_.time_limit, work_is_safe && schedule_.ends_the_job()
-                                                    ? schedule_.warning_at()
-                                                    : std::nullopt});
-}
-
-policy::Deadline Policy::hung_at() const {
-  const bool may_be_saving = stopper_.waited() && !stopper_.helper_present();
-  if (outcome_ || failure_ || cause_ || may_be_saving || !job_.is(State::running))
-    return std::nullopt;
-  return hang_.deadline();
-}
-
 policy::Deadline Policy::cooling_limit_at() const {
   const auto since = pauses_.held_since();
   if (!since || !is_held() || !options_.max_cooling) return std::nullopt;
@@ -97,72 +68,8 @@ void Policy::check_deadlines() {
   }
   stopper_.check_deadlines();
   job_.check_deadline();
-  if (orders_.has_passed(hung_at()) && hang_.give_up()) {
-    fail(kHung);
-    stopper_.kill();
-  }
+  check_for_hang();
   check_time_limit();
-}
-
-// Saving in time.
-
-void Policy::check_time_limit() {
-  if (orders_.has_passed(time_limit_at())) {
-    if (job_.is_live() && !stopper_.work_is_saved()) {
-      orders_.say("the time limit is reached: ending the job");
-      outcome_ = kTimeout;
-      cause_ = Cause::cancel;
-      stopper_.cancel({SIGTERM});
-    } else {
-      end_for_time();
-    }
-  }
-  if (!orders_.has_passed(save_at())) return;
-  schedule_.note_asked(orders_.now());
-  stopper_.save_and_go_on();
-}
-
-void Policy::end_for_time() {
-  orders_.say("the time limit is near: the run ends here");
-  outcome_ = kTimeout;
-  stop(Cause::abort);
-}
-
-void Policy::handle(keeper::Saved saved) {
-  if (!stopper_.awaits_answer()) return;
-  if (const auto took = stopper_.waited()) {
-    schedule_.note_save_time(*took);
-    hang_.excuse_save(*took);
-  }
-  handle(policy::Checkpointed{});
-  // Before the job is let go, since whatever it did after that would be lost.
-  if (!outcome_ && orders_.has_passed(schedule_.warning_at())) {
-    schedule_.note_asked(orders_.now());
-    if (schedule_.ends_the_job()) {
-      end_for_time();
-    } else {
-      orders_.say("the job has saved, {} before its time limit",
-                  format_duration(
-                      std::max(Duration{}, schedule_.end().value_or(Duration{}) - orders_.now())));
-    }
-  }
-  stopper_.on(saved);
-}
-
-void Policy::handle(policy::Checkpointed /*event*/) {
-  schedule_.begin_period(orders_.now());
-  relaunches_.note_checkpoint();
-}
-
-void Policy::handle(keeper::NoHandler event) {
-  schedule_.note_not_ready(orders_.now());
-  stopper_.on(event);
-}
-
-void Policy::handle(policy::HelperPresent helper) {
-  if (helper.present != stopper_.helper_present()) training_is_over_ = !helper.present;
-  hang_.note_helper(helper.present);
-  stopper_.on(helper);
 }
 
 // Why to stop.
@@ -263,62 +170,6 @@ void Policy::on_own_exit(int code) {
     may_be_cancelled_until_ = orders_.now() + kLatestCancel;
   // A helper that is left over saves on SIGTERM.
   job_.linger(code != 0, stopper_.helper_present() ? options_.checkpoint_grace : kLeftoversEnd);
-}
-
-void Policy::fail(const Outcome& failure) {
-  if (outcome_ || (!relaunches_.has_retries_left() && !peers_.exist())) {
-    outcome_ = failure;
-    return;
-  }
-  failure_ = failure;
-  if (peers_.exist()) failure_stands_at_ = orders_.now() + kLatestWordOfPeers;
-}
-
-void Policy::judge_failure() {
-  const Outcome failure = std::exchange(failure_, std::nullopt).value_or(Outcome{});
-  if (outcome_) return;
-  if (relaunches_.retries_after(failure.exit_code, orders_)) {
-    peers_.have_restart(true);
-    after_job_stopped();
-  } else {
-    outcome_ = failure;
-  }
-}
-
-void Policy::handle(policy::PeersRestart restart) {
-  peers_.note_restart();
-  if (outcome_) return;
-  if (!restart.after_failure) {
-    failure_.reset();
-  } else if (!failure_ && !relaunches_.retry_at()) {
-    fail({JobState::failed, 128 + SIGKILL});
-  }
-  failure_stands_at_.reset();
-  if (job_.is_live()) {
-    orders_.say("another task of the training has to restart, and this one restarts with it");
-    stopper_.kill();
-  }
-}
-
-void Policy::follow_peers() {
-  if (const auto& theirs = peers_.ending(); theirs && !outcome_) {
-    const bool they_finished = theirs->state == JobState::completed;
-    const bool is_down = failure_ || !job_.is_live();
-    if (is_down || (!they_finished && !training_is_over_)) {
-      const bool has_own_reason = they_finished || theirs->state == JobState::failed;
-      outcome_ = they_finished ? Outcome{JobState::failed, 1} : *theirs;
-      if (failure_ && has_own_reason) outcome_ = failure_;
-      if (!failure_ || !has_own_reason)
-        orders_.say("another task of the training has ended, so this one ends too");
-      stopper_.kill();
-    }
-  }
-  if (job_.is_live() || job_.is(State::terminating) || relaunches_.none_yet()) return;
-  if (outcome_) {
-    peers_.leave(*outcome_);
-  } else if (!failure_ && !relaunches_.repeats_as_typed()) {
-    peers_.have_restart(false);
-  }
 }
 
 void Policy::after_job_stopped() {

@@ -77,6 +77,7 @@ class Policy {
 
   void check_time_limit();
   void end_for_time();
+  void check_for_hang();
   void fail(const Outcome& failure);
   void judge_failure();
   void follow_peers();

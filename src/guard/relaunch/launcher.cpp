@@ -84,7 +84,8 @@ void Launcher::note_after_request(const keeper::Surveyed& surveyed) {
 void Launcher::note(const keeper::HandlerSeen& /*seen*/) { may_be_refused_ = false; }
 
 void Launcher::note(const HelperNews& news) {
-  may_be_refused_ = false;
+  // An exception alone may be the parser's.
+  if (news.resumes != HelperNews::Resumes::unknown) may_be_refused_ = false;
   for (const std::string& file : news.new_files) facts_.files.add(file);
   if (!news.checkpoint.empty()) helpers_folders_.insert(Path(news.checkpoint).parent_path());
   if (news.registered) facts_.asked_by_signal = false;
@@ -119,7 +120,9 @@ LaunchFacts Launcher::facts(bool after_request) {
 }
 
 std::optional<FolderEntry> Launcher::find_new_checkpoint() {
-  if (!looks_for_checkpoints() || facts_.is_on_helper()) return std::nullopt;
+  // A helper reports its own.
+  if (!looks_for_checkpoints() || facts_.is_on_helper() || !helpers_folders_.empty())
+    return std::nullopt;
   const auto before = facts_.checkpoints.newest();
   facts_.checkpoints.settle();
   auto newest = facts_.checkpoints.newest();
