@@ -91,7 +91,7 @@ class Checkpointer {
   /// Saves now, which also answers a request. Returns where; nothing in a fork or once closed.
   std::optional<Path> save(std::uint64_t step) {
     if (!active()) return std::nullopt;
-    link_->announce_save();
+    link_->announce_wait();
     Path path = training_.save(step, write_, options_.keep);
     unsaved_step_.reset();
     link_->tell("checkpoint " + path.string());

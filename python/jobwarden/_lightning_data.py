@@ -138,7 +138,7 @@ class DataPosition:
         self._loop._combined_loader._load_state_dicts(saved["loaders"])
         return True
 
-    def go_to(self, saved: dict[str, Any]) -> None:
+    def go_to(self, saved: dict[str, Any], pulse: Callable[[], None]) -> None:
         fetcher = self._loop._data_fetcher
         if self.load_loaders(saved):
             fetcher.iterator = iter(self._loop._combined_loader)
@@ -149,6 +149,7 @@ class DataPosition:
         with contextlib.suppress(StopIteration):  # The script may have other data by now.
             for _ in range(saved["taken"]):
                 next(getattr(fetcher, "iterator_wrapper", fetcher))
+                pulse()
         self._rereading = False
 
     def doubts(self) -> Iterator[str]:

@@ -69,8 +69,8 @@ class Fit:
     def pulse(self) -> None:
         self._session.link.pulse()
 
-    def announce_save(self) -> None:
-        self._session.link.announce_save()
+    def announce_wait(self) -> None:
+        self._session.link.announce_wait()
 
     def finish(self) -> None:
         if self._is_on_disk:
@@ -117,14 +117,17 @@ class Fit:
             path, self._position = self._requeued_from, None
         if path is not None and self._position is None:
             self._warn(f"{path} has no position in the data for these ranks; samples may repeat")
-        original(path, **options)
+        with self._session.link.waiting():
+            original(path, **options)
 
     def _begin(self, check_sanity: Callable[[], None]) -> None:
         trainer, position = self._trainer, self._position
         # Only now, on top of Lightning's handlers: Slurm's own signal still requeues the job.
         self._session.link.signals.catch()
         self._checked_step = trainer.global_step
-        self._loop = ResumableLoop(trainer, self._hooks, self._between_steps, self._at_end)
+        self._loop = ResumableLoop(
+            trainer, self._hooks, self._between_steps, self._at_end, self.pulse
+        )
         if position is None:
             check_sanity()
             return
@@ -160,7 +163,7 @@ class Fit:
         random_state = data.random_state(trainer, with_device=True)
         write = functools.partial(self._write, random_state)
         try:
-            with session.link.saving():
+            with session.link.waiting():
                 path = self._folder.save(
                     session.ranks, session.training, trainer.global_step, write
                 )

@@ -30,7 +30,9 @@ class ResumableLoop:
         hooks: Hooks,
         between_steps: Callable[[], None],
         at_end: Callable[[], None],
+        pulse: Callable[[], None],
     ) -> None:
+        self._pulse = pulse
         self._trainer = trainer
         self._fit, self._epoch = trainer.fit_loop, trainer.fit_loop.epoch_loop
         self._between_steps, self._at_end = between_steps, at_end
@@ -125,7 +127,7 @@ class ResumableLoop:
             self._data.begin_pass(target["data"] if target else None)
         original(fetcher)
         if target is not None:
-            self._data.go_to(target["data"])
+            self._data.go_to(target["data"], self._pulse)
             self._epoch.load_state_dict(self._progress)
             self._forget_restart()
             self._arrive(target)

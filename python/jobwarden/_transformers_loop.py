@@ -108,7 +108,9 @@ class PausableLoop:
             for loader in (self._trainer.callback_handler.train_dataloader, copy):
                 if loader is not None and hasattr(loader, "set_epoch"):
                     loader.set_epoch(int(epoch))
-        return self._data.fetch(lambda: get(batches, *more, **named), first)
+        skips_batches = first and self._resumed and epoch % 1
+        with self._session.link.waiting() if skips_batches else contextlib.nullcontext():
+            return self._data.fetch(lambda: get(batches, *more, **named), first)
 
     def _evaluate(self, evaluate: Method, *positional: Any, **named: Any) -> Any:
         repeats_eval_on_start = self._resumed and self._unsaved_at_first is None
@@ -160,7 +162,7 @@ class PausableLoop:
 
     def _save_for_pause(self) -> Path:
         session, step = self._session, self._trainer.state.global_step
-        with session.link.saving():
+        with session.link.waiting():
             return self._pauses.save(session.ranks, session.training, step, self._write_into)
 
     def _write_into(self, folder: Path) -> None:
@@ -191,7 +193,7 @@ class PausableLoop:
         path = self._pauses.path.with_name(f"checkpoint-{self._trainer.state.global_step}")
         session.ranks.on_first(session.training.record)
         session.ranks.on_first(lambda: folders.claim(path, note))
-        session.link.announce_save()
+        session.link.announce_wait()
         save(*positional, **named)
         session.ranks.wait_for_all()
         with contextlib.suppress(FileNotFoundError):  # The rotation can take the newest.

@@ -73,7 +73,7 @@ class CheckpointCallback(Callback):
     def on_save_checkpoint(self, trainer: Trainer, pl_module: Any, checkpoint: Any) -> None:
         if self._fit is None:
             return
-        self._fit.announce_save()
+        self._fit.announce_wait()
         if _job.slurm_job():
             checkpoint[files.FOLLOWS] = str(self._fit.last_checkpoint)
 

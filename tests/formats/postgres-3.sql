@@ -98,7 +98,8 @@ END) STORED,
     checkpoint_path text,
     retries bigint DEFAULT 0 NOT NULL,
     requeues bigint,
-    cappings text DEFAULT ''::text NOT NULL
+    cappings text DEFAULT ''::text NOT NULL,
+    unsaved_ns bigint
 );
 CREATE FUNCTION public.sees_every_job() RETURNS boolean
     LANGUAGE sql STABLE

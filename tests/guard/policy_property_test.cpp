@@ -208,6 +208,7 @@ class World {
     must_end_ = must_end_ || remark.text.ends_with("giving up") ||
                 remark.text.starts_with("the time limit");
     if (remark.text.starts_with("the job has hung")) job_.has_hung = true;
+    if (remark.text.starts_with("the job exited after it was asked")) ++unwanted_exits_;
     if (remark.text.starts_with("the job failed (")) {
       RC_ASSERT(++retries_ <= options_.retries);
       RC_ASSERT(job_.has_hung || job_.exit_code.value_or(0) != 0);
@@ -249,7 +250,8 @@ class World {
       RC_ASSERT(launches_ > 0 || std::ranges::all_of(heats_, [](Heat heat) {
                   return heat == Heat::cool || heat == Heat::warm;
                 }));
-      RC_ASSERT(launches_ - retries_ <= options_.max_restarts.value_or(launches_));
+      RC_ASSERT(launches_ - retries_ - unwanted_exits_ <=
+                options_.max_restarts.value_or(launches_));
     }
     ++launches_;
     on_cpu_ = launch.on_cpu;
@@ -275,6 +277,7 @@ class World {
   SimulatedJob job_;
   int launches_ = 0;
   int retries_ = 0;
+  int unwanted_exits_ = 0;
   bool on_cpu_ = false;
   bool paused_ = false;
   bool blind_ = false;

@@ -86,6 +86,7 @@ def test_a_hung_helper_prints_its_stacks_and_is_retried(jobwarden, trainer):
     assert "in stuck_with_the_lock" in run.stderr
     befall(jobwarden, "hang")
     assert ending_of(run) == HUNG
+    assert run.report["job"]["last_checkpoint"]["work_after_s"] < 1.5
 
 
 def test_saves_and_pauses_are_no_hang(jobwarden, gpu, trainer):

@@ -1,9 +1,20 @@
 """A job saves ahead of its end. test_framework_outliving.py has that with a real Slurm."""
 
+import sys
 import time
 
 import pytest
-from harness import TRAINER, await_frozen, await_gone, one_line_error, replace_file, wait_for
+from cluster_site import write_files
+from harness import (
+    TESTS,
+    TRAINER,
+    TRAINER_LINE,
+    await_frozen,
+    await_gone,
+    one_line_error,
+    replace_file,
+    wait_for,
+)
 from mortal import MORTAL, ending_of
 from stored_data import succeed
 
@@ -15,6 +26,7 @@ class FakeSlurm:
     def __init__(self, jobwarden):
         self.folder = jobwarden.folder
         self.ends_in(3600)
+        jobwarden.install("sacct", "cat accounted")
         self.says("JobState=RUNNING Reason=None")
         jobwarden.install("squeue", 'echo "$SLURM_TIME_FORMAT $*" >> squeue.log; cat ends')
         jobwarden.install("scontrol", 'case $1 in show) cat shown;; *) echo "$*" >> done;; esac')
@@ -126,6 +138,8 @@ def test_only_this_task_of_an_array_is_requeued(jobwarden, slurm):
     ("said", "ending", "requeued"),
     [
         ("JobState=RUNNING PreemptTime=1798700000", ("interrupted", "preempted"), True),
+        ("JobState=COMPLETING PreemptTime=50 EndTime=50", ("interrupted", "preempted"), True),
+        ("JobState=COMPLETING PreemptTime=50 EndTime=55", ("cancelled", "signal"), False),
         ("JobState=COMPLETING Reason=TimeLimit", ("timeout", "time_limit"), True),
         ("JobState=COMPLETING Reason=None PreemptTime=None", ("cancelled", "signal"), False),
     ],
@@ -155,7 +169,7 @@ def test_an_attempt_without_progress_is_the_last(jobwarden, slurm, command):
     env = {**IN_SLURM, "SLURM_RESTART_COUNT": "1", "JOBWARDEN_RESUME_ARGS": " "}
     run = jobwarden.start("--requeue", "--save-before-seconds", 30, command=command, env=env)
     if command[0] == "sleep":
-        run.await_message("due to save")
+        wait_for(lambda: slurm.lines("squeue.log"), "the start")
         run.process.terminate()
     assert ending_of(run)[1:] == TIMED_OUT[1:]
     assert "saved no new work" in run.stderr
@@ -189,3 +203,58 @@ def test_a_trainer_that_exits_after_its_save_has_not_finished(jobwarden, trainer
     jobwarden.start("--checkpoint-every-seconds", 0.5, command=command)
     await_gone(trainer.await_start()["pid"])
     assert trainer.await_start(3)["argv"][-2:] == ["--resume-from-checkpoint", "auto"]
+
+
+def test_a_job_that_finishes_while_it_is_asked_to_save_does_end(jobwarden, tmp_path):
+    evaluates = "import signal, time; signal.signal(10, lambda *_: 0); time.sleep(1)"
+    script = f"{evaluates}; open('checkpoints/last.pt', 'w').write('weights'); print('done')"
+    options = ("--checkpoint-every-seconds", 0.5, "--max-restarts", 0)
+    run = jobwarden.start(*options, command=[sys.executable, "-c", script])
+    assert ending_of(run) == (0, "completed", None)
+    assert run.stdout == "done\n" * 2
+
+
+def requeued(jobwarden, slurm, command, count=1, **more):
+    slurm.ends_in(32)
+    env = {**IN_SLURM, "SLURM_RESTART_COUNT": str(count), **more}
+    return jobwarden.start("--requeue", "--save-before-seconds", 30, command=command, env=env)
+
+
+@pytest.mark.parametrize("loads", [False, True])
+def test_a_script_that_drops_the_arguments_must_load_by_itself(jobwarden, slurm, tmp_path, loads):
+    write_files(tmp_path, {"checkpoints/last.pt": "weights"})
+    line = f"{TRAINER_LINE} --save-as last.pt {'--read checkpoints/last.pt' * loads}; echo done"
+    assert ending_of(requeued(jobwarden, slurm, ["sh", "-c", line])) == TIMED_OUT
+    assert slurm.lines("done") == ["requeue 7"] * loads
+
+
+def test_an_earlier_stages_progress_is_the_attempts(jobwarden, slurm, trainer):
+    first = jobwarden.start("--requeue", command=MORTAL, env=IN_SLURM)
+    trainer.await_start()
+    wait_for(lambda: slurm.lines("squeue.log"), "a step")
+    trainer.finish()
+    assert first.wait() == 0
+    second = jobwarden.start("--requeue", command=["sleep", "60"], env=IN_SLURM)
+    second.await_message("guarding")
+    slurm.says("JobState=COMPLETING Reason=TimeLimit")
+    second.process.terminate()
+    assert (second.wait(), slurm.lines("done")) == (143, ["requeue 7"])
+
+
+def test_a_sweeps_task_resumes_only_its_own_work(jobwarden, slurm, trainer):
+    def first_step(task, count):
+        starts = len(trainer.logged("start"))
+        step = {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": str(task)}
+        assert requeued(jobwarden, slurm, MORTAL, count, **step).wait() == 124
+        return trainer.logged("start")[starts]["step"]
+
+    assert first_step(task=0, count=0) == 0
+    saved = trainer.logged("saved")[-1]["step"]
+    assert (first_step(task=1, count=1), first_step(task=0, count=1)) == (0, saved)
+
+
+@pytest.mark.parametrize("option", [[], ["--passes-none"]])
+def test_a_requeued_script_need_not_know_the_arguments(jobwarden, slurm, option):
+    command = [sys.executable, TESTS / "trainers/sweeping_trainer.py", "--raises", *option]
+    run = jobwarden.start(command=command, env={**IN_SLURM, "SLURM_RESTART_COUNT": "1"})
+    assert ending_of(run) == (0, "completed", None)

@@ -18,6 +18,7 @@ struct RunRecord {
   std::string recipe{};
   std::string place{};
   std::string left{};  ///< The program has gone on past it.
+  std::string slurm_task{};
 
   bool operator==(const RunRecord&) const = default;
 };
@@ -27,8 +28,9 @@ inline RunRecord read_record(const fs::path& folder, const std::string& run) {
   std::map<std::string, std::string> values;
   std::ifstream file(folder / (".run-" + run));
   for (std::string key; std::getline(file, key, '=');) std::getline(file, values[key]);
-  return {values["slurm_job"], values["resumed_from"], values["continues_run"], values["arguments"],
-          values["recipe"],    values["place"],        values["left"]};
+  return {values["slurm_job"], values["resumed_from"], values["continues_run"],
+          values["arguments"], values["recipe"],       values["place"],
+          values["left"],      values["slurm_task"]};
 }
 
 inline void write_record(const fs::path& folder, const std::string& run, const RunRecord& record) {
@@ -37,7 +39,7 @@ inline void write_record(const fs::path& folder, const std::string& run, const R
              "slurm_job=" + record.slurm_job + "\nresumed_from=" + record.resumed_from +
                  "\ncontinues_run=" + record.continues_run + "\narguments=" + record.arguments +
                  "\nrecipe=" + record.recipe + "\nplace=" + record.place + "\nleft=" + record.left +
-                 "\n");
+                 "\nslurm_task=" + record.slurm_task + "\n");
 }
 
 inline RunRecords read_records(const fs::path& folder) {

@@ -49,7 +49,7 @@ class SupervisorLink {
   }
 
   /// Until the next call of asked(), no step is no sign of a hang.
-  void announce_save() {
+  void announce_wait() {
     if (!is_watched_for_hangs_) return;
     next_pulse_ = {};
     tell("saving");

@@ -46,6 +46,11 @@ class Training {
   }
 
  private:
+  /// The tasks of a sweep can have the same command line, and differ only in their number.
+  static std::string slurm_task() {
+    return number(variable("SLURM_STEP_NUM_TASKS")).value_or(1) > 1 ? variable("SLURM_PROCID") : "";
+  }
+
   bool is_this(const RunRecord& record) const {
     return record.recipe == identity_.recipe && record.place == identity_.place;
   }
@@ -71,7 +76,7 @@ class Training {
     write_record(folder_, id_,
                  {variable("SLURM_JOB_ID"), origin_ ? origin_->path.string() : before.resumed_from,
                   origin_ ? origin_->run : before.continues_run, identity_.arguments,
-                  identity_.recipe, identity_.place, before.left});
+                  identity_.recipe, identity_.place, before.left, slurm_task()});
   }
 
   std::optional<fs::path> own_newest() const {
@@ -115,7 +120,9 @@ class Training {
     RunRecords alike = earlier;
     std::erase_if(alike, [&](const auto& entry) {
       const RunRecord& record = entry.second;
-      return !(is_this(record) || (unknown_too && record.recipe.empty())) ||
+      const bool is_another_tasks =
+          !record.slurm_task.empty() && !slurm_task().empty() && record.slurm_task != slurm_task();
+      return is_another_tasks || !(is_this(record) || (unknown_too && record.recipe.empty())) ||
              (is_requeued() && record.slurm_job != variable("SLURM_JOB_ID"));
     });
     RunRecords same = alike;

@@ -115,7 +115,7 @@ class Checkpointer:
     def _write_checkpoint(self, session: Session, step: int) -> Path:
         writes = self._all_ranks_write or session.ranks.is_first
         write = self._write if writes else lambda _: None
-        with session.link.saving():
+        with session.link.waiting():
             path = self._folder.save(session.ranks, session.training, int(step), write)
         self._unsaved_step = None
         # Accelerate's save_state writes one of these on each rank that calls it.

@@ -89,6 +89,11 @@ def slurm_job() -> str | None:
     return os.environ.get("SLURM_JOB_ID") or None
 
 
+def slurm_task() -> str:
+    """Empty unless this is one of several tasks of an `srun`."""
+    return os.environ.get("SLURM_PROCID", "") if _number("SLURM_STEP_NUM_TASKS") > 1 else ""
+
+
 def is_requeued() -> bool:
     return slurm_job() is not None and _number("SLURM_RESTART_COUNT") > 0
 

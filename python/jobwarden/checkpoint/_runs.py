@@ -31,6 +31,7 @@ class RunRecord(NamedTuple):
     loops: str = ""
     place: str = ""
     left: str = ""  # The script has gone on past it.
+    slurm_task: str = ""  # If it had the training to itself, as in a sweep.
 
     def is_of(self, identity: Identity) -> bool:
         return (self.recipe, self.place) == (identity.recipe, identity.place)
@@ -79,6 +80,7 @@ def same_training(
         for run, record in records.items()
         if (record.is_of(identity) or was_alone(run, record) or (unknown_too and not record.recipe))
         and (not _job.is_requeued() or record.slurm_job == _job.slurm_job())
+        and not (record.slurm_task and _job.slurm_task() not in ("", record.slurm_task))
     }
     return {run: it for run, it in alike.items() if it.arguments == identity.arguments} or alike
 

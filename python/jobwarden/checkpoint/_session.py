@@ -1,5 +1,6 @@
 """The ranks of a job, registered with their supervisors for the length of a training."""
 
+import contextlib
 import logging
 from collections.abc import Callable
 from pathlib import Path
@@ -31,14 +32,20 @@ class Session:
             )
         self.link = SupervisorLink()
         address = _job.control_address() if self.link.connected else None
-        everyone = self.ranks.gather((training.id, address))
+        everyone = self.ranks.gather((training.id, address, _job.slurm_task()))
         # Each node can have a supervisor of its own, but a checkpoint has one name.
         training.id = everyone[0][0]
-        here = sum(theirs == address for _, theirs in everyone)
+        here = sum(theirs == address for _, theirs, _ in everyone)
+        # The tasks of a sweep can have the same command line, and differ only in their number.
+        if _job.slurm_task() and len({task for *_, task in everyone}) == 1:
+            training.slurm_task = _job.slurm_task()
+            if training.resolved and self.ranks.is_first:
+                with contextlib.suppress(OSError):
+                    training.record()
         self.link.tell("register", str(here))
         self._is_apart = here < self.ranks.count
         if self._is_apart:
-            self.link.tell("apart", _group_of({theirs for _, theirs in everyone}))
+            self.link.tell("apart", _group_of({theirs for _, theirs, _ in everyone}))
         if _last_words.offer_stacks():
             self.link.tell("stacks", str(_last_words.STACKS_SIGNAL))
         if not training.is_first:

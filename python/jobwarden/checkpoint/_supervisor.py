@@ -103,16 +103,16 @@ class SupervisorLink:
             self.tell("step")
 
     @contextlib.contextmanager
-    def saving(self) -> Iterator[None]:
+    def waiting(self) -> Iterator[None]:
         """The time in this block is no sign of a hang."""
-        self.announce_save()
+        self.announce_wait()
         try:
             yield
         finally:
             self.pulse()
 
-    def announce_save(self) -> None:
-        """Until the next pulse."""
+    def announce_wait(self) -> None:
+        """A save or a resume begins, so the next pulse may take long."""
         if _job.is_watched_for_hangs():
             self._next_pulse = 0.0
             self.tell("saving")

@@ -35,6 +35,7 @@ class Training:
         self._folders = list(dict.fromkeys([folder, *_job.earlier_folders()]))
         self.id = self._choose_id()
         self._origin = ("", "")
+        self.slurm_task = ""
         self.resolved = False
         self.takes_no_option = False
 
@@ -58,6 +59,7 @@ class Training:
     def record(self) -> None:
         record = _runs.read_record(self.folder, self.id)
         record = record._replace(slurm_job=_job.slurm_job() or "", **self._identity._asdict())
+        record = record._replace(slurm_task=self.slurm_task)
         if self._origin[0]:
             record = record._replace(resumed_from=self._origin[0], continues_run=self._origin[1])
         _runs.write_record(self.folder, self.id, record)

@@ -4,6 +4,7 @@
 
 #include "base/os/background.hpp"
 #include "cluster/scheduler/running_job.hpp"
+#include "model/spool/spool_names.hpp"
 
 namespace jobwarden {
 namespace {
@@ -57,6 +58,20 @@ bool settle_with_scheduler(SupervisedRun& run, const GuardOptions& options,
   return run.made_progress;
 }
 
+void share_progress(SupervisedRun& run, const Job& job, const Path& spool_folder) {
+  // A folder like a step's, so that it expires like one.
+  const Path mark =
+      spool_folder / fmt::format("{}-{}-progress{}", file_stem({.id = job.id + "." + job.cluster}),
+                                 job.fate.requeues.value_or(0), kStepExtension);
+  auto sharing = in_background(
+      [mark, leaves_it = run.made_progress && run.outcome.state == JobState::completed] {
+        std::error_code ignored;
+        return leaves_it ? make_private_folder(mark).has_value()
+                         : std::filesystem::exists(mark, ignored);
+      });
+  if (result_within(sharing, kFilePatience).value_or(false)) run.made_progress = true;
+}
+
 Requeue::Requeue(bool wanted, const std::optional<Path>& step) : wanted_(wanted) {
   if (!step) return;
   note_ = *step / "requeue";
@@ -84,7 +99,11 @@ void Requeue::carry_out(bool is_last, const SignalInbox& signals,
     return;
   }
   if (!wanted_ && !is_noted()) return;
-  if (const auto done = requeue_job(); done) {
+  // Another task may have asked for it long ago.
+  const SlurmsWord word = ask_slurm_why().value_or(SlurmsWord{});
+  if (word.is_cancelled) {
+    audience.say("the job has been cancelled, so it is not requeued");
+  } else if (const auto done = word.is_requeued ? Result<void>() : requeue_job(); done) {
     audience.say("the job is requeued, and its next attempt resumes");
     ends_within(signals, 5s);
   } else {

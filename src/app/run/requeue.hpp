@@ -12,6 +12,10 @@ namespace jobwarden {
 bool settle_with_scheduler(SupervisedRun& run, const GuardOptions& options,
                            std::optional<Time> known_end, const RunAudience& audience);
 
+/// A batch script can have several runs, and an attempt has made progress if any of them has.
+/// They tell each other through the spool folder.
+void share_progress(SupervisedRun& run, const Job& job, const Path& spool_folder);
+
 /// Requeueing ends every task, so it falls to the one that stores the step's report.
 class Requeue {
  public:

@@ -47,6 +47,8 @@ class JobRun {
     SignalInbox signals;
     signals.catch_signals(supervised_signals(supervision.guard));
     SupervisedRun run = supervise(supervision, signals);
+    if (supervision.guard.requeue && request_.store)
+      share_progress(run, job_, request_.store->spool_folder());
     const bool wants_requeue = settle_with_scheduler(
         run, supervision.guard, end_ ? end_->known_end() : std::nullopt, audience_);
     const bool requeues_step = step_ && supervision.guard.requeue;

@@ -33,7 +33,8 @@ auto gravity(const JobNotice& task) {
   // Tasks that were cancelled or killed may only have followed one that failed.
   return std::tuple(task.state == JobState::running, is_ended_by_guard(task.state),
                     task.state == JobState::failed, task.state == JobState::interrupted,
-                    task.state == JobState::timeout, names_first_cause(task), task.exit_code);
+                    task.state == JobState::cancelled, task.state == JobState::timeout,
+                    names_first_cause(task), task.exit_code);
 }
 
 /// Whether the task that sampled the node was there for as long as any other.
@@ -115,6 +116,8 @@ class StepSurvey {
     job.exit_code = gravest.exit_code;
     for (const JobNotice& task : tasks_) job.fate.fill_in(task.fate);
     job.fate.cause = gravest.fate.cause;
+    // In a sweep, the others' checkpoints say nothing of what this one has lost.
+    if (job.state == JobState::failed) job.fate.last_checkpoint = gravest.fate.last_checkpoint;
     return job;
   }
 

@@ -54,6 +54,40 @@ std::string attribute_in(std::string_view text, std::string_view name) {
   return "";
 }
 
+/// Its owner may have cancelled it during the grace time, which only the accounting shows at once.
+bool was_ended_by_preemption(Time preempted_at, std::optional<Time> ended_at) {
+  const std::string state =
+      output_of({"sacct", "-nXP", "-j", id_of_this_task(), "-o", "State"}).value_or("");
+  if (state.find("CANCELLED") != std::string::npos) return false;
+  return state.find("PREEMPTED") != std::string::npos ||
+         ended_at <= preempted_at + std::chrono::seconds(1);
+}
+
+Result<SlurmsWord> word_in_scontrol(std::string_view text) {
+  const auto all = words(text);
+  const auto field = [&](std::string_view name) {
+    const auto found =
+        std::ranges::find_if(all, [&](std::string_view word) { return word.starts_with(name); });
+    return found == all.end() ? std::string_view() : found->substr(name.size());
+  };
+  const std::string_view state = field("JobState=");
+  if (state.empty()) return because("scontrol does not show the job");
+  SlurmsWord word{slurm_cause(state)};
+  const auto preempted_at = unix_time(field("PreemptTime="));
+  if (!word.cause && preempted_at && state != "CANCELLED" &&
+      (state != "COMPLETING" ||
+       was_ended_by_preemption(*preempted_at, unix_time(field("EndTime=")))))
+    word.cause = plain_cause(CauseKind::preempted);
+  if (!word.cause && field("Reason=") == "TimeLimit")
+    word.cause = plain_cause(CauseKind::time_limit);
+  if (!word.cause && field("Reason=") == "NodeDown")
+    word.cause = plain_cause(CauseKind::node_failure);
+  word.is_cancelled = !word.cause && (state == "CANCELLED" || state == "COMPLETING");
+  word.is_requeued = parse_number<int>(field("Restarts=")).value_or(0) >
+                     parse_number<int>(variable("SLURM_RESTART_COUNT").value_or("")).value_or(0);
+  return word;
+}
+
 }  // namespace
 
 bool is_in_slurm_job() { return !slurm_job_id().empty(); }
@@ -89,28 +123,6 @@ Result<std::optional<Time>> end_in_qstat(std::string_view text) {
     start = unix_time(std::to_string(std::mktime(&local)));
   if (!start || seconds == 0) return because("qstat does not say when the job ends");
   return *start + capped_seconds(seconds);
-}
-
-Result<SlurmsWord> word_in_scontrol(std::string_view text) {
-  const auto all = words(text);
-  const auto field = [&](std::string_view name) {
-    const auto found =
-        std::ranges::find_if(all, [&](std::string_view word) { return word.starts_with(name); });
-    return found == all.end() ? std::string_view() : found->substr(name.size());
-  };
-  const std::string_view state = field("JobState=");
-  if (state.empty()) return because("scontrol does not show the job");
-  SlurmsWord word{slurm_cause(state)};
-  if (!word.cause && unix_time(field("PreemptTime=")))
-    word.cause = plain_cause(CauseKind::preempted);
-  if (!word.cause && field("Reason=") == "TimeLimit")
-    word.cause = plain_cause(CauseKind::time_limit);
-  if (!word.cause && field("Reason=") == "NodeDown")
-    word.cause = plain_cause(CauseKind::node_failure);
-  word.is_cancelled = !word.cause && (state == "CANCELLED" || state == "COMPLETING");
-  word.is_requeued = parse_number<int>(field("Restarts=")).value_or(0) >
-                     parse_number<int>(variable("SLURM_RESTART_COUNT").value_or("")).value_or(0);
-  return word;
 }
 
 Result<SlurmsWord> ask_slurm_why() {

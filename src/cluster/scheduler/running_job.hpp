@@ -15,7 +15,7 @@ std::optional<Time> end_in_environment();
 /// Nothing if the job has no limit.
 Result<std::optional<Time>> ask_for_end();
 
-/// Why Slurm is ending the job. Nothing if it is not, or if somebody cancelled it.
+/// Why Slurm is ending the job, if it is.
 struct SlurmsWord {
   std::optional<JobCause> cause;
   bool is_cancelled = false;
@@ -28,7 +28,5 @@ Result<void> requeue_job();
 
 /// From the output of `qstat -f`.
 Result<std::optional<Time>> end_in_qstat(std::string_view text);
-/// From the output of `scontrol show job`, with times in Unix seconds.
-Result<SlurmsWord> word_in_scontrol(std::string_view text);
 
 }  // namespace jobwarden

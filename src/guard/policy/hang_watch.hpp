@@ -40,6 +40,8 @@ class HangWatch {
     return last_sign_ + patience() + kPulse + (has_warned_ ? kTimeToPrint : Duration::zero());
   }
 
+  Duration length() const { return orders_.now() - last_sign_; }
+
   /// To be called at the deadline. True if the job is to be killed now.
   bool give_up() {
     if (std::exchange(has_warned_, true)) return true;

@@ -13,6 +13,7 @@ constexpr Duration kKillPatience = std::chrono::seconds(30);
 
 void JobControl::launch(Launch launch) {
   orders_.give(launch);
+  launched_at_ = orders_.now();
   enter(State::running);
 }
 

@@ -24,6 +24,9 @@ class JobControl {
   /// Whether it is there and can still go on.
   bool is_live() const { return is(State::running) || is(State::frozen); }
 
+  /// Of its present launch.
+  Duration age() const { return orders_.now() - launched_at_; }
+
   void launch(Launch launch);
   void freeze();
   void thaw();
@@ -46,6 +49,7 @@ class JobControl {
 
   Orders& orders_;
   State state_ = State::absent;
+  Duration launched_at_{};
   Deadline deadline_;
   std::optional<Duration> leftovers_patience_;  // Set if they are to be ended.
 };

@@ -50,7 +50,9 @@ struct EndsAt {
   Duration at{};
 };
 /// The job has a new checkpoint, asked for or not.
-struct Checkpointed {};
+struct Checkpointed {
+  Duration age{};
+};
 /// The job has used a CPU or a GPU.
 struct Worked {};
 

@@ -17,6 +17,7 @@ constexpr Outcome kTelemetryLost{JobState::telemetry_lost, kExitTelemetryLost};
 
 std::vector<policy::Action> Policy::on(const policy::Event& event, Duration now) {
   if (done_) return {};
+  if (job_.is(State::running)) unsaved_.add(now - orders_.now());
   orders_.set_time(now);
   if (!job_.is(State::running)) hang_.start_anew();
   std::visit([this](const auto& kind) { handle(kind); }, event);
@@ -150,6 +151,10 @@ void Policy::follow_job() {
     gone_ = false;
     stopper_.on(keeper::Gone{});
     hang_.note_helper(false);
+    if (stopper_.take_exit_after_save()) {
+      schedule_.note_exit_after_save(job_.age());
+      relaunches_.note_exit_after_save();
+    }
     job_.note_gone();
     after_job_stopped();
   }
@@ -209,8 +214,8 @@ void Policy::launch_when_due() {
   const bool is_first = relaunches_.none_yet();
   const policy::Launch launch = relaunches_.next();
   pauses_.note_launch(!std::exchange(moving_to_cpu_, false) && !is_first && !launch.after_failure);
-  schedule_.begin_period(orders_.now());
-  schedule_.note_not_ready(orders_.now());
+  schedule_.note_launch(orders_.now());
+  unsaved_.note_launch();
   hang_.start_anew();
   training_is_over_ = false;
   job_.launch(launch);

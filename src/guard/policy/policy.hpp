@@ -10,6 +10,7 @@
 #include "guard/policy/save_schedule.hpp"
 #include "guard/policy/sensor_watch.hpp"
 #include "guard/policy/stopper.hpp"
+#include "guard/policy/unsaved_work.hpp"
 
 namespace jobwarden {
 
@@ -36,6 +37,7 @@ class Policy {
   }
   bool holds_job() const { return !job_.is(State::running); }
 
+  Duration unsaved_work() const { return unsaved_.total(); }
   int retries() const { return relaunches_.retries(); }
   int pause_events() const { return pauses_.pauses(); }
   int unacknowledged_kills() const { return stopper_.unacknowledged_kills(); }
@@ -52,11 +54,14 @@ class Policy {
   void handle(policy::Cancel cancel);
   void handle(policy::Tick /*event*/) {}
   void handle(policy::PeersWait peers) { pauses_.note_peers(peers.patience); }
-  void handle(policy::SignOfLife /*event*/) { pauses_.note_sign_of_life(); }
+  void handle(policy::SignOfLife /*event*/) {
+    pauses_.note_sign_of_life();
+    unsaved_.note_end_of_start();
+  }
   void handle(policy::ArgumentsRefused /*event*/) { relaunches_.note_refused_arguments(); }
   void handle(keeper::Gone /*event*/) { gone_ = true; }
   void handle(policy::EndsAt end) { schedule_.note_scheduled_end(end.at); }
-  void handle(policy::Checkpointed event);
+  void handle(policy::Checkpointed checkpoint);
   void handle(policy::Worked /*event*/) { hang_.note_work(); }
   void handle(keeper::Pulse pulse) { hang_.note(pulse); }
   void handle(policy::HelperPresent helper);
@@ -108,6 +113,7 @@ class Policy {
   policy::Relaunches relaunches_{options_};
   policy::SaveSchedule schedule_{options_};
   policy::HangWatch hang_{orders_, options_};
+  policy::UnsavedWork unsaved_;
   policy::Peers peers_{orders_};
 
   std::optional<Cause> cause_;

@@ -22,6 +22,7 @@ policy::Deadline Policy::hung_at() const {
 
 void Policy::check_for_hang() {
   if (!orders_.has_passed(hung_at()) || !hang_.give_up()) return;
+  unsaved_.note_hang(hang_.length());
   fail(kHung);
   stopper_.kill();
 }

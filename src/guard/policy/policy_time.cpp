@@ -35,7 +35,7 @@ void Policy::check_time_limit() {
       orders_.say("the time limit is reached: ending the job");
       outcome_ = kTimeout;
       cause_ = Cause::cancel;
-      stopper_.cancel({SIGTERM});
+      stopper_.terminate();
     } else {
       end_for_time();
     }
@@ -72,7 +72,8 @@ void Policy::handle(keeper::Saved saved) {
   stopper_.on(saved);
 }
 
-void Policy::handle(policy::Checkpointed /*event*/) {
+void Policy::handle(policy::Checkpointed checkpoint) {
+  unsaved_.note_checkpoint(checkpoint.age);
   schedule_.begin_period(orders_.now());
   relaunches_.note_checkpoint();
 }

@@ -13,8 +13,8 @@ class Relaunches {
   bool none_yet() const { return launches_ == 0; }
 
   bool are_used_up() const {
-    return options_.max_restarts && launches_ - retries_ > *options_.max_restarts &&
-           !again_as_typed_;
+    return options_.max_restarts &&
+           launches_ - retries_ - unwanted_exits_ > *options_.max_restarts && !again_as_typed_;
   }
 
   void note_refused_arguments() { refused_arguments_ = true; }
@@ -29,6 +29,7 @@ class Relaunches {
 
   bool repeats_as_typed() const { return again_as_typed_; }
 
+  void note_exit_after_save() { ++unwanted_exits_; }
   void note_checkpoint() { failed_since_checkpoint_ = false; }
   bool has_retries_left() const { return retries_ < options_.retries; }
   int retries() const { return retries_; }
@@ -63,6 +64,7 @@ class Relaunches {
   const GuardOptions& options_;
   int launches_ = 0;
   int retries_ = 0;
+  int unwanted_exits_ = 0;
   bool failed_since_checkpoint_ = false;
   Deadline retry_at_;
   bool on_cpu_ = false;

@@ -2,6 +2,18 @@
 
 namespace jobwarden::policy {
 
+void SaveSchedule::note_launch(Duration now) {
+  begin_period(now);
+  note_not_ready(now);
+  trial_ends_ = trial_ > Duration{} ? Deadline(now + trial_) : std::nullopt;
+  trial_ = {};
+}
+
+void SaveSchedule::note_exit_after_save(Duration age) {
+  // If it had finished, it does so again in less time, unasked. Or it would be relaunched for ever.
+  if (!trial_ends_) trial_ = age * 5 / 4 + std::chrono::seconds(1);
+}
+
 void SaveSchedule::note_asked(Duration now) {
   asked_at_ = now;
   begin_period(now);
@@ -23,7 +35,7 @@ Deadline SaveSchedule::warning_at() const {
 
 Deadline SaveSchedule::periodic_save_at() const {
   if (!options_.checkpoint_every) return std::nullopt;
-  return period_began_ + *options_.checkpoint_every;
+  return std::max(period_began_ + *options_.checkpoint_every, trial_ends_.value_or(Duration{}));
 }
 
 Deadline SaveSchedule::last_save_at() const {

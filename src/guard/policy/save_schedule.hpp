@@ -12,7 +12,9 @@ class SaveSchedule {
 
   void note_scheduled_end(Duration at) { scheduled_end_ = at; }
   void note_save_time(Duration took) { slowest_save_ = std::max(slowest_save_, took); }
-  /// The job was launched, or has saved.
+  void note_launch(Duration now);
+  /// It was launched that long ago, and has exited after a save. It may have finished by chance.
+  void note_exit_after_save(Duration age);
   void begin_period(Duration now) { period_began_ = now; }
   void note_asked(Duration now);
   /// It does not catch the signal yet, so the save ahead of the end is still to come.
@@ -36,6 +38,8 @@ class SaveSchedule {
   Duration period_began_{};
   Deadline asked_at_;
   Duration not_before_{};
+  Duration trial_{};  // For how long the next launch is not asked.
+  Deadline trial_ends_;
 };
 
 }  // namespace jobwarden::policy

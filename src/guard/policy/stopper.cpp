@@ -49,6 +49,13 @@ void Stopper::cancel(Cancel cancel) {
   if (!known_to_save) saver_.shorten_to(options_.checkpoint_grace / 2);
 }
 
+void Stopper::terminate() {
+  way_ = Way::signal;
+  cancel_ = {SIGTERM};
+  saver_.is_waiting() && request_.is(Request::sent) ? save(Way::signal)
+                                                    : pass_signal_on(options_.checkpoint_grace);
+}
+
 void Stopper::save_and_go_on() {
   // The last one went unanswered for a whole period.
   if (request_.is_casual()) request_.withdraw();
@@ -119,7 +126,9 @@ void Stopper::save(Way way) {
 
 void Stopper::without_save(const Saver::Miss& miss) {
   if (request_.is_casual() || !way_) {
-    if (std::exchange(last_miss_, miss.why) != miss.why)
+    // It may still be starting.
+    const bool is_news = miss.was_asked || job_.age() > 1min;
+    if (is_news && std::exchange(last_miss_, miss.why) != miss.why)
       orders_.give(Say{"the job is due to save: " + miss.why, miss.was_asked});
     hold("");
   } else if (way_ < Way::restart) {
@@ -244,7 +253,14 @@ void Stopper::judge_exit(int code, const Verdict& verdict) {
   const Way way = way_.value_or(Way::kill_on_proof);
   if (is_pause({code, request_.on_helper(), acknowledged}, way, verdict,
                options_.checkpoint_signal)) {
-    if (!acknowledged) warn_of_unsaved_work(false);
+    exited_after_save_ = request_.is_casual();
+    if (exited_after_save_) {
+      orders_.say(
+          "the job exited after it was asked to save, so it may not have finished, and is launched "
+          "again");
+    } else if (!acknowledged) {
+      warn_of_unsaved_work(false);
+    }
     if (!verdict.obstacle.empty() && !always_kills(way))
       orders_.warn("the job exited after its save, and is relaunched although {}",
                    verdict.obstacle);

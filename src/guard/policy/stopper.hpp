@@ -22,6 +22,8 @@ class Stopper {
   /// Thaws the job.
   void let_go();
   void kill();
+  /// Sends SIGTERM, once a save that is under way is over.
+  void terminate();
   /// Has a job that is free_to_save() save, and leaves it running or frozen as it was.
   void save_and_go_on();
   /// Kills the job if its ranks, which have saved for another guard, can be relaunched.
@@ -44,6 +46,8 @@ class Stopper {
   bool helper_present() const { return helper_present_; }
   int unacknowledged_kills() const { return unacknowledged_kills_; }
 
+  /// Whether the job has exited after a save that it was to go on from. Given once.
+  bool take_exit_after_save() { return std::exchange(exited_after_save_, false); }
   /// The code with which the job has ended by itself. Given once.
   std::optional<int> take_own_exit() { return std::exchange(own_exit_, std::nullopt); }
 
@@ -96,6 +100,7 @@ class Stopper {
   bool work_is_saved_ = false;    // And the job has been frozen ever since.
   std::optional<int> exit_code_;  // Of the trainers or of the job, after the request.
   bool job_exited_ = false;
+  bool exited_after_save_ = false;
   std::string last_miss_;
   std::optional<int> own_exit_;
   int unacknowledged_kills_ = 0;

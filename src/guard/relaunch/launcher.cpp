@@ -106,8 +106,9 @@ void Launcher::note_exit(int code) {
 
 bool Launcher::is_refusal(int exit_code) {
   // Some parsers raise instead. After a pause we know that the job itself does start.
-  const bool fits =
-      exit_code == kExitOfUsageError || (exit_code == 1 && attempt_ > 0 && !is_unproven_);
+  // And a script that has imported a helper resumes without them.
+  const bool may_have_raised = (attempt_ > 0 && !is_unproven_) || !facts_.helpers.exception.empty();
+  const bool fits = exit_code == kExitOfUsageError || (exit_code == 1 && may_have_raised);
   return fits && may_be_refused_ && !input_.is_spent();
 }
 
@@ -120,6 +121,7 @@ LaunchFacts Launcher::facts(bool after_request) {
 }
 
 std::optional<FolderEntry> Launcher::find_new_checkpoint() {
+  read_checkpoint_ = read_checkpoint_ || (earlier_checkpoint_ && earlier_checkpoint_->was_read());
   // A helper reports its own.
   if (!looks_for_checkpoints() || facts_.is_on_helper() || !helpers_folders_.empty())
     return std::nullopt;
@@ -131,7 +133,20 @@ std::optional<FolderEntry> Launcher::find_new_checkpoint() {
   return newest;
 }
 
+bool Launcher::has_begun_anew() const {
+  if (!may_begin_anew_ || !helpers_folders_.empty() || read_checkpoint_) return false;
+  // Or this is the first attempt in which it has saved.
+  return earlier_checkpoint_ || !facts_.checkpoints.newest();
+}
+
 // The next launch.
+
+void Launcher::watch_for_resume(const Arguments& argv) {
+  const bool needs_none = with_arguments(typed_, options_.resume_args) == typed_;
+  may_begin_anew_ = !needs_none && (argv == typed_ || ignores_arguments(typed_, facts_.places));
+  if (const auto newest = facts_.checkpoints.newest(); newest && may_begin_anew_)
+    earlier_checkpoint_.emplace(newest->path);
+}
 
 void Launcher::prepare_first_launch() {
   facts_.other_ranks = has_other_ranks(typed_, environment_);
@@ -140,6 +155,10 @@ void Launcher::prepare_first_launch() {
   needs_arguments_ = script && takers_of_arguments(*script) > 1 &&
                      takes_one_of(sources, facts_.resume_options) &&
                      !sources.mention("from jobwarden");
+  // Only a helper knows what `auto` is, and it needs no option for that.
+  resumes_as_typed_ = options_.resume_args == GuardOptions().resume_args &&
+                      sources.mention("from jobwarden") && sources.mention(".resolve()") &&
+                      !takes_one_of(sources, facts_.resume_options) && !script;
   if (facts_.names_checkpoint || looks_for_checkpoints()) facts_.checkpoints.begin(options_.resume);
 }
 
@@ -196,6 +215,7 @@ LaunchPlan Launcher::plan(policy::Launch launch, const std::string& device,
   is_unproven_ = launch.after_failure && !facts_.is_on_helper() && !has_answered_the_signal_;
   if (launch.resume && !launch.again_as_typed && !has_nothing_to_resume)
     plan.argv = with_arguments(typed_, resume_arguments(remarks));
+  if (attempt_ == 0 && options_.resume && options_.requeue) watch_for_resume(plan.argv);
   // A helper finds its checkpoint without them.
   may_be_refused_ = plan.argv != typed_ &&
                     (attempt_ == 0 || is_unproven_ ? !needs_arguments_ : facts_.is_on_helper());

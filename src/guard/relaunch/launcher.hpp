@@ -7,6 +7,7 @@
 #include "guard/policy/guard_options.hpp"
 #include "guard/relaunch/job_input.hpp"
 #include "guard/relaunch/proof.hpp"
+#include "guard/relaunch/read_watch.hpp"
 #include "node/process/launch.hpp"
 
 namespace jobwarden {
@@ -47,6 +48,9 @@ class Launcher {
   /// files.
   std::optional<FolderEntry> find_new_checkpoint();
 
+  /// Once the run is over: whether a requeued job gave no sign that it had resumed.
+  bool has_begun_anew() const;
+
   bool has_answered_the_signal() const { return has_answered_the_signal_; }
   bool is_on_helper() const { return facts_.is_on_helper(); }
   bool is_one_of_several_ranks() const { return facts_.is_one_of_several_ranks(); }
@@ -58,6 +62,7 @@ class Launcher {
   void prepare_first_launch();
   void prepare_relaunch(std::vector<policy::Say>& remarks);
   Arguments resume_arguments(std::vector<policy::Say>& remarks);
+  void watch_for_resume(const Arguments& argv);
   void add_variables(Environment& variables) const;
 
   Arguments typed_;
@@ -68,8 +73,11 @@ class Launcher {
   JobInput input_;
   int attempt_ = -1;
   bool resumes_as_typed_ = false;
-  bool has_checkpoint_ = false;   // Of this run.
-  bool is_unproven_ = false;      // Nothing has shown that this retry takes the resume arguments.
+  bool has_checkpoint_ = false;  // Of this run.
+  bool is_unproven_ = false;     // Nothing has shown that this retry takes the resume arguments.
+  bool may_begin_anew_ = false;  // It is to resume, but the trainer has not been told so.
+  std::optional<ReadWatch> earlier_checkpoint_;
+  bool read_checkpoint_ = false;
   bool needs_arguments_ = false;  // One of several programs in its script would start from zero.
   bool may_be_refused_ = false;   // This launch has arguments of ours that it can do without.
   bool has_answered_the_signal_ = false;

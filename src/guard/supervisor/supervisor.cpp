@@ -82,6 +82,14 @@ class Supervisor {
     foreground_.take_back();
     const ClockAnchor start = start_.value_or(ClockAnchor::now());
     run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
+    if (auto& saved = run_.fate.last_checkpoint) saved->work_after = policy_.unsaved_work();
+    if (run_.made_progress && launcher_.has_begun_anew()) {
+      run_.made_progress = false;
+      say(
+          {"the job got no resume arguments and read no checkpoint in --checkpoint-dir, so it "
+           "seems to have started from zero",
+           true});
+    }
     run_.fate.cause = causes_.cause_of(run_.outcome);
     if (power_) run_.guard.cappings = power_->cappings(true);
     power_.reset();
@@ -126,7 +134,7 @@ class Supervisor {
   void note_checkpoint(Time time, std::optional<std::string> path) {
     run_.fate.last_checkpoint = {time, std::move(path)};
     run_.made_progress = run_.made_progress || !starts_over_;
-    decide(policy::Checkpointed{});
+    decide(policy::Checkpointed{date_now() - time});
   }
 
   Time date_now() { return begin("").date(monotonic_now()); }

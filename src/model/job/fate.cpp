@@ -13,7 +13,9 @@ JobCause plain_cause(CauseKind kind) {
 void Fate::fill_in(const Fate& other) {
   if (!cause) cause = other.cause;
   if (other.last_checkpoint &&
-      (!last_checkpoint || last_checkpoint->time < other.last_checkpoint->time))
+      (!last_checkpoint ||
+       std::pair(last_checkpoint->time, last_checkpoint->work_after) <
+           std::pair(other.last_checkpoint->time, other.last_checkpoint->work_after)))
     last_checkpoint = other.last_checkpoint;
   retries = std::max(retries, other.retries);
   if (!requeues) requeues = other.requeues;

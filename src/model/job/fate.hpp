@@ -40,6 +40,7 @@ JobCause plain_cause(CauseKind kind);
 struct LastCheckpoint {
   Time time;
   std::optional<std::string> path;
+  std::optional<Duration> work_after;  ///< Known once the guard has seen the job end.
 
   bool operator==(const LastCheckpoint&) const = default;
 };

@@ -46,6 +46,7 @@ Duration open_pause(const GuardHistory& guard, Time now) {
 
 std::optional<Duration> unsaved_work(const Job& job, const GuardHistory& guard) {
   if (!job.fate.last_checkpoint) return std::nullopt;
+  if (const auto measured = job.fate.last_checkpoint->work_after) return measured;
   const Span since{std::min(job.fate.last_checkpoint->time, job.span.end), job.span.end};
   return since.length() - time_near(pauses_of(guard, job.span), {}, since);
 }

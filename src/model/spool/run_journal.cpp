@@ -69,6 +69,7 @@ std::string fate_lines(const Fate& fate) {
   if (const auto& saved = fate.last_checkpoint) {
     lines += fmt::format("checkpoint {} {}\n", saved->time.time_since_epoch().count(),
                          printable(saved->path.value_or("")));
+    if (saved->work_after) lines += fmt::format("unsaved {}\n", saved->work_after->count());
   }
   if (!fate.cause) return lines;
   lines += fmt::format("cause {} {}\n", cause_name(fate.cause->kind), printable(fate.cause->text));
@@ -149,6 +150,8 @@ void read_fate_line(std::string_view line, Fate& fate) {
     fate.last_checkpoint = {*time, rest.empty() ? std::nullopt : std::optional(rest)};
   } else if (const auto kind = cause_name.parse(word[1]); kind && word[0] == "cause") {
     fate.cause = {*kind, rest};
+  } else if (fate.last_checkpoint && word[0] == "unsaved") {
+    fate.last_checkpoint->work_after = journal_duration(word[1]);
   } else if (fate.cause && word[0] == "message") {
     fate.cause->message = rest;
   }

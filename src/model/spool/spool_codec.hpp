@@ -40,7 +40,9 @@ void fields(auto& codec, Is<JobNotice> auto& job) {
 void fields(auto& codec, Is<Fate> auto& fate) {
   codec(fate.last_checkpoint, fate.retries, fate.requeues, fate.cause);
 }
-void fields(auto& codec, Is<LastCheckpoint> auto& saved) { codec(saved.time, saved.path); }
+void fields(auto& codec, Is<LastCheckpoint> auto& saved) {
+  codec(saved.time, saved.path, saved.work_after);
+}
 void fields(auto& codec, Is<JobCause> auto& cause) { codec(cause.kind, cause.text, cause.message); }
 void fields(auto& codec, Is<PowerCapping> auto& capping) {
   codec(capping.gpu, capping.node, capping.time, capping.usual_w, capping.lowest_w, capping.mean_w);

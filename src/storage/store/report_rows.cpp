@@ -15,7 +15,7 @@ constexpr std::string_view kJobColumns =
     " unacknowledged_kills, pause_c, resume_c, critical_c, nodes_held, gpu_count, shared,"
     " cpu_percent, gpu_percent, rules_checked, run, part_of, gpu_uuids, saving_ns,"
     " restarting_ns, base_stated, cause_kind, cause_text, cause_message, checkpoint_ns,"
-    " checkpoint_path, retries, requeues, cappings";
+    " checkpoint_path, retries, requeues, cappings, unsaved_ns";
 
 template <class Enum, std::size_t Count>
 Enum known(const EnumNames<Enum, Count>& names, const std::string& name) {
@@ -75,6 +75,7 @@ struct FateCells {
   std::optional<std::string> message;
   std::optional<Time> saved_at;
   std::optional<std::string> path;
+  std::optional<Duration> unsaved;
 
   static FateCells of(const Fate& fate) {
     FateCells cells;
@@ -83,13 +84,14 @@ struct FateCells {
     if (const auto& saved = fate.last_checkpoint) {
       cells.saved_at = saved->time;
       cells.path = saved->path;
+      cells.unsaved = saved->work_after;
     }
     return cells;
   }
 
   void put_into(Fate& fate) const {
     if (kind) fate.cause = {known(cause_name, *kind), text.value_or(""), message};
-    if (saved_at) fate.last_checkpoint = {*saved_at, path};
+    if (saved_at) fate.last_checkpoint = {*saved_at, path, unsaved};
   }
 };
 
@@ -112,8 +114,8 @@ std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
       held.gpus, held.shared, report.efficiency.cpu_percent, report.efficiency.gpu_percent,
       report.rules_checked, job.run, job.part_of, join(held.gpu_uuids, " "), guard.total_saving,
       guard.total_restarting, base_is_stated, fate.kind, fate.text, fate.message, fate.saved_at,
-      fate.path, job.fate.retries, job.fate.requeues, cappings_cell(guard.cappings), scheduled_key,
-      job.nodes.size(), report.findings.size(), trim(rules));
+      fate.path, job.fate.retries, job.fate.requeues, cappings_cell(guard.cappings), fate.unsaved,
+      scheduled_key, job.nodes.size(), report.findings.size(), trim(rules));
   if (key) row.emplace_back(*key);
   std::string values = "$1";
   for (std::size_t number = 2; number <= row.size(); ++number)
@@ -171,7 +173,7 @@ class ReportLoader {
                 report.efficiency.gpu_percent, report.rules_checked, job.run, job.part_of, uuids,
                 guard.total_saving, guard.total_restarting, energy.base_is_stated, fate.kind,
                 fate.text, fate.message, fate.saved_at, fate.path, job.fate.retries,
-                job.fate.requeues, cappings);
+                job.fate.requeues, cappings, fate.unsaved);
       fate.put_into(job.fate);
       guard.cappings = cappings_in(cappings);
       job.state = known(state_name, state);

@@ -21,6 +21,7 @@ ALTER TABLE job ADD COLUMN retries BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE job ADD COLUMN requeues BIGINT;
 -- Lines of nanoseconds, the usual, lowest and mean watts, the GPU and perhaps its node.
 ALTER TABLE job ADD COLUMN cappings TEXT NOT NULL DEFAULT '';
+ALTER TABLE job ADD COLUMN unsaved_ns BIGINT;
 ALTER TABLE guard_event ADD COLUMN gpu TEXT;
 ALTER TABLE guard_event ADD COLUMN sensor TEXT;
 ALTER TABLE guard_event ADD COLUMN threshold_c DOUBLE PRECISION;
