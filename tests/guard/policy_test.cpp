@@ -80,6 +80,20 @@ TEST_F(RelaunchCostTest, OnlyALongRelaunchAfterAShortCoolingTurnsToFreezing) {
   EXPECT_TRUE(restarts_again(30s, 20s));
 }
 
+TEST_F(PolicyTest, ARankThatDiesOfItsPeersRestartHasNotFailed) {
+  for (const bool dies_first : {true, false}) {
+    start({.telemetry_timeout = 1h});
+    send(policy::PeersKnown{});
+    if (dies_first) send(keeper::Exited{1});
+    send(policy::PeersRestart{});
+    if (!dies_first) send(keeper::Exited{1});
+    send(keeper::Gone{});
+    wait(5s);
+    send(policy::PeersReady{});
+    EXPECT_TRUE(did<policy::Launch>()) << dies_first;
+  }
+}
+
 TEST_F(PolicyTest, ASlowSaveBringsTheLastOneForward) {
   start({.telemetry_timeout = 1h, .requeue = true, .checkpoint_every = 10min});
   send(policy::EndsAt{1000s});

@@ -162,6 +162,8 @@ void Policy::follow_job() {
 }
 
 void Policy::on_own_exit(int code) {
+  // It has failed for the lack of its other ranks, a moment before our own kill.
+  if (code != 0 && peers_.exist() && job_.is(State::leaving)) return;
   if (!outcome_ && relaunches_.tries_again(orders_)) {
     job_.kill();
     return;
