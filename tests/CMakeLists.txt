@@ -54,6 +54,8 @@ add_test(NAME unit COMMAND unit_tests --gtest_brief=1)
 set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20260105 max_success=10000")
 
 if(JOBWARDEN_SANITIZE)
+  # The plain build tries the properties in depth. Here they only have to reach each line.
+  set_tests_properties(unit PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20260105 max_success=1000")
   include(sanitized.cmake)
   return()
 endif()

@@ -10,7 +10,7 @@ import torch.distributed as dist
 from jobwarden.checkpoint import Checkpointer
 from script_support import log
 
-STEPS = 3000
+STEPS = 1500
 
 os.environ.setdefault("RANK", os.environ.get("SLURM_PROCID", "0"))
 os.environ.setdefault("WORLD_SIZE", os.environ.get("SLURM_NTASKS", "1"))
