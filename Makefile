@@ -3,7 +3,7 @@
 # File by file, so that an edit costs seconds. ON takes each module as one: faster from nothing.
 export JOBWARDEN_UNITY ?= OFF
 
-.PHONY: build demo test bench clean
+.PHONY: build demo test bench gpu-check-kit gpu-check clean
 
 build:
 	@scripts/install-packages build
@@ -35,6 +35,13 @@ bench:
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@cmake --build --preset test --target jobwarden jobwarden-bench software_pmu fake_nvml
 	@PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3 bench/run.py $(BENCH)
+
+# The folder build/gpu-check can be copied to the machine that has the GPU.
+gpu-check-kit: build
+	@scripts/pack-gpu-check build/jobwarden build/gpu-check
+
+gpu-check: gpu-check-kit
+	@build/gpu-check/gpu-check
 
 clean:
 	rm -rf build build-sanitize

@@ -25,19 +25,23 @@ struct Model {
   std::array<double, 3> weights{};
 
   /// The batch depends on the step alone, so no random state needs saving.
-  void train_step() {
+  /// Returns the loss.
+  double train_step() {
+    double loss = 0;
     std::mt19937_64 random(step++);
     std::uniform_real_distribution<double> uniform(-1, 1);
     for (int point = 0; point < kBatchSize; ++point) {
       const double x = uniform(random);
       const double measured = 1 - 2 * x + 3 * x * x + uniform(random) / 10;
       const double error = weights[0] + weights[1] * x + weights[2] * x * x - measured;
+      loss += error * error / kBatchSize;
       double slope = error * kLearningRate / kBatchSize;
       for (double& weight : weights) {
         weight -= slope;
         slope *= x;
       }
     }
+    return loss;
   }
 
   void print_weights(std::ostream& out) const {
@@ -67,8 +71,8 @@ void train(std::uint64_t steps, const std::string& resume) {
   if (const auto folder = checkpoints.resolve(resume)) model.load(*folder);
   std::cout << "training up to step " << steps << '\n' << std::flush;
   while (model.step < steps) {
-    model.train_step();
-    checkpoints.step_done(model.step);
+    const double loss = model.train_step();
+    checkpoints.step_done(model.step, loss);
   }
   checkpoints.close();
   model.print_weights(std::cout << "weights");

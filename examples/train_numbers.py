@@ -75,7 +75,7 @@ def main() -> None:
             loss = network.train_step()
             if network.step == 1 or network.step % max(1, args.steps // PROGRESS_LINES) == 0:
                 print(f"step {network.step:5}/{args.steps}  loss {loss:.4f}", flush=True)
-            checkpoints.step_done(network.step)
+            checkpoints.step_done(network.step, loss=loss)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def train(steps: int, device: torch.device, resume: str | None) -> None:
             step += 1
             if rank == 0 and step % max(1, steps // 10) == 0:
                 print(f"step {step}/{steps}  loss {loss.item():.4f}", flush=True)
-            checkpoints.step_done(step)
+            checkpoints.step_done(step, loss=loss)
 
 
 def main() -> None:

@@ -44,10 +44,11 @@ jobwarden_module(cluster/worker USES aggregate findings publish shipping sources
 
 jobwarden_module(app/query USES cluster_store)
 jobwarden_module(app/run USES agent aggregate findings report supervisor)
+jobwarden_module(app/steer USES run)
 jobwarden_module(app/recordings USES aggregate findings import store)
-jobwarden_module(app/doctor USES report store supervisor PRIVATE nlohmann_json::nlohmann_json)
+jobwarden_module(app/doctor USES agent report supervisor PRIVATE nlohmann_json::nlohmann_json)
 
-jobwarden_module(front/cli USES doctor query recordings run worker
+jobwarden_module(front/cli USES doctor query recordings steer worker
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(front/library USES supervisor)
 target_include_directories(jobwarden_library PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -11,6 +11,10 @@ endfunction()
 jobwarden_fake_nvml(nvml)
 jobwarden_fake_nvml(nvml_minimal FAKE_NVML_MINIMAL)
 
+add_library(fake_cuda SHARED fakes/cuda.cpp)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/cuda)
+
 add_library(fake_system SHARED fakes/system.cpp)
 target_link_libraries(fake_system PRIVATE ${CMAKE_DL_LIBS})
 

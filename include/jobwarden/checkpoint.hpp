@@ -19,6 +19,7 @@
 
 #include "detail/supervisor_link.hpp"
 #include "detail/training.hpp"
+#include "progress.hpp"
 
 namespace jobwarden {
 
@@ -67,9 +68,11 @@ class Checkpointer {
     return training_.resolve(resume);
   }
 
-  /// Says that `step` steps are done. Saves if that is asked for or due, and returns where.
-  std::optional<Path> step_done(std::uint64_t step) {
+  /// Says that `step` steps are done. Saves if that is asked for or due, and returns where. The
+  /// step and `loss` are reported as by log().
+  std::optional<Path> step_done(std::uint64_t step, std::optional<double> loss = std::nullopt) {
     if (!active()) return std::nullopt;
+    log({.step = static_cast<double>(step), .loss = loss});
     unsaved_step_ = step;
     // Requeueing such a job would never end.
     if (step <= 1 && !resolved_ && !checkpoint_detail::variable("SLURM_RESTART_COUNT").empty())

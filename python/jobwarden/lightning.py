@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _lightning_files as files
 from ._lightning_fit import Fit, Start
+from ._progress import log
 from .checkpoint import _job, _last_words
 from .checkpoint._folder import CheckpointFolder, require_positive
 from .checkpoint._training import NO_VALUE, Resume, Training
@@ -76,6 +77,16 @@ class CheckpointCallback(Callback):
         self._fit.announce_wait()
         if _job.slurm_job():
             checkpoint[files.FOLLOWS] = str(self._fit.last_checkpoint)
+
+    def on_train_batch_end(
+        self, trainer: Trainer, pl_module: Any, outputs: Any, *_: Any, **_named: Any
+    ) -> None:
+        loss = outputs.get("loss") if isinstance(outputs, dict) else outputs
+        batches = trainer.accumulate_grad_batches
+        # Lightning has divided it by their number.
+        if batches > 1 and pl_module.automatic_optimization and loss is not None:
+            loss = loss * batches
+        log(step=trainer.global_step, loss=loss)
 
     def on_before_backward(self, *_: Any, **_named: Any) -> None:
         if self._fit is not None:

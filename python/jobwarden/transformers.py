@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 from transformers import Trainer, TrainerCallback, TrainerControl, TrainerState, TrainingArguments
 
 from . import _transformers_folder as folders
+from ._progress import log
 from ._transformers_loop import NEEDED_METHODS, PausableLoop
 from ._transformers_state import allow_loading_onto_numbered_cpu
 from .checkpoint import _job
@@ -43,6 +44,7 @@ class CheckpointCallback(TrainerCallback):
         self._pauses = CheckpointFolder(self._output_dir / folders.PAUSES, keep)
         self._training: Training | None = None
         self._has_begun = False
+        self._has_logged_loss = False
         self._resolved_at: set[tuple[str, int]] = set()
 
     def resolve(self, resume: Resume = NO_VALUE) -> str | None:
@@ -107,7 +109,27 @@ class CheckpointCallback(TrainerCallback):
             CheckpointCallback._loop.pulse()
 
     # A long evaluation is no hang, and nor is a step of many batches.
-    on_substep_end = on_step_end = on_prediction_step
+    on_substep_end = on_prediction_step
+
+    def on_step_end(
+        self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any
+    ) -> None:
+        self.on_prediction_step()
+        # The Trainer counts tokens only with `include_num_input_tokens_seen`.
+        log(step=state.global_step, tokens=state.num_input_tokens_seen or None)
+
+    def on_log(
+        self,
+        args: TrainingArguments,
+        state: TrainerState,
+        control: TrainerControl,
+        logs: dict[str, Any] | None = None,
+        **_: Any,
+    ) -> None:
+        logs = logs or {}
+        self._has_logged_loss = self._has_logged_loss or "loss" in logs
+        # A training of fewer than `logging_steps` logs only its mean, at the end.
+        log(loss=logs.get("loss" if self._has_logged_loss else "train_loss"))
 
     def on_train_end(
         self, args: TrainingArguments, state: TrainerState, control: TrainerControl, **_: Any

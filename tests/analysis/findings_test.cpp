@@ -144,9 +144,52 @@ std::vector<RuleCase> cases_of_memory_and_heat() {
            true}};
 }
 
+std::vector<RuleCase> cases_of_gpus() {
+  return {
+      {"gpu_fault", 79, 63, "GPU 1 had Xid 79 (it fell off the bus). The card is to blame",
+       [](Scene& job, double xid) {
+         job.cpu_use({90});
+         if (const auto fault = GpuFault::of_xid(static_cast<unsigned>(xid)))
+           job.guard.events.push_back({.time = job.at(0.5),
+                                       .kind = GuardEventKind::gpu_fault,
+                                       .gpu = "1",
+                                       .fault = fault});
+       },
+       true},
+      {"shallow_gpu_use", 19, 21, "ran 100 % of the time on the GPU in use, but only 19 %",
+       [](Scene& job, double percent) {
+         job.put("n1", "gpu_utilization", "0", 100);
+         job.put("n1", "gpu_sm_activity", "0", percent);
+       }},
+      {"tensor_cores_unused", 0.9, 1.1, "80 % at work, but the tensor cores at most 0.90 %",
+       [](Scene& job, double percent) {
+         job.put("n1", "gpu_utilization", "0", 100);
+         job.put("n1", "gpu_sm_activity", "0", 80);
+         job.put("n1", "gpu_tensor_activity", "0", percent);
+       }},
+      {"data_loader_starved", 86, 84, "worked 40 % of the time while the job's CPUs were 86 % busy",
+       [](Scene& job, double percent) {
+         job.put("n1", "gpu_utilization", "0", 40);
+         job.cpu_use({percent});
+       }},
+      {"gpu_memory_unused", 15, 17, "15 of a GPU's 80 GB",
+       [](Scene& job, double peak_gb) {
+         job.put("n1", "gpu_utilization", "0", 90);
+         job.put("n1", "gpu_memory_used", "0", dip(2e9, 0.5, 0.501, peak_gb * 1e9));
+         job.put("n1", "gpu_memory_total", "0", 80e9);
+       }},
+      {"power_limited", 0.55, 0.45, "The power limit of 250 W slowed GPU 0",
+       [](Scene& job, double share) {
+         job.put("n1", "gpu_utilization", "0", 100);
+         job.put("n1", "gpu_power_limit", "0", 250);
+         job.put("n1", "gpu_power_throttle", "0", dip(0, 0, share, 100));
+       }}};
+}
+
 std::vector<RuleCase> rule_cases() {
   auto cases = cases_of_use();
   std::ranges::move(cases_of_memory_and_heat(), std::back_inserter(cases));
+  std::ranges::move(cases_of_gpus(), std::back_inserter(cases));
   return cases;
 }
 
@@ -168,6 +211,15 @@ class EachRule : public testing::TestWithParam<std::size_t> {
 INSTANTIATE_TEST_SUITE_P(Findings, EachRule, testing::Range<std::size_t>(0, rule_cases().size()),
                          [](const auto& test) { return rule_cases().at(test.param).rule; });
 
+TEST(Findings, DoublePrecisionWorkIsNotToldToUseTensorCores) {
+  Scene job;
+  job.put("n1", "gpu_utilization", "0", 100);
+  job.put("n1", "gpu_sm_activity", "0", 80);
+  job.put("n1", "gpu_tensor_activity", "0", 0);
+  job.put("n1", "gpu_fp64_activity", "0", 6);
+  EXPECT_THAT(job.rules(), IsEmpty());
+}
+
 TEST(Findings, EveryRuleHasACase) {
   for (const Rule& rule : Rules::built_in().list)
     EXPECT_EQ(std::ranges::count(rule_cases(), rule.name, &RuleCase::rule), 1) << rule.name;
@@ -188,7 +240,8 @@ TEST_P(EachRule, IsSilentOnANearMiss) {
 }
 
 TEST_P(EachRule, IsSilentOnAShortJobUnlessWorkWasLost) {
-  EXPECT_EQ(scene(one.fires, 290).rules().size(), one.rule == "unacknowledged_kill" ? 1 : 0);
+  EXPECT_EQ(scene(one.fires, 290).rules().size(),
+            one.rule == "unacknowledged_kill" || one.rule == "gpu_fault" ? 1 : 0);
 }
 
 TEST_P(EachRule, IsSilentWhereAThirdOfTheReadingsIsMissing) {

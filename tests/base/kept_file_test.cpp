@@ -33,7 +33,7 @@ TEST_F(KeptFiles, AFileOfProcIsFreshEachTime) {
 }
 
 TEST(KnownProcesses, BirthsAndDeathsShowAfterAQuietTime) {
-  JobProcesses job(::getpid());
+  JobProcesses job({::getpid()});
   const auto steady_count = [&] {
     const std::size_t count = job.take_snapshot().value().processes.size();
     for (int again = 0; again < 4; ++again)

@@ -10,28 +10,28 @@
 namespace jobwarden {
 namespace {
 
-struct Errand {
+struct Chore {
   int items = 0;
   std::function<void(int)> work = [](int) {};
   int taken = 0;
   std::vector<int> finished;
 };
 
-class ErrandLane final : public Lane {
+class ChoreLane final : public Lane {
  public:
-  explicit ErrandLane(Errand& errand) : errand_(errand) {}
+  explicit ChoreLane(Chore& chore) : chore_(chore) {}
 
-  bool take() override { return (item_ = errand_.taken++) < errand_.items; }
-  void work() override { errand_.work(item_); }
-  void finish() override { errand_.finished.push_back(item_); }
+  bool take() override { return (item_ = chore_.taken++) < chore_.items; }
+  void work() override { chore_.work(item_); }
+  void finish() override { chore_.finished.push_back(item_); }
 
  private:
-  Errand& errand_;
+  Chore& chore_;
   int item_ = 0;
 };
 
-void run_errand(Errand& errand) {
-  run_lanes(3, [&] { return std::make_unique<ErrandLane>(errand); });
+void run_chore(Chore& chore) {
+  run_lanes(3, [&] { return std::make_unique<ChoreLane>(chore); });
 }
 
 /// Holds item 1 up until the work on item 2 is over.
@@ -42,22 +42,21 @@ void overtake(std::latch& overtaken, int item) {
 
 TEST(Lanes, FinishInOrderWhatTheyWorkOnAtOnce) {
   std::latch overtaken(1);
-  Errand errand{500, [&](int item) { overtake(overtaken, item); }};
-  run_errand(errand);
+  Chore chore{500, [&](int item) { overtake(overtaken, item); }};
+  run_chore(chore);
   std::vector<int> all(500);
   std::iota(all.begin(), all.end(), 0);
-  EXPECT_EQ(errand.finished, all);
+  EXPECT_EQ(chore.finished, all);
 }
 
 TEST(Lanes, ThrowTheErrorOfTheEarliestItem) {
   std::latch overtaken(1);
-  Errand errand{500, [&](int item) {
-                  overtake(overtaken, item);
-                  if (item > 0) throw Failure("item {}", item);
-                }};
-  EXPECT_THAT([&] { run_errand(errand); },
-              testing::ThrowsMessage<Failure>(testing::StrEq("item 1")));
-  EXPECT_THAT(errand.finished, testing::ElementsAre(0));
+  Chore chore{500, [&](int item) {
+                overtake(overtaken, item);
+                if (item > 0) throw Failure("item {}", item);
+              }};
+  EXPECT_THAT([&] { run_chore(chore); }, testing::ThrowsMessage<Failure>(testing::StrEq("item 1")));
+  EXPECT_THAT(chore.finished, testing::ElementsAre(0));
 }
 
 }  // namespace

@@ -8,8 +8,10 @@
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
+#include <list>
 #include <map>
 #include <optional>
+#include <span>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -23,10 +25,20 @@ struct jobwarden::nvml::DeviceRecord {
   std::string prefix;
 };
 
+struct jobwarden::nvml::EventSetRecord {
+  std::map<Device, std::size_t> told;
+};
+
+struct jobwarden::nvml::GpmSampleRecord {
+  Device device = nullptr;
+  std::chrono::steady_clock::time_point taken_at;
+};
+
 namespace {
 
 constexpr Status kInvalidArgument = 2;
 constexpr Status kNotFound = 6;
+constexpr Status kTimeout = 10;
 
 int initializations = 0;
 
@@ -175,11 +187,14 @@ Status nvmlDeviceGetTemperatureThreshold(Device device, int kind, unsigned* cels
 }
 
 Status nvmlDeviceGetFieldValues(Device device, int /*count*/, FieldValue* field) {
+  const std::map<unsigned, const char*> keys{{kSlowdownMarginField, "slowdown_margin"},
+                                             {kMemoryTemperatureField, "memory_temp"},
+                                             {kRecoveryActionField, "recovery"}};
   const bool is_margin = field->field == kSlowdownMarginField;
-  if (!is_margin && field->field != kMemoryTemperatureField) return kInvalidArgument;
+  if (!keys.contains(field->field)) return kInvalidArgument;
   field->type = is_margin ? kSignedValue : kUnsignedValue;
   field->bits = 99;  // A failed field holds rubbish, and only its own status says so.
-  field->status = read(device, is_margin ? "slowdown_margin" : "memory_temp", &field->bits);
+  field->status = read(device, keys.at(field->field), &field->bits);
   return kSuccess;
 }
 
@@ -222,6 +237,7 @@ Status nvmlDeviceSetPowerManagementLimit(Device device, unsigned milliwatts) {
 
 Status nvmlDeviceGetMemoryInfo_v2(Device device, MemoryV2* memory) {
   if (needs_privileges(device)) return kNoPermission;
+  memory->total = number(device->prefix + "memory_total");
   return memory->version == 0x02000028 ? read(device, "memory_used", &memory->used)
                                        : kInvalidArgument;
 }
@@ -237,6 +253,93 @@ Status nvmlDeviceGetComputeRunningProcesses_v3(Device device, unsigned* count, P
   *count = static_cast<unsigned>(pids.size());
   if (room < *count) return kInsufficientSize;
   for (std::size_t at = 0; at < pids.size(); ++at) listed[at].pid = static_cast<unsigned>(pids[at]);
+  return kSuccess;
+}
+
+Status nvmlDeviceGetEnforcedPowerLimit(Device device, unsigned* milliwatts) {
+  return nvmlDeviceGetPowerManagementLimit(device, milliwatts);
+}
+
+Status nvmlDeviceGetClockInfo(Device device, int kind, unsigned* megahertz) {
+  if (kind != kSmClock && kind != kMemoryClock) return kNotSupported;
+  return read(device, kind == kSmClock ? "sm_mhz" : "memory_mhz", megahertz);
+}
+
+Status nvmlDeviceGetTotalEnergyConsumption(Device device, unsigned long long* millijoules) {
+  return read(device, "energy_mj", millijoules);
+}
+
+Status nvmlDeviceGetTotalEccErrors(Device device, int kind, int span, unsigned long long* errors) {
+  return kind == 1 && span == 0 ? read(device, "ecc_errors", errors) : kNotSupported;
+}
+
+Status nvmlDeviceGetRemappedRows(Device device, unsigned* /*corrected*/, unsigned* /*uncorrected*/,
+                                 unsigned* pending, unsigned* failed) {
+  *failed = static_cast<unsigned>(number(device->prefix + "remap_failed"));
+  return read(device, "remap_pending", pending);
+}
+
+Status nvmlEventSetCreate(EventSet* set) {
+  static std::list<EventSetRecord> sets;
+  *set = &sets.emplace_back();
+  return kSuccess;
+}
+
+Status nvmlEventSetFree(EventSet set) {
+  set->told.clear();
+  return kSuccess;
+}
+
+/// The key "xids" lists all that a card has had. Those before this call are lost.
+Status nvmlDeviceRegisterEvents(Device device, unsigned long long kinds, EventSet set) {
+  if (kinds != 0x8) return kNotSupported;
+  set->told[device] = numbers(device->prefix + "xids").size();
+  return kSuccess;
+}
+
+Status nvmlEventSetWait_v2(EventSet set, EventData* event, unsigned milliseconds) {
+  misbehave();
+  for (auto& [device, told] : set->told) {
+    const auto xids = numbers(device->prefix + "xids");
+    if (told >= xids.size()) continue;
+    *event = {device, 0x8, static_cast<unsigned long long>(xids[told++]), kNoInstance, kNoInstance};
+    return kSuccess;
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(milliseconds));
+  return kTimeout;
+}
+
+/// A card has GPM if it has the key "gpm2". The number is that of the metric.
+Status nvmlGpmQueryDeviceSupport(Device device, GpmSupport* support) {
+  if (support->version != 1) return kInvalidArgument;
+  support->is_supported = text(device->prefix + "gpm2") ? 1 : 0;
+  return kSuccess;
+}
+
+Status nvmlGpmSampleAlloc(GpmSample* sample) {
+  static std::list<GpmSampleRecord> samples;
+  *sample = &samples.emplace_back();
+  return kSuccess;
+}
+
+Status nvmlGpmSampleFree(GpmSample sample) {
+  sample->device = nullptr;
+  return kSuccess;
+}
+
+Status nvmlGpmSampleGet(Device device, GpmSample sample) {
+  *sample = {device, std::chrono::steady_clock::now()};
+  return kSuccess;
+}
+
+Status nvmlGpmMetricsGet(GpmQuery* query) {
+  if (query->version != 1 || query->earlier->device == nullptr ||
+      query->later->taken_at - query->earlier->taken_at <= std::chrono::milliseconds(100))
+    return kInvalidArgument;
+  for (GpmMetric& metric : std::span(query->metrics).first(query->count)) {
+    metric.value = 99;
+    metric.status = read(query->later->device, "gpm" + std::to_string(metric.id), &metric.value);
+  }
   return kSuccess;
 }
 

@@ -99,7 +99,16 @@ END) STORED,
     retries bigint DEFAULT 0 NOT NULL,
     requeues bigint,
     cappings text DEFAULT ''::text NOT NULL,
-    unsaved_ns bigint
+    unsaved_ns bigint,
+    tags text DEFAULT ''::text NOT NULL,
+    held_as text,
+    steps double precision,
+    steps_done double precision,
+    steps_per_s double precision,
+    tokens double precision,
+    tokens_done double precision,
+    tokens_per_s double precision,
+    last_loss double precision
 );
 CREATE FUNCTION public.sees_every_job() RETURNS boolean
     LANGUAGE sql STABLE
@@ -117,7 +126,8 @@ CREATE TABLE public.guard_event (
     node text,
     gpu text,
     sensor text,
-    threshold_c double precision
+    threshold_c double precision,
+    fault bigint
 );
 CREATE TABLE public.job_accounting (
     cluster text NOT NULL,
@@ -757,6 +767,7 @@ CREATE INDEX metric_by_mean ON public.metric_summary USING btree (metric, mean, 
 CREATE INDEX metric_by_median ON public.metric_summary USING btree (metric, median_avg, job_key);
 CREATE INDEX metric_by_min ON public.metric_summary USING btree (metric, min_p10, job_key);
 CREATE INDEX metric_by_stddev ON public.metric_summary USING btree (metric, median_stddev, job_key);
+CREATE INDEX job_with_tags ON public.job USING btree (start_ns) WHERE (tags <> ''::text);
 CREATE INDEX run_by_end ON public.job USING btree (end_ns) WHERE (run IS NOT NULL);
 CREATE INDEX sample_by_node ON public.sample USING btree (node, "time");
 CREATE INDEX sample_by_time ON public.sample USING btree ("time");

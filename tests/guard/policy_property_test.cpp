@@ -64,6 +64,8 @@ class World {
       deliver();
     } else if (one_in(20)) {
       cancel(one_in(2) ? SIGTERM : SIGINT);
+    } else if (has_owner_ && one_in(2)) {
+      steer();
     }
     check_outcome();
   }
@@ -88,6 +90,15 @@ class World {
   void cancel(int signal) {
     must_end_ = true;
     tell(policy::Cancel{signal});
+  }
+
+  void steer() {
+    constexpr std::array kKinds{ErrandKind::pause, ErrandKind::resume, ErrandKind::resume,
+                                ErrandKind::save};
+    const ErrandKind kind = one_in(20) ? ErrandKind::stop : kKinds.at(pick(kKinds.size()));
+    must_end_ = must_end_ || kind == ErrandKind::stop;
+    ++open_errands_;
+    tell(Errand{"", kind, one_in(2) ? std::optional<Duration>(3s) : std::nullopt});
   }
 
   void poll() {
@@ -177,6 +188,7 @@ class World {
   }
 
   void obey(const auto& /*other*/) {}
+  void obey(const ErrandAnswer& /*answer*/) { RC_ASSERT(--open_errands_ >= 0); }
   void obey(keeper::Freeze /*order*/) { job_.frozen = true; }
   void obey(keeper::Withdraw /*order*/) { job_.request = Request::none; }
   void obey(keeper::Thaw /*order*/) { job_.frozen = job_.saved_since_thaw = job_.proven = false; }
@@ -198,6 +210,14 @@ class World {
   void obey(const policy::Record& record) {
     if (record.kind == GuardEventKind::critical) must_end_ = true;
     if (record.kind == GuardEventKind::telemetry_lost) blind_ = true;
+    if (record.kind == GuardEventKind::user_pause) ++owners_pauses_;
+    if (record.kind == GuardEventKind::user_resume) {
+      RC_ASSERT(on_cpu_ || std::ranges::all_of(heats_, [](Heat heat) {
+                  return heat != Heat::unknown && heat != Heat::critical;
+                }));
+      paused_ = blind_ = false;
+      return;
+    }
     if (record.kind != GuardEventKind::resume) paused_ = true;
     if (record.kind != GuardEventKind::resume) return;
     RC_ASSERT(heats_ == (std::array{Heat::cool, Heat::cool}));
@@ -241,7 +261,8 @@ class World {
   void obey(policy::Launch launch) {
     RC_ASSERT(!job_.alive);
     RC_ASSERT(!job_.must_not_be_relaunched);
-    RC_ASSERT(!on_cpu_ || (launch.on_cpu && (launch.after_failure || options_.checkpoint_every)));
+    RC_ASSERT(!on_cpu_ ||
+              (launch.on_cpu && (launch.after_failure || options_.checkpoint_every || has_owner_)));
     RC_ASSERT(launch.resume == (launches_ > 0));
     if (launch.on_cpu) {
       RC_ASSERT(options_.switch_on_thermal);
@@ -250,7 +271,7 @@ class World {
       RC_ASSERT(launches_ > 0 || std::ranges::all_of(heats_, [](Heat heat) {
                   return heat == Heat::cool || heat == Heat::warm;
                 }));
-      RC_ASSERT(launches_ - retries_ - unwanted_exits_ <=
+      RC_ASSERT(launches_ - retries_ - unwanted_exits_ - owners_pauses_ <=
                 options_.max_restarts.value_or(launches_));
     }
     ++launches_;
@@ -267,6 +288,7 @@ class World {
     if (outcome->exit_code == 0) RC_ASSERT(job_.exit_code.value_or(1) == 0);
     RC_ASSERT(outcome->state != JobState::unknown);
     RC_ASSERT(policy_.paused() <= now_);
+    RC_ASSERT(open_errands_ == 0);
   }
 
   GuardOptions options_ = any_options();
@@ -278,6 +300,9 @@ class World {
   int launches_ = 0;
   int retries_ = 0;
   int unwanted_exits_ = 0;
+  bool has_owner_ = one_in(2);
+  int open_errands_ = 0;
+  int owners_pauses_ = 0;
   bool on_cpu_ = false;
   bool paused_ = false;
   bool blind_ = false;
@@ -287,7 +312,7 @@ class World {
 // Never kills for a pause without proof, unless told to restart; never launches or thaws for good
 // on a hot or unread GPU, nor launches while an old process lives; never runs a finished job
 // again; never reports success for a job that it stopped; never ends with a process of its own
-// alive; can always be cancelled.
+// alive, or an errand unanswered; can always be cancelled.
 RC_GTEST_PROP(PolicyProperty, HoldsInAnyOrderOfEvents, ()) {
   World world;
   for (int steps = pick(400); steps > 0 && !world.is_over(); --steps) world.step();

@@ -56,7 +56,7 @@ TEST(JobProcesses, CountsFractionsOfATickAndIsNotOutrunByShortProcesses) {
   char byte = 0;
   for (int heard = 0; heard < kSleepers; ++heard) ASSERT_EQ(::read(ready[0], &byte, 1), 1);
 
-  JobProcesses processes(::getpid());
+  JobProcesses processes({::getpid()});
   for (int round = 0; round < 20; ++round) {
     const auto snapshot = processes.take_snapshot();
     ASSERT_TRUE(snapshot) << snapshot.error().message;

@@ -34,6 +34,30 @@ static_assert(kDoubleValue == NVML_VALUE_TYPE_DOUBLE &&
               kUnsignedValue == NVML_VALUE_TYPE_UNSIGNED_INT);
 static_assert(kSignedValue == NVML_VALUE_TYPE_SIGNED_INT &&
               kUnsignedShortValue == NVML_VALUE_TYPE_UNSIGNED_SHORT);
+static_assert(kPowerCapClockReason == nvmlClocksEventReasonSwPowerCap);
+static_assert(kSmClock == NVML_CLOCK_SM && kMemoryClock == NVML_CLOCK_MEM);
+static_assert(kUncorrectedErrors == NVML_MEMORY_ERROR_TYPE_UNCORRECTED);
+static_assert(kSinceDriverLoad == NVML_VOLATILE_ECC);
+static_assert(kRecoveryActionField == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+static_assert(kNoRecovery == NVML_GPU_RECOVERY_ACTION_NONE &&
+              kRecoverByReboot == NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
+static_assert(kXidEvent == nvmlEventTypeXidCriticalError);
+static_assert(kGpmSupportVersion == NVML_GPM_SUPPORT_VERSION &&
+              kGpmQueryVersion == NVML_GPM_METRICS_GET_VERSION);
+static_assert(kGpmSmActivity == NVML_GPM_METRIC_SM_UTIL &&
+              kGpmTensorActivity == NVML_GPM_METRIC_ANY_TENSOR_UTIL);
+static_assert(kGpmMemoryActivity == NVML_GPM_METRIC_DRAM_BW_UTIL &&
+              kGpmFp64Activity == NVML_GPM_METRIC_FP64_UTIL);
+static_assert(kGpmPcieSent == NVML_GPM_METRIC_PCIE_TX_PER_SEC &&
+              kGpmPcieReceived == NVML_GPM_METRIC_PCIE_RX_PER_SEC);
+static_assert(kGpmNvlinkSent == NVML_GPM_METRIC_NVLINK_TOTAL_TX_PER_SEC &&
+              kGpmNvlinkReceived == NVML_GPM_METRIC_NVLINK_TOTAL_RX_PER_SEC);
+static_assert(sizeof(GpmQuery) >= sizeof(nvmlGpmMetricsGet_t) &&
+              offsetof(GpmQuery, count) == offsetof(nvmlGpmMetricsGet_t, numMetrics) &&
+              offsetof(GpmQuery, earlier) == offsetof(nvmlGpmMetricsGet_t, sample1) &&
+              offsetof(GpmQuery, later) == offsetof(nvmlGpmMetricsGet_t, sample2) &&
+              offsetof(GpmQuery, metrics) == offsetof(nvmlGpmMetricsGet_t, metrics));
+
 static_assert(struct_version<Temperature>(1) == nvmlTemperature_v1);
 static_assert(struct_version<Margin>(1) == nvmlMarginTemperature_v1);
 static_assert(struct_version<MemoryV2>(2) == nvmlMemory_v2);
@@ -53,6 +77,15 @@ SAME_FIELD(FieldValue, field, nvmlFieldValue_t, fieldId);
 SAME_FIELD(FieldValue, type, nvmlFieldValue_t, valueType);
 SAME_FIELD(FieldValue, status, nvmlFieldValue_t, nvmlReturn);
 SAME_FIELD(FieldValue, bits, nvmlFieldValue_t, value);
+SAME_FIELD(Memory, total, nvmlMemory_t, total);
+SAME_FIELD(MemoryV2, total, nvmlMemory_v2_t, total);
+SAME_FIELD(EventData, type, nvmlEventData_t, eventType);
+SAME_FIELD(EventData, xid, nvmlEventData_t, eventData);
+SAME_FIELD(EventData, gpu_instance, nvmlEventData_t, gpuInstanceId);
+SAME_FIELD(GpmSupport, is_supported, nvmlGpmSupport_t, isSupportedDevice);
+SAME_FIELD(GpmMetric, id, nvmlGpmMetric_t, metricId);
+SAME_FIELD(GpmMetric, status, nvmlGpmMetric_t, nvmlReturn);
+SAME_FIELD(GpmMetric, value, nvmlGpmMetric_t, value);
 SAME_FIELD(Process, pid, nvmlProcessInfo_t, pid);
 SAME_FIELD(Process, pid, nvmlProcessInfo_v2_t, pid);
 
@@ -60,6 +93,12 @@ template <class Ours, class Theirs>
 constexpr bool passed_alike() {
   if constexpr (std::is_same_v<Ours, Device> || std::is_same_v<Theirs, nvmlDevice_t>) {
     return std::is_same_v<Ours, Device> && std::is_same_v<Theirs, nvmlDevice_t>;
+  } else if constexpr (std::is_same_v<Ours, EventSet>) {
+    return std::is_same_v<Theirs, nvmlEventSet_t>;
+  } else if constexpr (std::is_same_v<Ours, GpmSample>) {
+    return std::is_same_v<Theirs, nvmlGpmSample_t>;
+  } else if constexpr (std::is_same_v<Ours, GpmQuery>) {
+    return std::is_same_v<Theirs, nvmlGpmMetricsGet_t>;
   } else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>) {
     return passed_alike<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
   } else {
@@ -95,6 +134,19 @@ SAME_CALL(Get<MemoryV2>, nvmlDeviceGetMemoryInfo_v2);
 SAME_CALL(Get<unsigned>, nvmlDeviceGetPowerUsage);
 SAME_CALL(Get<unsigned>, nvmlDeviceGetPowerManagementLimit);
 SAME_CALL(GetRange, nvmlDeviceGetPowerManagementLimitConstraints);
+SAME_CALL(Get<unsigned>, nvmlDeviceGetEnforcedPowerLimit);
+SAME_CALL(GetOfKind, nvmlDeviceGetClockInfo);
+SAME_CALL(GetEccErrors, nvmlDeviceGetTotalEccErrors);
+SAME_CALL(GetRemappedRows, nvmlDeviceGetRemappedRows);
+SAME_CALL(Fill<EventSet>, nvmlEventSetCreate);
+SAME_CALL(Free<EventSet>, nvmlEventSetFree);
+SAME_CALL(RegisterEvents, nvmlDeviceRegisterEvents);
+SAME_CALL(AwaitEvent, nvmlEventSetWait_v2);
+SAME_CALL(Get<GpmSupport>, nvmlGpmQueryDeviceSupport);
+SAME_CALL(Fill<GpmSample>, nvmlGpmSampleAlloc);
+SAME_CALL(Free<GpmSample>, nvmlGpmSampleFree);
+SAME_CALL(TakeGpmSample, nvmlGpmSampleGet);
+SAME_CALL(Fill<GpmQuery>, nvmlGpmMetricsGet);
 SAME_CALL(SetNumber, nvmlDeviceSetPowerManagementLimit);
 SAME_CALL(Get<unsigned>, nvmlDeviceGetMaxMigDeviceCount);
 SAME_CALL(Get<unsigned long long>, nvmlDeviceGetCurrentClocksEventReasons);

@@ -6,7 +6,9 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import SupportsFloat
 
+from .._progress import log
 from . import _job, _last_words
 from ._folder import CheckpointFolder, require_positive
 from ._session import Session
@@ -72,11 +74,15 @@ class Checkpointer:
         session.tell_how_it_resumes()
         return session.ranks.on_first(lambda: training.resolve(resume, first_rank=True))
 
-    def step_done(self, step: int) -> Path | None:
-        """Say that `step` steps are done. Saves if that is asked for or due, and returns where."""
+    def step_done(self, step: int, *, loss: SupportsFloat | None = None) -> Path | None:
+        """Say that `step` steps are done. Saves if that is asked for or due, and returns where.
+
+        The step and `loss` are reported as by `jobwarden.log`.
+        """
         session = self._join()
         if session is None:
             return None
+        log(step=step, loss=loss)
         self._unsaved_step = step
         if not self._has_stepped:
             self._has_stepped = True

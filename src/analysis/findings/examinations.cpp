@@ -32,6 +32,12 @@ constexpr auto kExaminations = std::to_array<Examination>({
   {"guard", examine::guard, "", "unacknowledged_kills pause_events paused_s paused_percent", "kills pauses simulated"},
   {"throttling", examine::throttling, "above_percent", "throttled_percent", "where worst others"},
   {"hot_gpu", examine::hot_gpu, "equal_power_percent from_c above_c", "excess_c temperature_c power_w", "where worst others"},
+  {"gpu_faults", examine::gpu_faults, "", "faults needs_reset after_s xid", "where worst fault blame remedy others"},
+  {"gpu_depth", examine::gpu_depth, "", "gpu_percent sm_percent", "of_gpus"},
+  {"tensor_use", examine::tensor_use, "unless_fp64_above_percent", "gpu_percent sm_percent tensor_percent", "of_gpus"},
+  {"gpu_feeding", examine::gpu_feeding, "", "gpu_percent cpu_percent", "of_gpus"},
+  {"gpu_memory", examine::gpu_memory, "", "used_percent used_gb total_gb", ""},
+  {"power_limit", examine::power_limit, "above_percent", "throttled_percent limit_w", "where worst limit"},
 });
 // clang-format on
 

@@ -57,6 +57,14 @@ Examined guard(const Activity& job, const RuleThresholds& limits);
 Examined throttling(const Activity& job, const RuleThresholds& limits);
 Examined hot_gpu(const Activity& job, const RuleThresholds& limits);
 
+// examine_gpus.cpp
+Examined gpu_faults(const Activity& job, const RuleThresholds& limits);
+Examined gpu_depth(const Activity& job, const RuleThresholds& limits);
+Examined tensor_use(const Activity& job, const RuleThresholds& limits);
+Examined gpu_feeding(const Activity& job, const RuleThresholds& limits);
+Examined gpu_memory(const Activity& job, const RuleThresholds& limits);
+Examined power_limit(const Activity& job, const RuleThresholds& limits);
+
 inline double count_of(const auto& items) { return static_cast<double>(items.size()); }
 
 inline std::vector<std::string> names_of(const Lines& lines) {

@@ -36,7 +36,7 @@ std::string also_the_rest(const std::vector<std::string>& names) {
 Examined guard(const Activity& job, const RuleThresholds& /*limits*/) {
   const GuardHistory& history = job.report().guard;
   const Duration length = job.report().job.span.length();
-  if (history.events.empty() || length <= Duration::zero()) return std::nullopt;
+  if (history.events.empty() || !history.active || length <= Duration::zero()) return std::nullopt;
   const double paused = to_seconds(std::min(history.total_lost(), length));
   const int kills = history.unacknowledged_kills;
   return Evidence{

@@ -69,7 +69,8 @@ class ChartData {
     ChartJson charts = ChartJson::array();
     for (const MetricSummary* metric : metrics_for_people(report_)) {
       const auto line = std::ranges::find(lines, metric->name, &Timeline::metric);
-      if (line == lines.end() || metric->name == "mem_total") continue;
+      if (line == lines.end() || metric->name == "mem_total" || metric->name == "gpu_memory_total")
+        continue;
       const double factor = 1 / unit_for_people(*metric).divisor;
       charts.push_back(labels(*metric));
       charts.back().update({{"members", line->members},

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -9,31 +9,36 @@
 
 namespace jobwarden {
 
-/// One figure of two jobs, in the JSON's unit.
+/// One figure of each job, in the JSON's unit.
 struct Difference {
   std::string name;
   std::string statistic;  ///< Empty for a figure of the job as a whole.
   std::string unit;
-  std::optional<double> a;
-  std::optional<double> b;
-  std::string obstacle;  ///< Why the two cannot be compared, if both are there.
+  std::vector<std::optional<double>> values;
+  std::vector<std::string> obstacles;  ///< Why each cannot be compared with the first, if so.
 
-  /// Of `a`. Nothing if either is missing, or `a` is zero and `b` is not.
-  std::optional<double> change_percent() const;
+  /// Of the first job's. Nothing if either is missing, or only the first is zero.
+  std::optional<double> change_percent(std::size_t job) const;
+  /// The first that there is.
+  std::string obstacle() const;
 };
 
 struct Comparison {
-  Job a;
-  Job b;
+  std::vector<Job> jobs;
   std::vector<Difference> figures;
-  std::vector<std::string> findings_only_a;  ///< Their rules.
-  std::vector<std::string> findings_only_b;
-  std::vector<std::string> findings_both;
-  int rules_checked_a = 0;
-  int rules_checked_b = 0;
+  /// Each rule, and which of the jobs have its finding.
+  std::vector<std::pair<std::string, std::vector<bool>>> findings;
+  std::vector<int> rules_checked;
 };
 
-Comparison compare(const JobReport& a, const JobReport& b);
+/// Needs at least two.
+Comparison compare(std::span<const JobReport> reports);
+
+/// As a spreadsheet names its columns: a, b, … z, aa.
+std::string letter_of(std::size_t job);
+std::string capital_of(std::size_t job);
+/// "change_percent" for the second job, and "change_percent_c" for the third.
+std::string change_key(std::size_t job);
 
 std::string comparison_text(const Comparison& comparison, const TimeZone& zone);
 std::string comparison_csv(const Comparison& comparison);

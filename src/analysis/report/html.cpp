@@ -61,7 +61,8 @@ std::string bullet_list(const std::vector<std::string>& items) {
 }
 
 std::string page_header(const Job& job, const TimeZone& zone) {
-  const std::string name = job.name ? fmt::format("<b>{}</b> · ", escaped(*job.name)) : "";
+  const std::string labels = labels_in_words(job);
+  const std::string name = labels.empty() ? "" : fmt::format("<b>{}</b> · ", escaped(labels));
   return fmt::format("<header><h1>Job {} <span>{}</span></h1><p>{}Started {}</p></header>\n",
                      escaped(job.id), outcome_in_words(job), name,
                      escaped(origin_in_words(job, zone)));
@@ -107,6 +108,19 @@ std::string tiles(const JobReport& report) {
          "of the time, on " + counted(report.allocation.gpus.value_or(1), "GPU"));
   }
   const Energy& energy = report.energy;
+  const Progress& progress = report.job.fate.progress;
+  for (const auto& [count, label] :
+       {std::pair(progress.steps, "Steps"), std::pair(progress.tokens, "Tokens")}) {
+    if (!count.highest) continue;
+    std::vector<std::string> notes;
+    if (count.per_second) notes.push_back(format_figure(count.per_second) + " a second");
+    if (const auto joules = joules_for_each(count, energy.measured_j()))
+      notes.push_back(format_figure(joules) + " J each");
+    tile(
+        label,
+        *count.highest < 1e7 ? fmt::format("{:.0f}", *count.highest) : format_figure(count.highest),
+        join(notes, ", "));
+  }
   if (const auto joules = energy.headline_j())
     tile("Energy", kilowatt_hours(*joules), energy_parts_in_words(energy));
   if (report.guard.active)
@@ -150,7 +164,7 @@ std::string remarks(const JobReport& report) {
   std::vector<std::string> absences;
   for (const auto& [reason, metrics] : unavailable_by_reason(report))
     absences.push_back(fmt::format("{}: {}", join(metrics, ", "), reason));
-  return section("Thermal events", bullet_list(events)) +
+  return section("Pauses, caps and faults", bullet_list(events)) +
          section("Warnings", bullet_list(report.warnings)) +
          section("Not measured", bullet_list(absences));
 }

@@ -42,21 +42,27 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
   std::vector<TableRow> rows{{"Job", "User", "Started", "Duration", "Nodes", "State", "Pauses"}};
   rows.back().insert(rows.back().end(), figures.begin(), figures.end());
   rows.back().emplace_back("Findings");
+  const bool has_labels = std::ranges::any_of(
+      jobs, [](const JobRow& row) { return row.job.name || !row.job.tags.empty(); });
+  if (has_labels) rows.back().emplace_back("Name and tags");
   for (const JobRow& row : jobs) {
     const Job& job = row.job;
     rows.push_back({job.id, job.user.value_or("-"), zone.format(job.span.start, "%Y-%m-%d %H:%M"),
                     job.duration() ? format_duration(job.span.length()) : "-",
-                    std::to_string(row.nodes), std::string(state_name(job.state)),
+                    std::to_string(row.nodes),
+                    row.held_as.value_or(std::string(state_name(job.state))),
                     row.guarded ? std::to_string(row.pause_events) : "-"});
     for (std::size_t at = 0; at < row.figures.size(); ++at) {
-      const bool is_count = figures[at] == "gpus" || figures[at] == "rules_checked";
+      const bool is_count =
+          figures[at] == "gpus" || figures[at] == "rules_checked" || figures[at] == "steps";
       const auto figure = row.figures[at];
-      rows.back().push_back(is_count && figure ? fmt::format("{}", *figure)
+      rows.back().push_back(is_count && figure ? fmt::format("{:.0f}", *figure)
                                                : format_figure(figure));
     }
     rows.back().push_back(findings_in_brief(row.findings));
+    if (has_labels) rows.back().push_back(clip(labels_in_words(job), 60));
   }
-  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "l");
+  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "ll");
 }
 
 std::string runs_in_brief(std::span<const JobReport> runs, const TimeZone& zone) {

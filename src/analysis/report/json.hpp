@@ -6,6 +6,7 @@
 #include "analysis/report/comparison.hpp"
 #include "base/os/files.hpp"
 #include "model/job/job_totals.hpp"
+#include "model/job/run_status.hpp"
 
 namespace jobwarden {
 
@@ -30,5 +31,10 @@ class JsonList {
 
 std::string to_json(const Usage& usage);
 std::string to_json(const Comparison& comparison);
+std::string to_json(std::span<const WatchedJob> jobs);
+
+/// For --notify's command. `finding` may be null.
+std::string notification_json(std::string_view event, const std::string& text,
+                              const JobReport& report, const Finding* finding);
 
 }  // namespace jobwarden

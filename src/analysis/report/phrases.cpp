@@ -16,11 +16,30 @@ namespace {
 constexpr int kChecksForAVerdict = 3;
 constexpr Duration kShortJob = std::chrono::minutes(5);
 
-// GPUs, CPU, memory, energy.
-constexpr auto kLeadingMetrics = std::to_array<std::string_view>(
-    {"gpu_utilization", "gpu_temperature", "gpu_memory_temperature", "gpu_thermal_throttle",
-     "gpu_power", "gpu_memory_used", "job_cpu_cores", "cpu_usage_user", "cpu_usage_system", "flops",
-     "ipc", "job_memory", "mem_available", "mem_free", "mem_bandwidth", "energy_sum"});
+// GPUs with the work that they did, CPU, memory, energy.
+constexpr auto kLeadingMetrics = std::to_array<std::string_view>({"gpu_utilization",
+                                                                  "step_rate",
+                                                                  "token_rate",
+                                                                  "loss",
+                                                                  "gpu_sm_activity",
+                                                                  "gpu_tensor_activity",
+                                                                  "gpu_memory_activity",
+                                                                  "gpu_temperature",
+                                                                  "gpu_memory_temperature",
+                                                                  "gpu_thermal_throttle",
+                                                                  "gpu_power",
+                                                                  "gpu_power_throttle",
+                                                                  "gpu_memory_used",
+                                                                  "job_cpu_cores",
+                                                                  "cpu_usage_user",
+                                                                  "cpu_usage_system",
+                                                                  "flops",
+                                                                  "ipc",
+                                                                  "job_memory",
+                                                                  "mem_available",
+                                                                  "mem_free",
+                                                                  "mem_bandwidth",
+                                                                  "energy_sum"});
 
 std::string_view outcome_phrase(JobState state) {
   switch (state) {
@@ -90,6 +109,10 @@ bool is_a_leading_metric(std::string_view name) {
   return std::ranges::count(kLeadingMetrics, name) > 0;
 }
 
+bool is_a_progress_metric(std::string_view name) {
+  return name == "step_rate" || name == "token_rate" || name == "loss";
+}
+
 std::vector<const MetricSummary*> metrics_for_people(const JobReport& report) {
   std::vector<const MetricSummary*> metrics;
   metrics.reserve(report.metrics.size());
@@ -124,6 +147,32 @@ std::string energy_parts_in_words(const Energy& energy) {
                      kilowatt_hours(energy.base_j));
 }
 
+std::string labels_in_words(const Job& job) {
+  std::vector<std::string> labels;
+  if (job.name) labels.push_back(*job.name);
+  for (const auto& [key, value] : job.tags) labels.push_back(fmt::format("{}={}", key, value));
+  return join(labels, ", ");
+}
+
+std::string progress_in_words(const JobReport& report) {
+  const Progress& progress = report.job.fate.progress;
+  std::vector<std::string> parts;
+  for (const auto& [count, noun] :
+       {std::pair(progress.steps, "step"), std::pair(progress.tokens, "token")}) {
+    if (!count.highest) continue;
+    std::string text =
+        counted(static_cast<std::size_t>(std::clamp(*count.highest, 0.0, 1e18)), noun);
+    if (count.done && count.done != count.highest)
+      text += fmt::format(" ({:.0f} in this run)", *count.done);
+    if (count.per_second) text += fmt::format(", {} a second", format_figure(count.per_second));
+    if (const auto joules = joules_for_each(count, report.energy.measured_j()))
+      text += fmt::format(", {} J each", format_figure(joules));
+    parts.push_back(std::move(text));
+  }
+  if (progress.loss) parts.push_back(fmt::format("last loss {:.4g}", *progress.loss));
+  return join(parts, "; ");
+}
+
 std::string pauses_in_words(const GuardHistory& guard) {
   const auto part = [](std::optional<Duration> time, std::string_view doing) {
     // What is shorter would read as "0.0 s".
@@ -142,6 +191,8 @@ std::string pauses_in_words(const GuardHistory& guard) {
 std::string event_in_words(const GuardEvent& event, const Job& job) {
   const bool name_node = job.nodes.size() > 1 && event.node;
   std::string cause;
+  if (event.fault)
+    cause = fmt::format(": GPU {} had {}", event.gpu.value_or("?"), event.fault->in_words());
   if (event.gpu && event.sensor) cause = fmt::format(": GPU {} {}", *event.gpu, *event.sensor);
   if (!cause.empty() && event.threshold_c)
     cause += fmt::format(", threshold {:g} °C", *event.threshold_c);

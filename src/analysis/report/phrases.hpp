@@ -24,6 +24,8 @@ std::string verdict_in_words(const JobReport& report);
 bool has_clean_bill(const JobReport& report);
 
 bool is_a_leading_metric(std::string_view name);
+/// Whether the job reports it itself.
+bool is_a_progress_metric(std::string_view name);
 
 /// What people look for first, and then the others in the report's order.
 std::vector<const MetricSummary*> metrics_for_people(const JobReport& report);
@@ -35,6 +37,11 @@ std::string kilowatt_hours(double joules);
 
 /// The measured and the assumed apart. Empty if nothing was measured.
 std::string energy_parts_in_words(const Energy& energy);
+
+/// The name and the tags: "resnet, lr=0.1". Empty if there are none.
+std::string labels_in_words(const Job& job);
+/// Empty if the job has reported none.
+std::string progress_in_words(const JobReport& report);
 
 std::string pauses_in_words(const GuardHistory& guard);
 std::string event_in_words(const GuardEvent& event, const Job& job);

@@ -7,6 +7,7 @@
 #include "analysis/report/phrases.hpp"
 #include "analysis/report/sparkline.hpp"
 #include "base/core/text.hpp"
+#include "model/job/pauses.hpp"
 
 namespace jobwarden {
 namespace {
@@ -36,6 +37,8 @@ std::string verdict_lines(const JobReport& report, Painter paint) {
   const Job& job = report.job;
   std::string text = paint(
       kBold, format_paragraph("", fmt::format("Job {} {}", job.id, outcome_in_words(job)), 0));
+  if (const auto held = held_as(job, report.guard))
+    text += format_paragraph("Now", doing_name(*held));
   for (const auto& [label, words] : fate_in_words(report)) text += format_paragraph(label, words);
   const std::string verdict = format_paragraph("Verdict", verdict_in_words(report));
   text += has_clean_bill(report) ? paint(kGreen, verdict) : verdict;
@@ -56,6 +59,11 @@ std::string use_paragraph(const JobReport& report) {
   if (const auto cpu = report.efficiency.cpu_percent)
     parts.push_back(fmt::format("CPUs {:.0f} % of the time", *cpu));
   return parts.empty() ? "" : format_paragraph("Busy", join(parts, ", "));
+}
+
+std::string progress_paragraph(const JobReport& report) {
+  const std::string text = progress_in_words(report);
+  return text.empty() ? "" : format_paragraph("Progress", text);
 }
 
 TableRow metric_row(const MetricSummary& metric) {
@@ -125,7 +133,7 @@ std::string metric_table(const JobReport& report, const std::vector<const Metric
 std::string gaps_paragraph(const std::vector<MetricSummary>& metrics) {
   std::map<std::string, std::vector<std::string>> by_coverage;
   for (const auto& metric : metrics) {
-    if (metric.coverage < 0.95)
+    if (metric.coverage < 0.95 && !is_a_progress_metric(metric.name))
       by_coverage[coverage_in_words(metric.coverage)].push_back(metric.name);
   }
   std::vector<std::string> parts;
@@ -145,8 +153,12 @@ std::string energy_paragraph(const Energy& energy) {
 
 std::string guard_paragraph(const GuardHistory& guard, const Job& job) {
   constexpr std::size_t kMostEvents = 6;
-  if (!guard.active) return "";
-  std::string text = format_paragraph("Guard", pauses_in_words(guard));
+  if (!guard.says_anything()) return "";
+  std::string summary = guard.active ? pauses_in_words(guard) : "no temperature watched";
+  if (const Duration time = time_paused_by_user(guard, job.span); time > Duration::zero())
+    summary = (guard.active && guard.total_pause_events > 0 ? summary + "; " : "") +
+              "paused by its owner for " + format_duration(time);
+  std::string text = format_paragraph("Guard", summary);
   for (const PowerCapping& capping : guard.cappings)
     text += format_paragraph("", capping_in_words(capping, job));
   const std::size_t skipped = guard.events.size() - std::min(guard.events.size(), kMostEvents);
@@ -186,12 +198,15 @@ std::string to_text(const JobReport& report, const TextStyle& style) {
   const std::size_t hidden = shows_all ? 0 : std::erase_if(metrics, is_dull);
   std::string text = verdict_lines(report, paint);
   if (report.job.name) text += format_paragraph("Name", *report.job.name);
+  if (!report.job.tags.empty())
+    text += format_paragraph("Tags", labels_in_words({.tags = report.job.tags}));
   if (report.job.command)
     text += format_paragraph("Command", clip(*report.job.command, 2 * kLineWidth));
   text += format_paragraph("Started", origin_in_words(report.job, style.zone)) +
-          use_paragraph(report) + metric_table(report, metrics, paint) +
-          energy_paragraph(report.energy) + guard_paragraph(report.guard, report.job) +
-          gaps_paragraph(report.metrics) + unavailable_line(report);
+          use_paragraph(report) + progress_paragraph(report) +
+          metric_table(report, metrics, paint) + energy_paragraph(report.energy) +
+          guard_paragraph(report.guard, report.job) + gaps_paragraph(report.metrics) +
+          unavailable_line(report);
   if (hidden > 0)
     text += format_paragraph("Not shown",
                              counted(hidden, "constant metric") + "; --all shows every one");

@@ -19,6 +19,8 @@ std::string_view verdict(const Check& check) {
 std::string_view heading(const std::string& kind) {
   if (kind == "node") return "Is the processor known?";
   if (kind == "sensor") return "Can the guard read the GPUs?";
+  if (kind == "health") return "Are the GPUs sound?";
+  if (kind == "history") return "Have they had faults?";
   if (kind == "metric") return "Can the metrics be measured?";
   return kind == "store" ? "Can jobs be stored?" : "Do the counters agree with known work?";
 }

@@ -7,7 +7,7 @@ namespace jobwarden {
 
 /// One thing that `doctor` tried.
 struct Check {
-  std::string kind;  ///< "node", "sensor", "metric", "store" or "self_test".
+  std::string kind;  ///< "node", "sensor", "health", "history", "metric", "store" or "self_test".
   std::string name;
   bool ok = false;
   std::string detail;  ///< What was found, or why nothing was.

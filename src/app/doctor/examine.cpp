@@ -1,73 +1,20 @@
 #include "app/doctor/examine.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 
+#include "app/doctor/gpu_checks.hpp"
 #include "app/doctor/spin.hpp"
-#include "base/core/on_exit.hpp"
 #include "base/core/text.hpp"
 #include "base/os/file_system.hpp"
-#include "guard/policy/heat.hpp"
 #include "model/samples/formula.hpp"
-#include "node/gpu/gpu_sensors.hpp"
 #include "node/sources/job_usage.hpp"
 #include "node/sources/node_sources.hpp"
 
 namespace jobwarden {
 namespace {
-
-std::string gpu_fix(const std::string& reason) {
-  const auto says = [&](const char* words) { return reason.find(words) != std::string::npos; };
-  if (says("version") || says("mismatch"))
-    return "reboot, so that the kernel loads the installed driver";
-  if (says("reset")) return "sudo nvidia-smi --gpu-reset";
-  if (says("blocks") || says("permission")) return "ask the scheduler or the container for a GPU";
-  return "see `dmesg | grep -iE 'xid|amdgpu'`; a lost GPU needs a reboot";
-}
-
-Check examine_gpu(const Gpu& gpu, const GpuReading& reading) {
-  const std::string name = fmt::format("GPU {}", gpu.index);
-  if (!reading.core_c && !reading.asleep)
-    return {"sensor", name, false, reading.core_c.error().message,
-            gpu_fix(reading.core_c.error().message)};
-  const Limits limits = limits_for({}, with_present_limits(gpu, reading));
-  std::string detail = fmt::format(
-      "{} {}; by default it pauses at {:g} °C", gpu.name,
-      reading.core_c ? fmt::format("at {:g} °C", *reading.core_c) : "is asleep", limits.pause_c);
-  if (reading.slowdown_c) detail += ", which follows its margin";
-  if (limits.junction_pause_c)
-    detail += fmt::format(", or with its junction at {:g} °C", *limits.junction_pause_c);
-  return {"sensor", name, true, detail};
-}
-
-Checks examine_gpus(const Path& sysroot, Round& round) {
-  // NVIDIA's stub library prints a banner.
-  const Descriptor output(::dup(STDOUT_FILENO));
-  ::dup2(Descriptor(::open("/dev/null", O_WRONLY | O_CLOEXEC)).get(), STDOUT_FILENO);
-  const OnExit restore([&] {
-    std::fflush(stdout);
-    ::dup2(output.get(), STDOUT_FILENO);
-  });
-  GpuSensors sensors({.sysroot = sysroot});
-  const auto gpus = sensors.list();
-  if (!gpus || gpus->empty()) {
-    const std::string reason = gpus ? "no GPU found" : gpus.error().message;
-    add_no_gpu(round, reason);
-    return {{"sensor", "GPU", false, reason,
-             gpus ? "if there is one, install its driver; `nvidia-smi -L` must list it"
-                  : gpu_fix(reason)}};
-  }
-  Checks checks;
-  const auto readings = sensors.read(*gpus, true);
-  for (std::size_t at = 0; at < gpus->size(); ++at) {
-    add_gpu_reading(round, gpus->at(at), readings[at]);
-    checks.push_back(examine_gpu(gpus->at(at), readings[at]));
-  }
-  return checks;
-}
 
 Check examine_processor(const Path& sysroot, const NodeSources& sources) {
   std::error_code ignored;
@@ -129,7 +76,7 @@ Checks examine_node(const Path& sysroot, const Catalogue& catalogue) {
   checks.insert(checks.begin(), examine_processor(sysroot, sources));
   spin(kSecondsForAllTurns);
   sources.sample(round);
-  JobUsage usage(::getpid());
+  JobUsage usage({::getpid()});
   usage.look();
   usage.sample(round, false);
   for (const Metric& metric : catalogue.metrics()) checks.push_back(examine_metric(metric, round));

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/os/background.hpp"
+#include "base/os/signals.hpp"
 #include "cluster/scheduler/running_job.hpp"
 #include "model/spool/spool_names.hpp"
 
@@ -17,7 +18,7 @@ bool ends_within(const SignalInbox& signals, Duration limit) {
   while (monotonic_now() < deadline) {
     wait_readable({signals.descriptor()}, deadline - monotonic_now());
     while (const auto signal = signals.next()) {
-      if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP) return true;
+      if (is_cancellation(*signal)) return true;
     }
   }
   return false;

@@ -51,10 +51,11 @@ Job identify_job(const RunLabels& labels, const JobNotice& scheduled,
           .user = user_name(),
           .project = labels.project ? labels.project : scheduled.project,
           .nodes = {this_node()},
-          .name = scheduled.name,
+          .name = labels.name ? labels.name : scheduled.name,
           .command = labels.store_command ? std::optional(command_line(command)) : std::nullopt,
           .run = run_name(random_bits()),
-          .fate = {.requeues = parse_number<int>(variable("SLURM_RESTART_COUNT").value_or(""))}};
+          .fate = {.requeues = parse_number<int>(variable("SLURM_RESTART_COUNT").value_or(""))},
+          .tags = labels.tags};
 }
 
 }  // namespace jobwarden

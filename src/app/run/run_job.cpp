@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "app/run/end_watch.hpp"
+#include "app/run/live_link.hpp"
+#include "app/run/notifier.hpp"
 #include "app/run/requeue.hpp"
 #include "app/run/run_identity.hpp"
 #include "app/run/run_record.hpp"
@@ -26,6 +28,15 @@ void warn_of_other_nodes(SupervisedRun& run) {
       "this measured one node of the job's {}; `srun jobwarden run -- CMD` measures all", nodes));
 }
 
+/// Only its parent learns how an attached job ends. Returns our own exit code.
+int settle_attached(SupervisedRun& run) {
+  const Outcome ours = std::exchange(run.outcome, {});
+  run.fate.cause.reset();
+  if (ours.state != JobState::completed)
+    run.warnings.emplace_back("jobwarden let go of the job before its end");
+  return ours.exit_code;
+}
+
 class JobRun {
  public:
   JobRun(const RunRequest& request, const RunAudience& audience, const JobNotice& scheduled)
@@ -33,7 +44,8 @@ class JobRun {
         audience_(audience),
         job_(identify_job(request.labels, scheduled, request.command)),
         destinations_{request.store, request.json, request.retention},
-        agent_(request.agent_spool, scheduled.scheduler_id) {
+        agent_(request.agent_spool, scheduled.scheduler_id),
+        notifier_(std::make_unique<Notifier>(request, audience)) {
     const bool has_server = request.store && request.store->database().is_postgres();
     if (has_server) check_labels_fit(job_);
     destinations_.cluster_stores_it = has_server && agent_.has_agent();
@@ -47,6 +59,7 @@ class JobRun {
     SignalInbox signals;
     signals.catch_signals(supervised_signals(supervision.guard));
     SupervisedRun run = supervise(supervision, signals);
+    const auto own_code = request_.attached ? std::optional(settle_attached(run)) : std::nullopt;
     if (supervision.guard.requeue && request_.store)
       share_progress(run, job_, request_.store->spool_folder());
     const bool wants_requeue = settle_with_scheduler(
@@ -61,19 +74,24 @@ class JobRun {
     } catch (const std::exception& error) {
       audience_.say(fmt::format("no report: {}", error.what()));
       journal_.keep();
+      notifier_->note_end({.job = job_});
     }
+    // Before a requeue, which ends all that we have started.
+    notifier_.reset();
     requeue.carry_out(is_last, signals, audience_);
-    return run.outcome.exit_code;
+    return own_code.value_or(run.outcome.exit_code);
   }
 
  private:
   Supervision prepare() {
     Supervision supervision{
         .command = request_.command,
-        .environment = current_environment(),
+        .environment =
+            request_.attached ? environment_of(request_.attached->pid) : current_environment(),
         .guard = request_.guard,
         .sysroot = request_.sysroot,
-        .use_terminal = may_use_terminal(),
+        .use_terminal = !request_.attached && may_use_terminal(),
+        .attached = request_.attached,
         .start_sampling = [this](const ClockAnchor& start) { return start_sampling(start); },
         .spool_overflow = overflow_.get(),
         .site_counters = request_.aggregate.catalogue->site_counters(),
@@ -87,14 +105,16 @@ class JobRun {
               note(fate);
               journal_.record(guard);
               tell_agent_of(guard);
-            }};
+            },
+        .errands = live_.errands(),
+        .show = [this](RunStatus status) { show(std::move(status)); }};
     if (!request_.store)
       audience_.say("warning: the job will not be stored: " + request_.store.error().message);
     if (request_.release_counters) {
       if (const auto lent = agent_.borrow_counters(); !lent)
         audience_.say("warning: the CPU counters are still in use: " + lent.error().message);
     }
-    step_ = StepMember::join(destinations_, audience_);
+    if (!request_.attached) step_ = StepMember::join(destinations_, audience_);
     if (step_) {
       step_->take_part(supervision);
       job_.run = run_named_after(step_->spool().parent_path());
@@ -102,7 +122,7 @@ class JobRun {
     if (is_in_scheduled_job()) {
       end_.emplace(step_ ? std::optional(step_->folder() / "end") : std::nullopt,
                    step_ ? step_->tasks() : 1);
-      supervision.scheduled_end = [this] { return scheduled_end(); };
+      supervision.scheduled_end = [this](bool is_needed) { return scheduled_end(is_needed); };
     }
     if (request_.guard.requeue && !is_in_slurm_job()) {
       audience_.say("warning: --requeue does nothing outside a Slurm job");
@@ -112,10 +132,10 @@ class JobRun {
     return supervision;
   }
 
-  std::optional<Time> scheduled_end() {
+  std::optional<Time> scheduled_end(bool is_needed) {
     if (!end_) return std::nullopt;
     const auto end = end_->end();
-    if (const auto problem = end_->take_problem())
+    if (const auto problem = is_needed ? end_->take_problem() : std::nullopt)
       audience_.say("the job's time limit is not known, so it cannot save ahead of it: " +
                     *problem);
     return end;
@@ -126,6 +146,17 @@ class JobRun {
     if (guard == guard_told_ && monotonic_now() < agent_told_at_ + std::chrono::minutes(1)) return;
     agent_.tell(job_, guard_told_ = guard);
     agent_told_at_ = monotonic_now();
+  }
+
+  void show(RunStatus status) {
+    Job job = job_;
+    job.span = status.job.span;
+    job.state = JobState::running;
+    job.fate = status.job.fate;
+    job.fate.requeues = job_.fate.requeues;
+    status.job = std::move(job);
+    notifier_->note(status);
+    live_.show(std::move(status));
   }
 
   void note(Fate fate) {
@@ -143,7 +174,9 @@ class JobRun {
                              request_.findings.peaks, destinations_.cluster_stores_it,
                              destinations_.step_id, request_.store->server()});
       journal_.record(job_.fate);
+      live_.open(spool_, step_ ? step_->tasks() : 1);
     }
+    notifier_->begin(spool_, !step_ || step_->is_first());
     probe::StartSampling sampling{.step = request_.sample_step, .spool_cap = request_.spool_cap};
     sampling.spool_path = spool_;
     sampling.spool_header = encode(RunHeader{job_, read_boot_id(), start.monotonic});
@@ -153,7 +186,7 @@ class JobRun {
   void note_end(SupervisedRun& run) {
     job_.span = run.span;
     job_.state = run.outcome.state;
-    job_.exit_code = run.outcome.exit_code;
+    if (!request_.attached) job_.exit_code = run.outcome.exit_code;
     note(run.fate);
     run.fate = job_.fate;
     journal_.record(run.guard);
@@ -170,7 +203,9 @@ class JobRun {
                            : aggregate_run(job_, run, spool_, overflow_.get(), request_.aggregate);
     if (!aggregation) return false;
     const JobReport report = judge(*std::move(aggregation), request_.findings);
-    if (!deliver(report, destinations_, audience_)) {
+    const bool is_stored = deliver(report, destinations_, audience_);
+    notifier_->note_end(report);
+    if (!is_stored) {
       journal_.keep(report);
     } else if (step_) {
       step_->forget_killed_tasks();
@@ -187,7 +222,9 @@ class JobRun {
   Path spool_;
   Descriptor overflow_{::memfd_create("jobwarden-spool", MFD_CLOEXEC)};
   RunJournal journal_;
+  LiveLink live_;
   AgentLink agent_;
+  std::unique_ptr<Notifier> notifier_;
   GuardHistory guard_told_;
   Duration agent_told_at_{};
   std::optional<StepMember> step_;

@@ -6,6 +6,7 @@
 #include "analysis/findings/findings.hpp"
 #include "guard/policy/guard_options.hpp"
 #include "model/spool/spool_expiry.hpp"
+#include "node/process/process_info.hpp"
 #include "storage/store/store_location.hpp"
 
 namespace jobwarden {
@@ -16,6 +17,13 @@ struct RunLabels {
   std::optional<std::string> cluster;
   std::optional<std::string> project;
   bool store_command = false;
+  std::optional<std::string> name;
+  Tags tags;
+};
+
+struct NotifyOptions {
+  std::optional<std::string> command;
+  Duration long_pause{};
 };
 
 /// All that a run needs, checked before the launch: a typo must not cost the report of a night.
@@ -35,6 +43,8 @@ struct RunRequest {
   Result<StoreLocation> store;      ///< Without one the job still runs.
   std::optional<std::string> json;  ///< A path, or "-". By default it goes beside the store.
   SpoolRetention retention;
+  NotifyOptions notify;
+  std::optional<ProcessId> attached;  ///< The job is this one's tree, whose command is `command`.
 };
 
 /// How a run speaks to its user. Neither may block.

@@ -16,6 +16,7 @@ class StepMember {
 
   const Path& spool() const { return spool_; }
   Path folder() const { return spool_.parent_path(); }
+  bool is_first() const { return task_.task == 0; }
   int tasks() const { return task_.tasks; }
   void take_part(Supervision& supervision) const;
 

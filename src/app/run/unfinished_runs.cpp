@@ -94,6 +94,11 @@ JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, J
   return judge(std::move(aggregation), {&recovery.rules, run.options.peaks});
 }
 
+JobReport report_of_step(const RunRecovery& recovery, const UnfinishedRun& task) {
+  return judge(aggregate_step(task.spool.parent_path(), options_of_run(recovery, task)),
+               {&recovery.rules, task.options.peaks});
+}
+
 class RunCollector {
  public:
   RunCollector(const RunRecovery& recovery, const StoreLocation& location,
@@ -120,9 +125,7 @@ class RunCollector {
     if (is_another(job, first.options)) return;
     const bool alive = std::ranges::any_of(tasks, &UnfinishedRun::alive);
     if (job && !first.options.cluster_stores_it) {
-      JobReport report =
-          judge(aggregate_step(first.spool.parent_path(), options_of_run(recovery_, first)),
-                {&recovery_.rules, first.options.peaks});
+      JobReport report = report_of_step(recovery_, first);
       if (!has_stored_itself(existing_store(), report.job, first.options))
         take(std::move(report), first.options, alive);
     }
@@ -159,6 +162,18 @@ class RunCollector {
 };
 
 }  // namespace
+
+std::optional<JobReport> report_of_running(const RunRecovery& recovery, const Path& spool) {
+  try {
+    const auto run = unfinished_run(spool);
+    const auto job = job_of_spool(spool);
+    if (!run || !job) return std::nullopt;
+    return spool.parent_path().extension() == kStepExtension ? report_of_step(recovery, *run)
+                                                             : report_so_far(recovery, *run, *job);
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
 
 std::vector<JobReport> recover_runs(const RunRecovery& recovery, const StoreLocation& location,
                                     const std::optional<std::string>& id) {

@@ -12,6 +12,10 @@ struct RunRecovery {
   std::function<void(const std::string&)> warn;
 };
 
+/// The report so far of the run with that spool, or of its whole step. Nothing if it cannot be
+/// made.
+std::optional<JobReport> report_of_running(const RunRecovery& recovery, const Path& spool);
+
 /// Stores the runs that were killed, as interrupted. Returns those that are still going, as they
 /// stand, and any that could not be stored. With `id`, other runs are left alone.
 std::vector<JobReport> recover_runs(const RunRecovery& recovery, const StoreLocation& location,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <ctime>
 
 #include "base/core/time.hpp"
 
@@ -10,6 +11,12 @@ inline Time wall_now() { return std::chrono::system_clock::now(); }
 
 /// Since boot, so the same in every process of the machine.
 inline Duration monotonic_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+inline Duration thread_cpu_time() {
+  timespec time{};
+  ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
 
 /// Dates monotonic readings, so that a step of the wall clock changes no duration.
 struct ClockAnchor {

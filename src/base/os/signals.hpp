@@ -8,6 +8,11 @@
 
 namespace jobwarden {
 
+/// Whether it asks a program to end.
+constexpr bool is_cancellation(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
+}
+
 sigset_t all_signals();
 sigset_t signal_set(const std::vector<int>& signals);
 bool is_ignored(int signal);

@@ -24,6 +24,14 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
+std::vector<std::string> assignments(const Environment& environment) {
+  std::vector<std::string> variables;
+  variables.reserve(environment.size());
+  for (const auto& [name, value] : environment)
+    variables.push_back(fmt::format("{}={}", name, value));
+  return variables;
+}
+
 Child::~Child() {
   // While it is our unreaped child, no other process or group can have its id.
   siginfo_t status{};
@@ -61,8 +69,8 @@ tl::expected<Child, int> spawn(const SpawnOptions& options) {
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO && !options.keep_streams; ++stream) {
-    if (stream != STDIN_FILENO && options.output >= 0) {
-      ::posix_spawn_file_actions_adddup2(&files, options.output, stream);
+    if (const int given = stream == STDIN_FILENO ? options.input : options.output; given >= 0) {
+      ::posix_spawn_file_actions_adddup2(&files, given, stream);
     } else {
       ::posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
     }
@@ -78,9 +86,11 @@ tl::expected<Child, int> spawn(const SpawnOptions& options) {
   ::posix_spawnattr_setflags(
       &attributes, POSIX_SPAWN_SETSIGMASK | (options.own_group ? POSIX_SPAWN_SETPGROUP : 0));
 
+  const auto variables = assignments(options.environment.value_or(Environment()));
   pid_t pid = 0;
   const int error = ::posix_spawnp(&pid, options.program.c_str(), &files, &attributes,
-                                   c_strings(options.argv).data(), environ);
+                                   c_strings(options.argv).data(),
+                                   options.environment ? c_strings(variables).data() : environ);
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&files);
   if (error != 0) return tl::unexpected(error);

@@ -7,11 +7,15 @@
 #include <vector>
 
 #include "base/os/descriptor.hpp"
+#include "base/os/environment.hpp"
 
 namespace jobwarden {
 
 /// The null-terminated array that exec takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
+/// "NAME=value" for each.
+std::vector<std::string> assignments(const Environment& environment);
 
 /// A process that we started. Destroying this kills it, but never waits long: it may be stuck in
 /// a driver.
@@ -45,6 +49,8 @@ struct SpawnOptions {
   bool block_signals = false;
   bool own_group = false;  ///< Out of reach of the terminal's keys, and killed as a whole.
   int output = -1;         ///< Takes standard output and error.
+  int input = -1;
+  std::optional<Environment> environment;  ///< Otherwise ours.
 };
 
 /// The error is errno.

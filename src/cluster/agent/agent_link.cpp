@@ -65,10 +65,12 @@ void AgentLink::tell(const Job& run, const GuardHistory& guard) {
   if (!has_agent()) return;
   JobNotice notice{.cluster = run.cluster,
                    .scheduler_id = scheduler_id_,
+                   .name = run.name,
                    .start = run.span.start,
                    .state = run.state,
                    .guard = guard,
-                   .fate = run.command ? run.fate : run.fate.without_secrets()};
+                   .fate = run.command ? run.fate : run.fate.without_secrets(),
+                   .tags = run.tags};
   if (run.command) notice.command = run.command->substr(0, kLongestCommand);
   if (run.exit_code) notice.end = run.span.end;
   notices_->post(std::move(notice));

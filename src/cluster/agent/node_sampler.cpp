@@ -72,11 +72,34 @@ void NodeSampler::sample_gpus(Round& round) {
   if (!gpus_ || gpus_->empty()) {
     add_no_gpu(round, gpus_ ? "no GPU found" : gpus_.error().message);
   } else {
-    const auto readings = sensors_.read(*gpus_, true);
-    for (std::size_t at = 0; at < readings.size(); ++at)
-      add_gpu_reading(round, gpus_->at(at), readings[at]);
+    sensors_.sample_once(*gpus_, round);
+    add_faults(*gpus_, round);
   }
   sensors_.release();
+}
+
+/// Each card's gravest. One that lasts is in every sample, for the jobs that come later.
+void NodeSampler::add_faults(const std::vector<Gpu>& gpus, Round& round) {
+  const auto xids = xids_.take();
+  for (const Gpu& gpu : gpus) {
+    std::vector<std::pair<GpuFault, std::optional<Duration>>> faults;
+    for (const auto& [uuid, xid] : xids) {
+      if (uuid == gpu.uuid) faults.emplace_back(xid.fault, round.monotonic - xid.seen_at);
+    }
+    const GpuHealth health = sensors_.health(gpu);
+    for (const CardFault& news : health_.news_in(gpu.index, health)) {
+      if (!news.was_there) faults.emplace_back(news.fault, Duration{});
+    }
+    for (const auto& [code, holds] : health.conditions) {
+      if (holds) faults.emplace_back(GpuFault{code}, std::nullopt);
+    }
+    if (faults.empty()) continue;
+    const auto& [fault, age] = *std::ranges::max_element(faults, {}, [](const auto& one) {
+      return std::pair(one.second.has_value(), one.first.gravity());
+    });
+    round.add_gauge(kFaultGauge, std::to_string(gpu.index), fault.code);
+    if (age) round.add_gauge(kFaultAgeGauge, std::to_string(gpu.index), to_seconds(*age));
+  }
 }
 
 Duration NodeSampler::keep_up() { return sources_.keep_up(); }

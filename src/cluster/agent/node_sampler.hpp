@@ -2,6 +2,7 @@
 
 #include "base/os/clock.hpp"
 #include "cluster/agent/gpu_places.hpp"
+#include "cluster/agent/kernel_xids.hpp"
 #include "model/spool/spool_format.hpp"
 #include "node/gpu/gpu_sensors.hpp"
 #include "node/sources/node_sources.hpp"
@@ -35,11 +36,14 @@ class NodeSampler {
   Time date_now(Duration monotonic);
   void list_gpus();
   void sample_gpus(Round& round);
+  void add_faults(const std::vector<Gpu>& gpus, Round& round);
 
   NodeSampling options_;
   NodeSources sources_;
   GpuSensors sensors_;
   Result<std::vector<Gpu>> gpus_;
+  KernelXids xids_{options_.sysroot};
+  HealthTracker health_;
   Duration list_gpus_at_{};
   ClockAnchor anchor_ = ClockAnchor::now();
   std::string boot_id_;

@@ -133,6 +133,8 @@ std::vector<NodeGrant> grants_of(const Gathering& attempt) {
 /// A run knows more of an end than a hook's exit code says, but the scheduler has the last word.
 void add_word_of_run(const JobNotice& run, JobNotice& known) {
   if (!known.command) known.command = run.command;
+  if (run.name) known.name = run.name;
+  known.tags.insert(run.tags.begin(), run.tags.end());
   const bool is_vague = known.state == JobState::failed || known.state == JobState::unknown;
   const bool only_saw_a_signal =
       known.state == JobState::cancelled && known.witness != Witness::scheduler_log;
@@ -145,6 +147,18 @@ void add_word_of_run(const JobNotice& run, JobNotice& known) {
   told.requeues.reset();
   if (known.state == JobState::completed || known.state == JobState::running) told.cause.reset();
   known.fate.fill_in(told);
+}
+
+/// Whether one run that reported progress began after another had ended.
+bool counts_in_turn(const std::vector<JobNotice>& runs) {
+  Time first_end = Time::max();
+  Time last_start;
+  for (const JobNotice& run : runs) {
+    if (run.fate.progress == Progress()) continue;
+    first_end = std::min(first_end, run.end.value_or(first_end));
+    last_start = std::max(last_start, run.start.value_or(last_start));
+  }
+  return first_end < last_start;
 }
 
 Attempt conclude(Gathering gathered) {
@@ -160,6 +174,9 @@ Attempt conclude(Gathering gathered) {
   std::erase_if(gathered.runs, [&](const JobNotice& run) { return !nodes.contains(run.node); });
   known.guard = join_guards(gathered.runs);
   for (const JobNotice& run : gathered.runs) add_word_of_run(run, known);
+  // The job's energy is then not that of one run's steps.
+  if (counts_in_turn(gathered.runs))
+    known.fate.progress.steps.done = known.fate.progress.tokens.done = std::nullopt;
   return attempt;
 }
 

@@ -2,8 +2,10 @@
 
 #include "base/core/text.hpp"
 #include "cluster/worker/job_nodes.hpp"
+#include "cluster/worker/node_faults.hpp"
 #include "cluster/worker/node_readings.hpp"
 #include "cluster/worker/share_tally.hpp"
+#include "model/job/faults.hpp"
 #include "storage/store/save_report.hpp"
 
 namespace jobwarden {
@@ -14,6 +16,7 @@ Job job_of(const Attempt& attempt, Span span) {
   Job job{known.id, known.cluster, known.user,      known.project, {},
           span,     known.state,   known.exit_code, known.name,    known.command};
   job.fate = known.fate;
+  job.tags = known.tags;
   for (const NodeGrant& grant : attempt.grants) job.nodes.push_back(grant.node);
   return job;
 }
@@ -45,6 +48,7 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
   options.guard = attempt.known.guard;
   // More would only wait for the one connection.
   options.threads = std::min<std::size_t>(options.threads, 3);
+  GuardHistory guard = attempt.known.guard;
   InputFacts facts;
   warn_of_dropped_samples(store, job, facts);
   JobNodes nodes(store, scheduled, attempt, job.span);
@@ -58,7 +62,8 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
       const JobShare share = shares.add(found);
       if (found.rows.empty()) continue;
       auto node =
-          std::make_shared<const NodeSamples>(to_node_samples(found.rows, job.span, share, facts));
+          std::make_shared<NodeSamples>(to_node_samples(found.rows, job.span, share, facts));
+      move_faults(*node, grant.node, job, guard);
       return PendingNode{grant.node, [node] { return node; }};
     }
     return std::nullopt;
@@ -73,6 +78,7 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
   shares.finish(store, facts);
   Aggregation aggregation = std::move(aggregator).finish();
   shares.mark(aggregation.figures);
+  aggregation.figures.guard = std::move(guard);
   if (const auto gpus = gpus_held(attempt); gpus > 0) aggregation.figures.allocation.gpus = gpus;
   return aggregation;
 }
@@ -93,9 +99,15 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
   const bool has_expired = span.start < samples_gone_before(store);
   const auto stored = has_expired ? load_scheduled_report(store, job.key) : std::nullopt;
   // Without metrics, the new record inherits the stored ones.
-  if (!stored || stored->metrics.empty() || stored->job.state == JobState::running)
+  if (!stored || stored->metrics.empty() || stored->job.state == JobState::running) {
     aggregation = aggregate_nodes(store, job, attempt, report.job, options);
-  report.guard = attempt.known.guard;
+  } else {
+    // The agent's faults are among the samples that have expired.
+    report.guard = gravest_fault(stored->guard) != nullptr ? stored->guard : attempt.known.guard;
+  }
+  // Not at the very start, which is the time of a fault that was there before.
+  report.job.fate.cause = with_faults(report.job.fate.cause, report.job.state, report.guard,
+                                      {span.start + Duration(1), span.end});
   if (has_expired) report.warnings.emplace_back("some or all of the job's samples had expired");
   if (attempt.grants.empty()) report.warnings.emplace_back("the scheduler named no nodes");
   if (attempt.known.witness == Witness::guess) {

@@ -8,10 +8,24 @@
 namespace jobwarden {
 namespace {
 
+constexpr const char* kRunningJobHelp = "A running job's id or name, or last for the newest";
+
 constexpr auto kCommands = std::to_array<Command>({
     {"run", run_command, "COMMAND", -1, "The job and its arguments, after --",
      "Run a job under the thermal guard, measure it and report",
      "run --pause-threshold-c 85 -- python train.py"},
+    {"attach", attach_command, "PID", 1, "The first process of the job",
+     "Guard and measure a job that is running already, by freezing alone",
+     "attach 4711 --pause-threshold-c 85"},
+    {"watch", watch_command, "JOB", 1, kRunningJobHelp, "Show the running jobs, live",
+     "watch --once", 0},
+    {"pause", pause_command, "JOB", 1, kRunningJobHelp,
+     "Save a running job and free its GPUs, or else freeze it", "pause last --for-seconds 600"},
+    {"resume", resume_command, "JOB", 1, kRunningJobHelp, "Let a paused job go on", "resume last"},
+    {"save", save_command, "JOB", 1, kRunningJobHelp, "Have a running job save, and go on",
+     "save last"},
+    {"stop", stop_command, "JOB", 1, kRunningJobHelp, "Have a running job save, and end it",
+     "stop last"},
     {"aggregate", aggregate_command, "PATH", -1, "Files, archive folders, or - for standard input",
      "Report on recorded samples from files, storing nothing",
      "aggregate samples.csv --nodes 'n[1-4]' --json -"},
@@ -24,8 +38,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "jobs --where 'gpu_utilization<30' --sort kwh --limit 10"},
     {"usage", usage_command, nullptr, 0, "", "Total node-hours, GPU-hours, energy and efficiency",
      "usage --by project --start 2026-01-01"},
-    {"compare", compare_command, "JOB", 2, "Two jobs' ids, or last for the newest",
-     "Show what changed between two stored jobs", "compare 4711 last"},
+    {"compare", compare_command, "JOB", -1, "Two or more jobs' ids, or last for the newest",
+     "Show what changed between stored jobs", "compare 4711 last", 2},
     {"doctor", doctor_command, nullptr, 0, "",
      "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
     {"agent", agent_command, nullptr, 0, "", "Sample this node and ship the samples to the store",

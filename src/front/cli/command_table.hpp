@@ -21,6 +21,7 @@ struct Command {
   const char* operand_help;
   const char* description;
   const char* example;
+  int least_operands = 1;  // If it takes any.
 };
 
 /// The first word of commands that have two.

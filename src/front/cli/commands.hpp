@@ -11,6 +11,12 @@ namespace jobwarden {
 using Operands = std::vector<std::string>;
 
 int run_command(const Settings& settings, const Operands& command);
+int attach_command(const Settings& settings, const Operands& pid);
+int watch_command(const Settings& settings, const Operands& job);
+int pause_command(const Settings& settings, const Operands& job);
+int resume_command(const Settings& settings, const Operands& job);
+int save_command(const Settings& settings, const Operands& job);
+int stop_command(const Settings& settings, const Operands& job);
 int aggregate_command(const Settings& settings, const Operands& paths);
 int import_command(const Settings& settings, const Operands& paths);
 int report_command(const Settings& settings, const Operands& job);

@@ -18,13 +18,14 @@ JobReport find_stored_job(const Settings& settings, const std::string& id) {
 }  // namespace
 
 int compare_command(const Settings& settings, const Operands& jobs) {
-  const std::array both{find_stored_job(settings, jobs.front()),
-                        find_stored_job(settings, jobs.back())};
-  const Comparison comparison = compare(both.front(), both.back());
+  std::vector<JobReport> reports;
+  reports.reserve(jobs.size());
+  for (const std::string& id : jobs) reports.push_back(find_stored_job(settings, id));
+  const Comparison comparison = compare(reports);
   write_tables(settings, {.json = [&](const Write& write) { write(to_json(comparison)); },
                           .csv = [&](const Write& write) { write(comparison_csv(comparison)); },
                           .text = [&] { return comparison_text(comparison, settings.zone()); },
-                          .json_readers = readers_of(both)});
+                          .json_readers = readers_of(reports)});
   return 0;
 }
 

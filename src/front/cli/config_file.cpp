@@ -37,13 +37,14 @@ std::optional<std::string> value_text(const toml::node& node, const Option& opti
   const auto* array = node.as_array();
   if (array == nullptr) return scalar_text(node);
   const bool arguments = option.value == "ARGS";
-  if (!arguments && option.value != "LIST") return std::nullopt;
+  if (!arguments && option.value != "LIST" && !option.is_repeated()) return std::nullopt;
   std::vector<std::string> items;
   for (const auto& element : *array) {
     const auto item = scalar_text(element);
     if (!item) return std::nullopt;
     items.push_back(arguments ? quoted_for_shell(*item) : *item);
   }
+  if (option.is_repeated()) return join(items, "\n");
   return join(items, arguments ? " " : ",");
 }
 

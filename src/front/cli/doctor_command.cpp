@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "app/doctor/examine.hpp"
+#include "app/doctor/gpu_checks.hpp"
 #include "app/doctor/self_test.hpp"
 #include "front/cli/commands.hpp"
 #include "front/cli/output.hpp"
@@ -9,8 +10,11 @@ namespace jobwarden {
 
 int doctor_command(const Settings& settings, const Operands& /*none*/) {
   const Path sysroot = settings.text("sysroot").value_or("/");
-  Checks checks = examine_node(sysroot, settings.catalogue());
-  checks.push_back(examine_store(StoreLocation::resolve(settings.text("store"))));
+  const bool only_health = settings.is_on("health");
+  Round unused;
+  Checks checks =
+      only_health ? examine_gpus(sysroot, unused) : examine_node(sysroot, settings.catalogue());
+  if (!only_health) checks.push_back(examine_store(StoreLocation::resolve(settings.text("store"))));
   Checks trials;
   if (settings.is_on("self-test")) trials = self_test(sysroot, settings.catalogue());
   checks.insert(checks.end(), trials.begin(), trials.end());
@@ -20,6 +24,10 @@ int doctor_command(const Settings& settings, const Operands& /*none*/) {
   if (json != "-") or_throw(write_output("-", checks_text(checks)));
   for (const Check& trial : trials) {
     if (!trial.ok && !trial.skipped) throw Failure("the self-test of {} failed", trial.name);
+  }
+  for (const Check& check : checks) {
+    if (check.kind == "health" && !check.ok)
+      throw Failure("{} is not sound: {}", check.name, check.detail);
   }
   return 0;
 }

@@ -67,6 +67,10 @@ JobFilter job_filter_from(const Settings& settings) {
   filter.user = settings.text_for_this_call("user");
   filter.project = settings.text_for_this_call("project");
   filter.state = settings.parsed("state", parse_job_state);
+  const std::string tags = settings.text_for_this_call("tag").value_or("");
+  for (const auto tag : split(tags, '\n')) {
+    if (!tag.empty()) filter.tags.emplace_back(tag);
+  }
   filter.limit = settings.count("limit");
   settings.parsed("where", [&](std::string_view list) -> Result<bool> {
     for (const auto text : split(list, ',')) {

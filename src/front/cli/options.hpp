@@ -13,11 +13,15 @@ struct Option {
   std::string_view commands;  ///< Those that take it, between spaces.
   std::string_view group;
   std::string_view help;
+
+  /// Each time adds a line to its value.
+  constexpr bool is_repeated() const { return value == "KEY=VALUE"; }
 };
 
 inline constexpr std::string_view kHeatHelp = "When to pause";
 inline constexpr std::string_view kJobHelp = "How to pause the job";
 inline constexpr std::string_view kOutliveHelp = "Time limits, crashes and hangs";
+inline constexpr std::string_view kSteerHelp = "While it runs";
 inline constexpr std::string_view kMeasureHelp = "Measuring";
 inline constexpr std::string_view kIdentityHelp = "Which job";
 inline constexpr std::string_view kFilesHelp = "Files";
@@ -25,16 +29,16 @@ inline constexpr std::string_view kClusterHelp = "On a cluster";
 
 // clang-format off
 inline constexpr auto kOptions = std::to_array<Option>({
-  {"pause-threshold-c", "C", "run", kHeatHelp, "Pause at this temperature [90, or the card's limit - 2]"},
-  {"resume-threshold-c", "C", "run", kHeatHelp, "Resume below this [80, at least 10 below pause]"},
+  {"pause-threshold-c", "C", "run attach", kHeatHelp, "Pause at this temperature [90, or the card's limit - 2]"},
+  {"resume-threshold-c", "C", "run attach", kHeatHelp, "Resume below this [80, at least 10 below pause]"},
   {"critical-threshold-c", "C", "run", kHeatHelp, "Checkpoint and exit 2 at this [none]"},
-  {"memory-pause-threshold-c", "C", "run", kHeatHelp, "Pause at this memory temperature [the card's limit]"},
-  {"poll-interval-seconds", "S", "run", kHeatHelp, "Time between temperature readings [1]"},
-  {"telemetry-timeout-seconds", "S", "run", kHeatHelp, "Exit 3 after this long with no reading [30]"},
+  {"memory-pause-threshold-c", "C", "run attach", kHeatHelp, "Pause at this memory temperature [the card's limit]"},
+  {"poll-interval-seconds", "S", "run attach", kHeatHelp, "Time between temperature readings [1]"},
+  {"telemetry-timeout-seconds", "S", "run attach", kHeatHelp, "Exit 3 after this long with no reading [30]"},
   {"device", "NAME", "run", kHeatHelp, "auto, cuda, cuda:N or cpu [auto]"},
-  {"gpus", "LIST", "run", kHeatHelp, "NVML indices or UUIDs to watch [the job's]"},
-  {"no-guard", "", "run", kHeatHelp, "Only measure"},
-  {"simulate-temperature", "LIST", "run", kHeatHelp, "Rehearse with second:C steps, as 0:60,3:92,6:70"},
+  {"gpus", "LIST", "run attach", kHeatHelp, "NVML indices or UUIDs to watch [the job's]"},
+  {"no-guard", "", "run attach", kHeatHelp, "Only measure"},
+  {"simulate-temperature", "LIST", "run attach", kHeatHelp, "Rehearse with second:C steps, as 0:60,3:92,6:70"},
   {"cap-power", "", "run", kHeatHelp, "Lower a hot card's power limit rather than pause"},
 
   {"on-hot", "MODE", "run", kJobHelp, "restart from a checkpoint, freeze, or auto [auto]"},
@@ -55,18 +59,24 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"retries", "N", "run", kOutliveHelp, "Launch a failed job again from its checkpoint [0]"},
   {"hang-timeout-seconds", "S", "run", kOutliveHelp, "No step or work for this long is a failure"},
 
-  {"sample-interval-seconds", "S", "run agent", kMeasureHelp, "Time between samples [1; agent: 60]"},
-  {"bucket-seconds", "S", "run aggregate import worker", kMeasureHelp, "Width of a time bucket [each sample]"},
-  {"base-power-w", "W", "run aggregate import worker", kMeasureHelp, "Assumed power of a node beside its sockets [220]"},
+  {"notify", "COMMAND", "run attach", kSteerHelp, "Run this at the end, a retry, a long pause or a finding"},
+  {"notify-pause-seconds", "S", "run attach", kSteerHelp, "A pause is long after this [600]"},
+  {"for-seconds", "S", "pause", kSteerHelp, "Go on by itself after this long"},
+  {"sample-interval-seconds", "S", "run agent attach", kMeasureHelp, "Time between samples [1; agent: 60]"},
+  {"bucket-seconds", "S", "run aggregate import worker attach", kMeasureHelp, "Width of a time bucket [each sample]"},
+  {"base-power-w", "W", "run aggregate import worker attach", kMeasureHelp, "Assumed power of a node beside its sockets [220]"},
   {"peak-gflops", "GFLOPS", "run aggregate import report worker", kMeasureHelp, "A node's peak GFlop/s, for the roofline"},
   {"peak-memory-gb-s", "GB", "run aggregate import report worker", kMeasureHelp, "A node's peak memory bandwidth in GB/s"},
-  {"sysroot", "DIR", "run doctor agent", kMeasureHelp, "Where the node's proc/ and sys/ are [/]"},
+  {"sysroot", "DIR", "run doctor agent attach", kMeasureHelp, "Where the node's proc/ and sys/ are [/]"},
   {"self-test", "", "doctor", kMeasureHelp, "Also compare the counters with work of known size"},
 
-  {"job-id", "ID", "run aggregate import job-start job-end", kIdentityHelp, "The job's id [the scheduler's or the input's, if there is one]"},
-  {"cluster", "NAME", "run aggregate import report jobs usage compare agent job-backfill job-unconfirmed job-recompute job-start job-end", kIdentityHelp, "The job's cluster"},
+  {"health", "", "doctor", kMeasureHelp, "Check only the GPUs, as a node's health check"},
+  {"job-id", "ID", "run aggregate import job-start job-end attach", kIdentityHelp, "The job's id [the scheduler's or the input's, if there is one]"},
+  {"cluster", "NAME", "run aggregate import report jobs usage compare agent job-backfill job-unconfirmed job-recompute job-start job-end attach", kIdentityHelp, "The job's cluster"},
   {"user", "NAME", "aggregate import jobs usage job-start job-end", kIdentityHelp, "The job's owner"},
-  {"project", "NAME", "run aggregate import jobs usage job-start job-end", kIdentityHelp, "The job's project"},
+  {"project", "NAME", "run aggregate import jobs usage job-start job-end attach", kIdentityHelp, "The job's project"},
+  {"name", "NAME", "run attach", kIdentityHelp, "The job's name [the scheduler's]"},
+  {"tag", "KEY=VALUE", "run attach jobs usage", kIdentityHelp, "A label of the job's; may be given several times"},
   {"state", "STATE", "jobs usage job-end", kIdentityHelp, "Such as completed, failed or thermal_abort"},
   {"start", "TIME", "aggregate import report jobs usage compare", kIdentityHelp, "From this time: epoch seconds or ISO 8601"},
   {"end", "TIME", "aggregate import report jobs usage compare", kIdentityHelp, "Up to this time"},
@@ -81,17 +91,17 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"limit", "N", "jobs", kIdentityHelp, "Only the first N jobs [as text: 100]"},
   {"by", "KEY", "usage", kIdentityHelp, "A row for each user, project or month [user]"},
 
-  {"all", "", "run aggregate import report", kFilesHelp, "Also show the metrics that are constant or zero"},
-  {"json", "PATH", "run aggregate import report jobs usage compare doctor", kFilesHelp, "Write JSON; - is standard output"},
+  {"all", "", "run aggregate import report attach", kFilesHelp, "Also show the metrics that are constant or zero"},
+  {"json", "PATH", "run aggregate import report jobs usage compare doctor attach watch", kFilesHelp, "Write JSON; - is standard output"},
   {"html", "PATH", "aggregate import report", kFilesHelp, "Write a page with charts; - is standard output"},
   {"csv", "PATH", "jobs usage compare", kFilesHelp, "Write CSV; - is standard output"},
-  {"store", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute", kFilesHelp, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
+  {"store", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute attach watch pause resume save stop", kFilesHelp, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
   {"max-memory-mb", "MB", "aggregate import", kFilesHelp, "Keep within this by putting sample CSVs through $TMPDIR [256]"},
-  {"max-raw-mb", "MB", "run", kFilesHelp, "Cap on this run's raw readings [64]"},
+  {"max-raw-mb", "MB", "run attach", kFilesHelp, "Cap on this run's raw readings [64]"},
   {"keep-raw-days", "DAYS", "run worker", kFilesHelp, "Delete raw readings older than this [30]"},
   {"keep-raw-mb", "MB", "run", kFilesHelp, "And the oldest beyond this total [256]"},
-  {"store-command", "", "run", kFilesHelp, "Store the command line, which can hold secrets"},
-  {"config", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute job-start job-end", kFilesHelp, "Read this file instead of the usual two"},
+  {"store-command", "", "run attach", kFilesHelp, "Store the command line, which can hold secrets"},
+  {"config", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute job-start job-end attach watch pause resume save stop", kFilesHelp, "Read this file instead of the usual two"},
 
   {"spool-dir", "DIR", "run agent worker job-start job-end", kClusterHelp, "This host's spool [/var/spool/jobwarden]"},
   {"release-counters", "", "run", kClusterHelp, "Leave the CPU counters to the job's own profiler"},
@@ -114,7 +124,7 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"admin-comment", "", "worker", kClusterHelp, "Also put a summary in Slurm's AdminComment"},
   {"settle-seconds", "S", "worker", kClusterHelp, "How long to wait for a job's last samples [180]"},
   {"max-job-hours", "H", "worker", kClusterHelp, "A job with no end after this has lost it [336]"},
-  {"once", "", "worker", kClusterHelp, "Drain the queue and exit"},
+  {"once", "", "worker watch", kSteerHelp, "Exit after one frame; worker: once the queue is drained"},
 });
 // clang-format on
 

@@ -63,7 +63,8 @@ const CLI::App* declare(CLI::App& app, const Command& command, Operands& operand
         option.value.empty() ? parser->add_flag(flag, help)
                              : parser->add_option(flag, help)->type_name(std::string(option.value));
     declared->group(std::string(option.group))
-        ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+        ->multi_option_policy(option.is_repeated() ? CLI::MultiOptionPolicy::TakeAll
+                                                   : CLI::MultiOptionPolicy::TakeLast);
   }
   return parser;
 }
@@ -74,7 +75,8 @@ SettingsByName flags_of(const CLI::App& parser) {
     const std::string flag = fmt::format("--{}", option.name);
     const CLI::Option* given = parser.get_option_no_throw(flag);
     if (given != nullptr && given->count() > 0) {
-      flags[std::string(option.name)] = {given->results().back(), flag};
+      flags[std::string(option.name)] = {
+          option.is_repeated() ? join(given->results(), "\n") : given->results().back(), flag};
     }
   }
   return flags;
@@ -92,12 +94,12 @@ void refuse_unknown_options(const Command& command, const CLI::App& parser) {
 }
 
 void check_operands(const Command& command, const Operands& operands) {
-  if (command.operand != nullptr && operands.empty()) {
+  if (command.operand != nullptr && operands.empty() && command.least_operands == 1) {
     throw Failure("{} needs a {}, as in: jobwarden {}", command.name, command.operand,
                   command.example);
   }
-  if (std::ssize(operands) < command.most_operands) {
-    throw Failure("{} needs {} {}s, as in: jobwarden {}", command.name, command.most_operands,
+  if (std::ssize(operands) < command.least_operands && command.operand != nullptr) {
+    throw Failure("{} needs {} {}s, as in: jobwarden {}", command.name, command.least_operands,
                   command.operand, command.example);
   }
   if (command.most_operands >= 0 && std::ssize(operands) > command.most_operands) {

@@ -61,6 +61,7 @@ struct GuardOptions {
   int retries = 0;
   std::optional<Duration> hang_timeout;
   bool cap_power = false;
+  bool attached = false;  ///< The job is running already, and is not ours to end.
 
   /// Whether the user has as good as said that the job checkpoints.
   bool expects_checkpoints() const {

@@ -8,6 +8,7 @@
 #include "guard/policy/heat.hpp"
 #include "guard/policy/outcome.hpp"
 #include "model/job/guard_history.hpp"
+#include "model/job/run_status.hpp"
 #include "node/process/keeper_protocol.hpp"
 
 /// What the policy learns and what it decides. Where these are the keeper's own events and
@@ -22,7 +23,8 @@ struct Heats {
 struct Unguarded {};
 struct Cancel {
   int signal = 0;
-  bool job_has_it = false;  ///< The terminal gave it to the job directly.
+  bool job_has_it = false;   ///< The terminal gave it to the job directly.
+  bool asks_anyway = false;  ///< Even a job that is not known to save is asked to.
 };
 /// Time has passed.
 struct Tick {};
@@ -70,10 +72,15 @@ struct PeersReady {};
 struct PeerEnded {
   Outcome outcome;
 };
+/// One of the job's GPUs cannot be used again until it is reset.
+struct NeedsReset {
+  std::string text;
+};
+
 using Event =
-    std::variant<EndsAt, Checkpointed, Worked, keeper::Pulse, PeersKnown, PeerProposes,
-                 PeersRestart, PeersReady, PeerEnded, Heats, Unguarded, Cancel, Tick, HelperPresent,
-                 PeersWait, ArgumentsRefused, SignOfLife, Verdict, keeper::NoHandler,
+    std::variant<Errand, NeedsReset, EndsAt, Checkpointed, Worked, keeper::Pulse, PeersKnown,
+                 PeerProposes, PeersRestart, PeersReady, PeerEnded, Heats, Unguarded, Cancel, Tick,
+                 HelperPresent, PeersWait, ArgumentsRefused, SignOfLife, Verdict, keeper::NoHandler,
                  keeper::CannotAsk, keeper::Queued, keeper::TurnCame, keeper::Asked, keeper::Saved,
                  keeper::SaveFailed, keeper::TrainersExited, keeper::Exited, keeper::Gone>;
 
@@ -108,9 +115,9 @@ struct Say {
   bool warning = false;
 };
 using Action =
-    std::variant<Launch, Inspect, RestartPeers, AwaitPeers, LeavePeers, keeper::PrintStacks,
-                 StopPolling, Record, Say, keeper::RequestCheckpoint, keeper::SkipQueue,
-                 keeper::Withdraw, keeper::Freeze, keeper::Thaw, keeper::Kill, keeper::SignalAll,
-                 keeper::Release>;
+    std::variant<ErrandAnswer, Launch, Inspect, RestartPeers, AwaitPeers, LeavePeers,
+                 keeper::PrintStacks, StopPolling, Record, Say, keeper::RequestCheckpoint,
+                 keeper::SkipQueue, keeper::Withdraw, keeper::Freeze, keeper::Thaw, keeper::Kill,
+                 keeper::SignalAll, keeper::Release>;
 
 }  // namespace jobwarden::policy

@@ -24,6 +24,7 @@ std::vector<policy::Action> Policy::on(const policy::Event& event, Duration now)
   follow_job();
   check_deadlines();
   follow_job();
+  follow_errands();
   follow_peers();
   launch_when_due();
   // A new launch has to wait for a process that is stuck in the kernel, but our exit need not.
@@ -31,6 +32,7 @@ std::vector<policy::Action> Policy::on(const policy::Event& event, Duration now)
   done_ = outcome_ && !may_be_cancelled_until_ && (job_.is(State::absent) || job_.is_stuck());
   pauses_.note_saving(cause_ && is_watching() && !is_held());
   pauses_.update(is_held(), job_.is(State::frozen), cause_ == Cause::blindness);
+  answer_errands();
   return orders_.take();
 }
 
@@ -39,7 +41,7 @@ policy::Deadline Policy::deadline() const {
   return policy::earliest({job_.deadline(), stopper_.deadline(), pauses_.deadline(), blind_at(),
                            cooling_limit_at(), may_be_cancelled_until_, save_at(), time_limit_at(),
                            hung_at(), if_ahead(failure_stands_at_),
-                           if_ahead(relaunches_.retry_at())});
+                           if_ahead(relaunches_.retry_at()), if_ahead(pause_ends_at_)});
 }
 
 policy::Deadline Policy::blind_at() const {
@@ -53,9 +55,7 @@ policy::Deadline Policy::cooling_limit_at() const {
   return *since + *options_.max_cooling;
 }
 
-bool Policy::is_held() const {
-  return cause_ && is_watching() && (job_.is(State::absent) || stopper_.holds_job());
-}
+bool Policy::is_held() const { return cause_ && is_watching() && stands_still(); }
 
 void Policy::check_deadlines() {
   if (orders_.has_passed(may_be_cancelled_until_)) may_be_cancelled_until_.reset();
@@ -82,13 +82,25 @@ void Policy::handle(policy::Unguarded /*event*/) {
 }
 
 void Policy::handle(const policy::Heats& heats) {
-  if (!is_watching() || heats.gpus.empty()) return;
+  // During its owner's pause, the GPU's heat is somebody else's.
+  if ((!is_watching() && !owners_pause_is_over()) || heats.gpus.empty()) return;
   const bool all_valid = sensors_.read(heats, orders_.now());
+  const GpuHeat& hottest = *std::ranges::max_element(heats.gpus, {}, &GpuHeat::rank);
+  heat_text_ = all_valid
+                   ? fmt::format("{}, and must be below {:g} °C", hottest.text, hottest.resume_c)
+                   : "a GPU's temperature cannot be read";
+  if (cause_ == Cause::owner) {
+    if (all_valid && hottest.heat != Heat::critical) end_owners_pause(&hottest);
+    return;
+  }
+  if (options_.attached && is_starting() && all_valid) {
+    go_on();
+    launch_when_due();
+  }
   if (all_valid && cause_ == Cause::blindness && is_held()) {
     cause_.reset();
     stop(Cause::heat);
   }
-  const GpuHeat& hottest = *std::ranges::max_element(heats.gpus, {}, &GpuHeat::rank);
   if (hottest.heat == Heat::critical) {
     on_critical(hottest);
   } else if (is_starting() && !all_valid) {
@@ -120,7 +132,7 @@ void Policy::on_critical(const GpuHeat& hottest) {
 }
 
 void Policy::on_blind() {
-  sensors_.announce_loss(orders_, is_starting());
+  sensors_.announce_loss(orders_, is_starting(), options_.attached);
   stop(Cause::blindness);
 }
 
@@ -153,7 +165,9 @@ void Policy::follow_job() {
     hang_.note_helper(false);
     if (stopper_.take_exit_after_save()) {
       schedule_.note_exit_after_save(job_.age());
-      relaunches_.note_exit_after_save();
+      relaunches_.excuse_next();
+    } else if (cause_ == Cause::owner && !failure_) {
+      relaunches_.excuse_next();
     }
     job_.note_gone();
     after_job_stopped();
@@ -199,7 +213,7 @@ void Policy::after_job_stopped() {
 void Policy::go_on() {
   if (std::exchange(cause_, std::nullopt) == Cause::switch_to_cpu) {
     relaunches_.move_to_cpu();
-    moving_to_cpu_ = true;
+    launch_is_for_heat_ = false;
   }
   stopper_.let_go();
   may_launch_ = true;
@@ -215,7 +229,8 @@ void Policy::launch_when_due() {
   }
   const bool is_first = relaunches_.none_yet();
   const policy::Launch launch = relaunches_.next();
-  pauses_.note_launch(!std::exchange(moving_to_cpu_, false) && !is_first && !launch.after_failure);
+  pauses_.note_launch(std::exchange(launch_is_for_heat_, true) && !is_first &&
+                      !launch.after_failure);
   schedule_.note_launch(orders_.now());
   unsaved_.note_launch();
   hang_.start_anew();

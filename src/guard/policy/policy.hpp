@@ -32,9 +32,11 @@ class Policy {
   std::optional<Outcome> outcome() const { return done_ ? outcome_ : std::nullopt; }
 
   /// Whether it would act on EndsAt.
-  bool heeds_the_end() const {
-    return options_.expects_checkpoints() || stopper_.is_known_to_save();
-  }
+  bool heeds_the_end() const { return stopper_.is_known_to_save(); }
+  Standing standing() const;
+  /// The one that was last retried.
+  const Outcome& last_failure() const { return last_failure_; }
+  bool was_stopped_by_owner() const { return stopped_by_owner_; }
   bool holds_job() const { return !job_.is(State::running); }
 
   Duration unsaved_work() const { return unsaved_.total(); }
@@ -48,6 +50,13 @@ class Policy {
  private:
   using Cause = policy::Cause;
   using State = policy::JobControl::State;
+
+  struct OpenErrand {
+    Errand errand;
+    int saves_before = 0;
+    bool work_was_safe = false;
+    bool has_begun = false;
+  };
 
   void handle(const policy::Heats& heats);
   void handle(policy::Unguarded event);
@@ -72,6 +81,8 @@ class Policy {
   void handle(policy::PeersRestart restart);
   void handle(policy::PeersReady /*event*/) { peers_.note_ready(); }
   void handle(const policy::PeerEnded& peer) { peers_.note_ended(peer.outcome); }
+  void handle(const Errand& errand);
+  void handle(const policy::NeedsReset& card) { relaunches_.note_broken_card(card.text); }
   void handle(const auto& news_of_the_job) { stopper_.on(news_of_the_job); }
 
   void on_critical(const GpuHeat& hottest);
@@ -86,13 +97,24 @@ class Policy {
   void fail(const Outcome& failure);
   void judge_failure();
   void follow_peers();
+  void pause_for_owner(std::optional<Duration> length);
+  void end_owners_pause(const GpuHeat* hottest);
+  bool owners_pause_is_over() const;
+  void follow_errands();
+  void answer_errands();
+  std::optional<ErrandAnswer> answer_to(const OpenErrand& open) const;
+  std::optional<ErrandAnswer> answer_to_pause(const OpenErrand& open) const;
+  std::optional<ErrandAnswer> answer_to_resume() const;
+  std::optional<ErrandAnswer> answer_to_save(const OpenErrand& open) const;
+  std::optional<ErrandAnswer> answer_to_stop(const OpenErrand& open) const;
   void launch_when_due();
 
   void stop(Cause cause);
   void after_job_stopped();
   void go_on();
 
-  bool is_watching() const { return guarding_ && !outcome_ && cause_ < Cause::switch_to_cpu; }
+  bool is_watching() const { return guarding_ && !outcome_ && cause_ < Cause::owner; }
+  bool stands_still() const { return job_.is(State::absent) || stopper_.holds_job(); }
   bool is_starting() const { return relaunches_.none_yet() && !cause_; }
   bool is_held() const;
   policy::Deadline save_at() const;
@@ -117,13 +139,20 @@ class Policy {
   policy::Peers peers_{orders_};
 
   std::optional<Cause> cause_;
-  std::optional<Outcome> outcome_;      // Once the job will not be launched again.
-  std::optional<Outcome> failure_;      // While it is open whether it will.
+  std::optional<Outcome> outcome_;  // Once the job will not be launched again.
+  std::optional<Outcome> failure_;  // While it is open whether it will.
+  Outcome last_failure_;
   policy::Deadline failure_stands_at_;  // Until then, a peer's stop may explain it.
   policy::Deadline may_be_cancelled_until_;
   bool training_is_over_ = false;
   bool may_launch_ = false;  // Not before the first reading.
-  bool moving_to_cpu_ = false;
+  bool launch_is_for_heat_ = true;
+  std::string heat_text_;  // What keeps the job from going on, or from being resumed.
+  std::vector<OpenErrand> errands_;
+  int saves_ = 0;
+  std::optional<Duration> pause_length_;  // The owner's, until the job stands still.
+  policy::Deadline pause_ends_at_;
+  bool stopped_by_owner_ = false;
   bool guarding_ = true;
   bool gone_ = false;  // The keeper has said so, and it is yet to be acted on.
   bool done_ = false;

@@ -46,6 +46,7 @@ void Policy::judge_failure() {
   const Outcome failure = std::exchange(failure_, std::nullopt).value_or(Outcome{});
   if (outcome_) return;
   if (relaunches_.retries_after(failure.exit_code, orders_)) {
+    last_failure_ = failure;
     peers_.have_restart(true);
     after_job_stopped();
   } else {

@@ -57,6 +57,7 @@ void Policy::handle(keeper::Saved saved) {
     schedule_.note_save_time(*took);
     hang_.excuse_save(*took);
   }
+  ++saves_;
   handle(policy::Checkpointed{});
   // Before the job is let go, since whatever it did after that would be lost.
   if (!outcome_ && orders_.has_passed(schedule_.warning_at())) {

@@ -13,8 +13,8 @@ class Relaunches {
   bool none_yet() const { return launches_ == 0; }
 
   bool are_used_up() const {
-    return options_.max_restarts &&
-           launches_ - retries_ - unwanted_exits_ > *options_.max_restarts && !again_as_typed_;
+    return options_.max_restarts && launches_ - retries_ - excused_ > *options_.max_restarts &&
+           !again_as_typed_;
   }
 
   void note_refused_arguments() { refused_arguments_ = true; }
@@ -29,7 +29,9 @@ class Relaunches {
 
   bool repeats_as_typed() const { return again_as_typed_; }
 
-  void note_exit_after_save() { ++unwanted_exits_; }
+  /// The next launch is not one of the restarts that --max-restarts counts.
+  void excuse_next() { ++excused_; }
+  void note_broken_card(const std::string& text) { broken_card_ = text; }
   void note_checkpoint() { failed_since_checkpoint_ = false; }
   bool has_retries_left() const { return retries_ < options_.retries; }
   int retries() const { return retries_; }
@@ -37,6 +39,10 @@ class Relaunches {
   /// For a job that has failed and is gone. True if it gets another launch.
   bool retries_after(int exit_code, Orders& orders) {
     if (!has_retries_left()) return false;
+    if (broken_card_) {
+      orders.warn("the job is not retried on a card that needs a reset: {}", *broken_card_);
+      return false;
+    }
     if (std::exchange(failed_since_checkpoint_, true)) {
       orders.warn("the job has failed twice with no new checkpoint in between; giving up");
       return false;
@@ -64,7 +70,8 @@ class Relaunches {
   const GuardOptions& options_;
   int launches_ = 0;
   int retries_ = 0;
-  int unwanted_exits_ = 0;
+  int excused_ = 0;
+  std::optional<std::string> broken_card_;
   bool failed_since_checkpoint_ = false;
   Deadline retry_at_;
   bool on_cpu_ = false;

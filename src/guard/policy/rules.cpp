@@ -4,15 +4,17 @@ namespace jobwarden::policy {
 
 Way way_for(Cause cause, OnHot on_hot, bool relaunch_is_dear) {
   if (cause == Cause::cancel) return Way::signal;
-  if (cause > Cause::blindness) return Way::kill;
+  if (cause > Cause::owner) return Way::kill;
   if (on_hot == OnHot::freeze) return Way::freeze;
+  if (cause == Cause::owner)
+    return on_hot == OnHot::restart ? Way::kill_if_saved : Way::kill_on_proof;
   if (on_hot == OnHot::restart) return cause == Cause::heat ? Way::restart : Way::kill;
   if (cause == Cause::blindness) return Way::kill_if_saved;
   return relaunch_is_dear ? Way::save_and_freeze : Way::kill_on_proof;
 }
 
 bool may_ask(Way way, const Verdict& verdict) {
-  return !verdict.must_not_ask && (verdict.obstacle.empty() || way == Way::kill_if_saved);
+  return !verdict.must_not_ask && (verdict.obstacle.empty() || way >= Way::kill_if_saved);
 }
 
 bool is_pause(const ExitAfterRequest& exit, Way way, const Verdict& verdict,

@@ -8,8 +8,8 @@
 /// The decisions that need no memory.
 namespace jobwarden::policy {
 
-/// Why the job must not go on. A later one overrides an earlier. The first two can pass.
-enum class Cause : std::uint8_t { heat, blindness, switch_to_cpu, abort, cancel };
+/// Why the job must not go on. A later one overrides an earlier. The first three can pass.
+enum class Cause : std::uint8_t { heat, blindness, owner, switch_to_cpu, abort, cancel };
 
 /// How it is stopped.
 enum class Way : std::uint8_t {

@@ -35,9 +35,11 @@ class SensorWatch {
     return oldest + timeout_;
   }
 
-  void announce_loss(Orders& orders, bool before_launch) const {
+  void announce_loss(Orders& orders, bool before_launch, bool attached) const {
     orders.give(Record{GuardEventKind::telemetry_lost, std::nullopt});
-    if (before_launch) {
+    if (before_launch && attached) {
+      orders.warn("cannot read the GPU temperature ({}); the job is left as it is", problem_);
+    } else if (before_launch) {
       orders.warn(
           "cannot read the GPU temperature ({}); the job was not started (--no-guard runs it "
           "anyway)",

@@ -37,8 +37,14 @@ void Stopper::cancel(Cancel cancel) {
   const bool repeated = std::exchange(way_, Way::signal) == Way::signal;
   if (repeated && may_wait && saver_.is_waiting()) return;
   cancel_ = cancel;
-  const bool known_to_save = is_known_to_save() || options_.expects_checkpoints();
+  const bool known_to_save = is_known_to_save();
   const bool maybe_saving = request_.is(Request::sent) && !exit_code_;
+  if (cancel.asks_anyway && !repeated && job_.is_live() && !known_to_save && !maybe_saving &&
+      !exit_code_) {
+    request_.withdraw();
+    inspect(Step::checking);
+    return;
+  }
   if (repeated || !may_wait || !job_.is_live() || !(known_to_save || maybe_saving)) {
     pass_signal_on(options_.checkpoint_grace);
     return;
@@ -62,6 +68,27 @@ void Stopper::save_and_go_on() {
   save(Way::go_on);
 }
 
+void Stopper::save_if_safe() {
+  if (helper_present_ || request_.job_goes_on() || options_.expects_checkpoints()) {
+    save_and_go_on();
+  } else if (request_.is(Request::sent)) {
+    save(Way::go_on);
+  } else {
+    // A request that it has answered stays open, as the job may yet exit because of that.
+    if (!request_.has_reached_job()) request_.withdraw();
+    inspect(Step::checking);
+  }
+}
+
+void Stopper::stop_anew(Way way) {
+  if (way == Way::kill_on_proof && work_is_saved_ && holds_job()) {
+    way_ = way;
+    inspect(Step::judging);
+  } else {
+    stop(way);
+  }
+}
+
 void Stopper::judge_for_peer() {
   if (!job_.is_live() || step_ == Step::judging || way_ > Way::kill_on_proof ||
       options_.on_hot == OnHot::freeze)
@@ -83,7 +110,7 @@ void Stopper::hold(const std::string& why) {
     let_go();
     return;
   }
-  if (!why.empty()) orders_.say("{}; freezing the job instead", why);
+  if (!why.empty()) orders_.say("{}; freezing the job instead", obstacle_ = why);
   rest();
   job_.freeze();
   request_.shelve();
@@ -119,12 +146,14 @@ void Stopper::save(Way way) {
   step_ = Step::idle;
   verdict_due_.reset();
   work_is_saved_ = false;
+  obstacle_.clear();
   // One that was open for a stop may still end in the job's exit.
   request_.set_casual(way == Way::go_on && !request_.is(Request::sent));
   saver_.begin(way);
 }
 
 void Stopper::without_save(const Saver::Miss& miss) {
+  obstacle_ = miss.why;
   if (request_.is_casual() || !way_) {
     // It may still be starting.
     const bool is_news = miss.was_asked || job_.age() > 1min;
@@ -197,11 +226,20 @@ void Stopper::inspect(Step step) {
 void Stopper::on(const Verdict& verdict) {
   if (verdict.number != inspections_) return;
   if (step_ == Step::checking) {
-    const Way way = way_.value_or(Way::freeze);
-    may_ask(way, verdict) ? save(way) : hold(verdict.obstacle);
+    ask_if_allowed(verdict);
   } else if (step_ == Step::judging) {
     exit_code_ ? judge_exit(*exit_code_, verdict) : judge_save(verdict);
   }
+}
+
+void Stopper::ask_if_allowed(const Verdict& verdict) {
+  const Way way = way_.value_or(Way::go_on);
+  if (may_ask(way, verdict)) {
+    save(way);
+    return;
+  }
+  obstacle_ = verdict.obstacle;
+  way == Way::signal ? pass_signal_on(options_.checkpoint_grace) : hold(verdict.obstacle);
 }
 
 void Stopper::judge_save(const Verdict& verdict) {

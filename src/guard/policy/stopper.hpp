@@ -26,13 +26,20 @@ class Stopper {
   void terminate();
   /// Has a job that is free_to_save() save, and leaves it running or frozen as it was.
   void save_and_go_on();
+  /// Likewise, unless the job might exit for it and could not be launched again.
+  void save_if_safe();
+  /// As stop(), but a job that is frozen with its work saved is killed after all, if `way` allows.
+  void stop_anew(Way way);
   /// Kills the job if its ranks, which have saved for another guard, can be relaunched.
   void judge_for_peer();
 
-  bool is_free_to_save() const {
-    return job_.is_live() && step_ == Step::idle && !saver_.is_waiting() && way_ < Way::restart;
+  bool is_free_to_save() const { return job_.is_live() && is_at_rest() && way_ < Way::restart; }
+  bool is_known_to_save() const {
+    return helper_present_ || request_.signal_works() || options_.expects_checkpoints();
   }
-  bool is_known_to_save() const { return helper_present_ || request_.signal_works(); }
+  bool is_at_rest() const { return step_ == Step::idle && !saver_.is_waiting(); }
+  /// Why it last did not save, or was frozen instead of killed. May be empty.
+  const std::string& obstacle() const { return obstacle_; }
   bool awaits_answer() const { return request_.is(Request::sent) && job_.is_live(); }
   /// For how long it has been waiting for a save, if it is.
   std::optional<Duration> waited() const {
@@ -79,6 +86,7 @@ class Stopper {
   bool is_unrelated_exit(int code) const;
   void save(Way way);
   void without_save(const Saver::Miss& miss);
+  void ask_if_allowed(const Verdict& verdict);
   void judge_save(const Verdict& verdict);
   void judge_exit(int code, const Verdict& verdict);
   void hold(const std::string& why);
@@ -102,6 +110,7 @@ class Stopper {
   bool job_exited_ = false;
   bool exited_after_save_ = false;
   std::string last_miss_;
+  std::string obstacle_;
   std::optional<int> own_exit_;
   int unacknowledged_kills_ = 0;
 };

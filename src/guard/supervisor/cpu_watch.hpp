@@ -10,7 +10,7 @@ namespace jobwarden {
 /// Tells a job that works on a CPU from one that only waits.
 class CpuWatch {
  public:
-  CpuWatch(pid_t keeper, Duration hang_timeout) : processes_(keeper), timeout_(hang_timeout) {}
+  CpuWatch(pid_t keeper, Duration hang_timeout) : processes_({keeper}), timeout_(hang_timeout) {}
 
   /// On the monotonic clock.
   Duration due() const { return due_; }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/core/text.hpp"
 #include "base/os/background.hpp"
@@ -15,9 +16,13 @@
 #include "guard/supervisor/foreground.hpp"
 #include "guard/supervisor/guard_words.hpp"
 #include "guard/supervisor/inspector.hpp"
+#include "guard/supervisor/last_readings.hpp"
 #include "guard/supervisor/peer_link.hpp"
 #include "guard/supervisor/power_link.hpp"
 #include "guard/supervisor/probe_setup.hpp"
+#include "guard/supervisor/progress_watch.hpp"
+#include "guard/supervisor/run_log.hpp"
+#include "guard/supervisor/status_board.hpp"
 #include "node/probe/probe_link.hpp"
 #include "node/process/keeper_link.hpp"
 #include "node/process/process_tree.hpp"
@@ -28,12 +33,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Duration kOldestUsefulReading = 2s;
-constexpr Duration kLastSamplePatience = 2s;
 constexpr int kOnlyForPeers = -1;  // The number of a survey that no inspection waits for.
-
-bool is_cancellation(int signal) {
-  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
-}
 
 /// Feeds the policy from the keeper, the probe and the signals, and does what it decides.
 class Supervisor {
@@ -46,7 +46,8 @@ class Supervisor {
         foreground_(supervision.use_terminal, launcher_.input()),
         keeper_(supervision.helper_program,
                 {::getpid(), launcher_.sentinel(), options_.checkpoint_signal,
-                 options_.checkpoint_grace, launcher_.registry_address()}),
+                 options_.checkpoint_grace, launcher_.registry_address(), supervision.attached,
+                 progress_.path()}),
         probe_(supervision.helper_program, make_probe_setup(), probe_patience(options_)),
         policy_(options_),
         causes_(supervision.sysroot),
@@ -66,43 +67,73 @@ class Supervisor {
       while (const auto event = keeper_.receive()) {
         std::visit([this](const auto& kind) { on(kind); }, *event);
       }
-      while (const auto event = probe_.receive()) {
-        std::visit([this](const auto& kind) { on(kind); }, *event);
-      }
+      while (const auto event = probe_.receive()) hear(*event);
       if (const auto verdict = inspector_.take_verdict()) on_verdict(*verdict);
       for (const auto& event : peers_.receive()) decide(event);
+      take_errands();
       look_around();
       if (!start_ && !options_.enabled && clock_.now() >= kOldestUsefulReading) run_unguarded("");
       decide(policy::Tick{});
+      show_status();
     }
-    if (!policy_.outcome()) {
-      kill_marked_processes(launcher_.marker());
-      say({"the keeper process was killed, so the job was killed too", true});
-    }
+    finish();
+    return std::move(run_);
+  }
+
+ private:
+  void finish() {
+    if (!policy_.outcome()) give_up_without_keeper();
     foreground_.take_back();
     const ClockAnchor start = start_.value_or(ClockAnchor::now());
     run_.outcome = policy_.outcome().value_or(Outcome{JobState::interrupted, 128 + SIGKILL});
     if (auto& saved = run_.fate.last_checkpoint) saved->work_after = policy_.unsaved_work();
     if (run_.made_progress && launcher_.has_begun_anew()) {
       run_.made_progress = false;
-      say(
-          {"the job got no resume arguments and read no checkpoint in --checkpoint-dir, so it "
-           "seems to have started from zero",
-           true});
+      log_.warn_once(
+          "the job got no resume arguments and read no checkpoint in --checkpoint-dir, so it seems "
+          "to have started from zero");
     }
-    run_.fate.cause = causes_.cause_of(run_.outcome);
+    look_at_progress();
+    run_.fate.progress = progress_.tally().total();
+    look_for_last_faults();
+    run_.fate.cause = cause_of(run_.outcome);
     if (power_) run_.guard.cappings = power_->cappings(true);
     power_.reset();
+    show_status();
     if (supervision_.sample_until && run_.outcome.exit_code == 0)
-      sample_until(supervision_.sample_until());
-    run_.span = {start.wall, start.date(finish_sampling())};
-    return std::move(run_);
+      last_readings_.sample_until(supervision_.sample_until(), signals_);
+    const Duration now = monotonic_now();
+    const auto last =
+        start_ && supervision_.start_sampling ? last_readings_.finish_sampling() : now;
+    if (!last) log_.warn_once("the probe did not deliver its last samples");
+    run_.span = {start.wall, start.date(last.value_or(now))};
   }
 
- private:
+  void give_up_without_keeper() {
+    if (!supervision_.attached) {
+      kill_marked_processes(launcher_.marker());
+      log_.warn_once("the keeper process was killed, so the job was killed too");
+      return;
+    }
+    for (const ProcessId process : std::views::reverse(stopped_)) send_signal(process, SIGCONT);
+    log_.warn_once("the keeper process was killed, so the job goes on unguarded");
+  }
+
+  std::optional<JobCause> cause_of(const Outcome& outcome) {
+    if (policy_.was_stopped_by_owner() && outcome.state == JobState::cancelled)
+      return JobCause{CauseKind::signal, "its owner stopped it"};
+    return log_.cause_of(causes_.cause_of(outcome), outcome.state,
+                         start_ ? date_now() : wall_now());
+  }
+
+  void look_for_last_faults() {
+    if (has_real_gpu_ && start_) last_readings_.await_faults();
+  }
+
   probe::Setup make_probe_setup() const {
     probe::Setup setup = probe_setup(options_, supervision_.environment, supervision_.sysroot);
-    setup.keeper = keeper_.pid();
+    setup.root =
+        supervision_.attached ? JobRoot{supervision_.attached->pid, true} : JobRoot{keeper_.pid()};
     setup.overflow = supervision_.spool_overflow;
     setup.samples = supervision_.start_sampling != nullptr;
     setup.role = supervision_.role;
@@ -115,25 +146,67 @@ class Supervisor {
   void look_around() {
     causes_.look();
     if (cpu_ && cpu_->has_worked()) decide(policy::Worked{});
-    if (supervision_.scheduled_end && policy_.heeds_the_end()) {
+    const bool is_watched = board_.is_watched(clock_.now());
+    if (supervision_.scheduled_end && (policy_.heeds_the_end() || is_watched)) {
+      scheduled_end_ = supervision_.scheduled_end(policy_.heeds_the_end());
       // Each time, because our clock stands still while we are stopped.
-      if (const auto end = supervision_.scheduled_end())
-        decide(policy::EndsAt{clock_.now() + (*end - wall_now())});
+      if (scheduled_end_) decide(policy::EndsAt{clock_.now() + (*scheduled_end_ - wall_now())});
     }
+    look_at_progress();
+    if (progress_.is_total_due(clock_.now())) run_.fate.progress = progress_.tally().total();
+    if (board_.tick(clock_.now()) && is_watched) probe_.send(probe::ReadLoads{});
     if (!power_) return;
-    for (const std::string& warning : power_->receive()) warn_once(warning);
+    for (const std::string& warning : power_->receive()) log_.warn_once(warning);
+  }
+
+  void look_at_progress() {
+    if (const auto figures = progress_.look(policy_.holds_job())) probe_.send(*figures);
+    for (const std::string& problem : progress_.tally().take_problems()) log_.warn_once(problem);
+  }
+
+  void take_errands() {
+    if (!supervision_.errands) return;
+    for (const Errand& errand : supervision_.errands->take_all()) {
+      board_.note(errand, clock_.now());
+      if (errand.kind == ErrandKind::show) {
+        probe_.send(probe::ReadLoads{});
+        continue;
+      }
+      decide(errand);
+      if (errand.kind == ErrandKind::resume && run_.guard.active) probe_.send(probe::ReadNow{});
+    }
+  }
+
+  void show_status() {
+    if (!supervision_.show || !start_) return;
+    RunStatus status{.standing = policy_.standing()};
+    if (!board_.is_due(status.standing.doing, policy_.retries(), clock_.now())) return;
+    status.job.span = {start_->wall, date_now()};
+    status.job.fate = run_.fate;
+    if (!policy_.outcome()) status.job.fate.cause = last_failure_;
+    status.job.fate.progress = progress_.tally().total();
+    status.step = progress_.tally().steps().latest();
+    if (!status.step) status.step = status.job.fate.progress.steps.highest;
+    status.steps_per_s = progress_.step_rate();
+    status.loss = progress_.tally().loss();
+    if (scheduled_end_) status.ends_at = date_now() + (*scheduled_end_ - wall_now());
+    if (options_.time_limit) {
+      const Time limit = date_now() + (*options_.time_limit - clock_.now());
+      status.ends_at = std::min(limit, status.ends_at.value_or(limit));
+    }
+    board_.fill(status);
+    supervision_.show(std::move(status));
   }
 
   void on_verdict(const policy::Verdict& verdict) {
     const bool needs_peers = has_peers_ && inspector_.is_for_restart();
     if (needs_peers && peers_.owes_an_answer() && !verdict.obstacle.empty())
-      say({"this task cannot restart with the others: " + verdict.obstacle});
+      log_.say({"this task cannot restart with the others: " + verdict.obstacle});
     if (const auto settled = needs_peers ? peers_.put_to_vote(verdict) : verdict) decide(*settled);
   }
 
   void note_checkpoint(Time time, std::optional<std::string> path) {
-    run_.fate.last_checkpoint = {time, std::move(path)};
-    run_.made_progress = run_.made_progress || !starts_over_;
+    log_.note_checkpoint(time, std::move(path));
     decide(policy::Checkpointed{date_now() - time});
   }
 
@@ -144,11 +217,12 @@ class Supervisor {
     if (const auto due = policy_.deadline()) limit = std::min(limit, *due - clock_.now());
     if (const auto due = probe_.deadline()) limit = std::min(limit, *due - monotonic_now());
     if (cpu_) limit = std::min(limit, cpu_->due() - monotonic_now());
-    limit = std::max(limit, Duration::zero());
+    limit = std::max(std::min(limit, board_.deadline() - clock_.now()), Duration::zero());
     const bool stood_still = clock_.sleep(limit, [&] {
       wait_readable(
           {signals_.descriptor(), keeper_.descriptor(), probe_.descriptor(),
-           inspector_.descriptor(), peers_.descriptor(), power_ ? power_->descriptor() : -1},
+           inspector_.descriptor(), peers_.descriptor(), power_ ? power_->descriptor() : -1,
+           supervision_.errands ? supervision_.errands->descriptor() : -1},
           limit);
     });
     if (stood_still) probe_.restart_patience();
@@ -158,23 +232,8 @@ class Supervisor {
     for (const auto& action : policy_.on(event, clock_.now())) {
       std::visit([this](const auto& kind) { act(kind); }, action);
     }
-    run_.guard.total_pause_events = policy_.pause_events();
-    run_.guard.total_paused = policy_.paused();
-    if (run_.guard.active) {
-      run_.guard.total_saving = policy_.saving();
-      run_.guard.total_restarting = policy_.restarting();
-    }
-    run_.guard.unacknowledged_kills = policy_.unacknowledged_kills();
-    run_.fate.retries = policy_.retries();
-    if (supervision_.progress && (run_.guard != told_ || run_.fate != told_fate_))
-      supervision_.progress(told_ = run_.guard, told_fate_ = run_.fate);
-  }
-
-  void say(const policy::Say& remark) {
-    if (remark.warning) {
-      if (std::ranges::count(run_.warnings, remark.text) == 0) run_.warnings.push_back(remark.text);
-    }
-    supervision_.say(remark);
+    if (policy_.retries() > run_.fate.retries) last_failure_ = cause_of(policy_.last_failure());
+    log_.update(policy_);
   }
 
   /// The job's time starts once it is known what there is to guard and to sample.
@@ -194,39 +253,14 @@ class Supervisor {
     decide(policy::Unguarded{});
   }
 
-  void sample_until(const std::future<void>& enough) {
-    probe_.send(probe::StopTemperatures{});
-    while (!ready_within(enough, 20ms)) {
-      while (const auto signal = signals_.next()) {
-        if (is_cancellation(*signal)) return;
-      }
-      while (const auto event = probe_.receive()) {
-        if (const auto* problem = std::get_if<probe::Problem>(&*event)) on(*problem);
-      }
-    }
-  }
-
-  /// Returns the monotonic time of the last sample.
-  Duration finish_sampling() {
-    const Duration now = monotonic_now();
-    if (!start_ || !supervision_.start_sampling) return now;
-    probe_.send(probe::FinishSampling{});
-    while (probe_.descriptor() >= 0 && monotonic_now() < now + kLastSamplePatience) {
-      wait_readable({probe_.descriptor()}, now + kLastSamplePatience - monotonic_now());
-      while (const auto event = probe_.receive()) {
-        if (const auto* finished = std::get_if<probe::SamplingFinished>(&*event))
-          return finished->last_round;
-        if (const auto* problem = std::get_if<probe::Problem>(&*event)) on(*problem);
-      }
-    }
-    say({"the probe did not deliver its last samples", true});
-    return now;
-  }
-
   // The probe's events.
 
+  void hear(const probe::Event& event) {
+    std::visit([this](const auto& kind) { on(kind); }, event);
+  }
+
   void on(const probe::Inventory& /*inventory*/) {
-    has_gpu_ = true;
+    has_gpu_ = has_real_gpu_ = true;
     if (!options_.enabled) run_unguarded("");
   }
 
@@ -242,7 +276,7 @@ class Supervisor {
       begin(reason);
       decide(policy::Heats{{{.text = reason}}});
     } else {
-      say({"no GPU found: the job is not guarded"});
+      log_.say({"no GPU found: the job is not guarded"});
       run_unguarded(reason);
     }
   }
@@ -251,23 +285,30 @@ class Supervisor {
     // Readings that queued up while we were stopped must not launch anything.
     if (monotonic_now() - temperatures.read_at > kOldestUsefulReading) return;
     std::vector<Gpu> gpus;
+    std::vector<int> indices;
     policy::Heats heats;
     for (const auto& reading : temperatures.gpus) {
       gpus.push_back(reading.gpu);
+      indices.push_back(reading.gpu.index);
+      board_.note_temperature(reading.gpu.index, reading.core_c,
+                              limits_for(options_.thresholds, reading.gpu).pause_c);
       heats.gpus.push_back(judge(reading, options_.thresholds));
       if (!start_ && options_.thresholds.memory_pause_c && reading.core_c && !reading.memory_c) {
-        warn_once(fmt::format("GPU {} reports no memory temperature, so only its core is watched",
-                              reading.gpu.index));
+        log_.warn_once(
+            fmt::format("GPU {} reports no memory temperature, so only its core is watched",
+                        reading.gpu.index));
       }
     }
+    board_.keep_only(indices);
     if (std::string guarded = listed_indices(gpus); guarded != guarded_) {
       guarded_ = std::move(guarded);
-      say({describe_guard(gpus, options_)});
+      log_.say({describe_guard(gpus, options_)});
       const Limits limits = lowest_limits(gpus, options_);
       run_.guard.pause_c = limits.pause_c;
       run_.guard.resume_c = limits.resume_c;
       run_.guard.critical_c = limits.critical_c;
-      for (const auto& warning : threshold_warnings(options_.thresholds, gpus)) warn_once(warning);
+      for (const auto& warning : threshold_warnings(options_.thresholds, gpus))
+        log_.warn_once(warning);
     }
     has_gpu_ = run_.guard.active = true;
     run_.guard.simulated = options_.simulation.has_value();
@@ -279,19 +320,25 @@ class Supervisor {
     decide(heats);
   }
 
-  void on(probe::GpuUse use) {
+  void on(const probe::GpuLoads& loads) {
     constexpr double kBusyPercent = 10;
-    decide(policy::Worked{});
-    if (use.percent >= kBusyPercent && !is_at_work_ && !std::exchange(gpu_was_busy_, true))
+    board_.note(loads);
+    double busiest = 0;
+    for (const auto& load : loads.gpus) busiest = std::max(busiest, load.use_percent.value_or(0));
+    if (busiest > 0) decide(policy::Worked{});
+    if (busiest >= kBusyPercent && !is_at_work_ && !std::exchange(gpu_was_busy_, true))
       decide(policy::SignOfLife{});
   }
 
-  void on(probe::SamplingFinished /*event*/) {}
-  void on(const probe::Problem& problem) { warn_once(problem.text); }
-
-  void warn_once(const std::string& text) {
-    if (std::ranges::count(run_.warnings, text) == 0) say({text, true});
+  void on(const probe::Faults& faults) {
+    for (const CardFault& found : faults.found) {
+      const std::string text = log_.record(found, date_now());
+      if (found.fault.needs_reset()) decide(policy::NeedsReset{text});
+    }
   }
+
+  void on(probe::SamplingFinished /*event*/) {}
+  void on(const probe::Problem& problem) { log_.warn_once(problem.text); }
 
   // The keeper's events.
 
@@ -303,7 +350,9 @@ class Supervisor {
 
   void on(keeper::Launched launched) { foreground_.note_launched(launched.pid); }
   void on(keeper::Typed typed) { decide(policy::Cancel{typed.signal, true}); }
-  void on(const keeper::Problem& problem) { say({problem.text, true}); }
+  void on(const keeper::Problem& problem) { log_.say({problem.text, true}); }
+
+  void on(keeper::Stopping stopping) { stopped_.push_back(stopping.process); }
 
   void on(keeper::HandlerSeen seen) {
     launcher_.note(seen);
@@ -328,10 +377,7 @@ class Supervisor {
     has_peers_ = peers_.join(news);
     launcher_.note_peers(has_peers_);
     if (has_peers_) decide(policy::PeersKnown{});
-    starts_over_ = news.starts_over;
-    if (!news.checkpoint.empty() &&
-        std::exchange(helpers_checkpoint_, news.checkpoint) != news.checkpoint)
-      note_checkpoint(date_now(), news.checkpoint);
+    if (const auto checkpoint = log_.note(news)) note_checkpoint(date_now(), checkpoint);
     if (news.working && !std::exchange(is_at_work_, true)) decide(policy::SignOfLife{});
     decide(policy::HelperPresent{news.registered});
   }
@@ -350,6 +396,7 @@ class Supervisor {
   void on(keeper::Exited exited) {
     launcher_.note_exit(exited.code);
     if (!exited.killed) causes_.note_exit(exited.code);
+    if (!exited.killed && exited.code != 0 && options_.retries > 0) look_for_last_faults();
     if (launcher_.is_refusal(exited.code)) decide(policy::ArgumentsRefused{});
     // The terminal signals the foreground job alone, so this is how we learn of it.
     if (const int signal = exited.code - 128;
@@ -380,7 +427,9 @@ class Supervisor {
   // Signals.
 
   void on_signal(int signal) {
-    if (signal == SIGTSTP) {
+    if (signal == SIGTSTP && supervision_.attached) {
+      log_.say({"Ctrl-Z would leave the job unguarded or frozen; Ctrl-C lets go of it"});
+    } else if (signal == SIGTSTP) {
       suspend(false);
     } else if (is_cancellation(signal)) {
       decide(policy::Cancel{signal});
@@ -401,16 +450,23 @@ class Supervisor {
   // The policy's actions.
 
   void act(policy::Launch launch) {
+    if (supervision_.attached) {
+      keeper_.send(LaunchPlan{});
+      return;
+    }
     const Device& device = options_.device;
     std::string name = has_gpu_ || device.kind == Device::Kind::cuda ? "cuda" : "cpu";
     if (device.index) name += fmt::format(":{}", *device.index);
     std::vector<policy::Say> remarks;
     LaunchPlan plan;
     clock_.sleep(0s, [&] { plan = launcher_.plan(launch, name, remarks); });
-    for (const auto& remark : remarks) say(remark);
+    for (const auto& remark : remarks) log_.say(remark);
     foreground_.prepare(plan);
     is_at_work_ = gpu_was_busy_ = false;
     causes_.note_launch();
+    log_.note_launch();
+    last_failure_.reset();
+    plan.environment["JOBWARDEN_PROGRESS"] = progress_.note_launch();
     // Or a closed terminal would end it before we can ask it to save.
     plan.outlive_hangup = launcher_.has_answered_the_signal();
     keeper_.send(plan);
@@ -439,6 +495,7 @@ class Supervisor {
     keeper_.send(command);
     keeper_.send(keeper::Survey{kOnlyForPeers});
     foreground_.note_frozen();
+    stopped_.clear();
   }
 
   void act(keeper::Thaw command) {
@@ -452,27 +509,20 @@ class Supervisor {
   }
 
   void act(policy::StopPolling /*action*/) { probe_.send(probe::StopTemperatures{}); }
-  void act(const policy::Say& remark) { say(remark); }
+  void act(const policy::Say& remark) { log_.say(remark); }
 
   void act(const policy::Record& record) {
-    run_.guard.active = true;
-    const ClockAnchor& start = begin("the GPU does not answer");
-    GuardEvent event{start.date(monotonic_now()), record.kind};
-    const auto& reading = record.reading;
-    if (reading) event.gpu = std::to_string(reading->gpu);
-    if (reading && reading->temp_c) {
-      event.temp_c = reading->temp_c;
-      event.sensor = sensor_name(reading->sensor);
-      event.threshold_c = reading->threshold_c;
-    }
-    run_.guard.events.push_back(std::move(event));
+    log_.record(record, begin("the GPU does not answer").date(monotonic_now()));
   }
+
+  void act(const ErrandAnswer& answer) { board_.note(answer, clock_.now()); }
 
   const Supervision& supervision_;
   const GuardOptions& options_;
   const SignalInbox& signals_;
   Launcher launcher_;
   Inspector inspector_{launcher_};
+  ProgressWatch progress_{launcher_.registry_address()};
   Foreground foreground_;
   KeeperLink keeper_;
   ProbeLink probe_;
@@ -485,14 +535,17 @@ class Supervisor {
   std::optional<ClockAnchor> start_;
   std::string guarded_;
   bool has_gpu_ = false;
+  bool has_real_gpu_ = false;
   bool is_at_work_ = false;  // As this launch's helper says.
   bool gpu_was_busy_ = false;
   bool has_peers_ = false;
-  bool starts_over_ = false;
-  std::string helpers_checkpoint_;
-  SupervisedRun run_;
-  GuardHistory told_;
-  Fate told_fate_;
+  std::optional<Time> scheduled_end_;
+  std::optional<JobCause> last_failure_;  // Until its retry.
+  std::vector<ProcessId> stopped_;        // By an attached job's last freeze.
+  StatusBoard board_;
+  RunLog log_{supervision_};
+  SupervisedRun& run_ = log_.run();
+  LastReadings last_readings_{probe_, [this](const probe::Event& event) { hear(event); }};
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/os/environment.hpp"
+#include "base/os/mailbox.hpp"
 #include "base/os/signal_inbox.hpp"
 #include "guard/policy/policy.hpp"
 #include "guard/relaunch/command_line.hpp"
@@ -19,6 +20,7 @@ struct Supervision {
   std::string helper_program = "/proc/self/exe";  ///< The jobwarden program.
   std::string sysroot = "/";
   bool use_terminal = true;
+  std::optional<ProcessId> attached;  ///< The job's first process, if it is running already.
 
   /// Called as the job's time starts, to say how to sample it. Without it nothing is sampled.
   std::function<probe::StartSampling(const ClockAnchor& start)> start_sampling;
@@ -30,9 +32,9 @@ struct Supervision {
   /// If set, is called when the job has ended well. Sampling goes on until its future is ready.
   std::function<std::future<void>()> sample_until;
 
-  /// When the scheduler will end the job. Called often, once the job can make use of it. Must not
-  /// block.
-  std::function<std::optional<Time>()> scheduled_end;
+  /// When the scheduler will end the job. Called often, once the job can make use of it, which is
+  /// the argument, or somebody watches. Must not block.
+  std::function<std::optional<Time>(bool)> scheduled_end;
   std::optional<Path> peer_folder;  ///< Shared with the guards of the step's other tasks.
   /// If set, gives a line to the agent's capper, or none.
   std::function<Descriptor()> reach_capper;
@@ -42,6 +44,11 @@ struct Supervision {
 
   /// If set, is told the guard's history and the job's fate as they change. Must not block.
   std::function<void(const GuardHistory&, const Fate&)> progress;
+  /// If set, what the job's owner asks for arrives here.
+  std::shared_ptr<Mailbox<Errand>> errands;
+  /// If set, is told the status when that has news. Of the job it has only the times and the fate.
+  /// Must not block.
+  std::function<void(RunStatus)> show;
 };
 
 struct SupervisedRun {

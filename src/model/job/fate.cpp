@@ -1,12 +1,14 @@
 #include "model/job/fate.hpp"
 
+#include <tuple>
+
 namespace jobwarden {
 
 JobCause plain_cause(CauseKind kind) {
   constexpr auto kWords = name_values<CauseKind>(
       "it reached its time limit", "the scheduler pre-empted it", "one of its nodes failed",
       "it ran out of memory", "it ran out of GPU memory", "it raised an exception",
-      "a signal ended it", "it hung", "its terminal was closed");
+      "a signal ended it", "it hung", "its terminal was closed", "a GPU had a fault");
   return {kind, std::string(kWords(kind))};
 }
 
@@ -19,6 +21,11 @@ void Fate::fill_in(const Fate& other) {
     last_checkpoint = other.last_checkpoint;
   retries = std::max(retries, other.retries);
   if (!requeues) requeues = other.requeues;
+  // The ranks of a training all count the same steps.
+  const auto reach = [](const Progress& of) {
+    return std::tuple(of.steps.highest, of.tokens.highest, of.loss.has_value());
+  };
+  if (reach(other.progress) > reach(progress)) progress = other.progress;
 }
 
 Fate Fate::without_secrets() const {

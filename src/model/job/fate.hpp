@@ -6,6 +6,7 @@
 
 #include "base/core/names.hpp"
 #include "base/core/time.hpp"
+#include "model/job/progress.hpp"
 
 namespace jobwarden {
 
@@ -18,11 +19,12 @@ enum class CauseKind : std::uint8_t {
   exception,
   signal,
   hang,
-  hangup
+  hangup,
+  gpu_fault
 };
-inline constexpr auto cause_name =
-    name_values<CauseKind>("time_limit", "preempted", "node_failure", "out_of_memory",
-                           "gpu_out_of_memory", "exception", "signal", "hang", "hangup");
+inline constexpr auto cause_name = name_values<CauseKind>(
+    "time_limit", "preempted", "node_failure", "out_of_memory", "gpu_out_of_memory", "exception",
+    "signal", "hang", "hangup", "gpu_fault");
 
 /// Why a job stopped before it was done.
 struct JobCause {
@@ -51,6 +53,7 @@ struct Fate {
   std::optional<LastCheckpoint> last_checkpoint;
   int retries = 0;
   std::optional<int> requeues;  ///< How often the scheduler had started the job before.
+  Progress progress;
 
   /// Takes from another witness what this one does not know.
   void fill_in(const Fate& other);

@@ -6,12 +6,23 @@
 
 #include "base/core/names.hpp"
 #include "base/core/time.hpp"
+#include "model/job/gpu_fault.hpp"
 
 namespace jobwarden {
 
-enum class GuardEventKind : std::uint8_t { pause, resume, critical, switch_to_cpu, telemetry_lost };
+enum class GuardEventKind : std::uint8_t {
+  pause,
+  resume,
+  critical,
+  switch_to_cpu,
+  telemetry_lost,
+  user_pause,
+  user_resume,
+  gpu_fault
+};
 inline constexpr auto event_name =
-    name_values<GuardEventKind>("pause", "resume", "critical", "switch_to_cpu", "telemetry_lost");
+    name_values<GuardEventKind>("pause", "resume", "critical", "switch_to_cpu", "telemetry_lost",
+                                "user_pause", "user_resume", "gpu_fault");
 
 struct GuardEvent {
   Time time;
@@ -21,6 +32,7 @@ struct GuardEvent {
   std::optional<std::string> gpu;     ///< The card that `temp_c` is of, as its series is called.
   std::optional<std::string> sensor;  ///< Which of its sensors.
   std::optional<double> threshold_c;  ///< What `temp_c` was held against.
+  std::optional<GpuFault> fault;
 
   bool operator==(const GuardEvent&) const = default;
 };
@@ -37,9 +49,9 @@ struct PowerCapping {
   bool operator==(const PowerCapping&) const = default;
 };
 
-/// What the thermal guard did to a job.
+/// What the guard did to a job, and what it saw happen to its GPUs.
 struct GuardHistory {
-  bool active = false;
+  bool active = false;  ///< It watched temperatures.
   bool simulated = false;
   int total_pause_events = 0;
   Duration total_paused{};  ///< Frozen or ended, and waiting to go on.
@@ -52,6 +64,8 @@ struct GuardHistory {
   std::optional<Duration> total_saving;      ///< From each decision to pause until the job stood.
   std::optional<Duration> total_restarting;  ///< From each relaunch until the job was at work.
   std::vector<PowerCapping> cappings;
+
+  bool says_anything() const { return active || !events.empty(); }
 
   /// What the pauses cost, as far as it is known.
   Duration total_lost() const {

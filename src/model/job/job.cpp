@@ -2,7 +2,23 @@
 
 #include <cctype>
 
+#include "base/core/text.hpp"
+
 namespace jobwarden {
+
+Result<void> check_tags(const Tags& tags) {
+  constexpr std::size_t kMostTags = 32;
+  constexpr std::size_t kLongestTag = 200;
+  if (tags.size() > kMostTags) return because("a job may have {} tags", kMostTags);
+  for (const auto& [key, value] : tags) {
+    const std::string tag = fmt::format("{}={}", key, value);
+    if (tag.size() > kLongestTag)
+      return because("a tag may have {} bytes, and {} has more", kLongestTag, excerpt(tag));
+    if (key.empty() || key.find_first_of(" =") != std::string::npos || printable(tag) != tag)
+      return because("expected KEY=VALUE with one word as the key, found {}", excerpt(tag));
+  }
+  return {};
+}
 
 std::string file_stem(const Job& job) {
   constexpr std::size_t kLongestId = 100;

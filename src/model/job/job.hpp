@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,11 @@ constexpr bool is_ended_by_guard(JobState state) {
   return state == JobState::thermal_abort || state == JobState::telemetry_lost;
 }
 
+using Tags = std::map<std::string, std::string>;
+
+/// Refuses keys that are not plain words, values that are not printable, and too much of either.
+Result<void> check_tags(const Tags& tags);
+
 struct Job {
   std::string id;
   std::string cluster = "local";
@@ -39,11 +45,12 @@ struct Job {
   Span span;
   JobState state = JobState::unknown;
   std::optional<int> exit_code;
-  std::optional<std::string> name;     ///< The scheduler's.
+  std::optional<std::string> name;     ///< The user's, or else the scheduler's.
   std::optional<std::string> command;  ///< Only on request: arguments can hold secrets.
   std::optional<std::string> run;      ///< Tells one `run` from the others with the same id.
   std::optional<std::string> part_of;  ///< The scheduler's job, if `id` is that of a step.
   Fate fate;
+  Tags tags;
 
   /// Nothing for samples that have no times, or only one.
   std::optional<Duration> duration() const {

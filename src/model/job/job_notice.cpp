@@ -17,14 +17,17 @@ struct GuardedRun {
 
 using GuardedRuns = std::map<std::pair<std::string, std::optional<Time>>, GuardedRun>;
 
-/// When any run was held back, if it were not for events of these kinds.
+/// When any run was held back for its GPUs, if it were not for events of these kinds.
 std::vector<Span> pauses_without(const GuardedRuns& runs,
                                  std::initializer_list<GuardEventKind> kinds) {
   std::vector<Span> pauses;
   for (const auto& [key, run] : runs) {
     GuardHistory rest;
     for (const auto& [order, event] : run.events) {
-      if (std::ranges::count(kinds, event.kind) == 0) rest.events.push_back(event);
+      if (std::ranges::count(kinds, event.kind) > 0) continue;
+      // What the owner asked for was not lost to heat.
+      if (rest.events.emplace_back(event).kind == GuardEventKind::user_pause)
+        rest.events.back().kind = GuardEventKind::resume;
     }
     std::ranges::copy(pauses_of(rest, {Time(), run.last_heard}), std::back_inserter(pauses));
   }
@@ -72,6 +75,7 @@ Result<void> check_notice(const JobNotice& notice) {
         notice.user.value_or(""), notice.project.value_or("")}) {
     if (text.size() > kLongest) return because("an id or name has over {} bytes", kLongest);
   }
+  if (auto fit = check_tags(notice.tags); !fit) return fit;
   if (!is_plausible(notice.start.value_or(Time())) || !is_plausible(notice.end.value_or(Time())) ||
       !std::ranges::all_of(notice.guard.events, is_plausible, &GuardEvent::time)) {
     return because("a time is not between 1970 and 2200");
@@ -84,7 +88,7 @@ Result<void> check_notice(const JobNotice& notice) {
 GuardHistory join_guards(std::span<const JobNotice> runs) {
   GuardedRuns by_run;
   for (const JobNotice& notice : runs) {
-    if (!notice.guard.active) continue;
+    if (!notice.guard.says_anything()) continue;
     GuardedRun& run = by_run[{notice.node, notice.start}];
     const auto progress = [](const GuardHistory& guard) {
       Duration capped{};
@@ -106,6 +110,7 @@ GuardHistory join_guards(std::span<const JobNotice> runs) {
   history.cappings.clear();
   std::int64_t kills = 0;
   for (const auto& [key, run] : by_run) {
+    history.active = history.active || run.totals.active;
     history.simulated = history.simulated || run.totals.simulated;
     kills += run.totals.unacknowledged_kills;
     const auto node = by_run.size() > 1 ? std::optional(key.first) : std::nullopt;

@@ -42,6 +42,7 @@ struct JobNotice {
 
   GuardHistory guard;  ///< A run's totals so far, and some of its events.
   Fate fate;
+  Tags tags;
 
   bool operator==(const JobNotice&) const = default;
 };

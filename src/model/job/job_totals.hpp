@@ -20,6 +20,7 @@ struct JobRow {
   int pause_events = 0;
   std::vector<std::string> findings;           ///< Their rules.
   std::vector<std::optional<double>> figures;  ///< The metrics that were asked for.
+  std::optional<std::string> held_as;          ///< "cooling", for a running job that is.
 };
 
 enum class UsageKey : std::uint8_t { user, project, month };

@@ -41,6 +41,7 @@ Job completed_by(Job known, const Job& other) {
     known.exit_code = other.exit_code;
   }
   known.fate.fill_in(other.fate);
+  known.tags.insert(other.tags.begin(), other.tags.end());
   if (known.state == JobState::completed) known.fate.cause.reset();
   return known;
 }
@@ -48,9 +49,9 @@ Job completed_by(Job known, const Job& other) {
 JobReport combine(const JobReport& first, const JobReport& second) {
   JobReport report = first.metrics.empty() && !second.metrics.empty() ? second : first;
   report.job = completed_by(first.job, second.job);
-  const JobReport& guarded = first.guard.active ? first : second;
+  const JobReport& guarded = first.guard.says_anything() ? first : second;
   // Findings that were made without the guard's history may take its pauses for idleness.
-  if (guarded.guard.active && !report.guard.active &&
+  if (guarded.guard.says_anything() && !report.guard.says_anything() &&
       (!guarded.guard.events.empty() || report.rules_checked == 0)) {
     report.findings = guarded.findings;
     report.rules_checked = guarded.rules_checked;

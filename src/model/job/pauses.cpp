@@ -1,13 +1,23 @@
 #include "model/job/pauses.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace jobwarden {
 namespace {
 
 bool ends_a_pause(const GuardEvent& event) {
-  return event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu;
+  return event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu ||
+         event.kind == GuardEventKind::user_resume;
+}
+
+/// Null if the job is not held.
+const GuardEvent* last_hold(const GuardHistory& guard) {
+  for (const GuardEvent& event : std::views::reverse(guard.events)) {
+    if (!event.fault) return ends_a_pause(event) ? nullptr : &event;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -28,6 +38,7 @@ std::vector<Span> pauses_of(const GuardHistory& guard, Span job) {
   std::vector<Span> pauses;
   std::set<decltype(GuardEvent::node)> held;
   for (const GuardEvent& event : events) {
+    if (event.fault) continue;
     const Time time = std::max(job.start, std::min(event.time, job.end));
     if (ends_a_pause(event)) {
       if (held.erase(event.node) > 0 && held.empty()) pauses.back().end = time;
@@ -40,8 +51,23 @@ std::vector<Span> pauses_of(const GuardHistory& guard, Span job) {
 }
 
 Duration open_pause(const GuardHistory& guard, Time now) {
-  if (guard.events.empty() || ends_a_pause(guard.events.back())) return {};
-  return now - guard.events.back().time;
+  const GuardEvent* hold = last_hold(guard);
+  if (hold == nullptr || hold->kind == GuardEventKind::user_pause) return {};
+  return now - hold->time;
+}
+
+std::optional<Doing> held_as(const Job& job, const GuardHistory& guard) {
+  const GuardEvent* hold = last_hold(guard);
+  if (job.state != JobState::running || hold == nullptr) return std::nullopt;
+  if (hold->kind == GuardEventKind::user_pause) return Doing::paused;
+  return hold->kind == GuardEventKind::pause ? Doing::cooling : Doing::waiting;
+}
+
+Duration time_paused_by_user(GuardHistory guard, Span job) {
+  std::erase_if(guard.events, [](const GuardEvent& event) {
+    return event.kind != GuardEventKind::user_pause && event.kind != GuardEventKind::user_resume;
+  });
+  return time_near(pauses_of(guard, job), {}, job);
 }
 
 std::optional<Duration> unsaved_work(const Job& job, const GuardHistory& guard) {

@@ -5,6 +5,7 @@
 
 #include "model/job/guard_history.hpp"
 #include "model/job/job.hpp"
+#include "model/job/run_status.hpp"
 
 namespace jobwarden {
 
@@ -14,8 +15,13 @@ std::vector<Span> join_spans(std::vector<Span> spans);
 /// When the guard held the job back on any of its nodes, in order and without overlaps.
 std::vector<Span> pauses_of(const GuardHistory& guard, Span job);
 
-/// How long a pause has lasted by `now`, if the last event left the job held.
+/// How long a pause has lasted by `now`, if the last event left the job held for its GPUs.
 Duration open_pause(const GuardHistory& guard, Time now);
+
+/// Why a running job stands still, if it does.
+std::optional<Doing> held_as(const Job& job, const GuardHistory& guard);
+
+Duration time_paused_by_user(GuardHistory guard, Span job);
 
 /// The pauses with the `restart` after each, and all that follows a move to the CPU: the
 /// guard, not the job, left the hardware idle then.

@@ -48,20 +48,31 @@ std::string guard_lines(const GuardHistory& guard, std::size_t events_written) {
   std::string lines;
   for (const GuardEvent& event : std::span(guard.events).subspan(events_written)) {
     lines +=
-        fmt::format("event {} {} {} {} {} {}\n", event.time.time_since_epoch().count(),
+        fmt::format("event {} {} {} {} {} {} {}\n", event.time.time_since_epoch().count(),
                     event_name(event.kind), journal_word(event.temp_c), journal_word(event.gpu),
-                    journal_word(event.sensor), journal_word(event.threshold_c));
+                    journal_word(event.sensor), journal_word(event.threshold_c),
+                    event.fault ? std::to_string(event.fault->code) : "-");
   }
   for (const PowerCapping& capping : guard.cappings) {
     lines += fmt::format("cap {} {} {} {} {}\n", capping.gpu, capping.time.count(), capping.usual_w,
                          capping.lowest_w, capping.mean_w);
   }
+  if (!guard.active) return lines;
   return lines + fmt::format("guard {:d} {} {} {} {} {} {} {} {}\n", guard.simulated,
                              guard.total_pause_events, guard.total_paused.count(),
                              guard.unacknowledged_kills, journal_word(guard.pause_c),
                              journal_word(guard.resume_c), journal_word(guard.critical_c),
                              journal_word(guard.total_saving),
                              journal_word(guard.total_restarting));
+}
+
+std::string progress_line(const Progress& progress) {
+  std::string line = "progress";
+  for (const Count& count : {progress.steps, progress.tokens}) {
+    line += fmt::format(" {} {} {}", journal_word(count.highest), journal_word(count.done),
+                        journal_word(count.per_second));
+  }
+  return fmt::format("{} {}\n", line, journal_word(progress.loss));
 }
 
 std::string fate_lines(const Fate& fate) {
@@ -88,7 +99,11 @@ std::string ending_lines(const RunEnding& ending, const std::vector<std::string>
 std::string new_lines(const RunJournal::State& state, const RunJournal::State& written) {
   std::string lines;
   if (state.guard != written.guard) lines = guard_lines(state.guard, written.guard.events.size());
-  if (state.fate != written.fate) lines += fate_lines(state.fate);
+  Fate fate = state.fate;
+  if (const Progress progress = std::exchange(fate.progress, written.fate.progress);
+      progress != written.fate.progress)
+    lines += progress_line(progress);
+  if (fate != written.fate) lines += fate_lines(fate);
   if (state.ending && !written.ending) lines += ending_lines(*state.ending, state.warnings);
   return lines;
 }
@@ -137,9 +152,16 @@ std::optional<Time> journal_time(std::string_view word) {
   return kPlausibleTimes.contains(time) ? std::optional(time) : std::nullopt;
 }
 
+using Words = std::vector<std::string_view>;
+
+/// Lines have gained words at their ends.
+std::optional<std::string> journal_text(const Words& word, std::size_t place) {
+  if (place >= word.size() || word[place] == "-") return std::nullopt;
+  return std::string(word[place]);
+}
+
 /// These lines have a word, a value, and then free text.
-void read_fate_line(std::string_view line, Fate& fate) {
-  const auto word = words(line);
+void read_fate_line(std::string_view line, const Words& word, Fate& fate) {
   if (word.size() < 2) return;
   const std::string rest =
       word.size() > 2 ? printable(line.substr(word[2].data() - line.data())) : "";
@@ -157,8 +179,33 @@ void read_fate_line(std::string_view line, Fate& fate) {
   }
 }
 
-void read_cap_line(std::string_view line, std::vector<PowerCapping>& cappings) {
-  const auto word = words(line);
+void read_progress_line(const Words& word, Progress& progress) {
+  if (word.size() < 8 || word[0] != "progress") return;
+  const auto at = [&](std::size_t place) {
+    const auto number = parse_number<double>(word[place]);
+    return number && std::isfinite(*number) ? number : std::nullopt;
+  };
+  progress = {{at(1), at(2), at(3)}, {at(4), at(5), at(6)}, at(7)};
+}
+
+void read_event_line(const Words& word, std::vector<GuardEvent>& events) {
+  if (word.size() < 4 || word[0] != "event") return;
+  const auto time = journal_time(word[1]);
+  const auto kind = event_name.parse(word[2]);
+  if (!time || !kind) return;
+  const auto text = [&](std::size_t place) { return journal_text(word, place); };
+  GuardEvent event{*time,
+                   *kind,
+                   journal_number(word[3]),
+                   {},
+                   text(4),
+                   text(5),
+                   journal_number(text(6).value_or(""))};
+  if (const auto code = parse_number<int>(text(7).value_or(""))) event.fault = GpuFault{*code};
+  events.push_back(std::move(event));
+}
+
+void read_cap_line(const Words& word, std::vector<PowerCapping>& cappings) {
   if (word.size() < 6 || word[0] != "cap") return;
   const auto watts = [&](std::size_t place) { return journal_number(word[place]).value_or(0); };
   std::erase_if(cappings, [&](const PowerCapping& earlier) { return earlier.gpu == word[1]; });
@@ -168,14 +215,9 @@ void read_cap_line(std::string_view line, std::vector<PowerCapping>& cappings) {
 }
 
 /// Skips what it does not know. Returns the host, if the line names it.
-std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
-  const auto word = words(line);
-  // Lines have gained words at their ends.
-  const auto at = [&](std::size_t place) { return place < word.size() ? word[place] : "-"; };
+std::string read_journal_line(std::string_view line, const Words& word, UnfinishedRun& run) {
+  const auto at = [&](std::size_t place) { return journal_text(word, place).value_or(""); };
   const auto number = [&](std::size_t place) { return journal_number(at(place)); };
-  const auto text = [&](std::size_t place) {
-    return at(place) == "-" ? std::nullopt : std::optional<std::string>(at(place));
-  };
   GuardHistory& guard = run.guard;
   if (word.size() >= 7 && word[0] == "run") {
     run.options.bucket = journal_duration(word[2]);
@@ -183,7 +225,7 @@ std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
     run.options.base_power_w = number(3).value_or(0);
     run.options.peaks = {number(4), number(5)};
     run.options.cluster_stores_it = word[6] == "1";
-    run.options.step_id = text(7);
+    run.options.step_id = journal_text(word, 7);
     run.options.base_power_is_stated = at(8) == "1";
     return std::string(word[1]);
   }
@@ -191,11 +233,6 @@ std::string read_journal_line(std::string_view line, UnfinishedRun& run) {
     run.options.server = line.substr(kServerWord.size());
   } else if (line.starts_with(kWarningWord)) {
     run.warnings.push_back(printable(line.substr(kWarningWord.size())));
-  } else if (word.size() >= 4 && word[0] == "event") {
-    const auto time = journal_time(word[1]);
-    const auto kind = event_name.parse(word[2]);
-    if (time && kind)
-      guard.events.push_back({*time, *kind, number(3), {}, text(4), text(5), number(6)});
   } else if (word.size() >= 4 && word[0] == "end") {
     const auto time = journal_time(word[1]);
     const auto state = state_name.parse(word[2]);
@@ -227,9 +264,12 @@ std::optional<UnfinishedRun> read_journal(const Path& path) {
   }
   std::string host;
   for (const auto line : ended_lines(text)) {
-    host += read_journal_line(line, run);
-    read_fate_line(line, run.fate);
-    read_cap_line(line, run.guard.cappings);
+    const Words word = words(line);
+    host += read_journal_line(line, word, run);
+    read_event_line(word, run.guard.events);
+    read_fate_line(line, word, run.fate);
+    read_progress_line(word, run.fate.progress);
+    read_cap_line(word, run.guard.cappings);
   }
   const int refusal = ::flock(file.get(), LOCK_SH | LOCK_NB) == 0 ? 0 : errno;
   // By name and after the lock: a run that has just ended has removed it.
@@ -296,6 +336,8 @@ Path journal_of(Path spool) { return spool.replace_extension(kJournalExtension);
 void remove_journal(const Path& spool) {
   ::unlink(journal_of(spool).c_str());
   ::unlink(figures_of(spool).c_str());
+  std::error_code ignored;
+  std::filesystem::remove_all(Path(spool).replace_extension(kLiveExtension), ignored);
 }
 
 }  // namespace jobwarden

@@ -22,6 +22,7 @@ void fields(auto& codec, Is<RunHeader> auto& header) {
   codec(job.id, job.cluster, job.user, job.project, job.nodes, header.boot_id, job.span.start,
         header.monotonic_start, job.name, job.command);
   if (codec.version >= 2) codec(job.run);
+  if (codec.has_more()) codec(job.tags);
 }
 void fields(auto& codec, Is<Round> auto& round) {
   codec(round.boot_id, round.wall, round.monotonic, round.step, round.last, round.counters,
@@ -36,10 +37,16 @@ void fields(auto& codec, Is<JobNotice> auto& job) {
         job.exit_code, job.node, job.node_cpus, job.node_gpus, job.guard);
   if (codec.version >= 2) codec(job.gpus_by_position, job.sluid, job.gpu_count);
   if (codec.has_more()) codec(job.fate);
+  if (codec.has_more()) codec(job.tags);
 }
 void fields(auto& codec, Is<Fate> auto& fate) {
   codec(fate.last_checkpoint, fate.retries, fate.requeues, fate.cause);
+  if (codec.has_more()) codec(fate.progress.steps, fate.progress.tokens, fate.progress.loss);
 }
+void fields(auto& codec, Is<Count> auto& count) {
+  codec(count.highest, count.done, count.per_second);
+}
+void fields(auto& codec, Is<GpuFault> auto& fault) { codec(fault.code); }
 void fields(auto& codec, Is<LastCheckpoint> auto& saved) {
   codec(saved.time, saved.path, saved.work_after);
 }
@@ -56,6 +63,7 @@ void fields(auto& codec, Is<GuardHistory> auto& guard) {
 void fields(auto& codec, Is<GuardEvent> auto& event) {
   codec(event.time, event.kind, event.temp_c, event.node);
   if (codec.version >= 2) codec(event.gpu, event.sensor, event.threshold_c);
+  if (codec.has_more()) codec(event.fault);
 }
 void fields(auto& codec, Is<TaskResources> auto& task) { codec(task.cpus, task.gpus); }
 void fields(auto& codec, Is<NodeRound> auto& taken) {
@@ -77,6 +85,20 @@ void fields(auto& codec, Is<RunFigures> auto& figures) {
   codec(report.efficiency.cpu_percent, report.efficiency.gpu_percent, report.findings,
         report.rules_checked, figures.plots);
   if (codec.has_more()) codec(report.job.fate);
+}
+void fields(auto& codec, Is<RunStatus> auto& status) {
+  auto& job = status.job;
+  codec(job.id, job.cluster, job.project, job.run, job.name, job.user, job.nodes, job.tags,
+        job.span.start, job.span.end, job.fate);
+  codec(status.standing.doing, status.standing.why, status.standing.is_frozen, status.gpus,
+        status.step, status.steps_per_s, status.loss, status.ends_at, status.answers);
+}
+void fields(auto& codec, Is<GpuStatus> auto& gpu) {
+  codec(gpu.id, gpu.pause_c, gpu.power_limit_w, gpu.memory_total_bytes, gpu.temperature_c,
+        gpu.use_percent, gpu.power_w, gpu.memory_bytes);
+}
+void fields(auto& codec, Is<ErrandAnswer> auto& answer) {
+  codec(answer.name, answer.result, answer.text);
 }
 void fields(auto& codec, Is<MetricSummary> auto& metric) {
   auto& of = metric.statistics;
@@ -100,15 +122,19 @@ void fields(auto& codec, Pair& pair) {
 
 /// These follow their size, so that they can gain fields and kinds within a version.
 template <class Record>
-concept Framed =
-    Is<Record, GuardHistory> || Is<Record, GuardEvent> || Is<Record, Fate> || Is<Record, JobCause>;
+concept Framed = Is<Record, GuardHistory> || Is<Record, GuardEvent> || Is<Record, Fate> ||
+                 Is<Record, JobCause> || Is<Record, GpuStatus>;
 
 constexpr Witness last_of(Witness /*any*/) { return Witness::scheduler_log; }
 constexpr Scope last_of(Scope /*any*/) { return Scope::part; }
 constexpr Severity last_of(Severity /*any*/) { return Severity::critical; }
 constexpr JobState last_of(JobState /*any*/) { return JobState::unknown; }
-constexpr CauseKind last_of(CauseKind /*any*/) { return CauseKind::hangup; }
-constexpr GuardEventKind last_of(GuardEventKind /*any*/) { return GuardEventKind::telemetry_lost; }
+constexpr CauseKind last_of(CauseKind /*any*/) { return CauseKind::gpu_fault; }
+constexpr Doing last_of(Doing /*any*/) { return Doing::ending; }
+constexpr ErrandAnswer::Result last_of(ErrandAnswer::Result /*any*/) {
+  return ErrandAnswer::Result::failed;
+}
+constexpr GuardEventKind last_of(GuardEventKind /*any*/) { return GuardEventKind::gpu_fault; }
 
 class Writer {
  public:

@@ -13,6 +13,7 @@
 #include "model/job/job.hpp"
 #include "model/job/job_notice.hpp"
 #include "model/job/job_report.hpp"
+#include "model/job/run_status.hpp"
 #include "model/samples/round.hpp"
 
 namespace jobwarden {
@@ -89,7 +90,7 @@ struct RunFigures {
 };
 
 using SpoolRecord = std::variant<RunHeader, Round, JobGpus, NodeShare, Note, JobNotice,
-                                 TaskResources, NodeRound, SampleLoss, RunFigures>;
+                                 TaskResources, NodeRound, SampleLoss, RunFigures, RunStatus>;
 
 std::string encode(const SpoolRecord& record);
 

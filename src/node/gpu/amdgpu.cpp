@@ -132,7 +132,8 @@ GpuReading read(const Gpu& gpu) {
                                                return both / 2;
                                              }),
           .memory_used_bytes = number_in_file(device / "mem_info_vram_used"),
-          .junction_c = celsius(sensors.junction, "_input")};
+          .junction_c = celsius(sensors.junction, "_input"),
+          .memory_total_bytes = number_in_file(device / "mem_info_vram_total")};
 }
 
 }  // namespace jobwarden::amdgpu

@@ -16,6 +16,26 @@ constexpr auto kGauges = std::to_array<std::pair<const char*, Result<double> Gpu
     {"gpu_thermal_throttle", &GpuReading::throttled_percent},
 });
 
+// A job without a GPU is not told that it lacks each of these too.
+constexpr auto kDetails = std::to_array<std::pair<const char*, Result<double> GpuReading::*>>({
+    {"gpu_memory_total", &GpuReading::memory_total_bytes},
+    {"gpu_power_limit", &GpuReading::power_limit_w},
+    {"gpu_power_throttle", &GpuReading::power_throttled_percent},
+    {"gpu_sm_clock", &GpuReading::sm_clock_hz},
+    {"gpu_memory_clock", &GpuReading::memory_clock_hz},
+});
+
+constexpr auto kActivities = std::to_array<std::pair<const char*, Result<double> GpuActivity::*>>({
+    {"gpu_sm_activity", &GpuActivity::sm_percent},
+    {"gpu_tensor_activity", &GpuActivity::tensor_percent},
+    {"gpu_fp64_activity", &GpuActivity::fp64_percent},
+    {"gpu_memory_activity", &GpuActivity::memory_percent},
+    {"gpu_pcie_rcv", &GpuActivity::pcie_received},
+    {"gpu_pcie_xmit", &GpuActivity::pcie_sent},
+    {"gpu_nvlink_rcv", &GpuActivity::nvlink_received},
+    {"gpu_nvlink_xmit", &GpuActivity::nvlink_sent},
+});
+
 }  // namespace
 
 std::optional<GpuReading> reading_if_asleep(const Path& device) {
@@ -41,11 +61,18 @@ Gpu with_present_limits(Gpu gpu, const GpuReading& reading) {
 void add_gpu_reading(Round& round, const Gpu& gpu, const GpuReading& reading) {
   for (const auto& [name, field] : kGauges)
     round.add_gauge(name, std::to_string(gpu.index), reading.*field);
+  for (const auto& [name, field] : kDetails)
+    round.add_gauge(name, std::to_string(gpu.index), reading.*field);
   if (!reading.power_w) return;
   if (!gpu.first_die.empty())
     round.add_note("an MI250 measures the power of its two dies together, so each is given half");
   if (gpu.own_instances)
     round.add_note("a GPU is split by MIG, so its power and energy include its other instances");
+}
+
+void add_gpu_activity(Round& round, const Gpu& gpu, const GpuActivity& activity) {
+  for (const auto& [name, field] : kActivities)
+    round.add_gauge(name, std::to_string(gpu.index), activity.*field);
 }
 
 void add_no_gpu(Round& round, const std::string& reason) {

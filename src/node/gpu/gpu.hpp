@@ -58,6 +58,27 @@ struct GpuReading {
   Result<double> junction_c = not_reported();  ///< Beside a core sensor.
   Result<double> slowdown_c = not_reported();  ///< What the card's margin implies at this moment.
   bool asleep = false;                         ///< Powered down, and so cool without a figure.
+  Result<double> memory_total_bytes = not_reported();
+  Result<double> power_limit_w = not_reported();
+  Result<double> power_throttled_percent = not_reported();
+  Result<double> sm_clock_hz = not_reported();
+  Result<double> memory_clock_hz = not_reported();
+};
+
+/// NVML refreshes its counters ten times a second.
+inline constexpr Duration kShortestActivity = std::chrono::milliseconds(110);
+
+/// What a card's units did since they were last read. Traffic is in bytes a second.
+struct GpuActivity {
+  Result<double> sm_percent = not_reported();
+  Result<double> tensor_percent = not_reported();
+  Result<double> fp64_percent = not_reported();
+  Result<double> memory_percent = not_reported();
+  Result<double> pcie_received = not_reported();
+  Result<double> pcie_sent = not_reported();
+  Result<double> nvlink_received = not_reported();
+  Result<double> nvlink_sent = not_reported();
+  bool comes_later = false;  ///< There is no figure yet, but will be after kShortestActivity.
 };
 
 /// For a device whose sensor fails: its reading if that is because it is powered down.
@@ -70,6 +91,7 @@ void apply_margin(const Gpu& gpu, const Result<double>& margin_c, GpuReading& re
 Gpu with_present_limits(Gpu gpu, const GpuReading& reading);
 
 void add_gpu_reading(Round& round, const Gpu& gpu, const GpuReading& reading);
+void add_gpu_activity(Round& round, const Gpu& gpu, const GpuActivity& activity);
 void add_no_gpu(Round& round, const std::string& reason);
 
 /// Failed sensors have reported 0, -256 and 511.

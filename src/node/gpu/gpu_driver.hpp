@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "node/gpu/gpu.hpp"
+#include "node/gpu/gpu_health.hpp"
 
 namespace jobwarden {
 
@@ -24,6 +25,11 @@ class GpuDriver {
 
   /// A reading for each: the temperatures, and with `all_figures` also the rest.
   virtual std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures) = 0;
+
+  virtual GpuActivity read_activity(const Gpu& /*gpu*/) { return {}; }
+  virtual GpuHealth health(const Gpu& /*gpu*/) { return {}; }
+  /// Those since the last call. The first call begins to listen, and release() ends that.
+  virtual std::vector<CardFault> take_xids(const std::vector<Gpu>& /*gpus*/) { return {}; }
 
   /// The compute processes, as far as the driver shows them.
   virtual std::vector<GpuProcess> processes(const std::vector<Gpu>& /*gpus*/) { return {}; }

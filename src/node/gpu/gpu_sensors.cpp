@@ -1,5 +1,7 @@
 #include "node/gpu/gpu_sensors.hpp"
 
+#include <thread>
+
 #include "node/gpu/amdgpu.hpp"
 #include "node/gpu/jetson.hpp"
 
@@ -42,6 +44,24 @@ std::vector<GpuReading> GpuSensors::read(const std::vector<Gpu>& gpus, bool all_
 std::vector<GpuProcess> GpuSensors::processes(const std::vector<Gpu>& gpus) {
   if (gpus.empty()) return {};
   return driver(gpus.front().kind).processes(gpus);
+}
+
+std::vector<CardFault> GpuSensors::take_xids(const std::vector<Gpu>& gpus) {
+  if (gpus.empty()) return {};
+  return driver(gpus.front().kind).take_xids(gpus);
+}
+
+std::vector<GpuReading> GpuSensors::sample_once(const std::vector<Gpu>& gpus, Round& round) {
+  std::vector<GpuReading> readings = read(gpus, true);
+  bool must_wait = false;
+  for (std::size_t at = 0; at < gpus.size(); ++at) {
+    add_gpu_reading(round, gpus[at], readings[at]);
+    must_wait = read_activity(gpus[at]).comes_later || must_wait;
+  }
+  // Several of the driver's own samples, whose times it does not choose to suit ours.
+  if (must_wait) std::this_thread::sleep_for(2 * kShortestActivity);
+  for (const Gpu& gpu : gpus) add_gpu_activity(round, gpu, read_activity(gpu));
+  return readings;
 }
 
 void GpuSensors::release() {

@@ -26,6 +26,9 @@ class GpuSensors final : public GpuDriver {
   Result<std::vector<Gpu>> list() override;
   std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures) override;
   std::vector<GpuProcess> processes(const std::vector<Gpu>& gpus) override;
+  GpuActivity read_activity(const Gpu& gpu) override { return driver(gpu.kind).read_activity(gpu); }
+  GpuHealth health(const Gpu& gpu) override { return driver(gpu.kind).health(gpu); }
+  std::vector<CardFault> take_xids(const std::vector<Gpu>& gpus) override;
   std::vector<pid_t> users(const Gpu& gpu) override { return driver(gpu.kind).users(gpu); }
   Result<PowerLimit> power_limit(const Gpu& gpu) override {
     return driver(gpu.kind).power_limit(gpu);
@@ -34,6 +37,9 @@ class GpuSensors final : public GpuDriver {
     return driver(gpu.kind).set_power_limit(gpu, watts);
   }
   void release() override;
+
+  /// For a caller that has not read them before, and so has to wait a moment for their activity.
+  std::vector<GpuReading> sample_once(const std::vector<Gpu>& gpus, Round& round);
 
  private:
   GpuDriver& driver(GpuKind kind) { return *drivers_.at(kind); }

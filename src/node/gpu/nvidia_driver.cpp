@@ -52,6 +52,12 @@ auto NvidiaDriver::ask_nvml(const Work& work, Duration limit)
   return because("NVML does not answer");
 }
 
+template <class Work>
+std::invoke_result_t<Work, Nvml&> NvidiaDriver::ask_if_trusted(const Work& work) {
+  if (distrusts_nvml()) return {};
+  return ask_nvml(work, patience_.read_limit).value_or(std::invoke_result_t<Work, Nvml&>());
+}
+
 bool NvidiaDriver::distrusts_nvml() const { return monotonic_now() < patience_.distrust_until; }
 
 Result<std::vector<Gpu>> NvidiaDriver::list() {
@@ -110,13 +116,23 @@ std::vector<GpuReading> NvidiaDriver::read(const std::vector<Gpu>& gpus, bool al
 }
 
 std::vector<GpuProcess> NvidiaDriver::processes(const std::vector<Gpu>& gpus) {
-  if (distrusts_nvml()) return {};
-  const auto list_all = [gpus](Nvml& nvml) {
+  return ask_if_trusted([gpus](Nvml& nvml) {
     std::vector<GpuProcess> found;
     for (const Gpu& gpu : gpus) std::ranges::move(nvml.processes(gpu), std::back_inserter(found));
     return found;
-  };
-  return ask_nvml(list_all, patience_.read_limit).value_or(std::vector<GpuProcess>());
+  });
+}
+
+GpuActivity NvidiaDriver::read_activity(const Gpu& gpu) {
+  return ask_if_trusted([gpu](Nvml& nvml) { return nvml.read_activity(gpu); });
+}
+
+GpuHealth NvidiaDriver::health(const Gpu& gpu) {
+  return ask_if_trusted([gpu](Nvml& nvml) { return nvml.health(gpu); });
+}
+
+std::vector<CardFault> NvidiaDriver::take_xids(const std::vector<Gpu>& gpus) {
+  return ask_if_trusted([gpus](Nvml& nvml) { return nvml.take_xids(gpus); });
 }
 
 }  // namespace jobwarden

@@ -25,6 +25,9 @@ class NvidiaDriver final : public GpuDriver {
 
   Result<std::vector<Gpu>> list() override;
   std::vector<GpuReading> read(const std::vector<Gpu>& gpus, bool all_figures) override;
+  GpuActivity read_activity(const Gpu& gpu) override;
+  GpuHealth health(const Gpu& gpu) override;
+  std::vector<CardFault> take_xids(const std::vector<Gpu>& gpus) override;
   std::vector<GpuProcess> processes(const std::vector<Gpu>& gpus) override;
   Result<PowerLimit> power_limit(const Gpu& gpu) override;
   Result<void> set_power_limit(const Gpu& gpu, double watts) override;
@@ -33,6 +36,9 @@ class NvidiaDriver final : public GpuDriver {
  private:
   template <class Work>
   auto ask_nvml(const Work& work, Duration limit) -> Result<std::invoke_result_t<Work, Nvml&>>;
+  /// For what nvidia-smi cannot stand in for: a blank answer if NVML gives none.
+  template <class Work>
+  std::invoke_result_t<Work, Nvml&> ask_if_trusted(const Work& work);
   std::vector<GpuReading> read_through_nvml(const std::vector<Gpu>& gpus, bool all_figures);
   bool distrusts_nvml() const;
 

@@ -15,7 +15,23 @@ namespace {
 constexpr auto kCount = {"nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"};
 constexpr auto kHandle = {"nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"};
 
-tl::unexpected<Error> failure(Status status) {
+double value_of(const FieldValue& field) {
+  switch (field.type) {
+    case kDoubleValue:
+      return std::bit_cast<double>(field.bits);
+    case kUnsignedValue:
+    case kSignedValue:
+      return static_cast<std::int32_t>(field.bits);
+    case kUnsignedShortValue:
+      return static_cast<std::uint16_t>(field.bits);
+    default:
+      return static_cast<double>(static_cast<std::int64_t>(field.bits));
+  }
+}
+
+}  // namespace
+
+tl::unexpected<Error> Nvml::failure(Status status) {
   switch (status) {
     case kNotSupported:
     case kFunctionNotFound:
@@ -37,41 +53,6 @@ tl::unexpected<Error> failure(Status status) {
   }
 }
 
-/// By reference: `value` is filled in by the call that gives `status`, in either order.
-template <class Number>
-Result<double> figure(Status status, const Number& value) {
-  if (status != kSuccess) return failure(status);
-  return static_cast<double>(value);
-}
-
-double value_of(const FieldValue& field) {
-  switch (field.type) {
-    case kDoubleValue:
-      return std::bit_cast<double>(field.bits);
-    case kUnsignedValue:
-    case kSignedValue:
-      return static_cast<std::int32_t>(field.bits);
-    case kUnsignedShortValue:
-      return static_cast<std::uint16_t>(field.bits);
-    default:
-      return static_cast<double>(static_cast<std::int64_t>(field.bits));
-  }
-}
-
-}  // namespace
-
-template <class Function, class... Arguments>
-Status Nvml::call(std::initializer_list<const char*> symbols, Arguments... arguments) {
-  for (const char* symbol : symbols) {
-    auto* function = library_ ? library_->find<Function>(symbol) : nullptr;
-    if (function == nullptr) continue;
-    const Status status = function(arguments...);
-    if (status == kUninitialized) started_ = false;
-    return status;
-  }
-  return kFunctionNotFound;
-}
-
 Status Nvml::start() {
   if (started_) return kSuccess;
   if (!library_) {
@@ -79,14 +60,21 @@ Status Nvml::start() {
     if (!library) return kDriverNotLoaded;
     library_ = *library;
   }
+  // Handles do not outlive the library's last start.
   devices_.clear();
+  meters_.clear();
+  events_ = nullptr;
+  listened_to_.clear();
   const Status status = call<Init>({"nvmlInit_v2", "nvmlInit"});
   started_ = status == kSuccess;
   return status;
 }
 
 Status Nvml::release() {
-  return std::exchange(started_, false) ? call<Shutdown>({"nvmlShutdown"}) : kSuccess;
+  if (!std::exchange(started_, false)) return kSuccess;
+  free_meters();
+  if (events_ != nullptr) call<Free<EventSet>>({"nvmlEventSetFree"}, events_);
+  return call<Shutdown>({"nvmlShutdown"});
 }
 
 std::vector<Nvml::Instance> Nvml::instances(Device card) {
@@ -190,22 +178,24 @@ Result<double> Nvml::margin(Device device) {
                 reading.celsius);
 }
 
-Result<double> Nvml::memory_used(Device device) {
+Nvml::MemoryUse Nvml::memory_use(Device device) {
   // The older call counts the driver's reserve as used; nvidia-smi does not.
   MemoryV2 newer{.version = struct_version<MemoryV2>(2)};
   if (call<Get<MemoryV2>>({"nvmlDeviceGetMemoryInfo_v2"}, device, &newer) == kSuccess) {
-    return static_cast<double>(newer.used);
+    return {static_cast<double>(newer.used), static_cast<double>(newer.total)};
   }
   Memory older{};
-  return figure(call<Get<Memory>>({"nvmlDeviceGetMemoryInfo"}, device, &older), older.used);
+  const Status status = call<Get<Memory>>({"nvmlDeviceGetMemoryInfo"}, device, &older);
+  return {figure(status, older.used), figure(status, older.total)};
 }
 
 /// A card that is split answers only with privileges, and then for all its instances.
-Result<double> Nvml::memory_used(const Gpu& gpu, Device card) {
+Nvml::MemoryUse Nvml::memory_use(const Gpu& gpu, Device card) {
   if (!gpu.own_instances) {
-    if (auto whole = memory_used(card); whole || gpu.mig_uuids.empty()) return whole;
+    if (auto whole = memory_use(card); whole.used || gpu.mig_uuids.empty()) return whole;
   }
-  Result<double> total = because("the job has not been seen on any of the GPU's MIG instances");
+  const auto unseen = because("the job has not been seen on any of the GPU's MIG instances");
+  MemoryUse sum{unseen, unseen};
   std::set<unsigned> counted;
   for (const auto& [uuid, device] : instances(card)) {
     if (gpu.own_instances && std::ranges::count(*gpu.own_instances, uuid) == 0) continue;
@@ -215,11 +205,11 @@ Result<double> Nvml::memory_used(const Gpu& gpu, Device card) {
         !counted.insert(id).second) {
       continue;
     }
-    auto used = memory_used(device);
-    if (!used) return used;
-    total = total.value_or(0) + *used;
+    auto part = memory_use(device);
+    if (!part.used) return part;
+    sum = {sum.used.value_or(0) + *part.used, sum.total.value_or(0) + part.total.value_or(0)};
   }
-  return total;
+  return sum;
 }
 
 std::vector<pid_t> Nvml::pids(Device device) {
@@ -274,6 +264,18 @@ Result<void> Nvml::set_power_limit(const Gpu& gpu, double watts) {
   return {};
 }
 
+Result<double> Nvml::watts(const char* symbol, Device device) {
+  unsigned milliwatts = 0;
+  const Status status = call<Get<unsigned>>({symbol}, device, &milliwatts);
+  return figure(status, milliwatts / 1e3);
+}
+
+Result<double> Nvml::clock(Device device, int kind) {
+  unsigned megahertz = 0;
+  const Status status = call<GetOfKind>({"nvmlDeviceGetClockInfo"}, device, kind, &megahertz);
+  return figure(status, megahertz * 1e6);
+}
+
 GpuReading Nvml::read(const Gpu& gpu, bool all_figures) {
   const auto device = device_of(gpu);
   if (!device) return {.core_c = tl::unexpected(device.error())};
@@ -286,16 +288,19 @@ GpuReading Nvml::read(const Gpu& gpu, bool all_figures) {
   Utilization busy{};
   reading.utilization_percent =
       figure(call<Get<Utilization>>({"nvmlDeviceGetUtilizationRates"}, *device, &busy), busy.gpu);
-  unsigned milliwatts = 0;
-  reading.power_w =
-      figure(call<Get<unsigned>>({"nvmlDeviceGetPowerUsage"}, *device, &milliwatts), milliwatts)
-          .map([](double value) { return value / 1000; });
-  reading.memory_used_bytes = memory_used(gpu, *device);
+  reading.power_w = watts("nvmlDeviceGetPowerUsage", *device);
+  reading.power_limit_w = watts("nvmlDeviceGetEnforcedPowerLimit", *device);
+  reading.sm_clock_hz = clock(*device, kSmClock);
+  reading.memory_clock_hz = clock(*device, kMemoryClock);
+  const MemoryUse memory = memory_use(gpu, *device);
+  reading.memory_used_bytes = memory.used;
+  reading.memory_total_bytes = memory.total == 0.0 ? not_reported() : memory.total;
   unsigned long long reasons = 0;
   const Status status = call<Get<unsigned long long>>(
       {"nvmlDeviceGetCurrentClocksEventReasons", "nvmlDeviceGetCurrentClocksThrottleReasons"},
       *device, &reasons);
   reading.throttled_percent = figure(status, (reasons & kThermalClockReasons) != 0 ? 100 : 0);
+  reading.power_throttled_percent = figure(status, (reasons & kPowerCapClockReason) != 0 ? 100 : 0);
   return reading;
 }
 

@@ -26,6 +26,12 @@ class Nvml {
   Result<PowerLimit> power_limit(const Gpu& gpu);
   Result<void> set_power_limit(const Gpu& gpu, double watts);
 
+  // nvml_activity.cpp
+  GpuActivity read_activity(const Gpu& gpu);
+  // nvml_faults.cpp
+  GpuHealth health(const Gpu& gpu);
+  std::vector<CardFault> take_xids(const std::vector<Gpu>& gpus);
+
   /// Lets go of the cards until the next call, so that they can be reset or split anew.
   nvml::Status release();
 
@@ -35,13 +41,36 @@ class Nvml {
     nvml::Device device = nullptr;
   };
 
+  struct MemoryUse {
+    Result<double> used;
+    Result<double> total;
+  };
+  /// GPM's figures are the difference between two samples.
+  struct Meter {
+    nvml::GpmSample earlier = nullptr;
+    nvml::GpmSample later = nullptr;
+    std::optional<Duration> sampled_at;
+  };
+
+  static tl::unexpected<Error> failure(nvml::Status status);
+  /// By reference: `value` is filled in by the call that gives `status`, in either order.
+  template <class Number>
+  static Result<double> figure(nvml::Status status, const Number& value) {
+    if (status != nvml::kSuccess) return failure(status);
+    return static_cast<double>(value);
+  }
+
   nvml::Status start();
   Result<nvml::Device> device_of(const Gpu& gpu);
   Result<double> core_temperature(nvml::Device device);
   Result<double> field_value(nvml::Device device, unsigned number);
   Result<double> margin(nvml::Device device);
-  Result<double> memory_used(nvml::Device device);
-  Result<double> memory_used(const Gpu& gpu, nvml::Device card);
+  Result<double> watts(const char* symbol, nvml::Device device);
+  Result<double> clock(nvml::Device device, int kind);
+  MemoryUse memory_use(nvml::Device device);
+  MemoryUse memory_use(const Gpu& gpu, nvml::Device card);
+  Result<Meter> open_meter(const Gpu& gpu, nvml::Device device);
+  void free_meters();
   std::vector<Instance> instances(nvml::Device card);
   std::vector<pid_t> pids(nvml::Device device);
   std::string text(const char* symbol, nvml::Device device);
@@ -54,6 +83,21 @@ class Nvml {
   std::optional<SharedLibrary> library_;
   bool started_ = false;
   std::map<int, nvml::Device> devices_;
+  std::map<int, Result<Meter>> meters_;
+  nvml::EventSet events_ = nullptr;
+  std::map<nvml::Device, int> listened_to_;
 };
+
+template <class Function, class... Arguments>
+nvml::Status Nvml::call(std::initializer_list<const char*> symbols, Arguments... arguments) {
+  for (const char* symbol : symbols) {
+    auto* function = library_ ? library_->find<Function>(symbol) : nullptr;
+    if (function == nullptr) continue;
+    const nvml::Status status = function(arguments...);
+    if (status == nvml::kUninitialized) started_ = false;
+    return status;
+  }
+  return nvml::kFunctionNotFound;
+}
 
 }  // namespace jobwarden

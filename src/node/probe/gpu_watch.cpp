@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/core/overloaded.hpp"
+#include "node/probe/fault_watch.hpp"
 #include "node/probe/probe_threads.hpp"
 #include "node/process/process_tree.hpp"
 #include "node/sources/proc.hpp"
@@ -57,6 +58,7 @@ class GpuWatch {
   void run() {
     if (!find_gpus()) return;
     await_sources();
+    look_for_faults(false);
     if (setup_.poll_interval) poll_due_ = monotonic_now();
     if (setup_.use_interval) use_due_ = monotonic_now();
     while (true) {
@@ -108,7 +110,10 @@ class GpuWatch {
                           },
                           [&](probe::FinishSampling) { sample_due_ = kNever; },
                           [&](probe::ReadNow) { poll_due_ = monotonic_now(); },
-                          [&](probe::StopTemperatures) { poll_due_ = kNever; }},
+                          [&](probe::StopTemperatures) { poll_due_ = kNever; },
+                          [&](probe::ReadLoads) { use_due_ = monotonic_now(); },
+                          [&](probe::LookForFaults) { look_for_faults(true); },
+                          [](const probe::JobFigures& /*for_the_sampler*/) {}},
                command);
   }
 
@@ -120,7 +125,7 @@ class GpuWatch {
     const bool sample = now >= sample_due_;
     const bool use = now >= use_due_;
     if (!poll && !sample && !use) return;
-    if (use) use_due_ = now + setup_.use_interval.value_or(Duration::zero());
+    if (use) use_due_ = setup_.use_interval ? now + *setup_.use_interval : kNever;
     if (poll)
       poll_due_ =
           setup_.poll_interval ? next_in_step(poll_due_, *setup_.poll_interval, now) : kNever;
@@ -129,9 +134,19 @@ class GpuWatch {
     look_for_the_job();
     const std::vector<Gpu> gpus = job_gpus();
     const auto readings = sensors_.read(gpus, sample || use || setup_.polls_power);
-    tell_use(readings);
     if (poll) tell_temperatures(gpus, readings);
+    if (sample || use) tell_loads(gpus, readings);
     if (sample) state_.gpu_records.post(round_of(gpus, readings, step));
+    if (poll || sample) look_for_faults(false);
+  }
+
+  void look_for_faults(bool was_asked) {
+    const std::vector<Gpu> gpus = job_gpus();
+    faults_.look(sensors_, inventory_.all, gpus, was_asked);
+    const bool are_certain =
+        inventory_.selection.certain || gpus.size() == 1 || !inventory_.used.empty();
+    const probe::Faults faults{faults_.take(gpus, are_certain || was_asked), was_asked};
+    if (was_asked || !faults.found.empty()) state_.tell(faults);
   }
 
   void tell_temperatures(const std::vector<Gpu>& gpus, const std::vector<GpuReading>& readings) {
@@ -146,15 +161,20 @@ class GpuWatch {
     state_.tell(temperatures);
   }
 
-  void tell_use(const std::vector<GpuReading>& readings) const {
-    double busiest = 0;
-    for (const GpuReading& reading : readings)
-      busiest = std::max(busiest, reading.utilization_percent.value_or(0));
-    if (busiest > 0) state_.tell(probe::GpuUse{busiest});
+  void tell_loads(const std::vector<Gpu>& gpus, const std::vector<GpuReading>& readings) const {
+    probe::GpuLoads loads;
+    for (std::size_t at = 0; at < gpus.size(); ++at) {
+      const GpuReading& reading = readings[at];
+      loads.gpus.push_back(
+          {gpus[at].index, value_if_any(reading.core_c), value_if_any(reading.utilization_percent),
+           value_if_any(reading.power_w), value_if_any(reading.power_limit_w),
+           value_if_any(reading.memory_used_bytes), value_if_any(reading.memory_total_bytes)});
+    }
+    state_.tell(loads);
   }
 
   void look_for_the_job() {
-    if (setup_.keeper == 0) return;
+    if (setup_.root.pid == 0) return;
     // All cards, not only the visible ones: a job script can set CUDA_VISIBLE_DEVICES itself.
     std::vector<Gpu> in_doubt = inventory_.all;
     std::erase_if(in_doubt, [&](const Gpu& gpu) {
@@ -167,7 +187,7 @@ class GpuWatch {
     });
     if (processes.empty()) return;
     std::set<pid_t> ours;
-    for (const auto& process : descendants(setup_.keeper)) ours.insert(process.id.pid);
+    for (const auto& process : processes_of(setup_.root)) ours.insert(process.id.pid);
     for (const GpuProcess& process : processes) {
       if (ours.contains(process.pid)) note_sighting(process);
     }
@@ -179,7 +199,7 @@ class GpuWatch {
       state_.tell(inventory_);
     }
     if (is_settled(process.gpu)) return;
-    if (inventory_.selection.certain) {
+    if (inventory_.selection.certain && !is_named(process.gpu)) {
       unwatched_.insert(process.gpu);
       state_.tell(probe::Problem{fmt::format(
           "the job also uses GPU {}, which was not named and is not watched", process.gpu)});
@@ -192,8 +212,10 @@ class GpuWatch {
 
   /// Whether it would be no news to see the job on this card.
   bool is_settled(int index) const {
-    return inventory_.all.size() < 2 || is_used(index) || is_named(index) ||
-           unwatched_.contains(index);
+    // A job that was running already has to be seen, or its memory would pass for a stranger's.
+    const bool needs_no_sighting =
+        !setup_.root.is_part && (inventory_.all.size() < 2 || is_named(index));
+    return needs_no_sighting || is_used(index) || unwatched_.contains(index);
   }
 
   bool is_own_instance(const std::string& uuid) const {
@@ -238,10 +260,11 @@ class GpuWatch {
   }
 
   Round round_of(const std::vector<Gpu>& gpus, const std::vector<GpuReading>& readings,
-                 Duration step) const {
+                 Duration step) {
     Round round{boot_id_, wall_now(), monotonic_now(), step};
     for (std::size_t at = 0; at < gpus.size(); ++at) {
       add_gpu_reading(round, gpus[at], readings[at]);
+      add_gpu_activity(round, gpus[at], sensors_.read_activity(gpus[at]));
     }
     return round;
   }
@@ -255,6 +278,7 @@ class GpuWatch {
   std::string boot_id_ = read_boot_id();
   probe::Inventory inventory_;
   std::set<int> unwatched_;
+  FaultWatch faults_;
   std::map<int, BlipBridge> bridges_;
   Duration poll_due_ = kNever;
   Duration sample_due_ = kNever;

@@ -25,7 +25,7 @@ void run_probe(Channel supervisor) {
   // If we hang for good, nobody must be left waiting for a pipe that we inherited.
   close_other_descriptors({supervisor.descriptor(), state.setup.overflow,
                            state.gpu_commands.descriptor(), state.sampler_commands.descriptor(),
-                           state.gpu_records.descriptor()});
+                           state.gpu_records.descriptor(), state.job_figures.descriptor()});
   // A driver that crashes at every poll must not fill the job's folder with core files.
   const rlimit no_core{0, 0};
   ::setrlimit(RLIMIT_CORE, &no_core);
@@ -35,6 +35,10 @@ void run_probe(Channel supervisor) {
   start_detached([&] { sample_node(state); });
   while (const auto message = supervisor.await()) {
     const auto command = from_wire<probe::Command>(*message);
+    if (const auto* figures = std::get_if<probe::JobFigures>(&command)) {
+      state.job_figures.post(*figures);
+      continue;
+    }
     const auto* start = std::get_if<probe::StartSampling>(&command);
     if (start != nullptr) state.step = start->step;
     if (start != nullptr || std::holds_alternative<probe::FinishSampling>(command)) {

@@ -67,7 +67,9 @@ std::optional<probe::Event> ProbeLink::receive() {
   if (const auto* inventory = std::get_if<probe::Inventory>(&event)) setup_.inventory = *inventory;
   if (std::holds_alternative<probe::NoGpu>(event)) setup_.look_for_gpus = false;
   if (std::holds_alternative<probe::Temperatures>(event)) reading_owed_ = false;
-  if (!std::holds_alternative<probe::GpuUse>(event)) restart_patience();
+  if (!std::holds_alternative<probe::GpuLoads>(event) &&
+      !std::holds_alternative<probe::Faults>(event))
+    restart_patience();
   return event;
 }
 

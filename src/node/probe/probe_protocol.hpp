@@ -10,6 +10,7 @@
 #include "model/samples/counter_events.hpp"
 #include "node/gpu/gpu_selection.hpp"
 #include "node/gpu/gpu_sensors.hpp"
+#include "node/process/process_tree.hpp"
 
 /// What the supervisor and the probe say to each other.
 namespace jobwarden::probe {
@@ -27,7 +28,7 @@ struct Inventory {
 enum class Role : std::uint8_t { alone, lead, peer };
 
 struct Setup {
-  pid_t keeper = 0;
+  JobRoot root;
   bool samples = false;
   Role role = Role::alone;
   bool release_counters = false;
@@ -40,9 +41,9 @@ struct Setup {
   std::optional<Duration> poll_interval;  ///< Without one, temperatures come only on ReadNow.
   int overflow = -1;                      ///< See SpoolWriter.
   bool polls_power = false;               ///< Temperatures come with power and use.
-  std::optional<Duration> use_interval;   ///< GpuUse comes at least this often.
+  std::optional<Duration> use_interval;   ///< GpuLoads come at least this often.
   void serialize(auto& archive) {
-    archive(keeper, samples, role, release_counters, job_has_begun, site_counters, look_for_gpus,
+    archive(root, samples, role, release_counters, job_has_begun, site_counters, look_for_gpus,
             request, sensors, inventory, poll_interval, overflow, polls_power, use_interval);
   }
 };
@@ -60,7 +61,22 @@ struct StartSampling {
 struct FinishSampling {};
 struct ReadNow {};
 struct StopTemperatures {};
-using Command = std::variant<StartSampling, FinishSampling, ReadNow, StopTemperatures>;
+/// Asks for GpuLoads.
+struct ReadLoads {};
+/// Asks for Faults, which come even if there are none.
+struct LookForFaults {};
+
+/// For the samples from now on.
+struct JobFigures {
+  std::optional<double> step_rate;
+  std::optional<double> token_rate;
+  std::optional<double> loss;
+
+  bool operator==(const JobFigures&) const = default;
+  void serialize(auto& archive) { archive(step_rate, token_rate, loss); }
+};
+using Command = std::variant<StartSampling, FinishSampling, ReadNow, StopTemperatures, ReadLoads,
+                             LookForFaults, JobFigures>;
 
 /// The job has no GPU to watch; or, with `error`, it has one that cannot be read.
 struct NoGpu {
@@ -87,11 +103,34 @@ struct Temperatures {
   std::vector<GpuTemperature> gpus;
   void serialize(auto& archive) { archive(read_at, gpus); }
 };
-/// One of the job's GPUs is at work.
-struct GpuUse {
-  double percent = 0;  ///< Of the busiest.
-  void serialize(auto& archive) { archive(percent); }
+struct GpuLoad {
+  int gpu = 0;
+  std::optional<double> core_c;
+  std::optional<double> use_percent;
+  std::optional<double> power_w;
+  std::optional<double> power_limit_w;
+  std::optional<double> memory_bytes;
+  std::optional<double> memory_total_bytes;
+
+  void serialize(auto& archive) {
+    archive(gpu, core_c, use_percent, power_w, power_limit_w, memory_bytes, memory_total_bytes);
+  }
 };
+
+/// Of each of the job's GPUs, with every sample.
+struct GpuLoads {
+  std::vector<GpuLoad> gpus;
+
+  void serialize(auto& archive) { archive(gpus); }
+};
+
+struct Faults {
+  std::vector<CardFault> found;
+  bool was_asked = false;
+
+  void serialize(auto& archive) { archive(found, was_asked); }
+};
+
 struct SamplingFinished {
   Duration last_round{};
   void serialize(auto& archive) { archive(last_round); }
@@ -100,6 +139,7 @@ struct Problem {
   std::string text;
   void serialize(auto& archive) { archive(text); }
 };
-using Event = std::variant<Inventory, NoGpu, Temperatures, GpuUse, SamplingFinished, Problem>;
+using Event =
+    std::variant<Inventory, NoGpu, Temperatures, GpuLoads, Faults, SamplingFinished, Problem>;
 
 }  // namespace jobwarden::probe

@@ -19,6 +19,7 @@ struct ProbeState {
   Mailbox<probe::Command> gpu_commands{64};
   Mailbox<probe::Command> sampler_commands{64};
   Mailbox<SpoolRecord> gpu_records{4096};
+  Mailbox<probe::JobFigures> job_figures{1};
   std::promise<void> sources_open;
   std::atomic<Duration> step{};  ///< The sample interval in force; 0 while not sampling.
 };

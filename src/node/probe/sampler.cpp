@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "model/spool/spool_writer.hpp"
@@ -14,7 +15,7 @@ namespace {
 class Sampler {
  public:
   Sampler(ProbeState& state, NodeSources& sources, const probe::StartSampling& start)
-      : state_(state), sources_(sources), start_(start), usage_(state.setup.keeper) {}
+      : state_(state), sources_(sources), start_(start), usage_(state.setup.root) {}
 
   void run(bool finished) {
     // Read before the spool is opened, which can take long on a busy file system.
@@ -68,7 +69,17 @@ class Sampler {
     }
     usage_.sample(round, at_an_end);
     if (memory_limit_ && !is_peer()) round.add_gauge("job_memory_limit", "", *memory_limit_);
+    add_job_figures(round);
     return round;
+  }
+
+  void add_job_figures(Round& round) {
+    for (const auto& news : state_.job_figures.take_all()) figures_ = news;
+    for (const auto& [name, value] :
+         {std::pair("step_rate", figures_.step_rate), std::pair("token_rate", figures_.token_rate),
+          std::pair("loss", figures_.loss)}) {
+      if (value && std::isfinite(*value)) round.add_gauge(name, "", *value);
+    }
   }
 
   void write(SpoolWriter& spool, SpoolRecord record) {
@@ -96,7 +107,9 @@ class Sampler {
   const probe::StartSampling& start_;
   Duration keep_up_due_{};
   JobUsage usage_;
-  std::optional<double> memory_limit_ = own_memory_limit(state_.setup.sensors.sysroot);
+  probe::JobFigures figures_;
+  std::optional<double> memory_limit_ =
+      state_.setup.root.is_part ? std::nullopt : own_memory_limit(state_.setup.sensors.sysroot);
   std::string boot_id_ = read_boot_id();
   std::set<std::pair<std::string, std::string>> explained_;
 };
@@ -106,10 +119,12 @@ class Sampler {
 void sample_node(ProbeState& state) {
   const probe::Setup& setup = state.setup;
   if (!setup.samples) return;
-  NodeSources sources(setup.sensors.sysroot, setup.site_counters,
-                      {.process = setup.job_has_begun ? std::nullopt : std::optional(setup.keeper),
-                       .every_cpu = setup.role == probe::Role::lead,
-                       .beside_another = setup.role == probe::Role::peer});
+  NodeSources sources(
+      setup.sensors.sysroot, setup.site_counters,
+      {.process =
+           setup.job_has_begun || setup.root.is_part ? std::nullopt : std::optional(setup.root.pid),
+       .every_cpu = setup.role == probe::Role::lead,
+       .beside_another = setup.role == probe::Role::peer});
   if (setup.release_counters) sources.release_counters("left to the job by --release-counters");
   state.sources_open.set_value();
   while (!wait_readable({state.sampler_commands.descriptor()}, std::nullopt)) {

@@ -11,6 +11,7 @@
 #include "base/os/signals.hpp"
 #include "base/os/spawn.hpp"
 #include "base/os/wire.hpp"
+#include "node/process/attached_keeper.hpp"
 #include "node/process/checkpoint_request.hpp"
 #include "node/process/keeper_protocol.hpp"
 #include "node/process/process_tree.hpp"
@@ -308,9 +309,15 @@ class Keeper {
 }  // namespace
 
 void run_keeper(Channel supervisor) {
-  if (const auto setup = supervisor.await()) {
-    Keeper(std::move(supervisor), from_wire<keeper::Setup>(*setup)).run();
+  const auto message = supervisor.await();
+  if (!message) return;
+  const auto setup = from_wire<keeper::Setup>(*message);
+  if (setup.attached) {
+    keep_attached(supervisor, *setup.attached);
+  } else {
+    Keeper(std::move(supervisor), setup).run();
   }
+  ::unlink(setup.progress_file.c_str());
 }
 
 }  // namespace jobwarden

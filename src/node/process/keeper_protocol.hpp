@@ -20,8 +20,11 @@ struct Setup {
   int checkpoint_signal = 0;
   Duration grace{};
   std::string registry_address;
+  std::optional<ProcessId> attached;  ///< The first process of a job that is running already.
+  std::string progress_file;  ///< To be deleted at the end, even if the supervisor is killed.
   void serialize(auto& archive) {
-    archive(supervisor, sentinel, checkpoint_signal, grace, registry_address);
+    archive(supervisor, sentinel, checkpoint_signal, grace, registry_address, attached,
+            progress_file);
   }
 };
 struct Survey {
@@ -123,12 +126,20 @@ struct Pulse {
   bool saving = false;
   void serialize(auto& archive) { archive(saving); }
 };
+/// A process of an attached job is about to be stopped. If the keeper is killed, the supervisor has
+/// to continue it.
+struct Stopping {
+  ProcessId process;
+
+  void serialize(auto& archive) { archive(process); }
+};
+
 struct Problem {
   std::string text;
   void serialize(auto& archive) { archive(text); }
 };
 using Event = std::variant<Launched, HandlerSeen, HelperNews, Surveyed, NoHandler, CannotAsk,
                            Queued, TurnCame, Asked, Saved, SaveFailed, TrainersExited, Typed,
-                           Exited, Gone, Stopped, Pulse, Problem>;
+                           Exited, Gone, Stopped, Pulse, Stopping, Problem>;
 
 }  // namespace jobwarden::keeper

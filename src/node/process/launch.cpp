@@ -35,11 +35,7 @@ void become_job(const LaunchPlan& plan, char** argv, char** environment, const s
 }  // namespace
 
 tl::expected<pid_t, int> launch(const LaunchPlan& plan) {
-  std::vector<std::string> variables;
-  variables.reserve(plan.environment.size());
-  for (const auto& [name, value] : plan.environment) {
-    variables.push_back(fmt::format("{}={}", name, value));
-  }
+  const auto variables = assignments(plan.environment);
   auto argv = c_strings(plan.argv);
   auto environment = c_strings(variables);
   const sigset_t mask = signal_set({});

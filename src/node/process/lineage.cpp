@@ -17,16 +17,6 @@ Lineage::Process described(const JobProcess& process) {
           process.info.forked_without_exec};
 }
 
-Environment environment_of(pid_t pid) {
-  Environment environment;
-  for (const std::string& entry : process_strings(pid, "environ")) {
-    const auto equals = entry.find('=');
-    if (equals != std::string::npos)
-      environment[entry.substr(0, equals)] = entry.substr(equals + 1);
-  }
-  return environment;
-}
-
 bool may_requeue(const JobProcess& trainer, const Environment& environment) {
   constexpr std::uint64_t kBoth = signal_bit(SIGUSR1) | signal_bit(SIGTERM);
   if (!environment.contains("SLURM_NTASKS") || (trainer.caught & kBoth) != kBoth) return false;
@@ -49,6 +39,16 @@ void note_open_files(pid_t pid, Lineage& lineage) {
 }
 
 }  // namespace
+
+Environment environment_of(pid_t pid) {
+  Environment environment;
+  for (const std::string& entry : process_strings(pid, "environ")) {
+    const auto equals = entry.find('=');
+    if (equals != std::string::npos)
+      environment[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  return environment;
+}
 
 std::vector<Lineage> trace_trainers(const std::vector<JobProcess>& job,
                                     const std::set<ProcessId>& trainers) {

@@ -34,6 +34,9 @@ struct Lineage {
   }
 };
 
+/// As it was started.
+Environment environment_of(pid_t pid);
+
 std::vector<Lineage> trace_trainers(const std::vector<JobProcess>& job,
                                     const std::set<ProcessId>& trainers);
 

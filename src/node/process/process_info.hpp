@@ -17,6 +17,7 @@ struct ProcessId {
   std::uint64_t start_ticks = 0;
 
   auto operator<=>(const ProcessId&) const = default;
+  void serialize(auto& archive) { archive(pid, start_ticks); }
 };
 
 /// From /proc/PID/stat.

@@ -72,6 +72,19 @@ std::vector<ProcessInfo> descendants(pid_t root) {
   return found;
 }
 
+std::vector<ProcessInfo> processes_of(JobRoot root) {
+  std::vector<ProcessInfo> found = descendants(root.pid);
+  if (const auto first = root.is_part ? read_process(root.pid) : std::nullopt)
+    found.insert(found.begin(), *first);
+  return found;
+}
+
+bool is_to_be_frozen(const ProcessInfo& process) {
+  return !process.stopped && !process.ended &&
+         (process.forked_without_exec ||
+          !keeps_a_rendezvous(process_strings(process.id.pid, "cmdline")));
+}
+
 void signal_descendants(pid_t root, int signal) {
   const bool final = signal == SIGSTOP || signal == SIGKILL;
   signal_until_none_is_new([root] { return descendants(root); }, signal, final ? kMostPasses : 1);
@@ -80,11 +93,7 @@ void signal_descendants(pid_t root, int signal) {
 void freeze_descendants(pid_t root) {
   const auto still_to_stop = [root] {
     auto processes = descendants(root);
-    std::erase_if(processes, [](const ProcessInfo& process) {
-      return process.stopped || process.ended ||
-             (!process.forked_without_exec &&
-              keeps_a_rendezvous(process_strings(process.id.pid, "cmdline")));
-    });
+    std::erase_if(processes, std::not_fn(is_to_be_frozen));
     return processes;
   };
   signal_until_none_is_new(still_to_stop, SIGSTOP, kMostPasses);

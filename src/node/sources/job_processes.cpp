@@ -6,8 +6,6 @@
 #include <ctime>
 #include <set>
 
-#include "node/process/process_tree.hpp"
-
 namespace jobwarden {
 namespace {
 
@@ -36,9 +34,9 @@ Result<JobProcesses::Snapshot> JobProcesses::take_snapshot() {
   look_for_new_processes();
   Duration rounding{};
   for (int pass = 0; pass < kMostPasses; ++pass) {
-    const auto keeper = read(keeper_);
+    const auto keeper = read(root_.pid);
     if (!keeper) return because("the job's processes are not visible in /proc");
-    Snapshot snapshot{time_of_ticks(keeper->info.reaped_cpu_ticks), {}};
+    Snapshot snapshot{time_of_ticks(root_.is_part ? 0 : keeper->info.reaped_cpu_ticks), {}};
     Duration perhaps_missed{};
     for (const Process& before : known_) {
       if (const auto now = read(before.info.id.pid); now && now->info.id == before.info.id) {
@@ -69,7 +67,7 @@ void JobProcesses::look_for_new_processes() {
   ++walks_since_a_birth_;
   std::set<ProcessId> ids;
   for (const Process& process : known_) ids.insert(process.info.id);
-  for (const ProcessInfo& found : descendants(keeper_)) {
+  for (const ProcessInfo& found : processes_of(root_)) {
     if (!ids.contains(found.id))
       known_.push_back({found, time_of_ticks(found.own_cpu_ticks + found.reaped_cpu_ticks)});
   }

@@ -5,14 +5,14 @@
 
 #include "base/core/time.hpp"
 #include "base/os/kept_file.hpp"
-#include "node/process/process_info.hpp"
+#include "node/process/process_tree.hpp"
 
 namespace jobwarden {
 
-/// The processes below the keeper, as they were at one moment.
+/// A job's processes, as they were at one moment.
 class JobProcesses {
  public:
-  explicit JobProcesses(pid_t keeper) : keeper_(keeper) {}
+  explicit JobProcesses(JobRoot root) : root_(root) {}
 
   struct Process {
     ProcessInfo info;
@@ -29,7 +29,7 @@ class JobProcesses {
   std::optional<Process> read(pid_t pid);
   void look_for_new_processes();
 
-  pid_t keeper_;
+  JobRoot root_;
   std::vector<Process> known_;
   std::map<pid_t, KeptFile> stat_files_;
   KeptFile newest_id_file_{"/proc/sys/kernel/ns_last_pid"};

@@ -9,10 +9,10 @@
 
 namespace jobwarden {
 
-/// The CPU time and memory of the processes below the keeper, over all attempts.
+/// The CPU time and memory of a job's processes, over all attempts.
 class JobUsage {
  public:
-  explicit JobUsage(pid_t keeper) : processes_(keeper) {}
+  explicit JobUsage(JobRoot root) : processes_(root) {}
 
   /// Takes long in a large job, so a round is dated after it.
   void look();

@@ -30,12 +30,20 @@ enum class JobField : std::uint8_t {
   findings,
   gpu_hours,
   gpu_kwh,
-  rules_checked
+  rules_checked,
+  steps,
+  steps_per_s,
+  joules_per_step,
+  tokens,
+  tokens_per_s,
+  joules_per_token,
+  last_loss
 };
 inline constexpr auto job_field_name = name_values<JobField>(
     "id", "name", "user", "project", "cluster", "state", "start", "end", "duration_s", "nodes",
     "gpus", "node_hours", "kwh", "cpu_percent", "gpu_percent", "pauses", "findings", "gpu_hours",
-    "gpu_kwh", "rules_checked");
+    "gpu_kwh", "rules_checked", "steps", "steps_per_s", "joules_per_step", "tokens", "tokens_per_s",
+    "joules_per_token", "last_loss");
 
 enum class Statistic : std::uint8_t { median_avg, median_stddev, min_p10, max_p90, mean, coverage };
 inline constexpr auto statistic_name =
@@ -73,6 +81,7 @@ struct JobFilter {
   std::optional<Time> since;           ///< Jobs that ended at or after this.
   std::optional<Time> until;           ///< Jobs that started at or before this.
   std::optional<std::string> finding;  ///< A rule.
+  std::vector<std::string> tags;       ///< "KEY=VALUE", or "KEY" for any value.
   std::vector<JobCondition> conditions;
   /// Jobs that lack it come last.
   JobFigure order{JobField::start};

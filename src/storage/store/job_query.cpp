@@ -4,30 +4,39 @@
 
 #include <array>
 
+#include "storage/store/tag_cell.hpp"
+
 namespace jobwarden {
 namespace {
 
-constexpr auto kFieldExpressions =
-    std::to_array<std::string_view>({"job_id",
-                                     "substr(job_name, 1, 256)",
-                                     "user_name",
-                                     "project",
-                                     "cluster",
-                                     "state",
-                                     "start_ns",
-                                     "end_ns",
-                                     "duration_s",
-                                     "CAST(node_count AS DOUBLE PRECISION)",
-                                     "CAST(gpu_count AS DOUBLE PRECISION)",
-                                     "node_hours",
-                                     "coalesce(kwh, gpu_j / 3.6e6)",
-                                     "cpu_percent",
-                                     "gpu_percent",
-                                     "pauses",
-                                     "CAST(finding_count AS DOUBLE PRECISION)",
-                                     "(gpu_count * duration_s / 3600)",
-                                     "(gpu_j / 3.6e6)",
-                                     "CAST(rules_checked AS DOUBLE PRECISION)"});
+constexpr auto kFieldExpressions = std::to_array<std::string_view>(
+    {"job_id",
+     "substr(job_name, 1, 256)",
+     "user_name",
+     "project",
+     "cluster",
+     "state",
+     "start_ns",
+     "end_ns",
+     "duration_s",
+     "CAST(node_count AS DOUBLE PRECISION)",
+     "CAST(gpu_count AS DOUBLE PRECISION)",
+     "node_hours",
+     "coalesce(kwh, gpu_j / 3.6e6)",
+     "cpu_percent",
+     "gpu_percent",
+     "pauses",
+     "CAST(finding_count AS DOUBLE PRECISION)",
+     "(gpu_count * duration_s / 3600)",
+     "(gpu_j / 3.6e6)",
+     "CAST(rules_checked AS DOUBLE PRECISION)",
+     "steps",
+     "steps_per_s",
+     "(coalesce(cpu_j + gpu_j, cpu_j, gpu_j) / nullif(steps_done, 0))",
+     "tokens",
+     "tokens_per_s",
+     "(coalesce(cpu_j + gpu_j, cpu_j, gpu_j) / nullif(tokens_done, 0))",
+     "last_loss"});
 static_assert(kFieldExpressions.size() == job_field_name.names.size());
 
 /// The order is that of the index, so that PostgreSQL does not hope for luck with a table scan.
@@ -109,6 +118,12 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
                                " WHERE job_key = job.job_key AND {}) > 0",
                                without_index(rule)),
                    keys_from("job_finding", rule, "job_key")});
+  }
+  for (const std::string& tag : filter.tags) {
+    // The engines' functions that find a text have different names.
+    const std::string test =
+        fmt::format("tags <> '' AND replace(tags, {}, '') <> tags", parameter(part_of_cell(tag)));
+    all.push_back({test, keys_from("job", test, "start_ns")});
   }
   for (const JobCondition& condition : filter.conditions) all.push_back(test_of(condition));
   return all;

@@ -10,6 +10,7 @@
 #include "base/core/overloaded.hpp"
 #include "base/core/text.hpp"
 #include "storage/store/job_query.hpp"
+#include "storage/store/tag_cell.hpp"
 
 namespace jobwarden {
 namespace {
@@ -170,10 +171,12 @@ std::pair<std::int64_t, JobRow> next_job_row(SqlRows& found, std::size_t figures
   Job& job = row.job;
   std::string state;
   std::string rules;
+  std::string tags;
   found.next(key, job.cluster, job.id, job.run, job.user, job.project, job.name, job.span.start,
              job.span.end, state, job.exit_code, row.nodes, row.energy.cpu_j, row.energy.gpu_j,
              row.energy.base_j, row.efficiency.cpu_percent, row.efficiency.gpu_percent, row.guarded,
-             row.pause_events, rules);
+             row.pause_events, rules, row.held_as, tags);
+  job.tags = tags_in(tags);
   row.figures.resize(figures);
   found.last_columns(std::span(row.figures));
   job.state = state_name.parse(state).value_or(JobState::unknown);
@@ -208,7 +211,7 @@ std::map<std::int64_t, JobRow> load_job_rows(SqlConnection& database, JobKeys ke
   std::string sql =
       "SELECT job_key, cluster, job_id, run, user_name, project, job_name, start_ns, end_ns, state,"
       " exit_code, node_count, cpu_j, gpu_j, base_j, cpu_percent, gpu_percent, guard_active,"
-      " pause_events, finding_rules";
+      " pause_events, finding_rules, held_as, tags";
   for (const JobFigure& figure : figures) sql += ", " + query.expression(figure);
   SqlRows found = database.run(sql + " FROM job WHERE " + key_is_among(keys), query.parameters);
   std::map<std::int64_t, JobRow> rows;

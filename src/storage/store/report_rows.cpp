@@ -3,8 +3,10 @@
 #include <map>
 
 #include "base/core/text.hpp"
+#include "model/job/pauses.hpp"
 #include "model/spool/plot_encoding.hpp"
 #include "storage/store/job_query.hpp"
+#include "storage/store/tag_cell.hpp"
 
 namespace jobwarden {
 namespace {
@@ -15,7 +17,8 @@ constexpr std::string_view kJobColumns =
     " unacknowledged_kills, pause_c, resume_c, critical_c, nodes_held, gpu_count, shared,"
     " cpu_percent, gpu_percent, rules_checked, run, part_of, gpu_uuids, saving_ns,"
     " restarting_ns, base_stated, cause_kind, cause_text, cause_message, checkpoint_ns,"
-    " checkpoint_path, retries, requeues, cappings, unsaved_ns";
+    " checkpoint_path, retries, requeues, cappings, unsaved_ns, tags, steps, steps_done, "
+    "steps_per_s, tokens, tokens_done, tokens_per_s, last_loss";
 
 template <class Enum, std::size_t Count>
 Enum known(const EnumNames<Enum, Count>& names, const std::string& name) {
@@ -104,6 +107,8 @@ std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
   const auto& [cpu_j, gpu_j, base_j, base_is_stated] = report.energy;
   const Allocation& held = report.allocation;
   const FateCells fate = FateCells::of(job.fate);
+  const auto& [steps, tokens, loss] = job.fate.progress;
+  const auto doing = held_as(job, guard);
   std::string rules;
   for (const Finding& finding : report.findings) rules += finding.rule + " ";
   SqlRow row = sql_row(
@@ -115,15 +120,18 @@ std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
       report.rules_checked, job.run, job.part_of, join(held.gpu_uuids, " "), guard.total_saving,
       guard.total_restarting, base_is_stated, fate.kind, fate.text, fate.message, fate.saved_at,
       fate.path, job.fate.retries, job.fate.requeues, cappings_cell(guard.cappings), fate.unsaved,
+      tags_cell(job.tags), steps.highest, steps.done, steps.per_second, tokens.highest, tokens.done,
+      tokens.per_second, loss, doing ? std::optional(doing_name(*doing)) : std::nullopt,
       scheduled_key, job.nodes.size(), report.findings.size(), trim(rules));
   if (key) row.emplace_back(*key);
   std::string values = "$1";
   for (std::size_t number = 2; number <= row.size(); ++number)
     values += fmt::format(", ${}", number);
   return database.add_row(
-      fmt::format("INSERT INTO job ({}, scheduled_key, node_count, finding_count, finding_rules{})"
-                  " VALUES ({})",
-                  kJobColumns, key ? ", job_key" : "", values),
+      fmt::format(
+          "INSERT INTO job ({}, held_as, scheduled_key, node_count, finding_count, finding_rules{})"
+          " VALUES ({})",
+          kJobColumns, key ? ", job_key" : "", values),
       row, "job_key");
 }
 
@@ -165,6 +173,8 @@ class ReportLoader {
       std::string uuids;
       FateCells fate;
       std::string cappings;
+      std::string tags;
+      auto& [steps, tokens, loss] = job.fate.progress;
       rows.next(key_, job.cluster, job.id, job.user, job.project, job.span.start, job.span.end,
                 state, job.exit_code, energy.cpu_j, energy.gpu_j, energy.base_j, guard.active,
                 guard.simulated, guard.total_pause_events, guard.total_paused, job.name,
@@ -173,7 +183,9 @@ class ReportLoader {
                 report.efficiency.gpu_percent, report.rules_checked, job.run, job.part_of, uuids,
                 guard.total_saving, guard.total_restarting, energy.base_is_stated, fate.kind,
                 fate.text, fate.message, fate.saved_at, fate.path, job.fate.retries,
-                job.fate.requeues, cappings, fate.unsaved);
+                job.fate.requeues, cappings, fate.unsaved, tags, steps.highest, steps.done,
+                steps.per_second, tokens.highest, tokens.done, tokens.per_second, loss);
+      job.tags = tags_in(tags);
       fate.put_into(job.fate);
       guard.cappings = cappings_in(cappings);
       job.state = known(state_name, state);
@@ -209,11 +221,14 @@ class ReportLoader {
   }
 
   void load_events() {
-    auto rows = select("guard_event", "time_ns, kind, temp_c, node, gpu, sensor, threshold_c");
+    auto rows =
+        select("guard_event", "time_ns, kind, temp_c, node, gpu, sensor, threshold_c, fault");
     GuardEvent event;
     std::string kind;
+    std::optional<int> fault;
     while (rows.next(key_, event.time, kind, event.temp_c, event.node, event.gpu, event.sensor,
-                     event.threshold_c)) {
+                     event.threshold_c, fault)) {
+      event.fault = fault ? std::optional(GpuFault{*fault}) : std::nullopt;
       event.kind = known(event_name, kind);
       current().guard.events.push_back(event);
     }
@@ -272,7 +287,8 @@ void insert_report(SqlConnection& database, const JobReport& report,
   });
   insert_list(database, "guard_event", key, report.guard.events, [](const GuardEvent& event) {
     return sql_row(event.time, event_name(event.kind), event.temp_c, event.node, event.gpu,
-                   event.sensor, event.threshold_c);
+                   event.sensor, event.threshold_c,
+                   event.fault ? std::optional(event.fault->code) : std::nullopt);
   });
   std::vector<SqlRow> reasons;
   reasons.reserve(report.unavailable.size());

@@ -22,11 +22,23 @@ ALTER TABLE job ADD COLUMN requeues BIGINT;
 -- Lines of nanoseconds, the usual, lowest and mean watts, the GPU and perhaps its node.
 ALTER TABLE job ADD COLUMN cappings TEXT NOT NULL DEFAULT '';
 ALTER TABLE job ADD COLUMN unsaved_ns BIGINT;
+-- Each KEY=VALUE between line feeds.
+ALTER TABLE job ADD COLUMN tags TEXT NOT NULL DEFAULT '';
+ALTER TABLE job ADD COLUMN held_as TEXT;
+ALTER TABLE job ADD COLUMN steps DOUBLE PRECISION;
+ALTER TABLE job ADD COLUMN steps_done DOUBLE PRECISION;
+ALTER TABLE job ADD COLUMN steps_per_s DOUBLE PRECISION;
+ALTER TABLE job ADD COLUMN tokens DOUBLE PRECISION;
+ALTER TABLE job ADD COLUMN tokens_done DOUBLE PRECISION;
+ALTER TABLE job ADD COLUMN tokens_per_s DOUBLE PRECISION;
+ALTER TABLE job ADD COLUMN last_loss DOUBLE PRECISION;
 ALTER TABLE guard_event ADD COLUMN gpu TEXT;
 ALTER TABLE guard_event ADD COLUMN sensor TEXT;
 ALTER TABLE guard_event ADD COLUMN threshold_c DOUBLE PRECISION;
+ALTER TABLE guard_event ADD COLUMN fault BIGINT;  -- An Xid, or another code of GpuFault's.
 
 CREATE INDEX job_by_run ON job (run, start_ns) WHERE run IS NOT NULL;
+CREATE INDEX job_with_tags ON job (start_ns) WHERE tags <> '';
 CREATE INDEX run_by_end ON job (end_ns) WHERE run IS NOT NULL;
 CREATE INDEX job_by_whole ON job (part_of, start_ns) WHERE part_of IS NOT NULL;
 -- A whole name can be more than PostgreSQL's index takes.
