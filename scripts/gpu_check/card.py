@@ -19,7 +19,9 @@ class Card:
         self.uuid = os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")[0] or "0"
         about = self.query("uuid", "name", "driver_version", "index")
         if about is None:
-            raise SystemExit(f"nvidia-smi does not find GPU {self.uuid}; CUDA_VISIBLE_DEVICES picks it")
+            raise SystemExit(
+                f"nvidia-smi does not find GPU {self.uuid}; CUDA_VISIBLE_DEVICES picks it"
+            )
         self.uuid, self.name, self.driver, self._index = about
 
     def query(self, *fields: str) -> list[str] | None:

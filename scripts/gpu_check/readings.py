@@ -86,7 +86,9 @@ def check_readings(job: Job, card: Card, seconds: int) -> tuple[list[Row], float
         ours, theirs = report["metrics"].get(metric, {}), medians.get(source)
         theirs = None if theirs is None else theirs * factor
         rows.append(compared(metric, ours.get("median_avg"), theirs, ours.get("unit", ""), slack))
-    counted = None if energy_before is None or energy_after is None else energy_after - energy_before
+    counted = (
+        None if energy_before is None or energy_after is None else energy_after - energy_before
+    )
     # The counter also runs while the run starts and ends, and the power is a second behind.
     slack = medians.get("power.draw") or 0
     rows.append(compared("energy", report["energy"]["gpu_j"], counted, "J", slack))

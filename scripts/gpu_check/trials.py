@@ -12,7 +12,9 @@ COOLING_S = 40
 def steps_row(name: str, job: Job) -> Row:
     steps = job.steps()
     each_once = bool(steps) and steps == list(range(1, len(steps) + 1))
-    return Row(f"{name}: steps", f"{len(steps)} done", f"{max(steps, default=0)} on the GPU", each_once)
+    return Row(
+        f"{name}: steps", f"{len(steps)} done", f"{max(steps, default=0)} on the GPU", each_once
+    )
 
 
 def await_cool(card: Card, celsius: float) -> None:
@@ -37,7 +39,12 @@ def check_pause(job: Job, card: Card, mode: str, pause_c: float) -> list[Row]:
     name = "freeze" if mode == "freeze" else "restart"
     went_on = guard["total_pause_events"] > 0 and len(job.steps()) > steps_before
     rows = [
-        Row(f"{name}: pause at {pause_c:g} °C", f"{guard['total_paused_seconds']:.1f} s", "", went_on),
+        Row(
+            f"{name}: pause at {pause_c:g} °C",
+            f"{guard['total_paused_seconds']:.1f} s",
+            "",
+            went_on,
+        ),
         steps_row(name, job),
     ]
     if idle_mib is not None and paused_mib is not None:
@@ -60,4 +67,7 @@ def check_term(job: Job) -> list[Row]:
     saved = job.terminate()["job"]["last_checkpoint"] is not None
     job.start("--no-guard", "--resume")
     job.finish(20)
-    return [Row("TERM: checkpoint", "saved" if saved else "none", "", saved), steps_row("TERM", job)]
+    return [
+        Row("TERM: checkpoint", "saved" if saved else "none", "", saved),
+        steps_row("TERM", job),
+    ]

@@ -9,7 +9,10 @@ import pytest
 from harness import TRAINER, await_gone, await_running, wait_for
 from steering import QUICK_RULES, QUICK_SAMPLES, configure, python
 
-KEEP = 'cat >"draft$$"; echo "$JOBWARDEN_EVENT $JOBWARDEN_MESSAGE" >>words; mv "draft$$" "told-$(date +%s%N)"'
+KEEP = """cat >"draft$$"
+echo "$JOBWARDEN_EVENT $JOBWARDEN_MESSAGE" >>words
+mv "draft$$" "told-$(date +%s%N)"
+"""
 
 
 @pytest.fixture
@@ -33,7 +36,7 @@ def test_retries_are_told_with_their_cause_and_repeats_are_held_back(jobwarden, 
     code = """
 import os
 from jobwarden.checkpoint import Checkpointer
-with Checkpointer(lambda folder: None) as checkpoints:
+with Checkpointer(lambda folder: (folder / 'state').touch()) as checkpoints:
     checkpoints.resolve()
     attempt = int(os.environ["JOBWARDEN_ATTEMPT"])
     checkpoints.save(attempt + 1)
@@ -63,7 +66,12 @@ def test_a_long_pause_is_told_while_it_lasts(jobwarden, gpu, trainer, told):
 
 
 def test_each_finding_is_told_once_while_the_job_runs(jobwarden, gpu, trainer, told):
-    configure(jobwarden, QUICK_RULES + "[rule.stall]\nabove_s = 1\n[rule.low_gpu_use]\nenabled = false\n[rule.data_loader_starved]\nenabled = false\n")
+    configure(
+        jobwarden,
+        QUICK_RULES
+        + "[rule.stall]\nabove_s = 1\n[rule.low_gpu_use]\nenabled = false\n"
+        + "[rule.data_loader_starved]\nenabled = false\n",
+    )
     gpu.set(utilization=90)
     gpu.add(utilization=0)
     run = jobwarden.start("--notify", KEEP, "--gpus", "0,1", *QUICK_SAMPLES)
@@ -74,7 +82,11 @@ def test_each_finding_is_told_once_while_the_job_runs(jobwarden, gpu, trainer, t
     wait_for(lambda: len(told()) > 1, timeout=90)
     trainer.finish()
     assert run.wait() == 0
-    assert [message.get("finding", {}).get("rule") for message in told()] == ["idle_gpu", "stall", None]
+    assert [message.get("finding", {}).get("rule") for message in told()] == [
+        "idle_gpu",
+        "stall",
+        None,
+    ]
 
 
 def test_a_failing_command_changes_nothing(jobwarden):
@@ -84,8 +96,16 @@ def test_a_failing_command_changes_nothing(jobwarden):
     assert run.stdout == ""
 
 
-def test_a_command_that_hangs_holds_up_neither_the_guard_nor_the_end(jobwarden, gpu, trainer, tmp_path):
-    run = jobwarden.start("--notify", "echo $$ >>hung; exec sleep 50", "--notify-pause-seconds", "0.01", command=TRAINER)
+def test_a_command_that_hangs_holds_up_neither_the_guard_nor_the_end(
+    jobwarden, gpu, trainer, tmp_path
+):
+    run = jobwarden.start(
+        "--notify",
+        "echo $$ >>hung; exec sleep 50",
+        "--notify-pause-seconds",
+        "0.01",
+        command=TRAINER,
+    )
     first = trainer.await_start()
     gpu.set(95)
     await_gone(first["pid"])

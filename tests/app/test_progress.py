@@ -60,7 +60,10 @@ def test_any_language_can_report_and_a_flood_loses_neither_end(jobwarden):
     script = 'seq -f "step=%.0f" 11 300000 >>"$JOBWARDEN_PROGRESS"; echo "$JOBWARDEN_PROGRESS"'
     run = jobwarden.start(command=["sh", "-c", script])
     assert run.wait() == 0
-    assert (run.report["progress"]["steps"], run.report["progress"]["steps_done"]) == (300_000, 299_990)
+    assert (run.report["progress"]["steps"], run.report["progress"]["steps_done"]) == (
+        300_000,
+        299_990,
+    )
     assert run.report["warnings"] == []
     assert not Path(run.stdout.strip()).exists()
 
@@ -90,8 +93,13 @@ def test_a_killed_run_keeps_its_progress_and_leaves_no_file(jobwarden):
 def test_log_neither_raises_nor_waits(tmp_path, target):
     os.mkfifo(tmp_path / "fifo")
     code = "import jobwarden; jobwarden.log(); jobwarden.log(step=10**400, loss=object(), tokens=1)"
-    env = {"PYTHONPATH": os.environ["PYTHONPATH"], **({"JOBWARDEN_PROGRESS": target} if target else {})}
-    done = subprocess.run(python(code), env=env, cwd=tmp_path, capture_output=True, timeout=30, check=False)
+    env = {
+        "PYTHONPATH": os.environ["PYTHONPATH"],
+        **({"JOBWARDEN_PROGRESS": target} if target else {}),
+    }
+    done = subprocess.run(
+        python(code), env=env, cwd=tmp_path, capture_output=True, timeout=30, check=False
+    )
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
     assert [path.name for path in tmp_path.iterdir()] == ["fifo"]
 
@@ -112,7 +120,9 @@ def test_log_does_not_wait_for_a_tensor_on_a_gpu(tmp_path, monkeypatch):
             return 0.25
 
     event = types.SimpleNamespace(record=lambda _: None, query=lambda: bool(arrived))
-    cuda = types.SimpleNamespace(Event=lambda: event, current_stream=str, is_current_stream_capturing=bool)
+    cuda = types.SimpleNamespace(
+        Event=lambda: event, current_stream=str, is_current_stream_capturing=bool
+    )
     monkeypatch.setitem(sys.modules, "torch", types.SimpleNamespace(cuda=cuda))
     monkeypatch.setattr(_progress, "_under_way", {})
     monkeypatch.setenv("JOBWARDEN_PROGRESS", str(tmp_path / "lines"))
@@ -120,7 +130,12 @@ def test_log_does_not_wait_for_a_tensor_on_a_gpu(tmp_path, monkeypatch):
     for step in (1, 2, 3):
         arrived += [True] * (step == 3)
         _progress.log(step=step, loss=Tensor())
-    assert (tmp_path / "lines").read_text().split() == ["step=1.0", "step=2.0", "step=3.0", "loss=0.25"]
+    assert (tmp_path / "lines").read_text().split() == [
+        "step=1.0",
+        "step=2.0",
+        "step=3.0",
+        "loss=0.25",
+    ]
 
 
 def test_tags_find_jobs_and_steps_sort_them(jobwarden, any_store):
@@ -146,10 +161,17 @@ def test_compare_takes_any_number_of_jobs(jobwarden):
     names = [f"j{steps}" for steps in range(2, 7)]
     for name in names:
         train(jobwarden, 1, name[1:], "--job-id", name, "--tag", f"n={name}")
+    train(jobwarden, 1, 9, "--name", "resnet")
+    assert jobwarden.json("compare", "j2", "resnet")["totals"]["steps"]["b"] == 9
     compared = jobwarden.json("compare", *names)
     assert [compared[letter]["id"] for letter in "abcde"] == names
     steps = compared["totals"]["steps"]
-    assert (steps["a"], steps["e"], steps["change_percent"], steps["change_percent_e"]) == (2, 6, 50, 200)
+    assert (steps["a"], steps["e"], steps["change_percent"], steps["change_percent_e"]) == (
+        2,
+        6,
+        50,
+        200,
+    )
     rows = list(csv.DictReader(jobwarden.call("compare", *names, "--csv", "-").stdout.splitlines()))
     assert [row["d"] for row in rows if row["name"] == "steps"] == ["5"]
     text = jobwarden.call("compare", *names).stdout

@@ -4,9 +4,10 @@ import shlex
 import sys
 
 import pytest
-from harness import PROGRAM, TESTS, one_line_error
+from harness import PROGRAM, TESTS, Trainer, one_line_error
 from help_pages import help_pages, options_in
 from made_up_jobs import write_samples
+from steering import await_doing
 
 
 def example_in(page):
@@ -37,7 +38,17 @@ def test_every_help_has_an_example_and_every_example_works(jobwarden, postgres, 
             agent.await_message("sampling")
             agent.process.terminate()
             assert agent.wait() == 0
+        elif words[0] == "attach":
+            # The example's process is not ours.
+            words[1] = jobwarden.launch(["sleep", "1"]).process.pid
+            assert jobwarden.call(*words).returncode == 0
         else:
+            if words[0] == "pause":
+                jobwarden.start()
+                await_doing(jobwarden, "running")
+                Trainer(tmp_path).await_start()
+            if words[0] == "save":
+                Trainer(tmp_path).await_start(2)
             done = jobwarden.call(*words)
             # That is a verdict on the machine.
             assert done.returncode == 0 or "the self-test of" in done.stderr, (line, done.stderr)

@@ -22,7 +22,16 @@ def training(jobwarden, gpu):
     card = {"power_mw": 412_000, "limit_mw": 700_000, "memory_total": 80 * 10**9}
     gpu.set(71, utilization=98, memory_used=[0, 31 * 10**9], **card)
     gpu.add(40, utilization=0, memory_used=0, **card)
-    options = ("--job-id", "j1", "--name", "resnet", "--gpus", "0,1", "--time-limit-seconds", "7200")
+    options = (
+        "--job-id",
+        "j1",
+        "--name",
+        "resnet",
+        "--gpus",
+        "0,1",
+        "--time-limit-seconds",
+        "7200",
+    )
     run = jobwarden.start(*options, *QUICK_SAMPLES, command=python(COUNTING))
     await_doing(jobwarden, "running")
     return run
@@ -34,7 +43,9 @@ def terminal(jobwarden, tmp_path):
 
     def tmux(*arguments):
         command = ["tmux", "-u", "-f", "/dev/null", "-S", tmp_path / "tmux", *map(str, arguments)]
-        return subprocess.run(command, env=jobwarden.env, capture_output=True, text=True, check=True).stdout
+        return subprocess.run(
+            command, env=jobwarden.env, capture_output=True, text=True, check=True
+        ).stdout
 
     tmux("new-session", "-d", "-x", 80, "-y", 24, "bash --norc")
     yield tmux
@@ -71,7 +82,16 @@ def test_json_has_all_that_the_frame_has(jobwarden, training):
         "memory_total_gb": 80,
     }
     frame = jobwarden.call("watch").stdout
-    for words in ("running  j1  resnet", "left", "steps/s", "71/90 °C", "98 %", "412/700 W", "31/80 GB", "idle_gpu"):
+    for words in (
+        "running  j1  resnet",
+        "left",
+        "steps/s",
+        "71/90 °C",
+        "98 %",
+        "412/700 W",
+        "31/80 GB",
+        "idle_gpu",
+    ):
         assert words in frame
     assert "\x1b" not in frame
     assert max(map(len, frame.splitlines())) <= 80

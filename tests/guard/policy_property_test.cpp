@@ -189,6 +189,7 @@ class World {
 
   void obey(const auto& /*other*/) {}
   void obey(const ErrandAnswer& /*answer*/) { RC_ASSERT(--open_errands_ >= 0); }
+  void obey(policy::StopPolling /*order*/) { left_gpus_ = true; }
   void obey(keeper::Freeze /*order*/) { job_.frozen = true; }
   void obey(keeper::Withdraw /*order*/) { job_.request = Request::none; }
   void obey(keeper::Thaw /*order*/) { job_.frozen = job_.saved_since_thaw = job_.proven = false; }
@@ -212,7 +213,7 @@ class World {
     if (record.kind == GuardEventKind::telemetry_lost) blind_ = true;
     if (record.kind == GuardEventKind::user_pause) ++owners_pauses_;
     if (record.kind == GuardEventKind::user_resume) {
-      RC_ASSERT(on_cpu_ || std::ranges::all_of(heats_, [](Heat heat) {
+      RC_ASSERT(left_gpus_ || std::ranges::all_of(heats_, [](Heat heat) {
                   return heat != Heat::unknown && heat != Heat::critical;
                 }));
       paused_ = blind_ = false;
@@ -303,6 +304,7 @@ class World {
   bool has_owner_ = one_in(2);
   int open_errands_ = 0;
   int owners_pauses_ = 0;
+  bool left_gpus_ = false;
   bool on_cpu_ = false;
   bool paused_ = false;
   bool blind_ = false;

@@ -30,7 +30,9 @@ def attach(jobwarden, pid, *options):
 
 def test_it_freezes_and_thaws_until_the_job_ends(jobwarden, gpu, trainer, tree):
     gpu.set(95, pids=[tree[1]], memory_used=30_000_000_000, utilization=90)
-    configure(jobwarden, 'on_hot = "restart"\ncritical_threshold_c = 93\ntime_limit_seconds = 0.1\n')
+    configure(
+        jobwarden, 'on_hot = "restart"\ncritical_threshold_c = 93\ntime_limit_seconds = 0.1\n'
+    )
     run = attach(jobwarden, tree[0], "--name", "late")
     for pid in tree:
         await_frozen(pid)
@@ -49,7 +51,13 @@ def test_it_freezes_and_thaws_until_the_job_ends(jobwarden, gpu, trainer, tree):
 
 @pytest.mark.parametrize(
     ("victim", "sent"),
-    [("keeper", signal.SIGKILL), *(("supervisor", number) for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP))],
+    [
+        ("keeper", signal.SIGKILL),
+        *(
+            ("supervisor", number)
+            for number in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+        ),
+    ],
 )
 def test_its_end_thaws_the_job(jobwarden, gpu, trainer, tree, victim, sent):
     gpu.set(95)
@@ -66,7 +74,11 @@ def test_its_end_thaws_the_job(jobwarden, gpu, trainer, tree, victim, sent):
 def test_it_measures_the_first_process_too_and_not_the_time_before(jobwarden):
     spinner = jobwarden.launch(python("while True: pass"))
     run = attach(jobwarden, spinner.process.pid)
-    wait_for(lambda: (jobwarden.json("watch") or [{"job": {"duration_s": 0}}])[0]["job"]["duration_s"] > 1.5)
+    wait_for(
+        lambda: (
+            (jobwarden.json("watch") or [{"job": {"duration_s": 0}}])[0]["job"]["duration_s"] > 1.5
+        )
+    )
     run.process.terminate()
     assert run.wait() == 143
     assert 0.1 < run.report["metrics"]["job_cpu_cores"]["mean"] < 1.05

@@ -36,9 +36,14 @@ def begin(jobwarden, trainer):
 
 
 @pytest.mark.parametrize("guard", [[], ["--no-guard"]])
-def test_a_pause_saves_and_frees_the_gpu_and_is_no_restart_for_heat(jobwarden, trainer, begin, guard):
+def test_a_pause_saves_and_frees_the_gpu_and_is_no_restart_for_heat(
+    jobwarden, trainer, begin, guard
+):
     run, pid = begin("--max-restarts", "0", *guard)
-    assert steer(jobwarden, "pause", "j1") == "Job j1 has saved and is paused; its GPU memory is free.\n"
+    assert (
+        steer(jobwarden, "pause", "j1")
+        == "Job j1 has saved and is paused; its GPU memory is free.\n"
+    )
     assert process_state(pid) is None
     assert len(trainer.logged("signal")) == 1
     wait_for(lambda: " paused " in jobwarden.call("jobs").stdout)
@@ -59,7 +64,9 @@ def test_a_pause_saves_and_frees_the_gpu_and_is_no_restart_for_heat(jobwarden, t
 def test_a_job_that_cannot_be_relaunched_is_frozen_and_the_answer_says_why(jobwarden, begin):
     _, pid = begin(command=NO_HANDLER)
     answer = steer(jobwarden, "pause", "last")
-    assert "is frozen; its GPU memory stays held, because nothing in the job catches SIGUSR1" in answer
+    assert (
+        "is frozen; its GPU memory stays held, because nothing in the job catches SIGUSR1" in answer
+    )
     await_frozen(pid)
     assert watched(jobwarden)[0]["frozen"]
     assert "has not saved, and is paused" in steer(jobwarden, "save", "j1", code=1)
@@ -81,7 +88,9 @@ def test_what_others_do_with_the_freed_gpu_does_not_end_the_run(jobwarden, gpu, 
     steer(jobwarden, "pause", "j1")
     gpu.set(99)
     gpu.await_reads()
-    assert "goes on by itself, and is now waiting: GPU 0 is at 99" in steer(jobwarden, "resume", "j1")
+    assert "goes on by itself, and is now waiting: GPU 0 is at 99" in steer(
+        jobwarden, "resume", "j1"
+    )
     gpu.set(92)
     await_doing(jobwarden, "cooling")
     assert len(trainer.logged("start")) == 1
@@ -121,7 +130,8 @@ def test_a_job_that_exits_after_its_save_is_launched_again(jobwarden, trainer, b
 
 
 @pytest.mark.parametrize(
-    ("answer", "reason"), [("die", "nothing in the job catches"), ("nothing", "no checkpoint within")]
+    ("answer", "reason"),
+    [("die", "nothing in the job catches"), ("nothing", "no checkpoint within")],
 )
 def test_a_save_that_does_not_come_fails_and_harms_nothing(jobwarden, begin, answer, reason):
     _, pid = begin("--checkpoint-grace-seconds", "0.3", command=[*TRAINER, "--on-signal", answer])
@@ -169,12 +179,20 @@ def test_an_errand_that_was_given_up_is_not_done_later(jobwarden, trainer, begin
 
 
 def errands(jobwarden):
-    return [name for _, _, names in os.walk(jobwarden.store.parent) for name in names if "errand" in name]
+    return [
+        name
+        for _, _, names in os.walk(jobwarden.store.parent)
+        for name in names
+        if "errand" in name
+    ]
 
 
 def test_a_job_that_is_not_running_or_not_clear_is_refused(jobwarden):
     one_line_error(jobwarden.call("pause", "j9"), "no job 'j9' is running")
-    runs = [jobwarden.start("--name", "twin", command=python("input()"), stdin=subprocess.PIPE) for _ in range(2)]
+    runs = [
+        jobwarden.start("--name", "twin", command=python("input()"), stdin=subprocess.PIPE)
+        for _ in range(2)
+    ]
     await_doing(jobwarden, "running", 2)
     one_line_error(jobwarden.call("stop", "twin"), "several running jobs")
     for run in runs:
@@ -194,7 +212,14 @@ def test_only_the_owner_and_root_may_steer(jobwarden, trainer):
         wait_for(lambda: jobwarden.json("watch", *store))
 
         def as_another():
-            done = subprocess.run([program, "stop", "j1", *store], user=NOBODY, capture_output=True, text=True, env={}, check=False)
+            done = subprocess.run(
+                [program, "stop", "j1", *store],
+                user=NOBODY,
+                capture_output=True,
+                text=True,
+                env={},
+                check=False,
+            )
             one_line_error(done, "owner and root")
 
         shared.chmod(0o777)

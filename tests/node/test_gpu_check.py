@@ -63,10 +63,25 @@ def check(jobwarden, gpu, tmp_path):
 def test_it_takes_the_load_through_every_trial_and_notices_a_wrong_reading(check, gpu):
     run = check(SMI_CLOCK="1200")
     assert run.wait(240) == 1, run.stderr
-    rows = [[cell.strip() for cell in line.split("|")] for line in run.stdout.splitlines() if "|" in line]
+    rows = [
+        [cell.strip() for cell in line.split("|")]
+        for line in run.stdout.splitlines()
+        if "|" in line
+    ]
     results = {row[1]: row[4] for row in rows}
-    assert [name for name, result in results.items() if result == "FAILED"] == ["gpu_sm_clock"], run.stdout
-    for trial in ("restart: memory", "restart: steps", "freeze: memory", "freeze: steps", "TERM: steps", "energy", "gpu_power", "gpu_sm_activity"):
+    assert [name for name, result in results.items() if result == "FAILED"] == ["gpu_sm_clock"], (
+        run.stdout
+    )
+    for trial in (
+        "restart: memory",
+        "restart: steps",
+        "freeze: memory",
+        "freeze: steps",
+        "TERM: steps",
+        "energy",
+        "gpu_power",
+        "gpu_sm_activity",
+    ):
         assert results[trial] == "ok"
     assert results["gpu_nvlink_rcv"] == "not compared"
     assert gpu.limits() == []

@@ -5,7 +5,16 @@ from harness import FAKES, wait_for
 from steering import QUICK_SAMPLES
 
 MIB = 2**20
-GPM = {"gpm2": 12, "gpm5": 3, "gpm10": 40, "gpm11": 0, "gpm20": 100, "gpm21": 2000, "gpm60": 7, "gpm61": 9}
+GPM = {
+    "gpm2": 12,
+    "gpm5": 3,
+    "gpm10": 40,
+    "gpm11": 0,
+    "gpm20": 100,
+    "gpm21": 2000,
+    "gpm60": 7,
+    "gpm61": 9,
+}
 DETAILS = {"sm_mhz": 1980, "memory_mhz": 2619, "limit_mw": 700_000, "clock_reasons": 4}
 MEMORY = {"memory_used": 10**9, "memory_total": 80 * 10**9}
 EXPECTED = {
@@ -33,7 +42,11 @@ def measure(jobwarden, **how):
 
 
 def faults_of(run):
-    return [(event["gpu"], event["fault"]) for event in run.report["guard"]["events"] if event["kind"] == "gpu_fault"]
+    return [
+        (event["gpu"], event["fault"])
+        for event in run.report["guard"]["events"]
+        if event["kind"] == "gpu_fault"
+    ]
 
 
 def test_each_figure_is_read_in_its_unit(jobwarden, gpu):
@@ -64,7 +77,9 @@ def test_what_a_card_lacks_is_missing_and_not_zero(jobwarden, gpu):
         ({"recovery": 1}, "reset_required", "card", "reset"),
     ],
 )
-def test_a_fault_is_an_event_a_finding_and_the_cause(jobwarden, gpu, trainer, change, kind, blame, advice):
+def test_a_fault_is_an_event_a_finding_and_the_cause(
+    jobwarden, gpu, trainer, change, kind, blame, advice
+):
     gpu.set(ecc_errors=3, remap_pending=0, recovery=0)
     # The job dies long before the next look.
     run = jobwarden.start("--poll-interval-seconds", "20", "--sample-interval-seconds", "20")
@@ -142,6 +157,7 @@ def test_doctor_is_a_health_check(jobwarden, gpu, state, words):
     gpu.add(**{"ecc_errors": 0, "remap_pending": 0, "recovery": 0, **state})
     done = jobwarden.call("doctor", "--health")
     assert done.returncode == (1 if words else 0)
+    assert jobwarden.call("doctor").returncode == (1 if words and "status" not in state else 0)
     assert "Are the GPUs sound?" in done.stdout
     assert done.stderr.startswith("jobwarden: GPU 1 is not sound") == bool(words)
     assert (words or "") in done.stderr

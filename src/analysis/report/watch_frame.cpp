@@ -12,6 +12,7 @@ using FrameLines = std::vector<std::string>;
 struct Room {
   std::size_t gpus;
   std::size_t findings;
+  bool is_dense = false;
   bool has_progress = true;
 };
 
@@ -108,8 +109,8 @@ FrameLines job_lines(const WatchedJob& job, Room room, const FrameStyle& style) 
   if (!room.has_progress) return lines;
   add(why_in_words(job), job.silent_for ? PaintedLine::kRed : PaintedLine::kYellow);
   add(progress_in_brief(job), PaintedLine::kPlain);
-  std::ranges::move(gpu_lines(job, room.gpus, style), std::back_inserter(lines));
-  if (job.tasks.size() < job.all_tasks && room.gpus > 0)
+  std::ranges::move(gpu_lines(job, room.gpus, room.is_dense, style), std::back_inserter(lines));
+  if (job.tasks.size() < job.all_tasks && !room.is_dense)
     add(fmt::format("These are the first {} tasks; --once shows all.", job.tasks.size()),
         PaintedLine::kFaint);
   add_finding_lines(job.findings, room.findings, style, lines);
@@ -134,12 +135,13 @@ std::vector<std::string> watch_frame(std::span<const WatchedJob> jobs, const Fra
                           {6, 1},
                           {4, 1},
                           {2, 1},
-                          {1, 1},
-                          {0, 1},
-                          {0, 0, false}}) {
+                          {2, 1, true},
+                          {1, 1, true},
+                          {0, 1, true},
+                          {0, 0, true, false}}) {
     lines.clear();
     for (const WatchedJob& job : jobs) {
-      if (!lines.empty() && room.gpus > 0) lines.emplace_back();
+      if (!lines.empty() && !room.is_dense) lines.emplace_back();
       std::ranges::move(job_lines(job, room, style), std::back_inserter(lines));
     }
     if (lines.size() <= style.rows) return lines;

@@ -92,7 +92,7 @@ std::vector<GpuRow> gpu_rows(const WatchedJob& job) {
 
 }  // namespace
 
-std::vector<std::string> gpu_lines(const WatchedJob& job, std::size_t most,
+std::vector<std::string> gpu_lines(const WatchedJob& job, std::size_t most, bool is_bare,
                                    const FrameStyle& style) {
   constexpr auto kHeadings =
       std::to_array<std::string_view>({"Temp/pause", "Use", "Power", "Memory"});
@@ -135,7 +135,9 @@ std::vector<std::string> gpu_lines(const WatchedJob& job, std::size_t most,
     }
     column += 1 + bars;
   }
-  if (all > most) {
+  if (is_bare) {
+    lines.erase(lines.begin());
+  } else if (all > most) {
     lines.emplace_back(style.columns, style.in_colour)
         .pad_to(kGap)
         .add(fmt::format("and {} that {} no hotter", counted(all - most, "GPU"),

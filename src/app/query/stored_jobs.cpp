@@ -36,6 +36,13 @@ std::vector<JobReport> StoredJobs::records_called(const std::string& name, JobFi
   add_by(&JobFilter::id);
   add_by(&JobFilter::part_of);
   if (found.empty()) add_by(&JobFilter::run);
+  if (found.empty()) {
+    // Unlike an id, a name is often that of many jobs.
+    scope.limit = 2;
+    add_by(&JobFilter::name);
+    if (found.size() > 1) remark_(fmt::format("this is the newest job called {}", excerpt(name)));
+    found.resize(std::min<std::size_t>(found.size(), 1));
+  }
   std::ranges::stable_sort(found, std::greater{},
                            [](const JobReport& report) { return report.job.span.start; });
   return found;

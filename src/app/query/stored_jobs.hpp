@@ -19,7 +19,8 @@ class StoredJobs {
   Store& all() const { return *store_; }
 
   /// Among those in `scope`: the records of the job with that id, the newest first; or one run; or
-  /// for "last" the newest of all. Throws Failure, as not_found, if there is none.
+  /// the newest with that name; or for "last" the newest of all. Throws Failure, as not_found, if
+  /// there is none.
   std::vector<JobReport> records_of(const std::string& name, const JobFilter& scope) const;
 
  private:

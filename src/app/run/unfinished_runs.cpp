@@ -137,7 +137,8 @@ class RunCollector {
 
  private:
   bool is_another(const std::optional<Job>& job, const RunOptions& options) const {
-    return job && id_ && job->id != id_ && job->run != id_ && options.step_id != id_;
+    return job && id_ && job->id != id_ && job->run != id_ && job->name != id_ &&
+           options.step_id != id_;
   }
 
   Store* existing_store() {

@@ -26,7 +26,9 @@ int doctor_command(const Settings& settings, const Operands& /*none*/) {
     if (!trial.ok && !trial.skipped) throw Failure("the self-test of {} failed", trial.name);
   }
   for (const Check& check : checks) {
-    if (check.kind == "health" && !check.ok)
+    // That a card cannot be read may only mean that it is not this user's.
+    const bool is_unsound = check.kind == "health" && !check.ok && !check.skipped;
+    if (is_unsound && (only_health || !check.fix.empty()))
       throw Failure("{} is not sound: {}", check.name, check.detail);
   }
   return 0;

@@ -74,6 +74,7 @@ struct JobFilter {
   std::optional<std::string> id;
   std::optional<std::string> run;
   std::optional<std::string> part_of;
+  std::optional<std::string> name;
   std::optional<std::string> cluster;
   std::optional<std::string> user;
   std::optional<std::string> project;

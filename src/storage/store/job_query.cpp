@@ -97,6 +97,7 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
   add_label("run", filter.run);
   add_label("part_of", filter.part_of);
   add_label("user_name", filter.user);
+  add_label("substr(job_name, 1, 256)", filter.name);
   add_label("project", filter.project);
   add_label("state", filter.state ? std::optional(state_name(*filter.state)) : std::nullopt);
   add_label("cluster", filter.cluster);
