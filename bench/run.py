@@ -12,6 +12,7 @@ import aggregation
 import cluster_store
 import guarding
 import sampling_cost
+import steering_cost
 import stored_jobs
 from measuring import BUILD, Table
 
@@ -24,6 +25,7 @@ BENCHMARKS = {
     "sample-long": sampling_cost.a_million_samples,
     "guard": guarding.reaction,
     "start": guarding.start_up,
+    "steer": steering_cost.watch_and_log,
     "ingest": cluster_store.ingest,
     "worker": cluster_store.worker,
     "jobs": stored_jobs.in_sqlite,

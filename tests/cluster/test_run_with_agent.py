@@ -54,6 +54,16 @@ def test_a_runs_cause_joins_the_job_without_its_secret(site, trainer):
     assert job["last_checkpoint"]["path"] == run.report["job"]["last_checkpoint"]["path"]
 
 
+def test_a_runs_labels_and_progress_join_the_job(site):
+    start_job(site)
+    lines = 'for step in 1 2 3; do echo "step=$step loss=0.5" >>"$JOBWARDEN_PROGRESS"; done'
+    run = run_in_job(site, "--name", "resnet", "--tag", "lr=0.1", command=["sh", "-c", lines])
+    assert run.wait() == 0
+    report = finish_job(site)
+    assert (report["job"]["name"], report["job"]["tags"]) == ("resnet", {"lr": "0.1"})
+    assert (report["progress"]["steps_done"], report["progress"]["loss"]) == (3, 0.5)
+
+
 def test_the_events_of_a_killed_run_have_arrived(site, trainer, gpu):
     start_job(site)
     run = run_in_job(site)

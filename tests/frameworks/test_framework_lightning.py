@@ -109,3 +109,6 @@ def test_the_example_runs(jobwarden, gpu, tmp_path):
     training = Training(jobwarden, gpu, python(EXAMPLES / "train_lightning.py", "--steps", "5"))
     training.finish()
     assert list(tmp_path.glob("checkpoints/step-00000005-*/lightning.ckpt"))
+    progress = training.run.report["progress"]
+    assert (progress["steps"], progress["steps_done"]) == (5, 5)
+    assert progress["loss"] > 0

@@ -124,6 +124,26 @@ def test_two_limits_a_preemption_a_crash_and_a_hot_node(slurm, undisturbed_weigh
     assert (report["attempts"]["count"], report["guard"]["total_pause_events"]) == (4, 1)
 
 
+def test_the_owner_watches_saves_pauses_and_resumes(slurm, undisturbed_weights, tmp_path):
+    job = Training(slurm, tmp_path / "job", A_TASK_A_GPU, "--name ddp")
+
+    def watched():
+        return strict_json(job.call(slurm.program, "watch", "ddp", "--json", "-"))[0]
+
+    pid = job.await_launch(1)["pid"]
+    job.until(lambda: watched()["step"], "a step")
+    assert 0 < watched()["time_left_s"] < 30 * 60
+    job.call(slurm.program, "save", job.id)
+    assert len(job.log.logged("saved0")) == len(job.log.logged("saved1")) == 1
+    job.call(slurm.program, "pause", job.id)
+    await_gone(pid)
+    assert [task["doing"] for task in watched()["tasks"]] == ["paused", "paused"]
+    job.call(slurm.program, "resume", "last")
+    assert job.await_launch(2)["step"] == job.log.logged("saved1")[-1]["step"]
+    assert job.finish() == undisturbed_weights
+    assert job.report()["progress"]["steps_done"] == 1500
+
+
 def test_a_torchrun_on_each_node_restarts_as_one(slurm, tmp_path):
     job = Training(slurm, tmp_path / "job", TORCHRUN_ON_EACH_NODE)
     heat_a_node(job, 1)

@@ -323,3 +323,6 @@ def test_the_example_runs(jobwarden, gpu, tmp_path):
     training = Training(jobwarden, gpu, python(EXAMPLES / "train_transformers.py", "--steps", "5"))
     training.finish()
     assert (tmp_path / "checkpoints/checkpoint-5/jobwarden.json").exists()
+    progress = training.run.report["progress"]
+    assert (progress["steps"], progress["steps_done"]) == (5, 5)
+    assert progress["loss"] > 0

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from harness import TESTS, await_frozen, await_gone, await_running, process_state
+from steering import await_doing, steer
 
 TOGETHER = "apart 2 f00d"
 
@@ -54,6 +55,35 @@ def test_all_ranks_stop_and_come_back_together(jobwarden, gpu, trainer, step):
         gpu.await_reads()
     trainer.finish()
     assert the_job(jobwarden)[0] == [0, 0]
+
+
+def test_the_owner_steers_all_ranks_and_is_told_once(jobwarden, trainer, step, tmp_path):
+    pids = step("--notify", 'echo "$JOBWARDEN_EVENT" >>told')
+    steer(jobwarden, "save", 7)
+    assert None not in map(process_state, pids)
+    steer(jobwarden, "pause", 7)
+    assert set(map(process_state, pids)) == {None}
+    [job] = await_doing(jobwarden, "paused")
+    assert [(task["node"], task["frozen"]) for task in job["tasks"]] == [
+        ("n0", False),
+        ("n1", False),
+    ]
+    steer(jobwarden, "resume", 7)
+    await_launch(trainer, 2)
+    steer(jobwarden, "stop", 7)
+    codes, job = the_job(jobwarden)
+    assert (codes, job["state"]) == ([143, 143], "cancelled")
+    assert (tmp_path / "told").read_text() == "end\n"
+
+
+def test_a_pause_freezes_all_ranks_if_one_cannot_resume(jobwarden, step):
+    pids = step(says=(TOGETHER, f"{TOGETHER};inexact it shuffles"))
+    assert "memory" in steer(jobwarden, "pause", 7)
+    for pid in pids:
+        await_frozen(pid)
+    steer(jobwarden, "resume", 7)
+    for pid in pids:
+        await_running(pid)
 
 
 def test_one_rank_that_cannot_resume_keeps_all_alive(jobwarden, gpu, step):
