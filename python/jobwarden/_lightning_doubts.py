@@ -108,7 +108,8 @@ def _fields(owner: object) -> dict[str, object]:
 def _sample(value: Any, skipped: set[int], depth: int) -> object:
     if isinstance(value, str | bytes | numbers.Number):
         return hash(value) if value == value else "nan"
-    unwatched = isinstance(value, type | types.ModuleType | logging.Logger)
+    # DDP leaves `forward` behind as an attribute.
+    unwatched = isinstance(value, type | types.ModuleType | types.MethodType | logging.Logger)
     if depth < 0 or unwatched or id(value) in skipped or is_a(value, *_RESTORED_APART):
         return None
     if (state := _state_of_generator(value)) is not None:

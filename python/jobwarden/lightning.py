@@ -45,6 +45,7 @@ class CheckpointCallback(Callback):
         self._every_steps = every_steps
         self._start: Start | None = None
         self._fit: Fit | None = None
+        self._losses: list[Any] = []
         self._ignoring_signal = False
 
     def resolve(self, resume: Resume = NO_VALUE) -> Path | None:
@@ -83,9 +84,13 @@ class CheckpointCallback(Callback):
     ) -> None:
         loss = outputs.get("loss") if isinstance(outputs, dict) else outputs
         batches = trainer.accumulate_grad_batches
-        # Lightning has divided it by their number.
         if batches > 1 and pl_module.automatic_optimization and loss is not None:
-            loss = loss * batches
+            self._losses.append(loss)
+            if trainer.fit_loop._should_accumulate():
+                return
+            # Lightning has divided each by `batches`, even in an epoch's shorter last step.
+            loss = sum(self._losses) * batches / len(self._losses)
+            self._losses = []
         log(step=trainer.global_step, loss=loss)
 
     def on_before_backward(self, *_: Any, **_named: Any) -> None:
@@ -108,7 +113,7 @@ class CheckpointCallback(Callback):
 
     def __getstate__(self) -> dict[str, Any]:
         # A spawned DataLoader worker gets a copy if its dataset can reach the Trainer.
-        return {**self.__dict__, "_fit": None}
+        return {**self.__dict__, "_fit": None, "_losses": []}
 
     def _leave(self) -> None:
         fit, self._fit = self._fit, None

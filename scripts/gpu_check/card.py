@@ -5,6 +5,8 @@ import os
 import statistics
 import subprocess
 
+from job import CheckError
+
 
 def number_or_none(text: str) -> float | None:
     flags = {"Active": 100.0, "Not Active": 0.0}
@@ -23,6 +25,9 @@ class Card:
                 f"nvidia-smi does not find GPU {self.uuid}; CUDA_VISIBLE_DEVICES picks it"
             )
         self.uuid, self.name, self.driver, self._index = about
+        # Never shut down: without persistence mode, that can set the energy counter back.
+        self._nvml = ctypes.CDLL("libnvidia-ml.so.1")
+        self._nvml.nvmlInit_v2()
 
     def query(self, *fields: str) -> list[str] | None:
         command = ["nvidia-smi", f"--query-gpu={','.join(fields)}", "--format=csv,noheader,nounits"]
@@ -40,7 +45,7 @@ class Card:
 
     def temperature(self) -> float:
         if (celsius := self.number("temperature.gpu")) is None:
-            raise SystemExit("nvidia-smi gives no temperature")
+            raise CheckError("nvidia-smi gives no temperature")
         return celsius
 
     def start_gpm(self, metric: int, seconds: int) -> "subprocess.Popen[str]":
@@ -54,14 +59,10 @@ class Card:
 
     def energy_j(self) -> float | None:
         """The card's own counter."""
-        nvml = ctypes.CDLL("libnvidia-ml.so.1")
         device, millijoules = ctypes.c_void_p(), ctypes.c_ulonglong()
-        if nvml.nvmlInit_v2() != 0:
-            return None
-        failed = nvml.nvmlDeviceGetHandleByIndex_v2(
+        failed = self._nvml.nvmlDeviceGetHandleByIndex_v2(
             int(self._index), ctypes.byref(device)
-        ) or nvml.nvmlDeviceGetTotalEnergyConsumption(device, ctypes.byref(millijoules))
-        nvml.nvmlShutdown()
+        ) or self._nvml.nvmlDeviceGetTotalEnergyConsumption(device, ctypes.byref(millijoules))
         return None if failed else millijoules.value / 1000
 
 

@@ -58,21 +58,20 @@ def main() -> int:
     card = Card()
     if (busy := card.number("utilization.gpu") or 0) > BUSY_PERCENT:
         raise SystemExit(f"the GPU is {busy:g} % busy; CUDA_VISIBLE_DEVICES picks an idle one")
-    idle_c = card.temperature()
+    idle = (card.query("temperature.gpu") or ["?"])[0]
 
     with tempfile.TemporaryDirectory(prefix="gpu-check-") as folder:
         checks = Checklist(options.program.resolve(), Path(folder), card)
         checks.try_out("health", checks.health)
         checks.try_out("readings", partial(checks.readings, seconds=options.load_seconds))
         if checks.hot_c is not None:
-            pause_c = idle_c + min(max((checks.hot_c - idle_c) // 2, 2), 10)
             for mode in ("auto", "freeze"):
-                trial = partial(check_pause, card=card, mode=mode, pause_c=pause_c)
+                trial = partial(check_pause, card=card, mode=mode, hot_c=checks.hot_c)
                 checks.try_out("restart" if mode == "auto" else mode, trial)
             checks.try_out("TERM", check_term)
 
     system = f"Linux {platform.release()} on {platform.machine()}"
-    print(f"{checks.version}; {card.name}, driver {card.driver}, {idle_c:g} °C when idle; {system}")
+    print(f"{checks.version}; {card.name}, driver {card.driver}, {idle} °C when idle; {system}")
     print(f"\n{table(checks.rows)}")
     return 1 if any(row.agrees is False for row in checks.rows) else 0
 

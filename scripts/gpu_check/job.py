@@ -46,7 +46,10 @@ class Job:
     def __exit__(self, *_: object) -> None:
         if self._process is not None and self._process.poll() is None:
             self._process.terminate()
-            self._process.wait()
+            try:
+                self._process.wait(25)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
 
     def start(self, *options: object) -> None:
         # This machine's Python must not get the libraries that were packed for jobwarden.

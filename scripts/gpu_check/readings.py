@@ -1,6 +1,7 @@
 """Compares jobwarden's readings under load with nvidia-smi's."""
 
 import statistics
+import subprocess
 import time
 from typing import Any, NamedTuple
 
@@ -64,7 +65,12 @@ def watch_card(card: Card, fields: list[str], seconds: int) -> dict[str | int, f
         values = [value for row in rows if row and (value := row[at]) is not None]
         medians[field] = statistics.median(values) if values else None
     for number, monitor in monitors.items():
-        medians[number] = gpm_median(monitor.communicate()[0])
+        try:
+            output = monitor.communicate(timeout=max(deadline + 10 - time.monotonic(), 0.1))[0]
+        except subprocess.TimeoutExpired:
+            monitor.kill()
+            output = ""
+        medians[number] = gpm_median(output)
     return medians
 
 
@@ -85,7 +91,10 @@ def check_readings(job: Job, card: Card, seconds: int) -> tuple[list[Row], float
     for metric, source, slack, factor in READINGS:
         ours, theirs = report["metrics"].get(metric, {}), medians.get(source)
         theirs = None if theirs is None else theirs * factor
-        rows.append(compared(metric, ours.get("median_avg"), theirs, ours.get("unit", ""), slack))
+        row = compared(metric, ours.get("median_avg"), theirs, ours.get("unit", ""), slack)
+        # That both are near zero for a unit that the load leaves idle proves nothing.
+        is_idle = isinstance(source, int) and row.agrees and (theirs or 0) <= slack
+        rows.append(row._replace(agrees=None) if is_idle else row)
     counted = (
         None if energy_before is None or energy_after is None else energy_after - energy_before
     )

@@ -3,10 +3,12 @@
 import time
 
 from card import Card
-from job import CheckError, Job, Row
+from job import Job, Row
 
 HELD_MIB = 512
 COOLING_S = 40
+STEADY_S = 3
+LONGEST_SETTLING_S = 20
 
 
 def steps_row(name: str, job: Job) -> Row:
@@ -17,16 +19,20 @@ def steps_row(name: str, job: Job) -> Row:
     )
 
 
-def await_cool(card: Card, celsius: float) -> None:
-    deadline = time.monotonic() + 20
-    while card.temperature() >= celsius:
-        if time.monotonic() > deadline:
-            raise CheckError(f"the idle card did not cool to {celsius:g} °C")
+def settled_temperature(card: Card) -> float:
+    """A card that has worked stays warmer than it was, so each trial finds its own idle."""
+    began = fell_at = time.monotonic()
+    lowest = card.temperature()
+    while time.monotonic() < min(fell_at + STEADY_S, began + LONGEST_SETTLING_S):
         time.sleep(0.25)
+        if (celsius := card.temperature()) < lowest:
+            lowest, fell_at = celsius, time.monotonic()
+    return lowest
 
 
-def check_pause(job: Job, card: Card, mode: str, pause_c: float) -> list[Row]:
-    await_cool(card, pause_c - 1)
+def check_pause(job: Job, card: Card, mode: str, hot_c: float) -> list[Row]:
+    idle_c = settled_temperature(card)
+    pause_c = idle_c + min(max((hot_c - idle_c) // 2, 2), 10)
     idle_mib = card.number("memory.used")
     thresholds = ("--pause-threshold-c", pause_c, "--resume-threshold-c", pause_c - 1)
     # A die cools within a second, so quick polls would end the pause before we have looked.

@@ -41,14 +41,14 @@ with Checkpointer(lambda folder: (folder / 'state').touch()) as checkpoints:
     attempt = int(os.environ["JOBWARDEN_ATTEMPT"])
     checkpoints.save(attempt + 1)
     if attempt < 2:
-        raise KeyError("token 123")
+        raise KeyError("token s3cret")
 """
     run = jobwarden.start("--notify", KEEP, "--retries", "2", command=python(code))
     assert run.wait() == 0
     retry, end = told()
     assert (retry["event"], retry["job"]["retries"], end["job"]["retries"]) == ("retry", 1, 2)
     assert "because it raised KeyError" in retry["text"]
-    assert "123" not in retry["text"]
+    assert "s3cret" not in retry["text"]
 
 
 def test_a_long_pause_is_told_while_it_lasts(jobwarden, gpu, trainer, told):

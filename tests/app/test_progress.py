@@ -177,3 +177,23 @@ def test_compare_takes_any_number_of_jobs(jobwarden):
     text = jobwarden.call("compare", *names).stdout
     assert "E  Job j6 (n=j6)" in text
     assert max(map(len, text.splitlines())) <= 80
+
+
+def test_reports_go_on_after_the_file_was_removed(jobwarden):
+    code = """
+import os, time, jobwarden
+os.unlink(path := os.environ["JOBWARDEN_PROGRESS"])
+while not os.path.exists(path):
+    time.sleep(0.01)
+jobwarden.log(step=7)
+"""
+    run = jobwarden.start(command=python(code))
+    assert run.wait() == 0
+    assert run.report["progress"]["steps"] == 7
+
+
+def test_a_job_may_write_the_file_anew_each_time(jobwarden):
+    lines = 'for step in $(seq 30); do echo "step=$step" >"$JOBWARDEN_PROGRESS"; sleep 0.02; done'
+    run = jobwarden.start(command=["sh", "-c", lines])
+    assert run.wait() == 0
+    assert run.report["progress"]["steps"] == 30

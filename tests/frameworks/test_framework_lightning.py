@@ -6,6 +6,8 @@ import signal
 
 import pytest
 from framework_support import SCRIPTS, Isolated, require
+from harness import wait_for
+from steering import steer, watched
 from trainers.pausing import EXAMPLES, PATIENCE_S, Training, python
 
 require("torch", "lightning")
@@ -112,3 +114,38 @@ def test_the_example_runs(jobwarden, gpu, tmp_path):
     progress = training.run.report["progress"]
     assert (progress["steps"], progress["steps_done"]) == (5, 5)
     assert progress["loss"] > 0
+
+
+def changed_example(folder, trainer_options):
+    text = (EXAMPLES / "train_lightning.py").read_text()
+    (folder / "train.py").write_text(text.replace("Trainer(", f"Trainer({trainer_options}, "))
+    return folder / "train.py"
+
+
+def test_a_pause_frees_the_example_under_ddp(jobwarden, tmp_path):
+    script = changed_example(tmp_path, "devices=2, strategy='ddp'")
+    jobwarden.start("--device", "cpu", command=python(script, "--steps", "1000000"))
+    wait_for(lambda: any((job["step"] or 0) > 10 for job in watched(jobwarden)), timeout=PATIENCE_S)
+    assert "its GPU memory is free" in steer(jobwarden, "pause", "last")
+
+
+@pytest.mark.parametrize(("steps", "mean"), [(1, 1.5), (2, 4.5)])
+def test_the_loss_is_the_mean_of_a_steps_batches(jobwarden, steps, mean):
+    code = f"""
+import lightning, torch
+from jobwarden.lightning import CheckpointCallback
+class Model(lightning.LightningModule):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(()))
+    def training_step(self, batch):
+        return 0 * self.weight + batch.sum()
+    def configure_optimizers(self):
+        return torch.optim.SGD(self.parameters())
+options = dict(max_steps={steps}, accumulate_grad_batches=4, logger=False)
+trainer = lightning.Trainer(callbacks=[CheckpointCallback()], **options)
+trainer.fit(Model(), torch.utils.data.DataLoader(range(6)))
+"""
+    run = jobwarden.start(command=python("-c", code))
+    assert run.wait(PATIENCE_S) == 0
+    assert run.report["progress"]["loss"] == mean

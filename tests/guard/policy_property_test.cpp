@@ -184,6 +184,7 @@ class World {
   void tell(const policy::Event& event) {
     for (const auto& action : policy_.on(event, now_))
       std::visit([this](const auto& kind) { obey(kind); }, action);
+    if (std::exchange(resumed_unread_, false)) RC_ASSERT(blind_);
     RC_ASSERT(policy_.deadline().value_or(Duration::max()) > now_);
   }
 
@@ -213,10 +214,10 @@ class World {
     if (record.kind == GuardEventKind::telemetry_lost) blind_ = true;
     if (record.kind == GuardEventKind::user_pause) ++owners_pauses_;
     if (record.kind == GuardEventKind::user_resume) {
-      RC_ASSERT(left_gpus_ || std::ranges::all_of(heats_, [](Heat heat) {
-                  return heat != Heat::unknown && heat != Heat::critical;
-                }));
-      paused_ = blind_ = false;
+      resumed_unread_ = paused_ = !left_gpus_ && std::ranges::any_of(heats_, [](Heat heat) {
+        return heat == Heat::unknown || heat == Heat::critical;
+      });
+      blind_ = false;
       return;
     }
     if (record.kind != GuardEventKind::resume) paused_ = true;
@@ -298,6 +299,7 @@ class World {
   std::array<Heat, 2> heats_{};
   std::deque<policy::Event> in_flight_;
   SimulatedJob job_;
+  bool resumed_unread_ = false;
   int launches_ = 0;
   int retries_ = 0;
   int unwanted_exits_ = 0;

@@ -94,6 +94,16 @@ TEST_F(PolicyTest, ARankThatDiesOfItsPeersRestartHasNotFailed) {
   }
 }
 
+TEST_F(PolicyTest, AnOwnersPauseThatAPeerHearsOfFirstUsesUpNoRestart) {
+  for (const bool for_owner : {true, false}) {
+    start({.telemetry_timeout = 1h, .max_restarts = 0});
+    send(policy::PeersKnown{});
+    send(policy::PeersRestart{.for_owner = for_owner});
+    send(keeper::Gone{});
+    EXPECT_EQ(state(), for_owner ? JobState::running : JobState::thermal_abort);
+  }
+}
+
 TEST_F(PolicyTest, ASlowSaveBringsTheLastOneForward) {
   start({.telemetry_timeout = 1h, .requeue = true, .checkpoint_every = 10min});
   send(policy::EndsAt{1000s});

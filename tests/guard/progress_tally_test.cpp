@@ -44,6 +44,16 @@ TEST(ProgressTally, ASecondTrainingAddsItsStepsAndARankThatLagsDoesNot) {
   EXPECT_EQ(tally.total().steps, (Count{50, 80}));
 }
 
+TEST(ProgressTally, ACountOfAnEpochsBatchesBesideTheStepsAddsNothing) {
+  ProgressTally tally;
+  for (int step = 1; step <= 1000; ++step) {
+    tally.read(fmt::format("step={}\n", (step - 1) % 100), written_at(0));
+    if (step % 250 == 0) report_steps(tally, 0, 20);
+    report_steps(tally, step, step);
+  }
+  EXPECT_EQ(tally.total().steps, (Count{1000, 1000}));
+}
+
 TEST(ProgressTally, TheRateLeavesOutTheStartAndThePauses) {
   ProgressTally tally;
   tally.read("step=1\n", written_at(100));
@@ -68,7 +78,8 @@ TEST(ProgressTally, SaysOnceWhatItCannotRead) {
   ProgressTally tally;
   tally.read("loss=0,25\nstep=-1\nstep=inf\nstep = 5\nloss=nan\n", written_at(0));
   EXPECT_EQ(tally.total(), Progress());
-  EXPECT_THAT(tally.take_problems(), testing::ElementsAre(testing::HasSubstr("loss=0,25")));
+  EXPECT_THAT(tally.take_problems(),
+              testing::ElementsAre(testing::HasSubstr("loss=0,25"), "the job's loss became NaN"));
 }
 
 TEST(ProgressTally, TokensOfEachBatchAreNotTakenForATotal) {

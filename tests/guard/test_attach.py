@@ -117,3 +117,22 @@ def test_what_it_must_not_freeze_is_refused(jobwarden, trainer):
     run = jobwarden.start()
     for pid in (trainer.await_start()["pid"], run.process.pid):
         one_line_error(jobwarden.call("attach", pid), "has a guard already")
+
+
+@pytest.mark.parametrize(("first", "second"), [(0, 0), (0, 1), (1, 0)])
+def test_a_process_gets_one_guard(jobwarden, tree, first, second):
+    attach(jobwarden, tree[first])
+    await_doing(jobwarden, "running")
+    run = attach(jobwarden, tree[second])
+    assert run.wait() != 0
+    assert "has a guard already" in run.stderr
+
+
+@pytest.mark.parametrize(("start", "warns"), [("", True), ("nohup", False)])
+def test_it_says_when_the_jobs_shell_has_to_stay(jobwarden, trainer, start, warns):
+    shell = jobwarden.launch(["bash", "-c", f'set -m; {start} "$@" & wait', "bash", *TRAINER])
+    run = attach(jobwarden, trainer.await_start()["pid"])
+    await_doing(jobwarden, "running")
+    trainer.finish()
+    assert run.wait() == 0
+    assert (f"keep the job's shell (process {shell.process.pid})" in run.stderr) == warns

@@ -58,7 +58,7 @@ def test_all_ranks_stop_and_come_back_together(jobwarden, gpu, trainer, step):
 
 
 def test_the_owner_steers_all_ranks_and_is_told_once(jobwarden, trainer, step, tmp_path):
-    pids = step("--notify", 'echo "$JOBWARDEN_EVENT" >>told')
+    pids = step("--max-restarts", 0, "--notify", 'echo "$JOBWARDEN_EVENT" >>told')
     steer(jobwarden, "save", 7)
     assert None not in map(process_state, pids)
     steer(jobwarden, "pause", 7)

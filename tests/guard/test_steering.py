@@ -232,3 +232,45 @@ def test_only_the_owner_and_root_may_steer(jobwarden, trainer):
         assert steer(jobwarden, "resume", "j1", *store) == "Job j1 is running.\n"
         await_running(pid)
         steer(jobwarden, "stop", "j1", *store)
+
+
+def test_a_save_before_lost_work_is_not_passed_off_as_the_latest(jobwarden, gpu, trainer, begin):
+    run, pid = begin("--on-hot", "restart", "--checkpoint-grace-seconds", 1)
+    steer(jobwarden, "save", "j1")
+    os.kill(pid, signal.SIGSTOP)
+    gpu.set(95)
+    run.await_message("no checkpoint acknowledged")
+    await_doing(jobwarden, "cooling")
+    assert "has not saved" in steer(jobwarden, "save", "j1", code=1)
+    assert "without a new checkpoint" in steer(jobwarden, "stop", "j1")
+
+
+@pytest.mark.parametrize(
+    ("trouble", "state"), [({"status": 15}, "telemetry_lost"), ({"temp": 99}, "thermal_abort")]
+)
+def test_the_guards_limits_hold_again_after_a_pause(jobwarden, gpu, begin, trouble, state):
+    limits = ("--max-cooling-seconds", 1, "--telemetry-timeout-seconds", 0.5)
+    run, _ = begin(*limits, "--critical-threshold-c", 98, command=NO_HANDLER)
+    steer(jobwarden, "pause", "j1")
+    gpu.set(**trouble)
+    steer(jobwarden, "resume", "j1")
+    run.wait()
+    assert run.report["job"]["state"] == state
+
+
+def test_anothers_energy_and_kernels_in_a_pause_are_not_the_jobs(jobwarden, gpu, trainer, begin):
+    gpu.set(power_mw=100_000)
+    run, _ = begin("--sample-interval-seconds", 0.02)
+    steer(jobwarden, "pause", "j1")
+    gpu.await_reads(10)
+    gpu.set(power_mw=600_000, xids=[31])
+    gpu.await_reads(50)
+    gpu.set(power_mw=100_000)
+    gpu.await_reads(10)
+    steer(jobwarden, "resume", "j1")
+    trainer.await_start(2)
+    trainer.finish()
+    assert run.wait() == 0
+    assert run.events == ["user_pause", "user_resume"]
+    worked = run.report["job"]["duration_s"] - run.report["guard"]["total_user_paused_seconds"]
+    assert run.report["energy"]["gpu_j"] == pytest.approx(100 * worked, rel=0.02)

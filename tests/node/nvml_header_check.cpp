@@ -39,7 +39,8 @@ static_assert(kSmClock == NVML_CLOCK_SM && kMemoryClock == NVML_CLOCK_MEM);
 static_assert(kUncorrectedErrors == NVML_MEMORY_ERROR_TYPE_UNCORRECTED);
 static_assert(kSinceDriverLoad == NVML_VOLATILE_ECC);
 static_assert(kRecoveryActionField == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
-static_assert(kNoRecovery == NVML_GPU_RECOVERY_ACTION_NONE &&
+static_assert(kRecoverByReset == NVML_GPU_RECOVERY_ACTION_GPU_RESET &&
+              kRecoverByDrainAndReset == NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET &&
               kRecoverByReboot == NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
 static_assert(kXidEvent == nvmlEventTypeXidCriticalError);
 static_assert(kGpmSupportVersion == NVML_GPM_SUPPORT_VERSION &&

@@ -51,7 +51,7 @@ def check(jobwarden, gpu, tmp_path):
     subprocess.run([TESTS.parent / "scripts/pack-gpu-check", PROGRAM, kit], check=True)
     jobwarden.install("nvidia-smi", f'exec {sys.executable} -S -c {shlex.quote(SMI)} "$@"')
     beat.touch()
-    gpu.set(40, utilization=0, power_mw=50_000, memory_used=0, sm_mhz=1500, gpm2=97)
+    gpu.set(40, utilization=0, power_mw=50_000, memory_used=0, sm_mhz=1500, gpm2=97, gpm5=0)
     card = threading.Thread(target=follow_the_load, args=(gpu, beat, stop))
     card.start()
     env = {"LD_LIBRARY_PATH": f"{FAKES / 'nvml'}:{FAKES / 'cuda'}", "FAKE_CUDA_BEAT": str(beat)}
@@ -83,5 +83,5 @@ def test_it_takes_the_load_through_every_trial_and_notices_a_wrong_reading(check
         "gpu_sm_activity",
     ):
         assert results[trial] == "ok"
-    assert results["gpu_nvlink_rcv"] == "not compared"
+    assert results["gpu_nvlink_rcv"] == results["gpu_tensor_activity"] == "not compared"
     assert gpu.limits() == []

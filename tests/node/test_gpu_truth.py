@@ -130,9 +130,34 @@ def test_retries_do_not_go_back_to_a_card_that_needs_a_reset(jobwarden, gpu, tra
     trainer.finish(1)
     assert run.wait() == 1
     assert run.report["job"]["retries"] == retries
-    assert ("not retried on a card that needs a reset" in run.stderr) == (retries == 0)
+    assert ("not retried on a card that is out of order" in run.stderr) == (retries == 0)
     # The retry failed without a fault.
     assert (run.report["job"]["cause"] is None) == (retries == 1)
+
+
+def test_a_contained_error_and_a_drained_link_need_no_reset(jobwarden, gpu, trainer):
+    gpu.set(ecc_errors=0, recovery=0)
+    run = jobwarden.start("--retries", "1", "--poll-interval-seconds", "20")
+    trainer.await_start()
+    gpu.set(xids=[94], ecc_errors=1, recovery=3)
+    trainer.finish(1)
+    assert run.wait() == 1
+    assert (run.report["job"]["retries"], len(faults_of(run))) == (1, 1)
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_job_that_was_seen_on_no_card_is_spared_its_neighbours_faults(
+    jobwarden, gpu, trainer, code
+):
+    gpu.add(remap_pending=1)
+    run = jobwarden.start("--retries", "1")
+    trainer.await_start()
+    gpu.set(xids=[31])
+    gpu.await_reads()
+    trainer.finish(code)
+    assert run.wait() == code
+    # Only a failure ties the Xid to the job.
+    assert run.report["job"]["retries"] == len(faults_of(run)) == code
 
 
 def test_a_fault_from_before_the_job_is_told_but_is_no_cause(jobwarden, gpu):
@@ -161,6 +186,17 @@ def test_doctor_is_a_health_check(jobwarden, gpu, state, words):
     assert "Are the GPUs sound?" in done.stdout
     assert done.stderr.startswith("jobwarden: GPU 1 is not sound") == bool(words)
     assert (words or "") in done.stderr
+
+
+@pytest.mark.parametrize(("vendor", "code"), [("0x10de", 1), ("0x1a03", 0)])
+def test_a_card_without_its_driver_is_not_healthy(jobwarden, gpu, tmp_path, vendor, code):
+    device = tmp_path / "root/sys/bus/pci/devices/0000:3b:00.0"
+    device.mkdir(parents=True)
+    (device / "vendor").write_text(f"{vendor}\n")
+    (device / "class").write_text("0x030200\n")
+    gpu.driver(init=9)
+    assert jobwarden.call("doctor", "--health", "--sysroot", "root").returncode == code
+    assert jobwarden.call("doctor", "--sysroot", "root").returncode == 0
 
 
 def test_doctor_shows_the_kernels_xids(jobwarden, tmp_path):

@@ -6,6 +6,7 @@
 
 #include "analysis/aggregate/derive.hpp"
 #include "base/core/text.hpp"
+#include "model/job/pauses.hpp"
 
 namespace jobwarden {
 namespace {
@@ -26,12 +27,18 @@ double charged_joules(const Slices& series, Formula& formula, const Shares& char
   return joules;
 }
 
+double joules_in(Span span, const Slices& series, Formula& formula, double mean_watts) {
+  const Integral part = integrate(series, formula, span);
+  return part.value + mean_watts * to_seconds(span.length() - part.covered);
+}
+
 }  // namespace
 
 PowerTally::PowerTally(std::string_view metric, const InputFacts& input, Span job,
                        const AggregateOptions& options)
     : job_(job),
       is_of_gpus_(metric == "gpu_power"),
+      lent_(is_of_gpus_ ? pauses_by_user(options.guard, job) : std::vector<Span>()),
       finder_(*options.catalogue->find(metric), input, *options.catalogue, options.base_power_w) {}
 
 bool PowerTally::add(const NodeSamples& node, double share, const ChargedOf& charged_of) {
@@ -44,11 +51,14 @@ bool PowerTally::add(const NodeSamples& node, double share, const ChargedOf& cha
     ++sums_.measured_series;
     sums_.measured_shares += share;
     const Shares* charged = charged_of(series.id);
-    sums_.joules +=
-        charged != nullptr && charged->changes()
-            ? charged_joules(series, formula, *charged, job_,
-                             integral.value / to_seconds(integral.covered))
-            : integral.value * (charged != nullptr ? charged->mean_or(share) : share) / coverage;
+    const bool changes = charged != nullptr && charged->changes();
+    const double mean_share = charged != nullptr ? charged->mean_or(share) : share;
+    const double mean_watts = integral.value / to_seconds(integral.covered);
+    double joules = changes ? charged_joules(series, formula, *charged, job_, mean_watts)
+                            : integral.value * mean_share / coverage;
+    for (const Span span : lent_)
+      joules -= mean_share * joules_in(span, series, formula, mean_watts);
+    sums_.joules += std::max(joules, 0.0);
     sums_.coverage += coverage;
   };
   const std::size_t measured_before = sums_.measured_series;

@@ -34,6 +34,7 @@ class PowerTally {
 
   Span job_;
   bool is_of_gpus_;
+  std::vector<Span> lent_;  // When the job's owner had paused it, to use the GPUs otherwise.
   SeriesFinder finder_;
   Sums sums_;
 };

@@ -30,6 +30,7 @@ constexpr std::string_view kUplotScript =
 #include "uplot/uPlot.iife.min.js.inc"
     ;
 constexpr std::string_view kUplotLicence =
+#include "model/job/pauses.hpp"
 #include "uplot/LICENSE.inc"
     ;
 
@@ -123,8 +124,10 @@ std::string tiles(const JobReport& report) {
   }
   if (const auto joules = energy.headline_j())
     tile("Energy", kilowatt_hours(*joules), energy_parts_in_words(energy));
-  if (report.guard.active)
+  const Duration by_owner = time_paused_by_user(report.guard, report.job.span);
+  if (report.guard.active && (report.guard.total_pause_events > 0 || by_owner == Duration::zero()))
     tile("Paused", format_duration(report.guard.total_lost()), pauses_in_words(report.guard));
+  if (by_owner > Duration::zero()) tile("Paused by its owner", format_duration(by_owner), "");
   return "<div class=\"tiles\">" + all + "</div>\n";
 }
 

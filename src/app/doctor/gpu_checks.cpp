@@ -62,6 +62,13 @@ Check examine_health(const Gpu& gpu, const GpuHealth& health) {
   return check;
 }
 
+bool has_nvidia_card(const Path& sysroot) {
+  return std::ranges::any_of(entries_of(sysroot / "sys/bus/pci/devices"), [](const Path& device) {
+    return read_file(device / "vendor").value_or("").starts_with("0x10de") &&
+           read_file(device / "class").value_or("").starts_with("0x03");
+  });
+}
+
 /// Not a verdict: the card may have been reset since.
 std::optional<Check> examine_kernel_log(const Path& sysroot) {
   std::vector<std::string> found;
@@ -88,10 +95,11 @@ Checks examine_gpus(const Path& sysroot, Round& round) {
   if (!gpus || gpus->empty()) {
     const std::string reason = gpus ? "no GPU found" : gpus.error().message;
     add_no_gpu(round, reason);
-    if (gpus)
+    if (gpus && !has_nvidia_card(sysroot))
       return {{"sensor", "GPU", false, reason,
                "if there is one, install its driver; `nvidia-smi -L` must list it"}};
-    return {{"sensor", "GPU", false, reason, gpu_fix(reason)},
+    return {{"sensor", "GPU", false, reason,
+             gpus ? "load NVIDIA's driver; `nvidia-smi -L` must list the card" : gpu_fix(reason)},
             {"health", "GPU", false, "it cannot be read"}};
   }
   Checks checks;

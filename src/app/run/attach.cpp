@@ -1,12 +1,15 @@
 #include "app/run/attach.hpp"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <csignal>
 
 #include "app/run/run_job.hpp"
 #include "base/core/text.hpp"
+#include "base/os/descriptor.hpp"
 
 namespace jobwarden {
 namespace {
@@ -32,6 +35,30 @@ ProcessId process_to_attach(pid_t pid) {
   return process->id;
 }
 
+/// Two guards would thaw each other's pauses. Each holds its process, and shares those above it.
+std::vector<Descriptor> claim_tree(pid_t pid) {
+  std::vector<Descriptor> locks;
+  for (auto process = read_process(pid); process && ::kill(process->id.pid, 0) == 0;
+       process = read_process(process->parent)) {
+    const std::string folder = fmt::format("/proc/{}", process->id.pid);
+    const int kind = locks.empty() ? LOCK_EX : LOCK_SH;
+    const Descriptor& lock = locks.emplace_back(::open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+    if (::flock(lock.get(), kind | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw Failure(ErrorKind::refused, "process {} has a guard already", pid);
+  }
+  return locks;
+}
+
+/// The kernel hangs up on a process group that has a stopped member when it loses its last parent
+/// in the same session.
+std::optional<pid_t> shell_that_must_stay(pid_t pid) {
+  if ((ignored_signals(pid) & signal_bit(SIGHUP)) != 0) return std::nullopt;
+  auto above = read_process(pid);
+  while (above && ::getpgid(above->id.pid) == ::getpgid(pid)) above = read_process(above->parent);
+  if (!above || ::getsid(above->id.pid) != ::getsid(pid)) return std::nullopt;
+  return above->id.pid;
+}
+
 /// Nothing that could end, signal or relaunch the job, even if a config file asks for it.
 GuardOptions only_freezing(const GuardOptions& given) {
   GuardOptions options{.enabled = given.enabled,
@@ -51,6 +78,13 @@ GuardOptions only_freezing(const GuardOptions& given) {
 
 int attach_job(pid_t pid, RunRequest request, const RunAudience& audience) {
   request.attached = process_to_attach(pid);
+  const std::vector<Descriptor> claim = claim_tree(pid);
+  if (const auto shell = shell_that_must_stay(pid)) {
+    audience.say(fmt::format(
+        "warning: keep the job's shell (process {}) open: Linux ends a job whose shell exits while "
+        "it is frozen, unless it was started with nohup or setsid",
+        *shell));
+  }
   request.command = process_strings(pid, "cmdline");
   request.guard = only_freezing(request.guard);
   // The job's share of the node is taken from our own CPUs.

@@ -84,7 +84,9 @@ void NodeSampler::add_faults(const std::vector<Gpu>& gpus, Round& round) {
   for (const Gpu& gpu : gpus) {
     std::vector<std::pair<GpuFault, std::optional<Duration>>> faults;
     for (const auto& [uuid, xid] : xids) {
-      if (uuid == gpu.uuid) faults.emplace_back(xid.fault, round.monotonic - xid.seen_at);
+      if (uuid != gpu.uuid) continue;
+      faults.emplace_back(xid.fault, round.monotonic - xid.seen_at);
+      health_.note_xid(gpu.index, xid.fault);
     }
     const GpuHealth health = sensors_.health(gpu);
     for (const CardFault& news : health_.news_in(gpu.index, health)) {

@@ -65,6 +65,7 @@ struct PeerProposes {};
 /// The guards have decided that all ranks start again.
 struct PeersRestart {
   bool after_failure = false;
+  bool for_owner = false;
 };
 /// Every guard's job is gone, and its GPUs are cool.
 struct PeersReady {};
@@ -101,6 +102,8 @@ struct Inspect {
 struct RestartPeers {
   bool after_failure = false;
 };
+/// The owner pauses the job, which the other guards may not have heard yet.
+struct ExcusePeers {};
 struct AwaitPeers {};
 struct LeavePeers {
   Outcome outcome;
@@ -115,7 +118,7 @@ struct Say {
   bool warning = false;
 };
 using Action =
-    std::variant<ErrandAnswer, Launch, Inspect, RestartPeers, AwaitPeers, LeavePeers,
+    std::variant<ErrandAnswer, Launch, Inspect, RestartPeers, ExcusePeers, AwaitPeers, LeavePeers,
                  keeper::PrintStacks, StopPolling, Record, Say, keeper::RequestCheckpoint,
                  keeper::SkipQueue, keeper::Withdraw, keeper::Freeze, keeper::Thaw, keeper::Kill,
                  keeper::SignalAll, keeper::Release>;

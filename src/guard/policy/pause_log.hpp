@@ -12,6 +12,7 @@ class PauseLog {
   void note_hot(const GpuHeat& hottest, bool before_launch);
   void note_still_hot(const GpuHeat& hottest);
   void note_cool(const GpuHeat& hottest, bool before_launch);
+  std::optional<Duration> peers_patience() const { return peers_patience_; }
   void note_peers(Duration patience) { peers_patience_ = patience; }
 
   /// To be called after every event, before update(). Saving is from the decision until it is held.

@@ -41,17 +41,22 @@ policy::Deadline Policy::deadline() const {
   return policy::earliest({job_.deadline(), stopper_.deadline(), pauses_.deadline(), blind_at(),
                            cooling_limit_at(), may_be_cancelled_until_, save_at(), time_limit_at(),
                            hung_at(), if_ahead(failure_stands_at_),
-                           if_ahead(relaunches_.retry_at()), if_ahead(pause_ends_at_)});
+                           if_ahead(relaunches_.retry_at()), if_ahead(owners_pause_.ends_at())});
 }
 
 policy::Deadline Policy::blind_at() const {
+  if (const auto end = owners_pause_.ends_at();
+      end && guarding_ && is_paused_by_owner() && !outcome_)
+    return std::max(sensors_.blind_at(), *end + options_.effective_telemetry_timeout());
   if (!is_watching() || cause_ == Cause::blindness) return std::nullopt;
   return sensors_.blind_at();
 }
 
 policy::Deadline Policy::cooling_limit_at() const {
-  const auto since = pauses_.held_since();
-  if (!since || !is_held() || !options_.max_cooling) return std::nullopt;
+  const auto since = is_held()                ? pauses_.held_since()
+                     : owners_pause_is_over() ? owners_pause_.ends_at()
+                                              : std::nullopt;
+  if (!since || !guarding_ || !options_.max_cooling) return std::nullopt;
   return *since + *options_.max_cooling;
 }
 
@@ -90,7 +95,7 @@ void Policy::handle(const policy::Heats& heats) {
                    ? fmt::format("{}, and must be below {:g} °C", hottest.text, hottest.resume_c)
                    : "a GPU's temperature cannot be read";
   if (cause_ == Cause::owner) {
-    if (all_valid && hottest.heat != Heat::critical) end_owners_pause(&hottest);
+    if (all_valid && hottest.heat != Heat::critical) go_on_after_owners_pause(&hottest);
     return;
   }
   if (options_.attached && is_starting() && all_valid) {
@@ -132,6 +137,7 @@ void Policy::on_critical(const GpuHeat& hottest) {
 }
 
 void Policy::on_blind() {
+  if (cause_ == Cause::owner) end_owners_pause();
   sensors_.announce_loss(orders_, is_starting(), options_.attached);
   stop(Cause::blindness);
 }
@@ -161,6 +167,7 @@ void Policy::follow_job() {
   // What its exit means comes first.
   if (gone_ && !stopper_.is_deciding()) {
     gone_ = false;
+    went_with_work_saved_ = stopper_.work_is_saved();
     stopper_.on(keeper::Gone{});
     hang_.note_helper(false);
     if (stopper_.take_exit_after_save()) {

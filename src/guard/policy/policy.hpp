@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "guard/policy/hang_watch.hpp"
+#include "guard/policy/owners_pause.hpp"
 #include "guard/policy/pause_log.hpp"
 #include "guard/policy/peers.hpp"
 #include "guard/policy/relaunches.hpp"
@@ -37,6 +38,7 @@ class Policy {
   /// The one that was last retried.
   const Outcome& last_failure() const { return last_failure_; }
   bool was_stopped_by_owner() const { return stopped_by_owner_; }
+  bool is_paused_by_owner() const { return cause_ == Cause::owner && stands_still(); }
   bool holds_job() const { return !job_.is(State::running); }
 
   Duration unsaved_work() const { return unsaved_.total(); }
@@ -98,7 +100,9 @@ class Policy {
   void judge_failure();
   void follow_peers();
   void pause_for_owner(std::optional<Duration> length);
-  void end_owners_pause(const GpuHeat* hottest);
+  void end_owners_pause();
+  void go_on_after_owners_pause(const GpuHeat* hottest);
+  bool is_forbidden(const Errand& errand) const;
   bool owners_pause_is_over() const;
   void follow_errands();
   void answer_errands();
@@ -137,6 +141,7 @@ class Policy {
   policy::HangWatch hang_{orders_, options_};
   policy::UnsavedWork unsaved_;
   policy::Peers peers_{orders_};
+  policy::OwnersPause owners_pause_;
 
   std::optional<Cause> cause_;
   std::optional<Outcome> outcome_;  // Once the job will not be launched again.
@@ -150,8 +155,7 @@ class Policy {
   std::string heat_text_;  // What keeps the job from going on, or from being resumed.
   std::vector<OpenErrand> errands_;
   int saves_ = 0;
-  std::optional<Duration> pause_length_;  // The owner's, until the job stands still.
-  policy::Deadline pause_ends_at_;
+  bool went_with_work_saved_ = false;
   bool stopped_by_owner_ = false;
   bool guarding_ = true;
   bool gone_ = false;  // The keeper has said so, and it is yet to be acted on.

@@ -33,10 +33,9 @@ Standing Policy::standing() const {
   }
   if (owners_pause_is_over()) return {Doing::waiting, heat_text_, frozen};
   if (cause_ == Cause::owner) {
-    const std::string left =
-        format_duration(pause_ends_at_.value_or(orders_.now()) - orders_.now());
-    return {Doing::paused, "by its owner" + (pause_ends_at_ ? ", for another " + left : ""),
-            frozen};
+    const auto end = owners_pause_.ends_at();
+    const std::string left = end ? ", for another " + format_duration(*end - orders_.now()) : "";
+    return {Doing::paused, "by its owner" + left, frozen};
   }
   if (cause_ == Cause::heat) return {Doing::cooling, heat_text_, frozen};
   if (cause_) return {Doing::waiting, "a GPU's temperature cannot be read", frozen};
@@ -46,15 +45,19 @@ Standing Policy::standing() const {
   return {Doing::waiting, peers_.exist() ? "its other tasks are not ready" : "it is relaunched"};
 }
 
+bool Policy::is_forbidden(const Errand& errand) const {
+  return options_.attached && (errand.kind == ErrandKind::save || errand.kind == ErrandKind::stop);
+}
+
 void Policy::handle(const Errand& errand) {
-  const bool work_is_safe = stopper_.work_is_saved() || (job_.is(State::absent) && saves_ > 0 &&
-                                                         !failure_ && !relaunches_.retry_at());
+  const bool work_is_safe =
+      job_.is(State::absent) ? went_with_work_saved_ : stopper_.work_is_saved();
   errands_.push_back({errand, saves_, work_is_safe});
-  if (outcome_ || (options_.attached && errand.kind >= ErrandKind::save)) return;
+  if (outcome_ || is_forbidden(errand)) return;
   if (errand.kind == ErrandKind::pause) {
     pause_for_owner(errand.length);
   } else if (errand.kind == ErrandKind::resume && cause_ == Cause::owner) {
-    pause_length_ = Duration::zero();
+    owners_pause_.cut_short();
     heat_text_.clear();
   } else if (errand.kind == ErrandKind::stop) {
     stopped_by_owner_ = true;
@@ -65,26 +68,28 @@ void Policy::handle(const Errand& errand) {
 
 void Policy::pause_for_owner(std::optional<Duration> length) {
   if (is_starting() || cause_ > Cause::owner) return;
-  pause_length_ = length;
-  pause_ends_at_.reset();
+  owners_pause_.begin(length);
   if (std::exchange(cause_, Cause::owner) == Cause::owner) return;
   orders_.give(policy::Record{GuardEventKind::user_pause, std::nullopt});
   orders_.say("its owner pauses the job");
+  if (peers_.exist()) orders_.give(policy::ExcusePeers{});
   stopper_.stop_anew(policy::way_for(Cause::owner, options_.on_hot, false));
 }
 
 bool Policy::owners_pause_is_over() const {
-  return cause_ == Cause::owner && !outcome_ && stands_still() && !pause_length_ &&
-         orders_.has_passed(pause_ends_at_);
+  return is_paused_by_owner() && !outcome_ && orders_.has_passed(owners_pause_.ends_at());
+}
+
+void Policy::end_owners_pause() {
+  orders_.give(policy::Record{GuardEventKind::user_resume, std::nullopt});
+  orders_.say("its owner's pause is over");
+  cause_.reset();
+  if (job_.is(State::absent)) launch_is_for_heat_ = false;
 }
 
 /// With a guard, it takes a new reading.
-void Policy::end_owners_pause(const GpuHeat* hottest) {
-  orders_.give(policy::Record{GuardEventKind::user_resume, std::nullopt});
-  orders_.say("its owner's pause is over");
-  pause_ends_at_.reset();
-  cause_.reset();
-  if (job_.is(State::absent)) launch_is_for_heat_ = false;
+void Policy::go_on_after_owners_pause(const GpuHeat* hottest) {
+  end_owners_pause();
   if (hottest != nullptr && hottest->heat == Heat::hot) {
     pauses_.note_hot(*hottest, job_.is(State::absent));
     stop(Cause::heat);
@@ -94,16 +99,13 @@ void Policy::end_owners_pause(const GpuHeat* hottest) {
 }
 
 void Policy::follow_errands() {
-  if (pause_length_ && cause_ == Cause::owner && stands_still()) {
-    pause_ends_at_ = orders_.now() + *pause_length_;
-    pause_length_.reset();
-  }
+  if (is_paused_by_owner()) owners_pause_.note_standstill(orders_.now());
   if (owners_pause_is_over() && !guarding_) {
-    end_owners_pause(nullptr);
+    go_on_after_owners_pause(nullptr);
     check_time_limit();
   }
   for (OpenErrand& open : errands_) {
-    if (open.errand.kind != ErrandKind::save || options_.attached ||
+    if (open.errand.kind != ErrandKind::save || is_forbidden(open.errand) ||
         std::exchange(open.has_begun, true))
       continue;
     if (!cause_ && !outcome_ && stopper_.is_free_to_save()) stopper_.save_if_safe();
@@ -122,7 +124,7 @@ void Policy::answer_errands() {
 
 std::optional<ErrandAnswer> Policy::answer_to(const OpenErrand& open) const {
   const ErrandKind kind = open.errand.kind;
-  if (options_.attached && kind >= ErrandKind::save)
+  if (is_forbidden(open.errand))
     return refused("is only attached, so jobwarden does nothing but freeze it");
   if (kind == ErrandKind::stop) return answer_to_stop(open);
   if (kind == ErrandKind::save) return answer_to_save(open);
@@ -137,14 +139,16 @@ std::optional<ErrandAnswer> Policy::answer_to_pause(const OpenErrand& open) cons
   const std::string_view saved =
       open.work_was_safe || saves_ > open.saves_before ? "has saved and " : "";
   if (job_.is(State::absent)) return succeeded("{}is paused; its GPU memory is free", saved);
-  return succeeded("{}is frozen; its GPU memory stays held{}", saved,
-                   stopper_.obstacle().empty() ? "" : ", because " + stopper_.obstacle());
+  const auto patience = pauses_.peers_patience();
+  return succeeded("{}is frozen; its GPU memory stays held{}{}", saved,
+                   stopper_.obstacle().empty() ? "" : ", because " + stopper_.obstacle(),
+                   patience ? ". Its ranks may time out after " + format_duration(*patience) : "");
 }
 
 std::optional<ErrandAnswer> Policy::answer_to_resume() const {
   const Standing now = standing();
   if (cause_ == Cause::owner) {
-    if (!pause_length_ && !pause_ends_at_) return refused("has been paused again");
+    if (owners_pause_.awaits_resume()) return refused("has been paused again");
     // The next reading decides.
     if (!owners_pause_is_over() || heat_text_.empty()) return std::nullopt;
   }

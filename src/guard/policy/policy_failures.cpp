@@ -59,6 +59,7 @@ void Policy::handle(policy::PeersRestart restart) {
   if (outcome_) return;
   if (!restart.after_failure) {
     failure_.reset();
+    if (restart.for_owner) relaunches_.excuse_next();
   } else if (!failure_ && !relaunches_.retry_at()) {
     fail({JobState::failed, 128 + SIGKILL});
   }

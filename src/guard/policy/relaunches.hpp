@@ -30,7 +30,9 @@ class Relaunches {
   bool repeats_as_typed() const { return again_as_typed_; }
 
   /// The next launch is not one of the restarts that --max-restarts counts.
-  void excuse_next() { ++excused_; }
+  void excuse_next() {
+    if (std::exchange(excused_after_, launches_) != launches_) ++excused_;
+  }
   void note_broken_card(const std::string& text) { broken_card_ = text; }
   void note_checkpoint() { failed_since_checkpoint_ = false; }
   bool has_retries_left() const { return retries_ < options_.retries; }
@@ -40,7 +42,7 @@ class Relaunches {
   bool retries_after(int exit_code, Orders& orders) {
     if (!has_retries_left()) return false;
     if (broken_card_) {
-      orders.warn("the job is not retried on a card that needs a reset: {}", *broken_card_);
+      orders.warn("the job is not retried on a card that is out of order: {}", *broken_card_);
       return false;
     }
     if (std::exchange(failed_since_checkpoint_, true)) {
@@ -71,6 +73,7 @@ class Relaunches {
   int launches_ = 0;
   int retries_ = 0;
   int excused_ = 0;
+  int excused_after_ = 0;
   std::optional<std::string> broken_card_;
   bool failed_since_checkpoint_ = false;
   Deadline retry_at_;

@@ -94,6 +94,7 @@ void Stopper::judge_for_peer() {
       options_.on_hot == OnHot::freeze)
     return;
   if (way_) way_ = Way::kill_on_proof;
+  work_is_saved_ = true;
   inspect(Step::judging);
 }
 

@@ -69,6 +69,7 @@ void PeerBoard::obey(const PeerOrder& order) {
                         [&](const policy::RestartPeers& demand) {
                           if (!restart_round_) demand_ = demand;
                         },
+                        [&](policy::ExcusePeers) { mark(fmt::format("{}.owners", round_)); },
                         [&](policy::AwaitPeers) { is_ready_ = true; },
                         [&](const policy::LeavePeers& leaving) {
                           const auto& [state, code, cause] = leaving.outcome;
@@ -132,7 +133,8 @@ bool PeerBoard::take_decision() {
   ::unlink((folder_ / name_in(round_, "yes")).c_str());
   ::unlink((folder_ / name_in(round_ - 1, "ready")).c_str());
   if (decision == kForPause || decision == kForFailure) {
-    news_.emplace_back(policy::PeersRestart{decision == kForFailure});
+    news_.emplace_back(
+        policy::PeersRestart{decision == kForFailure, count(fmt::format("{}.owners", round_)) > 0});
     restart_round_ = round_;
     listening_since_ = monotonic_now();
     demand_.reset();

@@ -14,7 +14,8 @@ struct Vote {
   bool agrees = false;
   std::optional<int> round;  ///< Set if it answers another's proposal.
 };
-using PeerOrder = std::variant<Vote, policy::RestartPeers, policy::AwaitPeers, policy::LeavePeers>;
+using PeerOrder = std::variant<Vote, policy::RestartPeers, policy::ExcusePeers, policy::AwaitPeers,
+                               policy::LeavePeers>;
 
 struct Proposed {
   int round = 0;

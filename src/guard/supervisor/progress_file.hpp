@@ -24,9 +24,13 @@ class ProgressFile {
   void read_into(ProgressTally& tally);
 
  private:
+  void start_over();
+  std::string read_at(off_t start, off_t count) const;
+
   std::string path_;
   Descriptor file_;
   off_t read_up_to_ = 0;
+  std::string last_read_;  // The end of it.
 };
 
 }  // namespace jobwarden

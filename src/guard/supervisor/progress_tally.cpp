@@ -13,9 +13,17 @@ void RisingCount::note(double value) {
   constexpr double kStridesThatARankMayLag = 3;
   if (latest_ && stride_ && value <= first_ &&
       value + kStridesThatARankMayLag * *stride_ < *latest_) {
+    if (top_ >= highest_) longest_round_ = {first_.value_or(0), top_, in_earlier_rounds_};
     in_earlier_rounds_ += done_in_this_round();
     first_.reset();
     note_launch();
+  } else if (longest_round_ && stride_ && value >= longest_round_->top &&
+             value > top_ + kStridesThatARankMayLag * *stride_) {
+    // That was no new training, but another count beside it, such as an epoch's batches.
+    first_ = longest_round_->first;
+    in_earlier_rounds_ = longest_round_->done_before;
+    longest_round_.reset();
+    interrupt();
   }
   if (!first_) first_ = top_ = value;
   if (!stride_ && value > *first_) stride_ = value - *first_;
@@ -72,7 +80,7 @@ void ProgressTally::read_line(std::string_view line) {
     if (key != "step" && key != "tokens" && key != "loss") continue;
     const auto value = parse_number<double>(word.substr(std::min(key.size() + 1, word.size())));
     if (key == "loss" && value) {
-      loss_ = value;
+      note_loss(*value);
     } else if (value && *value >= 0 && *value <= kLargestCount) {
       if (key == "step") steps_.note(*value);
       if (key == "tokens") tokens = value;
@@ -83,6 +91,15 @@ void ProgressTally::read_line(std::string_view line) {
     }
   }
   if (tokens) note_tokens(*tokens);
+}
+
+void ProgressTally::note_loss(double loss) {
+  loss_ = loss;
+  if (std::isfinite(loss) || std::exchange(had_bad_loss_, true)) return;
+  const auto step = steps_.latest();
+  problems_.push_back(fmt::format("the job's loss became {}{}",
+                                  std::isnan(loss) ? "NaN" : "infinite",
+                                  step ? fmt::format(" at step {:.0f}", *step) : ""));
 }
 
 /// A count for each batch would pass for a total that has hardly grown.

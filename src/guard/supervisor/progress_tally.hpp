@@ -37,12 +37,19 @@ class RisingCount {
     Time time;
   };
 
+  struct Round {
+    double first = 0;
+    double top = 0;
+    double done_before = 0;
+  };
+
   double done_in_this_round() const;
 
   std::optional<double> first_;  // Of this round. A second training counts from the start again.
   double top_ = 0;               // Likewise.
   double highest_ = 0;
   double in_earlier_rounds_ = 0;
+  std::optional<Round> longest_round_;  // Of the earlier ones.
   std::optional<double> stride_;
   std::optional<double> latest_;  // The highest of this launch and round.
   std::optional<Dated> dated_;
@@ -69,6 +76,7 @@ class ProgressTally {
 
  private:
   void read_line(std::string_view line);
+  void note_loss(double loss);
   void note_tokens(double tokens);
 
   RisingCount steps_;
@@ -77,6 +85,7 @@ class ProgressTally {
   std::optional<double> step_of_tokens_;
   int reports_without_more_tokens_ = 0;  // Less those with more.
   bool tokens_are_no_total_ = false;
+  bool had_bad_loss_ = false;
   bool had_bad_value_ = false;
   std::vector<std::string> problems_;
 };

@@ -5,6 +5,16 @@
 #include "model/job/faults.hpp"
 
 namespace jobwarden {
+namespace {
+
+GuardEvent event_of(const CardFault& found, Time time) {
+  return {.time = time,
+          .kind = GuardEventKind::gpu_fault,
+          .gpu = std::to_string(found.gpu),
+          .fault = found.fault};
+}
+
+}  // namespace
 
 void RunLog::say(const policy::Say& remark) {
   if (remark.warning && std::ranges::count(run_.warnings, remark.text) == 0)
@@ -30,11 +40,10 @@ void RunLog::record(const policy::Record& record, Time time) {
   run_.guard.events.push_back(std::move(event));
 }
 
+void RunLog::suspect(const CardFault& found, Time time) { suspect_ = event_of(found, time); }
+
 std::string RunLog::record(const CardFault& found, Time time) {
-  const GuardEvent event{.time = time,
-                         .kind = GuardEventKind::gpu_fault,
-                         .gpu = std::to_string(found.gpu),
-                         .fault = found.fault};
+  const GuardEvent event = event_of(found, time);
   const auto is_alike = [&](const GuardEvent& other) {
     return other.gpu == event.gpu && other.fault == event.fault;
   };
@@ -75,8 +84,13 @@ void RunLog::update(const Policy& policy) {
     supervision_.progress(told_ = guard, told_fate_ = run_.fate);
 }
 
-std::optional<JobCause> RunLog::cause_of(std::optional<JobCause> known, JobState state,
-                                         Time now) const {
+std::optional<JobCause> RunLog::cause_of(std::optional<JobCause> known, JobState state, Time now) {
+  if (suspect_ && with_faults(std::nullopt, state, {.events = {*suspect_}}, {Time(), now})) {
+    latest_faults_.events.push_back(*suspect_);
+    run_.guard.events.push_back(*suspect_);
+    std::ranges::stable_sort(run_.guard.events, {}, &GuardEvent::time);
+    suspect_.reset();
+  }
   return with_faults(std::move(known), state, latest_faults_, {Time(), now});
 }
 

@@ -15,6 +15,8 @@ class RunLog {
   void warn_once(const std::string& text);
   void record(const policy::Record& record, Time time);
   /// A launch's faults of one kind on one card are one event. Returns it in words.
+  /// A program's fault on a card that may be another's. It counts only if the job fails at once.
+  void suspect(const CardFault& found, Time time);
   std::string record(const CardFault& found, Time time);
   void note_launch() { latest_faults_ = {}; }
   void note_checkpoint(Time time, std::optional<std::string> path);
@@ -24,13 +26,14 @@ class RunLog {
   /// Takes the policy's totals, and tells of the record if it has changed.
   void update(const Policy& policy);
   /// Of the present launch, if it ends in this way now.
-  std::optional<JobCause> cause_of(std::optional<JobCause> known, JobState state, Time now) const;
+  std::optional<JobCause> cause_of(std::optional<JobCause> known, JobState state, Time now);
 
  private:
   const Supervision& supervision_;
   SupervisedRun run_;
   GuardHistory told_;
   Fate told_fate_;
+  std::optional<GuardEvent> suspect_;
   GuardHistory latest_faults_;  // Of this launch, each at its last time.
   bool starts_over_ = false;
   std::string helpers_checkpoint_;

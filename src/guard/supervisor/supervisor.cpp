@@ -332,6 +332,12 @@ class Supervisor {
 
   void on(const probe::Faults& faults) {
     for (const CardFault& found : faults.found) {
+      const bool is_a_programs = found.fault.blame() != Blame::card;
+      if (is_a_programs && policy_.is_paused_by_owner()) continue;
+      if (is_a_programs && !faults.cards_are_certain) {
+        log_.suspect(found, date_now());
+        continue;
+      }
       const std::string text = log_.record(found, date_now());
       if (found.fault.needs_reset()) decide(policy::NeedsReset{text});
     }

@@ -63,11 +63,15 @@ std::optional<Doing> held_as(const Job& job, const GuardHistory& guard) {
   return hold->kind == GuardEventKind::pause ? Doing::cooling : Doing::waiting;
 }
 
-Duration time_paused_by_user(GuardHistory guard, Span job) {
+std::vector<Span> pauses_by_user(GuardHistory guard, Span job) {
   std::erase_if(guard.events, [](const GuardEvent& event) {
     return event.kind != GuardEventKind::user_pause && event.kind != GuardEventKind::user_resume;
   });
-  return time_near(pauses_of(guard, job), {}, job);
+  return pauses_of(guard, job);
+}
+
+Duration time_paused_by_user(const GuardHistory& guard, Span job) {
+  return time_near(pauses_by_user(guard, job), {}, job);
 }
 
 std::optional<Duration> unsaved_work(const Job& job, const GuardHistory& guard) {

@@ -21,7 +21,8 @@ Duration open_pause(const GuardHistory& guard, Time now);
 /// Why a running job stands still, if it does.
 std::optional<Doing> held_as(const Job& job, const GuardHistory& guard);
 
-Duration time_paused_by_user(GuardHistory guard, Span job);
+std::vector<Span> pauses_by_user(GuardHistory guard, Span job);
+Duration time_paused_by_user(const GuardHistory& guard, Span job);
 
 /// The pauses with the `restart` after each, and all that follows a move to the CPU: the
 /// guard, not the job, left the hardware idle then.

@@ -25,6 +25,12 @@ struct CardFault {
 /// Turns successive looks at the cards' health into faults, each told once.
 class HealthTracker {
  public:
+  /// A contained memory error is counted as an ECC error too, but needs no reset.
+  void note_xid(int gpu, GpuFault xid) {
+    constexpr int kContainedError = 94;
+    if (xid.code == kContainedError) known_[gpu].ecc_errors.reset();
+  }
+
   std::vector<CardFault> news_in(int gpu, const GpuHealth& health) {
     GpuHealth& known = known_[gpu];
     std::vector<CardFault> news;

@@ -95,8 +95,9 @@ struct Process {
 constexpr int kUncorrectedErrors = 1;
 constexpr int kSinceDriverLoad = 0;
 constexpr unsigned kRecoveryActionField = 230;
-constexpr int kNoRecovery = 0;
+constexpr int kRecoverByReset = 1;
 constexpr int kRecoverByReboot = 2;
+constexpr int kRecoverByDrainAndReset = 4;
 
 constexpr unsigned long long kXidEvent = 0x8;
 constexpr unsigned kNoInstance = 0xffff'ffff;

@@ -67,7 +67,7 @@ GpuActivity Nvml::read_activity(const Gpu& gpu) {
   Result<Meter>& meter = meters_.at(gpu.index);
   if (!meter) return no_activity(meter.error());
 
-  const Error too_soon("the job was too short to measure");
+  const Error too_soon("there was too little time to measure it");
   const auto before = meter->sampled_at;
   if (before && monotonic_now() - *before < kShortestActivity) return no_activity(too_soon, true);
   std::swap(meter->earlier, meter->later);

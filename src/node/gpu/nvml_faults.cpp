@@ -24,7 +24,8 @@ GpuHealth Nvml::health(const Gpu& gpu) {
   }
   if (const auto action = field_value(*device, kRecoveryActionField)) {
     found.conditions[GpuFault::kRebootAsked] = *action == kRecoverByReboot;
-    found.conditions[GpuFault::kResetAsked] = *action != kNoRecovery && *action != kRecoverByReboot;
+    found.conditions[GpuFault::kResetAsked] =
+        *action == kRecoverByReset || *action == kRecoverByDrainAndReset;
   }
   return found;
 }

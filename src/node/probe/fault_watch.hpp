@@ -18,6 +18,7 @@ class FaultWatch {
     const std::vector<CardFault> xids = driver.take_xids(all);
     keep(xids, the_jobs);
     if (looks_++ % kLooksPerHealthCheck != 0 && xids.empty() && !thoroughly) return;
+    for (const CardFault& xid : xids) health_.note_xid(xid.gpu, xid.fault);
     for (const Gpu& gpu : the_jobs) keep(health_.news_in(gpu.index, driver.health(gpu)), the_jobs);
   }
 

@@ -145,7 +145,7 @@ class GpuWatch {
     faults_.look(sensors_, inventory_.all, gpus, was_asked);
     const bool are_certain =
         inventory_.selection.certain || gpus.size() == 1 || !inventory_.used.empty();
-    const probe::Faults faults{faults_.take(gpus, are_certain || was_asked), was_asked};
+    const probe::Faults faults{faults_.take(gpus, are_certain), was_asked, are_certain};
     if (was_asked || !faults.found.empty()) state_.tell(faults);
   }
 

@@ -127,8 +127,9 @@ struct GpuLoads {
 struct Faults {
   std::vector<CardFault> found;
   bool was_asked = false;
+  bool cards_are_certain = false;  ///< To be the job's.
 
-  void serialize(auto& archive) { archive(found, was_asked); }
+  void serialize(auto& archive) { archive(found, was_asked, cards_are_certain); }
 };
 
 struct SamplingFinished {

@@ -71,12 +71,19 @@ std::vector<std::string> process_strings(pid_t pid, const char* file) {
   return {fields.begin(), fields.end() - (fields.back().empty() ? 1 : 0)};
 }
 
-std::uint64_t caught_signals(pid_t pid) {
-  const std::string mask = process_field(pid, "status", "SigCgt").value_or("");
+namespace {
+
+std::uint64_t signal_mask(pid_t pid, std::string_view name) {
+  const std::string mask = process_field(pid, "status", name).value_or("");
   std::uint64_t bits = 0;
   std::from_chars(mask.data(), mask.data() + mask.size(), bits, 16);
   return bits;
 }
+
+}  // namespace
+
+std::uint64_t caught_signals(pid_t pid) { return signal_mask(pid, "SigCgt"); }
+std::uint64_t ignored_signals(pid_t pid) { return signal_mask(pid, "SigIgn"); }
 
 std::string process_link(pid_t pid, const char* link) {
   std::error_code ignored;

@@ -47,6 +47,7 @@ std::vector<std::string> process_strings(pid_t pid, const char* file);
 
 /// The signals that it has a handler for: bit N - 1 for signal N.
 std::uint64_t caught_signals(pid_t pid);
+std::uint64_t ignored_signals(pid_t pid);
 constexpr std::uint64_t signal_bit(int signal) { return std::uint64_t{1} << (signal - 1); }
 
 /// Where /proc/PID/exe or cwd leads.
