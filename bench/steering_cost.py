@@ -52,7 +52,9 @@ def share_of_a_cpu_on_a_terminal(*argv: str) -> float:
 
 
 def watch_and_log(table: Table, folder: Path) -> None:
-    table.heading(f"steer: watch for {WATCH_SECONDS} s, of a job with 8 GPUs and 100 steps a second")
+    table.heading(
+        f"steer: watch for {WATCH_SECONDS} s, of a job with 8 GPUs and 100 steps a second"
+    )
     gpus = FakeGpus(folder)
     for _ in range(7):
         gpus.add()

@@ -1,4 +1,4 @@
-// What the kernel and nvidia-smi say.
+// What the kernel, nvidia-smi and the job say.
 
 #include <unistd.h>
 
@@ -7,6 +7,8 @@
 #include "base/core/on_exit.hpp"
 #include "base/os/environment.hpp"
 #include "cluster/agent/job_cgroups.hpp"
+#include "cluster/agent/kernel_xids.hpp"
+#include "guard/supervisor/progress_tally.hpp"
 #include "node/gpu/amdgpu.hpp"
 #include "node/gpu/gpu_selection.hpp"
 #include "node/gpu/nvidia_smi.hpp"
@@ -104,10 +106,24 @@ void read_gpu_answer(std::string_view input) {
   require(celsius > -300 && celsius < 300, "a temperature is plausible");
 }
 
+void read_kernel_line(std::string_view input) {
+  if (!parse_kernel_line(input)) throw Failure("no Xid");
+}
+
+void read_progress(std::string_view input) {
+  ProgressTally tally;
+  tally.read(input, Time());
+  const Count steps = tally.total().steps;
+  require(steps.done.value_or(0) >= 0, "no steps are undone");
+  if (!steps.highest) throw Failure("no step");
+}
+
 }  // namespace
 
 std::vector<Target> sensor_targets() {
   return {{"proc", read_proc, {seed_of(kProcFiles)}},
+          {"kernel_log", read_kernel_line, {"4,1,100,-;NVRM: Xid (PCI:0000:3b:00): 79, pid=1"}},
+          {"progress", read_progress, {"step=1 loss=0.5 tokens=10\nstep=2\nstep=9\nstep=0\n"}},
           {"sysfs", read_sys, {seed_of(kSysFiles)}},
           {"nvidia_smi_list",
            read_gpu_list,

@@ -44,19 +44,20 @@ policy::Deadline Policy::deadline() const {
                            if_ahead(relaunches_.retry_at()), if_ahead(owners_pause_.ends_at())});
 }
 
+policy::Deadline Policy::guard_returns_at() const {
+  return guarding_ && cause_ == Cause::owner && !outcome_ ? owners_pause_.ends_at() : std::nullopt;
+}
+
 policy::Deadline Policy::blind_at() const {
-  if (const auto end = owners_pause_.ends_at();
-      end && guarding_ && is_paused_by_owner() && !outcome_)
-    return std::max(sensors_.blind_at(), *end + options_.effective_telemetry_timeout());
+  if (const auto since = guard_returns_at())
+    return std::max(sensors_.blind_at(), *since + options_.effective_telemetry_timeout());
   if (!is_watching() || cause_ == Cause::blindness) return std::nullopt;
   return sensors_.blind_at();
 }
 
 policy::Deadline Policy::cooling_limit_at() const {
-  const auto since = is_held()                ? pauses_.held_since()
-                     : owners_pause_is_over() ? owners_pause_.ends_at()
-                                              : std::nullopt;
-  if (!since || !guarding_ || !options_.max_cooling) return std::nullopt;
+  const auto since = is_held() ? pauses_.held_since() : guard_returns_at();
+  if (!since || !options_.max_cooling) return std::nullopt;
   return *since + *options_.max_cooling;
 }
 

@@ -127,6 +127,7 @@ class Policy {
   policy::Deadline if_ahead(policy::Deadline due) const {
     return orders_.has_passed(due) ? std::nullopt : due;
   }
+  policy::Deadline guard_returns_at() const;
   policy::Deadline blind_at() const;
   policy::Deadline cooling_limit_at() const;
 

@@ -84,6 +84,7 @@ void Policy::end_owners_pause() {
   orders_.give(policy::Record{GuardEventKind::user_resume, std::nullopt});
   orders_.say("its owner's pause is over");
   cause_.reset();
+  hang_.start_anew();
   if (job_.is(State::absent)) launch_is_for_heat_ = false;
 }
 
