@@ -197,3 +197,10 @@ def test_a_job_may_write_the_file_anew_each_time(jobwarden):
     run = jobwarden.start(command=["sh", "-c", lines])
     assert run.wait() == 0
     assert run.report["progress"]["steps"] == 30
+
+
+@pytest.mark.parametrize("text", [r"step=1\rstep=2\rstep=3\r", r"step=1\nstep=2\nstep=3"])
+def test_any_line_ending_or_none_will_do(jobwarden, text):
+    run = jobwarden.start(command=["sh", "-c", f'printf "{text}" >>"$JOBWARDEN_PROGRESS"'])
+    assert run.wait() == 0
+    assert run.report["progress"]["steps_done"] == 3

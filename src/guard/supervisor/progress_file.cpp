@@ -17,6 +17,10 @@ std::string ProgressFile::prepare() {
   return file_ ? path_ : "/dev/null";
 }
 
+void ProgressFile::end_last_line() const {
+  if (::lseek(file_.get(), 0, SEEK_END) > 0) std::ignore = ::write(file_.get(), "\n", 1);
+}
+
 void ProgressFile::start_over() {
   read_up_to_ = 0;
   last_read_.clear();
@@ -26,6 +30,7 @@ std::string ProgressFile::read_at(off_t start, off_t count) const {
   std::string text(static_cast<std::size_t>(count), '\0');
   text.resize(static_cast<std::size_t>(
       std::max<ssize_t>(0, ::pread(file_.get(), text.data(), text.size(), start))));
+  std::ranges::replace(text, '\r', '\n');
   return text;
 }
 

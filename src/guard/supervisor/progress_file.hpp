@@ -21,6 +21,8 @@ class ProgressFile {
   const std::string& path() const { return path_; }
   /// Makes it anew, and returns the path that the job is to write to.
   std::string prepare();
+  /// Once its writers are gone.
+  void end_last_line() const;
   void read_into(ProgressTally& tally);
 
  private:

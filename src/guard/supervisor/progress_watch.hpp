@@ -19,9 +19,14 @@ class ProgressWatch {
 
   /// Returns the file for the launch to write to.
   std::string note_launch() {
-    file_.read_into(tally_);
     tally_.note_launch();
     return file_.prepare();
+  }
+
+  void note_gone() {
+    file_.read_into(tally_);
+    file_.end_last_line();
+    file_.read_into(tally_);
   }
 
   /// The figures for the samples, if they have changed.

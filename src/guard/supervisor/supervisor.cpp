@@ -414,6 +414,7 @@ class Supervisor {
 
   void on(keeper::Gone event) {
     foreground_.note_gone();
+    progress_.note_gone();
     std::optional<FolderEntry> found;
     clock_.sleep(0s, [&] { found = launcher_.find_new_checkpoint(); });
     if (found) note_checkpoint(std::clamp(found->written, begin("").wall, date_now()), found->path);
