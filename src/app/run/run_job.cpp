@@ -59,7 +59,7 @@ class JobRun {
     SignalInbox signals;
     signals.catch_signals(supervised_signals(supervision.guard));
     SupervisedRun run = supervise(supervision, signals);
-    const auto own_code = request_.attached ? std::optional(settle_attached(run)) : std::nullopt;
+    const int own_code = request_.attached ? settle_attached(run) : 0;
     if (supervision.guard.requeue && request_.store)
       share_progress(run, job_, request_.store->spool_folder());
     const bool wants_requeue = settle_with_scheduler(
@@ -79,7 +79,7 @@ class JobRun {
     // Before a requeue, which ends all that we have started.
     notifier_.reset();
     requeue.carry_out(is_last, signals, audience_);
-    return own_code.value_or(run.outcome.exit_code);
+    return request_.attached ? own_code : run.outcome.exit_code;
   }
 
  private:
