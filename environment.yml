@@ -21,6 +21,7 @@ dependencies:
   - libutf8proc
   - muparser
   - nlohmann_json
+  - rapidjson
   - tomlplusplus
   - zlib
   - zstd

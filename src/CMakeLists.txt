@@ -25,7 +25,8 @@ jobwarden_module(guard/policy USES probe)
 jobwarden_module(guard/relaunch USES policy)
 jobwarden_module(guard/supervisor USES power relaunch)
 
-jobwarden_module(analysis/input USES calendar os PRIVATE PkgConfig::zstd ZLIB::ZLIB)
+jobwarden_module(analysis/input USES calendar os
+                 PRIVATE nlohmann_json::nlohmann_json PkgConfig::rapidjson PkgConfig::zstd ZLIB::ZLIB)
 jobwarden_module(analysis/import USES input spool PRIVATE nlohmann_json::nlohmann_json)
 jobwarden_module(analysis/aggregate USES samples)
 jobwarden_module(analysis/findings USES samples PRIVATE tomlplusplus::tomlplusplus)
@@ -37,7 +38,7 @@ jobwarden_module(storage/store USES calendar spool sql)
 jobwarden_module(storage/cluster_store USES store)
 jobwarden_module(storage/shipping USES cluster_store)
 
-jobwarden_module(cluster/scheduler USES input store)
+jobwarden_module(cluster/scheduler USES input store PRIVATE nlohmann_json::nlohmann_json)
 jobwarden_module(cluster/agent USES power scheduler shipping sources)
 jobwarden_module(cluster/publish USES cluster_store report scheduler)
 jobwarden_module(cluster/worker USES aggregate findings publish shipping sources)

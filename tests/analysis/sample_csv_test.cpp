@@ -13,7 +13,7 @@ namespace jobwarden {
 namespace {
 
 struct CsvWay {
-  SampleCsvOptions options;
+  PieceOptions options;
   std::size_t memory_cap = SIZE_MAX;
 };
 // Each piece's first row takes the plain path, and no row is as short as this.

@@ -11,6 +11,7 @@
 #include "base/core/lanes.hpp"
 #include "base/core/text.hpp"
 #include "model/job/pauses.hpp"
+#include "model/samples/stowed_tracks.hpp"
 
 namespace jobwarden {
 
@@ -22,8 +23,8 @@ using AddNode = std::function<void(const std::string&, const NodeSamples&, Measu
 
 class NodeLane final : public Lane {
  public:
-  NodeLane(const NextNode& next, Tallies own, AddNode add)
-      : next_(next), own_(std::move(own)), add_(std::move(add)) {}
+  NodeLane(const NextNode& next, Tallies own, AddNode add, std::size_t threads)
+      : next_(next), own_(std::move(own)), add_(std::move(add)), threads_(threads) {}
 
   bool take() override {
     pending_ = next_().value_or(PendingNode());
@@ -32,8 +33,14 @@ class NodeLane final : public Lane {
 
   void work() override {
     node_ = std::exchange(pending_.load, nullptr)();
+    std::vector<std::pair<MetricTally*, MetricTally::Measured*>> metrics;
     own_.for_each_on(*node_, [&](MetricTally& metric) {
-      measured_[metric.name()] = metric.measure(pending_.name, *node_);
+      metrics.emplace_back(&metric, &measured_[metric.name()]);
+    });
+    std::atomic<std::size_t> next = 0;
+    on_threads(has_stowed(*node_) ? threads_ : 1, [&] {
+      for (std::size_t at = next++; at < metrics.size(); at = next++)
+        *metrics[at].second = metrics[at].first->measure(pending_.name, *node_);
     });
   }
 
@@ -46,16 +53,16 @@ class NodeLane final : public Lane {
   const NextNode& next_;
   Tallies own_;
   AddNode add_;
+  std::size_t threads_;  // For the metrics of one large node.
   PendingNode pending_;
   std::shared_ptr<const NodeSamples> node_;
   MeasuredMetrics measured_;
 };
 
 std::shared_ptr<const NodeSamples> with_all_tracks(const NodeSamples& node) {
-  if (node.packed.empty()) return {std::shared_ptr<void>(), &node};
+  if (node.packed.empty() && !has_stowed(node)) return {std::shared_ptr<void>(), &node};
   auto unpacked = std::make_shared<NodeSamples>(node);
-  unpack(*unpacked);
-  sort_readings(*unpacked);
+  load_what_fits(*unpacked);
   return unpacked;
 }
 
@@ -74,8 +81,10 @@ class Aggregator::State {
 
   void add_all(const NextNode& next) {
     run_lanes(std::min(options_.threads, job_.nodes.size()), [&] {
-      return std::make_unique<NodeLane>(next, Tallies(input_, job_, options_, profile_.left_out),
-                                        std::bind_front(&State::add, this));
+      return std::make_unique<NodeLane>(
+          next, Tallies(input_, job_, options_, profile_.left_out),
+          std::bind_front(&State::add, this),
+          std::max<std::size_t>(options_.threads / std::max<std::size_t>(job_.nodes.size(), 1), 1));
     });
   }
 

@@ -26,44 +26,54 @@ RowBuilder::RowBuilder(Span job, std::size_t cells) : job_(job), sums_(cells), w
 
 void RowBuilder::add(const DerivedSeries& series) {
   if (series.values.empty() || job_.length() <= Duration::zero()) return;
+  // A copy of a long series would cost more memory than it saves time.
+  constexpr std::size_t kLongestAlike = 16'384;
+  if (series.values.size() > kLongestAlike) {
+    spread(series.spans, series.values, 1);
+  } else {
+    add_alike(series);
+  }
+  const double least = std::ranges::min(series.values);
+  row_.least = row_.series == 0 ? least : std::min(row_.least, least);
+  row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
+  row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
+  ++row_.series;
+}
+
+void RowBuilder::add_alike(const DerivedSeries& series) {
   if (series.spans != alike_spans_) {
     spread_alike();
     alike_spans_ = series.spans;
     alike_sums_.assign(series.values.size(), 0);
   }
   ++alike_series_;
-  double least = row_.series == 0 ? series.values.front() : row_.least;
-  for (std::size_t at = 0; at < series.values.size(); ++at) {
-    alike_sums_[at] += series.values[at];
-    least = std::min(least, series.values[at]);
-  }
-  row_.least = least;
-  row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
-  row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
-  ++row_.series;
+  for (std::size_t at = 0; at < series.values.size(); ++at) alike_sums_[at] += series.values[at];
 }
 
 void RowBuilder::spread_alike() {
+  spread(std::exchange(alike_spans_, {}), std::exchange(alike_sums_, {}),
+         std::exchange(alike_series_, 0));
+}
+
+void RowBuilder::spread(std::span<const Span> spans, std::span<const double> sums, double series) {
   const auto cells = static_cast<double>(sums_.size());
   const double cells_per_tick = cells / static_cast<double>(job_.length().count());
   const auto position = [&](Time time) {
     return std::clamp(static_cast<double>((time - job_.start).count()) * cells_per_tick, 0.0,
                       cells);
   };
-  for (std::size_t at = 0; at < alike_spans_.size(); ++at) {
-    const Span span = alike_spans_[at];
+  for (std::size_t at = 0; at < spans.size(); ++at) {
+    const Span span = spans[at];
     const double end = position(span.end);
     for (double from = position(span.start); from < end;) {
       const auto cell = static_cast<std::size_t>(from);
       const double to = std::min(end, static_cast<double>(cell + 1));
-      sums_[cell] += alike_sums_[at] * (to - from);
-      weights_[cell] += alike_series_ * (to - from);
+      sums_[cell] += sums[at] * (to - from);
+      weights_[cell] += series * (to - from);
       from = to;
     }
     widest_value_ = std::max(widest_value_, span.length());
   }
-  alike_spans_.clear();
-  alike_series_ = 0;
 }
 
 void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::string name,

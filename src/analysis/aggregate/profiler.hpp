@@ -28,7 +28,9 @@ class RowBuilder {
               bool includes_others);
 
  private:
+  void add_alike(const DerivedSeries& series);
   void spread_alike();
+  void spread(std::span<const Span> spans, std::span<const double> sums, double series);
 
   Span job_;
   /// A node's series mostly have the same spans, and are added up before being spread over cells.

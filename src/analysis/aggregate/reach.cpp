@@ -31,10 +31,12 @@ void Reach::judge_pace() {
   if (telling_.first == own_.first && telling_.end == own_.end && !distances.empty() &&
       std::ranges::count(distances, distances.front()) == std::ssize(distances)) {
     // The usual case, in which no reading needs a look at its neighbourhood.
-    fixed_step_ = distances.front();
+    shortest_ = fixed_step_ = distances.front();
     telling_ = {};
     return;
   }
+  if (telling_.first == own_.first && telling_.end == own_.end && !distances.empty())
+    shortest_ = std::ranges::min(distances);
   wider_steps_ = find_wider_steps(distances);
   if (!wider_steps_.empty()) {
     pace_ = Pace::changing;
@@ -57,6 +59,12 @@ void Reach::use_neighbours() {
 std::optional<Span> Reach::around(Time time) {
   while (cursor_ < used_.end && readings_[cursor_].time < time) ++cursor_;
   if (cursor_ == used_.end || readings_[cursor_].time != time) return std::nullopt;
+  if (cursor_ > used_.first && cursor_ + 1 < used_.end) {
+    const Duration before = spacing(cursor_ - 1);
+    const Duration after = spacing(cursor_);
+    if (!is_gap(std::max(before, after), shortest_))
+      return Span{time - before / 2, time + after / 2};
+  }
   const Duration step = step_near(cursor_);
   const auto towards = [&](std::size_t other, Duration to_edge) {
     const std::size_t earlier = std::min(other, cursor_);

@@ -47,6 +47,7 @@ class Reach {
   std::span<const Reading<double>> readings_;
   Span job_;
   Duration fixed_step_;  // Unless there are readings that tell.
+  Duration shortest_{};  // No step that the readings tell is shorter.
   Range own_;            // Within the job.
   Range used_;           // With the neighbours that are no gap away.
   Range telling_;        // Those whose distances give the step.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/samples/round.hpp"
+#include "model/samples/stowed_tracks.hpp"
 
 namespace jobwarden {
 namespace {
@@ -114,7 +115,10 @@ SeriesFinder::Found SeriesFinder::for_each_series(const NodeSamples& node, Span 
       return slice_counters(parts, inputs, job, node.restarts);
     });
   }
-  return visit_all(group(node.gauges, *formula, skipped), [&](const auto& parts) {
+  return visit_all(group(node.gauges, *formula, skipped), [&](auto parts) {
+    std::vector<GaugeTrack> room(parts.size());
+    for (std::size_t at = 0; at < parts.size(); ++at)
+      parts[at].track = &at_hand(*parts[at].track, room[at]);
     const Duration step = node.step.value_or(input_.step);
     return slice_gauges(parts, inputs, job,
                         Reach(*parts.front().track, job, step, input_.all_within_job));

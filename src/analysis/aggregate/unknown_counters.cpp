@@ -7,6 +7,7 @@
 
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
+#include "model/samples/stowed_tracks.hpp"
 
 namespace jobwarden {
 namespace {
@@ -73,8 +74,9 @@ void UnknownCounters::add(const NodeSamples& node) {
     const auto [known, is_new] = courses_.try_emplace(name);
     Course& course = known->second;
     if (is_new) course.hint = hint_of(name);
+    GaugeTrack room;
     for (auto track = by_id.begin(); track != by_id.end() && course.hint != Hint::level; ++track)
-      course.add(track->second);
+      course.add(at_hand(track->second, room));
   }
 }
 

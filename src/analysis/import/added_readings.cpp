@@ -35,6 +35,7 @@ std::optional<PrecisionFlops> flops_of_precision(const std::string& name, Import
       for (auto& [time, value] : track.readings) {
         if (value) *value *= *factor;
       }
+      for (StowedReadings& piece : track.stowed) piece.factor *= *factor;
     }
   }
   return flops;
@@ -45,7 +46,10 @@ std::optional<PrecisionFlops> flops_of_both_precisions(Import& import) {
   auto singles = flops_of_precision("flops_sp", import);
   if (!sum || !singles || sum->scope != singles->scope) return std::nullopt;
   for (auto& [node, tracks] : sum->by_node) {
-    for (auto& [id, track] : tracks) add_readings(track, singles->by_node[node][id]);
+    for (auto& [id, track] : tracks) {
+      add_readings(track, singles->by_node[node][id]);
+      import.shelf->stow(track);
+    }
   }
   const auto is_covered = [&](const auto& node) {
     return !node.second.gauges.contains("flops") || sum->by_node.contains(node.first);
@@ -58,15 +62,20 @@ std::optional<PrecisionFlops> flops_of_both_precisions(Import& import) {
 double mean_of_readings(const GaugeTrack& track) {
   double sum = 0;
   double count = 0;
-  for (const auto& [time, value] : track.readings) {
+  GaugeTrack room;
+  for (const auto& [time, value] : at_hand(track, room).readings) {
     sum += value.value_or(0);
     count += value ? 1 : 0;
   }
   return sum / std::max(count, 1.0);
 }
 
-void add_readings(GaugeTrack& sum, const GaugeTrack& more) {
+void add_readings(GaugeTrack& sum, const GaugeTrack& addend) {
   constexpr Duration kLoneStep = std::chrono::minutes(1);
+  GaugeTrack room;
+  const GaugeTrack& more = at_hand(addend, room);
+  load(sum);
+  sort_readings(sum.readings);
   auto& own = sum.readings;
   for (std::size_t at = 0; at < own.size(); ++at) {
     auto& [time, value] = own[at];

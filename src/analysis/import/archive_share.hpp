@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analysis/import/archive_json.hpp"
+#include "analysis/input/json_input.hpp"
 #include "model/samples/sample_set.hpp"
 
 namespace jobwarden {

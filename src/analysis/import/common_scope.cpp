@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/core/text.hpp"
-#include "model/samples/rounds_in_time.hpp"
 
 namespace jobwarden {
 namespace {
@@ -74,9 +73,10 @@ Scope choose_common_scope(const Target& target, ByScope& by_scope, Import& impor
   for (auto& [node, tracks] : samples.nodes) others.emplace(node, &tracks);
   for (auto& [node, tracks] : others) {
     if (!adds_up) {
-      align_rounds(*tracks, import.catalogue);
+      load(*tracks);
       auto& parts = tracks->gauges[target.name];
       parts = {{"", fold_parts(parts, is_share)}};
+      import.shelf->stow(*tracks);
     }
     append_tracks(chosen.nodes[node], *tracks);
   }

@@ -10,7 +10,7 @@ namespace jobwarden {
 using ByScope = std::map<Scope, SampleSet>;
 
 /// Adds the metric to `chosen` in one scope for all nodes, and returns that scope. Needs sorted
-/// readings, and one name for each node.
+/// and aligned readings, and one name for each node.
 Scope choose_common_scope(const Target& target, ByScope& by_scope, Import& import,
                           SampleSet& chosen);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "analysis/import/gpu_sweeps.hpp"
 #include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 
@@ -25,7 +26,7 @@ class DateInWords {
 
   bool is_date() const { return year_ != 0 && month_ != 0 && day_ != 0 && hour_; }
 
-  Result<Time> time(const TimeZone& local_zone) const {
+  Result<Time> time(const TimeZone& local_zone, std::optional<Time> previous) const {
     int hour = hour_.value_or(0);
     if (!half_.empty()) hour = hour % 12 + (half_ == "PM" ? 12 : 0);
     const std::string shown =
@@ -33,7 +34,7 @@ class DateInWords {
     if (zone_ == "UTC" || zone_ == "GMT") return parse_time(shown + "Z", local_zone);
     if (zone_.starts_with('+') || zone_.starts_with('-'))
       return parse_time(shown + zone_, local_zone);
-    auto local = parse_time(shown, local_zone);
+    auto local = parse_time(shown, local_zone, previous);
     if (!local || zone_.empty() || local_zone.format(*local, "%Z") == zone_) return local;
     return because("the zone {} is not the local one; name it with --timezone, as Europe/Oslo",
                    excerpt(zone_));
@@ -71,34 +72,35 @@ class DateInWords {
 /// Whether the dates part its rows into sweeps, and are more than notes of the start and the end.
 bool has_a_date_for_each_sweep(const GpuRows& card) {
   const std::size_t most = card.label.empty() ? kMostGpusInSweep : 1;
-  for (std::size_t at = most; at < card.rows.size(); ++at) {
-    if (card.rows[at].dates_before == card.rows[at - most].dates_before) return false;
-  }
-  return true;
+  std::uint32_t dates = 0;
+  std::size_t rows = 0;
+  bool holds = true;
+  card.for_each([&](const GpuRow& row, auto /*values*/) {
+    rows = std::exchange(dates, row.dates_before) == row.dates_before ? rows + 1 : 1;
+    holds = holds && rows <= most;
+  });
+  return holds;
 }
 
 }  // namespace
 
-bool DateLines::take(std::string_view line, const Input& input, const TimeZone& local_zone) {
+bool DateLines::take(const TextLine& line, const TimeZone& local_zone) {
   constexpr Time kYear2000(std::chrono::seconds(946'684'800));
-  line = trim(line);
-  if (const DateInWords date(line); date.is_date()) {
-    lines_.push_back({std::string(line), input.line_number(), date.time(local_zone)});
-    return true;
-  }
-  const auto time = parse_time(line, local_zone);
-  if (!time || *time < kYear2000 || input.line_was_cut()) return false;
-  lines_.push_back({std::string(line), input.line_number(), time});
+  const std::string_view text = trim(line.text);
+  const auto previous = times_.empty() ? std::nullopt : std::optional(times_.back());
+  const DateInWords date(text);
+  const auto time =
+      date.is_date() ? date.time(local_zone, previous) : parse_time(text, local_zone, previous);
+  if (!date.is_date() && (!time || *time < kYear2000 || line.is_cut)) return false;
+  if (time) check_.add(*time, text, line.file, line.number);
+  if (!time && problem_.empty())
+    problem_ = fmt::format("{}: {}", line.where(), time.error().message);
+  times_.push_back(time.value_or(Time()));
   return true;
 }
 
-std::vector<Time> DateLines::times(const std::string& file, TimeCheck& check) const {
-  std::vector<Time> times;
-  for (const auto& [text, number, time] : lines_) {
-    if (!time) throw Failure("{}:{}: {}", file, number, time.error().message);
-    check.add(*time, text, file, number);
-    times.push_back(*time);
-  }
+std::vector<Time> DateLines::spread_times() const {
+  std::vector<Time> times = times_;
   // A quick loop prints the same second several times.
   for (auto first = times.begin(); first != times.end();) {
     const auto end = std::find_if(first, times.end(), [&](Time time) { return time != *first; });
@@ -114,17 +116,19 @@ bool DateLines::give_times(std::vector<GpuRows>& cards, const std::string& file,
   std::uint32_t first = count();
   std::uint32_t last = 0;
   for (const GpuRows& card : cards) {
-    first = std::min(first, card.rows.front().dates_before);
-    last = std::max(last, card.rows.back().dates_before);
+    first = std::min(first, card.first().dates_before);
+    last = std::max(last, card.last().dates_before);
   }
   const bool dates_follow = first == 0;
   if (first >= last || (dates_follow && last == count()) ||
       !std::ranges::all_of(cards, has_a_date_for_each_sweep))
     return false;
-  const std::vector<Time> dates = times(file, check);
-  for (GpuRows& card : cards) {
-    for (GpuRow& row : card.rows) row.time = dates[row.dates_before - (dates_follow ? 0 : 1)];
-  }
+  if (!problem_.empty()) throw Failure("{}", problem_);
+  check.add(check_, file, 0);
+  const std::vector<Time> dates = spread_times();
+  for (GpuRows& card : cards)
+    card.set_times(
+        [&](const GpuRow& row) { return dates[row.dates_before - (dates_follow ? 0 : 1)]; });
   return true;
 }
 

@@ -1,8 +1,10 @@
 #include "analysis/import/gpu_logs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "analysis/import/gpu_sweeps.hpp"
 #include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 #include "model/samples/node_names.hpp"
@@ -16,16 +18,15 @@ Span span_of_log(const GpuLog& log) {
   Span span{Time::max(), Time::min()};
   for (const GpuLog::Card& card : log.cards) {
     for (const auto& [name, track] : card.tracks)
-      span = {std::min(span.start, track.readings.front().time),
-              std::max(span.end, track.readings.back().time)};
+      span = {std::min(span.start, span_of_track(track).start),
+              std::max(span.end, span_of_track(track).end)};
   }
   return span;
 }
 
 bool has_several_sweeps(const GpuLog& log) {
-  return std::ranges::any_of(log.cards, [](const GpuLog::Card& card) {
-    return card.tracks.begin()->second.readings.size() > 1;
-  });
+  return std::ranges::any_of(
+      log.cards, [](const GpuLog::Card& card) { return size_of(card.tracks.begin()->second) > 1; });
 }
 
 /// Those of `readings` from the first of `other` to its last.
@@ -52,23 +53,25 @@ bool is_distinctive(const auto& readings) {
   });
 }
 
-const LevelReadings* readings_of(const NodeSamples& node, const std::string& name,
-                                 const std::string& id) {
+const GaugeTrack* readings_of(const NodeSamples& node, const std::string& name,
+                              const std::string& id) {
   const auto by_id = node.gauges.find(name);
   if (by_id == node.gauges.end()) return nullptr;
   const auto track = by_id->second.find(id);
-  return track == by_id->second.end() || track->second.readings.empty() ? nullptr
-                                                                        : &track->second.readings;
+  return track == by_id->second.end() || track->second.empty() ? nullptr : &track->second;
 }
 
 bool is_copy_of(const GpuLog& log, const NodeSamples& node) {
   bool is_proven = false;
   for (const GpuLog::Card& card : log.cards) {
     for (const auto& [name, track] : card.tracks) {
-      const LevelReadings* known = readings_of(node, name, card.label);
-      if (known == nullptr) continue;
-      if (!are_same_readings(*known, track.readings)) return false;
-      is_proven = is_proven || is_distinctive(readings_during(track.readings, *known));
+      const GaugeTrack* stowed = readings_of(node, name, card.label);
+      if (stowed == nullptr) continue;
+      std::array<GaugeTrack, 2> room;
+      const LevelReadings& known = at_hand(*stowed, room[0]).readings;
+      const LevelReadings& more = at_hand(track, room[1]).readings;
+      if (!are_same_readings(known, more)) return false;
+      is_proven = is_proven || is_distinctive(readings_during(more, known));
     }
   }
   return is_proven;
@@ -76,10 +79,6 @@ bool is_copy_of(const GpuLog& log, const NodeSamples& node) {
 
 /// Where two loggers watched one card at once, the one with more readings counts.
 void join_readings(LevelReadings& known, LevelReadings more) {
-  if (known.empty()) {
-    known = std::move(more);
-    return;
-  }
   const auto old_ones = readings_during(known, more);
   const auto new_ones = readings_during(more, known);
   if (old_ones.size() >= new_ones.size()) {
@@ -97,8 +96,8 @@ void forget_shared_uuids(std::vector<GpuRows>& cards) {
   std::set<std::string> shared;
   for (const GpuRows& card : cards) {
     const GpuRows* before = std::exchange(latest[card.uuid], &card);
-    if (before != nullptr && std::chrono::abs(card.rows.front().time - before->rows.front().time) <
-                                 std::chrono::milliseconds(500))
+    if (before != nullptr &&
+        std::chrono::abs(card.first().time - before->first().time) < std::chrono::milliseconds(500))
       shared.insert(card.uuid);
   }
   for (GpuRows& card : cards) {
@@ -106,18 +105,17 @@ void forget_shared_uuids(std::vector<GpuRows>& cards) {
   }
 }
 
-void drop_empty_columns(std::vector<GpuRows>& cards) {
-  std::set<std::string> measured;
-  for (const GpuRows& card : cards) {
-    for (const auto& [name, values] : card.columns) {
-      if (!std::ranges::all_of(values, [](double value) { return std::isnan(value); }))
-        measured.insert(name);
-    }
+/// Those of which some card has a reading. They are described to the import.
+std::vector<std::size_t> measured_metrics(const std::vector<GpuRows>& cards,
+                                          const std::vector<Target>& metrics, Import& import) {
+  std::vector<std::size_t> measured;
+  for (std::size_t at = 0; at < metrics.size(); ++at) {
+    if (std::ranges::none_of(cards, [&](const GpuRows& card) { return card.has_readings_of(at); }))
+      continue;
+    measured.push_back(at);
+    import.samples.described[metrics[at].name] = {metrics[at].unit, Scope::gpu};
   }
-  for (GpuRows& card : cards)
-    std::erase_if(card.columns,
-                  [&](const auto& column) { return !measured.contains(column.first); });
-  std::erase_if(cards, [](const GpuRows& card) { return card.columns.empty(); });
+  return measured;
 }
 
 class GpuLogPlacer {
@@ -129,7 +127,7 @@ class GpuLogPlacer {
     const Seen seen{
         log.file,
         span_of_log(log),
-        log.of_dmon,
+        log.tool,
         log.clock != LogClock::none,
         has_several_sweeps(log),
         std::ranges::any_of(log.cards, [](const auto& card) { return !card.uuid.empty(); })};
@@ -145,22 +143,19 @@ class GpuLogPlacer {
     for (GpuLog::Card& card : log.cards) {
       const std::string id = import_.gpu_ids.id_for(node, card.uuid, card.label);
       const bool may_be_another =
-          !is_new && (card.uuid.empty() || !before.has_uuids) && before.of_dmon == seen.of_dmon;
+          !is_new && (card.uuid.empty() || !before.has_uuids) && before.tool == seen.tool;
       for (auto& [name, track] : card.tracks) {
         if (!seen.has_times) {
-          auto& rows = import_.untimed[node].gauges[name][id].readings;
-          rows.insert(rows.end(), track.readings.begin(), track.readings.end());
+          append_track(import_.untimed[node].gauges[name][id], std::move(track));
           continue;
         }
-        auto& readings = import_.samples.nodes[node].gauges[name][id].readings;
-        if (may_be_another && !readings.empty() && !follows(seen, before) &&
-            !are_same_readings(readings, track.readings)) {
+        GaugeTrack& joined = import_.samples.nodes[node].gauges[name][id];
+        if (!join(joined, std::move(track), may_be_another && !follows(seen, before))) {
           throw Failure(
               "{} and {} have different readings for GPU {} of {} at the same time; a uuid or "
               "hostname column tells cards apart",
               before.file, log.file, printable(id), printable(node));
         }
-        join_readings(readings, std::move(track.readings));
       }
     }
     if (seen.span.end > before.span.end) known->second = seen;
@@ -170,11 +165,27 @@ class GpuLogPlacer {
   struct Seen {
     std::string file;
     Span span;
-    bool of_dmon = false;
+    GpuTool tool = GpuTool::query;
     bool has_times = false;
     bool has_several_sweeps = false;
     bool has_uuids = false;
   };
+
+  /// False if they have to agree where they overlap, and do not.
+  bool join(GaugeTrack& known, GaugeTrack more, bool must_agree) const {
+    if (known.empty() || span_of_track(known).end < span_of_track(more).start) {
+      append_track(known, std::move(more));
+      return true;
+    }
+    import_.require_memory(2 * (size_of(known) + size_of(more)) * sizeof(Reading<double>));
+    load(known);
+    load(more);
+    sort_readings(known.readings);
+    if (must_agree && !are_same_readings(known.readings, more.readings)) return false;
+    join_readings(known.readings, std::move(more.readings));
+    import_.shelf->stow(known);
+    return true;
+  }
 
   static bool follows(const Seen& log, const Seen& before) {
     return log.has_times && before.has_times && log.span.start >= before.span.end;
@@ -197,7 +208,7 @@ class GpuLogPlacer {
         return node;
       if (!(seen.has_uuids && before.has_uuids) && is_copy_of(log, import_.samples.nodes.at(node)))
         return node;
-      if (seen.of_dmon != before.of_dmon && !follows(seen, before)) {
+      if (seen.tool != before.tool && !follows(seen, before)) {
         throw Failure(
             "{} and {} cover the same time, and may be of one node or of two; --nodes NAME says "
             "that they are of one",
@@ -234,9 +245,7 @@ void give_dates(std::vector<GpuLog>& logs, std::optional<Time> start, Import& im
     if (log.clock != LogClock::time_of_day) continue;
     const Time origin = date_of(log, start, others, import.zone);
     for (GpuLog::Card& card : log.cards) {
-      for (auto& [name, track] : card.tracks) {
-        for (auto& reading : track.readings) reading.time += origin.time_since_epoch();
-      }
+      for (auto& [name, track] : card.tracks) shift(track, origin.time_since_epoch());
     }
     if (!start) {
       import.warn(fmt::format("{} does not say on which day it was recorded{}; --start does",
@@ -248,32 +257,39 @@ void give_dates(std::vector<GpuLog>& logs, std::optional<Time> start, Import& im
 
 }  // namespace
 
-std::vector<GpuLog> logs_of_hosts(const GpuLog& log, std::vector<GpuRows> cards, Import& import) {
+std::vector<GpuLog> logs_of_hosts(const GpuLog& log, std::vector<GpuRows> cards,
+                                  const std::vector<Target>& metrics, Import& import) {
   const bool has_times = log.clock != LogClock::none;
-  if (!has_times)
-    import.warn(log.file +
-                " has no times, so it gives no duration, energy or findings; log timestamp, or use "
-                "dmon -o DT");
+  if (!has_times) {
+    import.warn(log.file + " has no times, so it gives no duration, energy or findings; " +
+                (log.tool <= GpuTool::dmon ? "log timestamp, or use dmon -o DT"
+                                           : "log several sweeps, each after a line from `date`"));
+  }
   if (const auto unnamed = std::ranges::find(cards, "", &GpuRows::label); unnamed != cards.end()) {
+    constexpr std::size_t kBytesOfUnnamedRow = 72;
+    import.require_memory(unnamed->size() * kBytesOfUnnamedRow);
     auto placed = split_by_place(*unnamed, has_times, log.file);
-    if (!has_times && placed.size() == 1 && unnamed->rows.size() > 1)
+    if (!has_times && placed.size() == 1 && unnamed->size() > 1)
       import.warn(log.file +
                   " does not tell GPUs apart, so its rows are one series; log index or uuid");
     cards.erase(unnamed);
     std::ranges::move(placed, std::back_inserter(cards));
   }
   forget_shared_uuids(cards);
-  drop_empty_columns(cards);
+  const std::vector<std::size_t> measured = measured_metrics(cards, metrics, import);
+  if (measured.empty()) return {};
   std::vector<GpuLog> logs;
   ByName<std::size_t> hosts_with_label;
   for (GpuRows& card : cards) {
     // Any rising times keep their order.
-    for (std::size_t at = 0; !has_times && at < card.rows.size(); ++at)
-      card.rows[at].time = Time(Duration(at));
+    if (!has_times)
+      card.set_times([at = 0LL](const GpuRow& /*row*/) mutable { return Time(Duration(at++)); });
     const std::size_t host = hosts_with_label[card.label]++;
     if (host == logs.size()) logs.push_back(log);
-    logs[host].cards.push_back({card.uuid, card.label, tracks_of(card, log.file)});
-    card = {};
+    auto& tracks = logs[host].cards.emplace_back(GpuLog::Card{card.uuid, card.label}).tracks;
+    auto columns = card.tracks(measured, log.file);
+    for (std::size_t at = 0; at < measured.size(); ++at)
+      tracks[metrics[measured[at]].name] = std::move(columns[at]);
   }
   return logs;
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/import/gpu_log_header.hpp"
 #include "analysis/import/gpu_rows.hpp"
 #include "analysis/import/import.hpp"
 
@@ -21,7 +22,7 @@ struct GpuLog {
 
   std::string file;
   std::string node;  ///< Empty if the file does not say.
-  bool of_dmon = false;
+  GpuTool tool = GpuTool::query;
   LogClock clock = LogClock::dated;  ///< Unless dated, the times count from 0.
   std::string time_of_day;           ///< Of time 0, as "10:00:00".
   std::vector<Card> cards;
@@ -29,7 +30,8 @@ struct GpuLog {
 
 /// `log`, which has no cards yet, once for each host that these are on: two cards with the same
 /// index are not on one. Throws Failure with the line.
-std::vector<GpuLog> logs_of_hosts(const GpuLog& log, std::vector<GpuRows> cards, Import& import);
+std::vector<GpuLog> logs_of_hosts(const GpuLog& log, std::vector<GpuRows> cards,
+                                  const std::vector<Target>& metrics, Import& import);
 
 /// Adds the logs to the import so that each card counts once, however many files it is in. Throws
 /// Failure where two logs could be of the same cards or of others.

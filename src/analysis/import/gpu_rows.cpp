@@ -1,142 +1,26 @@
 #include "analysis/import/gpu_rows.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
-#include <set>
-#include <span>
 
+#include "base/core/stable_hash.hpp"
 #include "base/core/text.hpp"
 
 namespace jobwarden {
 namespace {
 
-using GpuRowList = std::vector<GpuRow>;
-
-template <class Value>
-Value middle_of(std::vector<Value> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
-/// One way to cut the rows into sweeps: at each new block, and wherever they are `pause` apart.
-class Sweeps {
- public:
-  Sweeps(const GpuRowList& rows, Duration pause) : rows_(rows) {
-    for (std::size_t at = 1; at < rows.size(); ++at) {
-      const Duration gap = std::chrono::abs(rows[at].time - rows[at - 1].time);
-      const bool starts = gap >= pause || rows[at].block != rows[at - 1].block;
-      (starts ? gaps_between_ : gaps_within_).push_back(gap);
-      if (starts) sizes_.push_back(0);
-      ++sizes_.back();
-    }
-  }
-
-  std::size_t count() const { return sizes_.size(); }
-  std::size_t usual_size() const { return middle_of(sizes_); }
-  bool are_mostly_alike() const {
-    return 2 * std::ranges::count(sizes_, usual_size()) >= std::ssize(sizes_);
-  }
-
-  /// Otherwise the cuts are only the jitter of one card's readings.
-  bool stand_apart() const {
-    if (gaps_within_.empty() || gaps_between_.empty()) return true;
-    // Jitter does not keep a rhythm, so many sweeps of one size need less of a pause.
-    const bool keep_rhythm = count() >= 5 && odd_one() == nullptr;
-    return middle_of(gaps_between_) >= (keep_rhythm ? 1.5 : 3) * middle_of(gaps_within_);
-  }
-
-  /// The first row of a sweep of another size. A logger may be stopped in the middle of one.
-  const GpuRow* odd_one() const {
-    const std::size_t usual = usual_size();
-    std::size_t end = 0;
-    for (const std::size_t size : sizes_) {
-      end += size;
-      const bool ends_log =
-          end == rows_.size() || (rows_[end].block != rows_[end - 1].block && end > size &&
-                                  rows_[end - size - 1].block == rows_[end - 1].block);
-      if (size > usual || (size < usual && !ends_log)) return &rows_[end - size];
-    }
-    return nullptr;
-  }
-
-  std::vector<std::size_t> places() const {
-    std::vector<std::size_t> places;
-    for (const std::size_t size : sizes_) {
-      for (std::size_t place = 0; place < size; ++place) places.push_back(place);
-    }
-    return places;
-  }
-
- private:
-  const GpuRowList& rows_;
-  std::vector<std::size_t> sizes_{1};
-  std::vector<Duration> gaps_between_;
-  std::vector<Duration> gaps_within_;
-};
-
-[[noreturn]] void refuse_sweep(const GpuRow& row, const std::string& file) {
-  throw Failure(
-      "{}:{}: the rows do not name their GPU, and from here on their order does not tell it "
-      "either; add index or uuid to --query-gpu",
-      file, row.line);
-}
-
-std::vector<std::size_t> places_by_time(const GpuRowList& rows, const std::string& file) {
-  // Rows that are this close are one query's, even if there is no second sweep to compare.
-  constexpr Duration kSurelyOneSweep = std::chrono::milliseconds(10);
-  // Rows a second apart are what `nvidia-smi -l 1` gives for one card.
-  constexpr Duration kLongestPause = std::chrono::milliseconds(900);
-  const GpuRow* odd = &rows.front();
-  for (Duration pause = kLongestPause; pause > std::chrono::milliseconds(2);
-       pause = pause * 3 / 4) {
-    const Sweeps sweeps(rows, pause);
-    if (sweeps.usual_size() > kMostGpusInSweep || !sweeps.stand_apart() ||
-        (sweeps.count() == 1 && pause > kSurelyOneSweep))
-      continue;
-    odd = sweeps.odd_one();
-    if (odd == nullptr) return sweeps.places();
-    if (sweeps.usual_size() > 1 && sweeps.are_mostly_alike()) break;
-  }
-  refuse_sweep(*odd, file);
-}
-
-/// A loop that runs nvidia-smi anew prints the header before each sweep.
-std::vector<std::size_t> places_by_block(const GpuRowList& rows) {
-  const Sweeps sweeps(rows, Duration::max());
-  if (sweeps.count() > 1 && sweeps.usual_size() <= kMostGpusInSweep && sweeps.odd_one() == nullptr)
-    return sweeps.places();
-  return std::vector<std::size_t>(rows.size());
-}
-
-std::vector<std::size_t> places_by_model(const GpuRowList& rows, const std::string& file) {
-  const GpuRow* furthest = &rows.front();
-  for (std::size_t cards = 1; cards <= std::min(kMostGpusInSweep, rows.size()); ++cards) {
-    std::size_t at = cards;
-    while (at < rows.size() && rows[at].model == rows[at - cards].model) ++at;
-    if (at < rows.size()) {
-      furthest = std::max(furthest, &rows[at]);
-      continue;
-    }
-    std::vector<std::size_t> places(rows.size());
-    for (at = 0; at < rows.size(); ++at) places[at] = at % cards;
-    return places;
-  }
-  refuse_sweep(*furthest, file);
-}
-
-bool have_same_values(const GpuRows& card, std::size_t one, std::size_t other) {
-  return std::ranges::all_of(card.columns, [&](const auto& column) {
-    const std::vector<double>& values = column.second;
-    return values[one] == values[other] || (std::isnan(values[one]) && std::isnan(values[other]));
-  });
-}
+// A row's words: its time; its line and model; its block and dates; and then its values.
+constexpr std::size_t kRowHead = 3;
+constexpr unsigned kLineBits = 40;
+constexpr std::size_t kRowsOfChunk = 4096;
 
 /// The rows' positions in time order. A run is a stretch of rows with rising times; two runs may
 /// share some time only if they say the same of it.
-std::vector<std::size_t> order_in_time(const GpuRows& card, const std::string& file) {
-  const GpuRowList& rows = card.rows;
+std::vector<std::size_t> order_in_time(const std::vector<GpuRow>& rows,
+                                       const std::vector<std::uint64_t>& digests,
+                                       const std::string& label, const std::string& file) {
   std::vector<std::size_t> order(rows.size());
   std::iota(order.begin(), order.end(), 0);
   std::vector<std::size_t> run_start(rows.size());
@@ -152,13 +36,13 @@ std::vector<std::size_t> order_in_time(const GpuRows& card, const std::string& f
                             return rows[at].time != rows[*first].time;
                           }));
     for (const std::size_t at : alike) open_runs.insert(run_start[at]);
-    const auto is_repeat = [&](std::size_t at) { return have_same_values(card, *first, at); };
+    const auto is_repeat = [&](std::size_t at) { return digests[*first] == digests[at]; };
     if (open_runs.size() > alike.size() || !std::ranges::all_of(alike, is_repeat)) {
       throw Failure(
           "{}:{}: from here GPU {} has other readings for the same time as before. Either the "
           "clock was set back (remove the rows that overlap), or the file joins several hosts' "
           "logs (give each as a file of its own)",
-          file, rows[*open_runs.rbegin()].line, printable(card.label));
+          file, rows[*open_runs.rbegin()].line, printable(label));
     }
     for (const std::size_t at : alike) {
       if (at + 1 == rows.size() || run_start[at + 1] != run_start[at])
@@ -172,45 +56,124 @@ std::vector<std::size_t> order_in_time(const GpuRows& card, const std::string& f
 
 }  // namespace
 
-void GpuRows::add(const GpuRow& row, const ByName<double>& values) {
-  for (const auto& [name, value] : values) {
-    auto& column = entry(columns, name);
-    column.resize(rows.size(), NAN);
-    column.push_back(value);
+void GpuRows::add(const GpuRow& row, std::span<const double> values) {
+  if (values.size() != metrics_ || waiting_.size() == kRowsOfChunk * (kRowHead + metrics_)) {
+    shelve();
+    metrics_ = values.size();
+    is_measured_.resize(std::max(metrics_, is_measured_.size()));
   }
-  rows.push_back(row);
-  for (auto& [name, column] : columns) column.resize(rows.size(), NAN);
-}
-
-ByName<double> GpuRows::values_at(std::size_t row) const {
-  ByName<double> values;
-  for (const auto& [name, column] : columns) values[name] = column[row];
-  return values;
-}
-
-std::vector<GpuRows> split_by_place(const GpuRows& all, bool have_times, const std::string& file) {
-  auto places = have_times ? places_by_time(all.rows, file) : places_by_block(all.rows);
-  if (std::ranges::max(places) == 0) places = places_by_model(all.rows, file);
-  std::vector<GpuRows> cards;
-  std::map<std::pair<std::size_t, std::uint32_t>, std::size_t> by_place_and_model;
-  for (std::size_t at = 0; at < all.rows.size(); ++at) {
-    const auto [known, is_new] =
-        by_place_and_model.try_emplace({places[at], all.rows[at].model}, cards.size());
-    if (is_new) cards.push_back({.label = std::to_string(places[at])});
-    cards[known->second].add(all.rows[at], all.values_at(at));
+  if (size_++ == 0) first_ = row;
+  rises_ = rises_ && (size_ == 1 || row.time > last_.time);
+  last_ = row;
+  waiting_.push_back(row.time.time_since_epoch().count());
+  waiting_.push_back(row.line | std::uint64_t{row.model} << kLineBits);
+  waiting_.push_back(row.block | std::uint64_t{row.dates_before} << 32U);
+  for (std::size_t metric = 0; metric < metrics_; ++metric) {
+    waiting_.push_back(std::bit_cast<std::uint64_t>(values[metric]));
+    if (!std::isnan(values[metric])) is_measured_[metric] = 1;
   }
-  return cards;
 }
 
-ByName<GaugeTrack> tracks_of(const GpuRows& card, const std::string& file) {
-  const auto order = order_in_time(card, file);
-  ByName<GaugeTrack> tracks;
-  for (const auto& [name, values] : card.columns) {
-    auto& readings = tracks[name].readings;
-    readings.reserve(order.size());
-    for (const std::size_t at : order)
-      readings.push_back(
-          {card.rows[at].time, std::isnan(values[at]) ? std::nullopt : std::optional(values[at])});
+void GpuRows::shelve() {
+  if (waiting_.empty()) return;
+  const std::size_t width = kRowHead + metrics_;
+  const std::size_t rows = waiting_.size() / width;
+  std::vector<std::uint64_t> columns(waiting_.size());
+  for (std::size_t column = 0; column < width; ++column) {
+    for (std::size_t row = 0; row < rows; ++row)
+      columns[column * rows + row] = waiting_[row * width + column];
+  }
+  chunks_.push_back(
+      {shelf_->put(columns), rows, metrics_, {Time(Duration(columns[0])), last_.time}});
+  waiting_ = std::vector<std::uint64_t>();
+}
+
+void GpuRows::for_each(
+    const std::function<void(const GpuRow&, std::span<const double>)>& visit) const {
+  std::vector<std::uint64_t> words;
+  std::vector<double> values;
+  for (const Chunk& chunk : chunks_) {
+    words.resize(chunk.rows * (kRowHead + chunk.metrics));
+    values.resize(chunk.metrics);
+    shelf_->read(chunk.first_word, words);
+    for (std::size_t row = 0; row < chunk.rows; ++row) {
+      const auto word = [&](std::size_t column) { return words[column * chunk.rows + row]; };
+      for (std::size_t metric = 0; metric < chunk.metrics; ++metric)
+        values[metric] = std::bit_cast<double>(word(kRowHead + metric));
+      visit({Time(Duration(word(0))), word(1) & ((std::uint64_t{1} << kLineBits) - 1),
+             static_cast<std::uint32_t>(word(2)), static_cast<std::uint32_t>(word(2) >> 32U),
+             static_cast<std::uint32_t>(word(1) >> kLineBits)},
+            values);
+    }
+  }
+}
+
+std::vector<GpuRow> GpuRows::rows() const {
+  std::vector<GpuRow> all;
+  all.reserve(size_);
+  for_each([&](const GpuRow& row, auto /*values*/) { all.push_back(row); });
+  return all;
+}
+
+void GpuRows::set_times(const std::function<Time(const GpuRow&)>& time_of) {
+  GpuRows timed(shelf_, uuid, label);
+  for_each([&](GpuRow row, std::span<const double> values) {
+    row.time = time_of(row);
+    timed.add(row, values);
+  });
+  timed.shelve();
+  *this = std::move(timed);
+}
+
+std::vector<double> GpuRows::column(std::size_t metric) const {
+  std::vector<double> all;
+  all.reserve(size_);
+  for_each([&](const GpuRow& /*row*/, std::span<const double> values) {
+    all.push_back(metric < values.size() ? values[metric] : NAN);
+  });
+  return all;
+}
+
+std::vector<GaugeTrack> GpuRows::tracks(std::span<const std::size_t> metrics,
+                                        const std::string& file) const {
+  std::vector<GaugeTrack> tracks(metrics.size());
+  const auto has_all = [&](const Chunk& chunk) {
+    return chunk.metrics > std::ranges::max(metrics);
+  };
+  // The usual case, in which the columns serve where they are.
+  if (rises_ && chunks_.size() <= 1 + 4 * size_ / kRowsOfChunk &&
+      std::ranges::all_of(chunks_, has_all)) {
+    for (std::size_t at = 0; at < metrics.size(); ++at) {
+      tracks[at].stowed.reserve(chunks_.size());
+      for (const Chunk& chunk : chunks_) {
+        tracks[at].stowed.push_back({shelf_,
+                                     chunk.first_word + (kRowHead + metrics[at]) * chunk.rows,
+                                     chunk.first_word, chunk.rows, chunk.span});
+      }
+    }
+    return tracks;
+  }
+  std::vector<std::uint64_t> digests;
+  digests.reserve(size_);
+  for_each([&](const GpuRow& /*row*/, std::span<const double> values) {
+    StableHash digest;
+    for (const double& value : values) {
+      if (std::isnan(value)) continue;
+      digest.add_word(&value - values.data());
+      digest.add_word(std::bit_cast<std::uint64_t>(value));
+    }
+    digests.push_back(digest.value());
+  });
+  const std::vector<GpuRow> all = rows();
+  const auto order = order_in_time(all, std::exchange(digests, {}), label, file);
+  for (std::size_t at = 0; at < metrics.size(); ++at) {
+    const std::vector<double> values = column(metrics[at]);
+    for (const std::size_t row : order) {
+      tracks[at].readings.push_back(
+          {all[row].time, std::isnan(values[row]) ? std::nullopt : std::optional(values[row])});
+      if (tracks[at].readings.size() == kRowsOfChunk) shelf_->stow(tracks[at]);
+    }
+    shelf_->stow(tracks[at]);
   }
   return tracks;
 }

@@ -1,10 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
-
-#include "model/samples/sample_set.hpp"
+#include "analysis/import/shelf.hpp"
 
 namespace jobwarden {
 
@@ -16,27 +12,58 @@ struct GpuRow {
   std::uint32_t model = 0;         ///< The same for rows with the same name of the card.
 };
 
-/// The rows of a log that name the same card, or that name none, in the order of the file.
-struct GpuRows {
-  void add(const GpuRow& row, const ByName<double>& values);
-  ByName<double> values_at(std::size_t row) const;
+/// The rows of a log that name the same card, or that name none, in the order of the file. They
+/// are kept on the shelf, column by column.
+class GpuRows {
+ public:
+  GpuRows(std::shared_ptr<Shelf> shelf, std::string own_uuid, std::string own_label)
+      : uuid(std::move(own_uuid)), label(std::move(own_label)), shelf_(std::move(shelf)) {}
+
+  /// `values` are by the number of their metric, with NaN for a missing reading.
+  void add(const GpuRow& row, std::span<const double> values);
+  /// Has to follow the last add().
+  void shelve();
+
+  std::size_t size() const { return size_; }
+  const GpuRow& first() const { return first_; }
+  const GpuRow& last() const { return last_; }
+  const std::shared_ptr<Shelf>& shelf() const { return shelf_; }
+  bool has_readings_of(std::size_t metric) const {
+    return metric < is_measured_.size() && is_measured_[metric] != 0;
+  }
+
+  std::vector<GpuRow> rows() const;
+  void for_each(const std::function<void(const GpuRow&, std::span<const double>)>& visit) const;
+  void set_times(const std::function<Time(const GpuRow&)>& time_of);
+
+  /// A track for each of the metrics, in time order and without repeated rows. Throws Failure with
+  /// the line if the rows cover some time twice with different readings.
+  std::vector<GaugeTrack> tracks(std::span<const std::size_t> metrics,
+                                 const std::string& file) const;
 
   std::string uuid;
   std::string label;  ///< Its index, or what else the log calls it. Empty if the rows do not say.
-  std::vector<GpuRow> rows;
-  ByName<std::vector<double>> columns;  ///< As long as `rows`, with NaN for a missing reading.
+  std::size_t last_cell_size = 0;
+
+ private:
+  struct Chunk {
+    std::size_t first_word = 0;
+    std::size_t rows = 0;
+    std::size_t metrics = 0;
+    Span span;
+  };
+
+  std::vector<double> column(std::size_t metric) const;
+
+  std::shared_ptr<Shelf> shelf_;
+  std::vector<Chunk> chunks_;
+  std::vector<std::uint64_t> waiting_;  // Row by row.
+  std::size_t metrics_ = 0;
+  std::vector<char> is_measured_;
+  std::size_t size_ = 0;
+  GpuRow first_;
+  GpuRow last_;
+  bool rises_ = true;
 };
-
-/// The most cards that we believe a sweep of unnamed rows to cover.
-inline constexpr std::size_t kMostGpusInSweep = 16;
-
-/// Tells unnamed cards apart by their place in the sweep, which is one row for each card. A sweep
-/// shows in the rows' times, in repeated headers, or in the cards' names. Throws Failure with the
-/// line if sweeps differ.
-std::vector<GpuRows> split_by_place(const GpuRows& all, bool have_times, const std::string& file);
-
-/// In time order, without repeated rows. Throws Failure with the line if the rows cover some time
-/// twice with different readings.
-ByName<GaugeTrack> tracks_of(const GpuRows& card, const std::string& file);
 
 }  // namespace jobwarden

@@ -53,6 +53,12 @@ Target Import::target_for(const std::string& format, const std::string& from,
   return {catalogue.knows(own_name) ? "imported_" + own_name : own_name, unit};
 }
 
+void Import::require_memory(std::size_t bytes) const {
+  MemoryNeed need{.largest_node = bytes};
+  need.throughout += shelf->bytes_in_memory();
+  need.nodes_at_once(resources);
+}
+
 void Import::warn(const std::string& text) {
   constexpr std::size_t kMost = 50;
   if (warned_.size() > kMost || !warned_.insert(text).second) return;

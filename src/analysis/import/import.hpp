@@ -7,8 +7,11 @@
 #include <vector>
 
 #include "analysis/import/gpu_ids.hpp"
+#include "analysis/import/memory_need.hpp"
+#include "analysis/import/shelf.hpp"
 #include "analysis/import/undated.hpp"
 #include "analysis/import/unnamed_nodes.hpp"
+#include "analysis/input/text_pieces.hpp"
 #include "analysis/input/time_check.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "model/samples/catalogue.hpp"
@@ -29,7 +32,8 @@ struct Target {
 /// One job's samples, while files are read into them.
 class Import {
  public:
-  Import(const Catalogue& given, TimeZone local) : catalogue(given), zone(std::move(local)) {}
+  Import(const Catalogue& given, TimeZone local, const Resources& allowed = {})
+      : catalogue(given), zone(std::move(local)), resources(allowed), pieces{allowed.threads} {}
 
   /// By the format's mappings, else under `own_name`. `unit` is the file's, or empty.
   Target target_for(const std::string& format, const std::string& from, const std::string& own_name,
@@ -39,11 +43,17 @@ class Import {
     return mapped_.contains({from, to});
   }
 
+  /// For a step that cannot do with less. Throws Failure if a firm cap does not allow it.
+  void require_memory(std::size_t bytes) const;
+
   /// Says each thing once, and only so many things.
   void warn(const std::string& text);
 
   const Catalogue& catalogue;
   TimeZone zone;  ///< Of times that name none.
+  Resources resources;
+  PieceOptions pieces;
+  std::shared_ptr<Shelf> shelf = std::make_shared<Shelf>(resources.memory_cap / 8);
   SampleSet samples;
   UnnamedNodes unnamed_nodes;
   GpuIds gpu_ids;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cmath>
 
 #include "analysis/import/added_readings.hpp"
 #include "analysis/import/archive_share.hpp"
@@ -13,6 +15,7 @@ namespace jobwarden {
 namespace {
 
 constexpr const char* kFormat = "job_archive";
+constexpr const char* kStowed = "stowed";
 
 constexpr auto kStates =
     std::to_array<std::pair<std::string_view, JobState>>({{"out_of_memory", JobState::failed},
@@ -87,6 +90,18 @@ class MetricReader {
   /// The archive's name for the sockets' power, and the finest scope that it has it in.
   const std::pair<std::string, Scope>& power() const { return power_; }
 
+  /// Each series' values go to the shelf as they are read, and a number stays in their place.
+  JsonItems items() {
+    return {[](JsonPath path) {
+              return (path.size() == 4 && path[2] == "series") ||
+                     (path.size() == 3 && path[2] == "statisticsSeries");
+            },
+            [this](JsonPath path, Json& series) {
+              if (path.size() == 4 && series.is_object()) stow(series);
+              return path.size() == 4;
+            }};
+  }
+
   void read_all(const Json& data) {
     if (!data.is_object()) throw Failure("expected an object of metrics");
     for (const auto& metric : data.items()) {
@@ -100,6 +115,24 @@ class MetricReader {
   }
 
  private:
+  void stow(Json& series) {
+    series.erase("statistics");
+    series.erase(kStowed);
+    const auto values = series.find("data");
+    if (values == series.end() || !values->is_array() || values->empty()) return;
+    words_.clear();
+    for (const Json& value : values->get_ref<const Json::array_t&>()) {
+      if (!value.is_number() && !value.is_null()) {
+        *values = Json::array({value});
+        return;
+      }
+      words_.push_back(std::bit_cast<std::uint64_t>(value.is_null() ? NAN : value.get<double>()));
+    }
+    series.erase(values);
+    series[kStowed] = stowed_.size();
+    stowed_.emplace_back(import_.shelf->put(words_), words_.size());
+  }
+
   /// Of two that give the same metric, one keeps its own name.
   bool is_outranked(const std::string& name, const Json& data) const {
     const auto own = import_.catalogue.mapping_for(kFormat, name);
@@ -155,10 +188,12 @@ class MetricReader {
 
   using SeriesByHost = ByName<ByName<GaugeTrack>>;
 
-  static void add_to(SeriesByHost& sums, const SeriesByHost& more) {
+  void add_to(SeriesByHost& sums, const SeriesByHost& more) const {
     for (const auto& [host, by_id] : more) {
       for (const auto& [id, track] : by_id) {
-        if (sums.contains(host) && sums[host].contains(id)) add_readings(sums[host][id], track);
+        if (!sums.contains(host) || !sums[host].contains(id)) continue;
+        add_readings(sums[host][id], track);
+        import_.shelf->stow(sums[host][id]);
       }
     }
   }
@@ -178,24 +213,29 @@ class MetricReader {
     for (const Json& series : all_series) {
       const std::string host = required_text(series, "hostname");
       if (share_.is_of_others(host, scope_key, series, all_series)) continue;
-      auto& readings = new_track(by_host[host], text_of(series, "id").value_or("")).readings;
-      if (series.contains("data") && series["data"].is_null()) continue;
-      const Json& values = member(series, "data", &Json::is_array, "a list of numbers");
-      if (to_seconds(step) * static_cast<double>(values.size()) > kLongestSeconds) {
+      GaugeTrack& track = new_track(by_host[host], text_of(series, "id").value_or(""));
+      if (!series.contains(kStowed)) {
+        require_no_values(series);
+        continue;
+      }
+      const auto [first, size] = stowed_.at(series[kStowed].get<std::size_t>());
+      if (to_seconds(step) * static_cast<double>(size) > kLongestSeconds)
         throw Failure("\"timestep\" is out of range");
-      }
-      for (const Json& value : values) {
-        readings.push_back({start_ + step * std::ssize(readings), value_of(value, factor)});
-      }
+      const Span span{start_, start_ + step * static_cast<std::int64_t>(size - 1)};
+      track.stowed = {{.store = import_.shelf,
+                       .values_at = first,
+                       .size = size,
+                       .span = span,
+                       .factor = factor}};
     }
     return by_host;
   }
 
-  static std::optional<double> value_of(const Json& value, double factor) {
-    if (value.is_null()) return std::nullopt;
-    if (!value.is_number())
-      throw Failure("expected numbers or null in \"data\", found a {}", value.type_name());
-    return value.get<double>() * factor;
+  static void require_no_values(const Json& series) {
+    if (series.contains("data") && series["data"].is_null()) return;
+    const Json& values = member(series, "data", &Json::is_array, "a list of numbers");
+    if (!values.empty())
+      throw Failure("expected numbers or null in \"data\", found a {}", values[0].type_name());
   }
 
   Import& import_;
@@ -203,6 +243,8 @@ class MetricReader {
   Time start_;
   const ArchivedShare& share_;
   std::pair<std::string, Scope> power_;
+  std::vector<std::pair<std::size_t, std::size_t>> stowed_;  // Where, and how many.
+  std::vector<std::uint64_t> words_;
 };
 
 void collect_archives(const Path& folder, std::set<Path>& visited, std::vector<Path>& found) {
@@ -227,7 +269,8 @@ std::vector<Path> find_job_archives(const Path& folder) {
   return found;
 }
 
-Recording read_job_archive(const Path& folder, const Catalogue& catalogue, const TimeZone& zone) {
+Recording read_job_archive(const Path& folder, const Catalogue& catalogue, const TimeZone& zone,
+                           const Resources& resources) {
   Job job;
   ArchivedShare share;
   read_json(folder / "meta.json", [&](const Json& meta) {
@@ -239,11 +282,13 @@ Recording read_job_archive(const Path& folder, const Catalogue& catalogue, const
   for (const char* packed : {"data.json.gz", "data.json.zst"}) {
     if (std::filesystem::exists(folder / packed, ignored)) data_file = folder / packed;
   }
-  Import import(catalogue, zone);
+  Import import(catalogue, zone, resources);
   SampleSet& samples = import.samples;
   MetricReader metrics(import, job.span.start, share);
-  read_json(data_file, [&](const Json& data) { metrics.read_all(data); });
+  Input input(data_file);
+  read_json(input, metrics.items(), [&](const Json& data) { metrics.read_all(data); });
   count_each_flop_once(import);
+  samples.stowed_bytes = import.shelf->bytes_in_memory();
   samples.all_within_job = true;
   share.apply(folder, metrics.power().first, metrics.power().second, samples);
   for (std::string& node : job.nodes) node = find_node(samples, node).value_or(node);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "analysis/import/memory_need.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "base/os/files.hpp"
 #include "model/samples/catalogue.hpp"
@@ -13,6 +14,7 @@ namespace jobwarden {
 std::vector<Path> find_job_archives(const Path& folder);
 
 /// Throws Failure, naming the file and the field.
-Recording read_job_archive(const Path& folder, const Catalogue& catalogue, const TimeZone& zone);
+Recording read_job_archive(const Path& folder, const Catalogue& catalogue, const TimeZone& zone,
+                           const Resources& resources);
 
 }  // namespace jobwarden

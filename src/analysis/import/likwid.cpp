@@ -314,6 +314,14 @@ ByName<LikwidReader::Run> LikwidReader::runs_by_node() {
   std::map<std::set<std::string>, std::size_t> files_of_group;
   for (Run& run : runs_) {
     const std::string& file = run.files.front();
+    if (!run.sections.front().node.empty()) {
+      for (LikwidSection& section : run.sections) {
+        Run& of_node = by_node[find_node(import_.samples, section.node).value_or(section.node)];
+        if (std::ranges::count(of_node.files, file) == 0) of_node.files.push_back(file);
+        of_node.sections.push_back(std::move(section));
+      }
+      continue;
+    }
     std::set<std::string> group;
     for (const LikwidSection& section : run.sections) {
       for (const LikwidEvent& event : section.events) group.insert(event.name);
@@ -325,6 +333,16 @@ ByName<LikwidReader::Run> LikwidReader::runs_by_node() {
     std::ranges::move(run.sections, std::back_inserter(all.sections));
   }
   return by_node;
+}
+
+std::vector<std::string> LikwidReader::nodes() const {
+  std::vector<std::string> named;
+  for (const Run& run : runs_) {
+    for (const LikwidSection& section : run.sections) {
+      if (!section.node.empty()) named.push_back(section.node);
+    }
+  }
+  return named;
 }
 
 void LikwidReader::finish() {

@@ -18,6 +18,8 @@ class LikwidReader {
 
   /// Throws Failure with the line.
   void read(Input& input);
+  /// Those that the files name, some of them several times.
+  std::vector<std::string> nodes() const;
   void finish();
 
  private:

@@ -39,7 +39,8 @@ void require_consecutive_regions(const std::vector<LikwidSection>& sections) {
   for (const LikwidSection& inner : sections) {
     for (const LikwidSection& outer : sections) {
       // Only one group counts at a time.
-      if (inner.region == outer.region || inner.region.empty() || outer.region.empty() ||
+      if (inner.node != outer.node || inner.region == outer.region || inner.region.empty() ||
+          outer.region.empty() ||
           !std::ranges::equal(inner.events, outer.events, {}, &LikwidEvent::name,
                               &LikwidEvent::name) ||
           !may_lie_within(inner, outer))

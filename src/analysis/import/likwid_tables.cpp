@@ -28,9 +28,45 @@ TableCells cells_of(std::string_view line) {
   return cells;
 }
 
+/// likwid-mpirun heads a column "host:rank:cpu".
+std::optional<std::string> host_of_rank(std::string_view heading) {
+  const auto parts = split(heading, ':');
+  const bool is_rank =
+      parts.size() == 3 && parse_number<unsigned>(parts[1]) && parse_number<unsigned>(parts[2]);
+  return is_rank ? std::optional(std::string(parts[0])) : std::nullopt;
+}
+
+/// A section for each of the hosts that its columns name.
+void split_by_host(const LikwidSection& all, std::vector<LikwidSection>& sections) {
+  std::map<std::string, std::vector<std::size_t>> columns;
+  for (std::size_t at = 0; at < all.cpus.size(); ++at)
+    columns[host_of_rank(all.cpus[at]).value_or("")].push_back(at);
+  for (const auto& [host, own] : columns) {
+    const auto of_host = [&own = own]<class Value>(const std::vector<Value>& values) {
+      std::vector<Value> part;
+      for (const std::size_t at : own) {
+        if (at < values.size()) part.push_back(values[at]);
+      }
+      return part;
+    };
+    LikwidSection& section = sections.emplace_back(LikwidSection{all.where,
+                                                                 all.region,
+                                                                 all.processor,
+                                                                 of_host(all.cpus),
+                                                                 of_host(all.seconds),
+                                                                 {},
+                                                                 of_host(all.printed_bandwidth),
+                                                                 host});
+    for (std::string& cpu : section.cpus) cpu.erase(0, cpu.rfind(':') + 1);
+    for (const LikwidEvent& row : all.events)
+      section.events.push_back({row.where, row.name, row.counter, of_host(row.counts)});
+    if (std::ranges::max(section.seconds) == 0) sections.pop_back();
+  }
+}
+
 bool names_cpu(std::string_view heading) {
   const std::string lower = lower_case(heading);
-  return lower.starts_with("hwthread ") || lower.starts_with("core ");
+  return lower.starts_with("hwthread ") || lower.starts_with("core ") || host_of_rank(heading);
 }
 
 /// From "Region solver", or "Region solver, Group 1: MEM" where the separator is another.
@@ -51,11 +87,13 @@ class TableReader {
 
   std::vector<LikwidSection> read() && {
     while (const auto line = input_.next_line()) read_line(*line);
+    std::vector<LikwidSection> of_hosts;
     for (const LikwidSection& section : sections_) {
       if (std::ranges::max(section.seconds) == 0)
         throw Failure("{}: expected a runtime (RDTSC) for this table", section.where);
+      split_by_host(section, of_hosts);
     }
-    return std::move(sections_);
+    return of_hosts;
   }
 
  private:
@@ -68,7 +106,9 @@ class TableReader {
     if (label.starts_with("cpu type:")) cpu_type_ = line;
     if (label == "event" || label == "metric" || label == "region info") {
       start_table(label, cells, separator);
-    } else if (label.starts_with("region ")) {
+    } else if (label == "region calls" && cells.size() > 2) {
+      return;
+    } else if (label.starts_with("region ") || label.starts_with("region: ")) {
       region_ = region_name(cells.front());
       table_.clear();
     } else if (label == "table" && cells.size() > 1 && cells[1].starts_with("Region ")) {

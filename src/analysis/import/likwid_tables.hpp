@@ -27,6 +27,7 @@ struct LikwidSection {
   std::vector<double> seconds;  ///< 0 for a thread that never entered the region.
   std::vector<LikwidEvent> events;
   std::vector<double> printed_bandwidth;  ///< In MB/s. Empty if the group has none.
+  std::string node;                       ///< Empty unless likwid-mpirun names it.
 };
 
 /// The unit of a counter that shows a level, where the others count.
@@ -34,7 +35,8 @@ std::optional<std::string> level_unit(std::string_view counter);
 
 bool is_likwid_line(std::string_view line);
 
-/// From likwid-perfctr's drawn tables or its CSV. Throws Failure with the line.
+/// From the drawn tables or the CSV of likwid-perfctr or likwid-mpirun. Throws Failure with the
+/// line.
 std::vector<LikwidSection> read_likwid_tables(Input& input, Import& import);
 
 }  // namespace jobwarden

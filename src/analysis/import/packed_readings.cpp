@@ -7,6 +7,7 @@
 
 #include "analysis/import/memory_need.hpp"
 #include "base/core/text.hpp"
+#include "model/samples/stowed_tracks.hpp"
 
 namespace jobwarden {
 namespace {
@@ -27,20 +28,6 @@ void append_column(std::vector<Reading<Value>>& readings, std::span<const Run> r
     reading->time = run.time;
     if (!run.values.empty()) reading->value.emplace(std::bit_cast<Value>(run.values[column]));
     ++reading;
-  }
-}
-
-template <class Tracks>
-void move_tracks(Tracks& from, Tracks& into) {
-  for (auto& [name, by_id] : from) {
-    for (auto& [id, track] : by_id) {
-      auto& readings = into[name][id].readings;
-      auto more = std::exchange(track.readings, {});
-      if (readings.empty())
-        readings = std::move(more);
-      else
-        readings.insert(readings.end(), more.begin(), more.end());
-    }
   }
 }
 
@@ -198,7 +185,7 @@ std::optional<std::uint64_t> PackedReadings::last_value(std::string_view node,
 void PackedReadings::unpack(std::string_view name, const Node& node, NodeSamples& into) const {
   // Readings that are out of order are sorted file by file, which shows those that conflict.
   NodeSamples of_file;
-  Unpacker unpacker(series_, node, node.is_in_order ? into : of_file);
+  Unpacker unpacker(series_, node, node.is_in_order || files_.empty() ? into : of_file);
   auto file = node.files.begin();
   const auto end_file = [&] {
     unpacker.flush();
@@ -208,8 +195,9 @@ void PackedReadings::unpack(std::string_view name, const Node& node, NodeSamples
           "{}: readings conflict: on {}, {}; give each part an id of its own, or remove one",
           files_[file->file], printable(name), printable(of_file.conflict));
     }
-    move_tracks(of_file.counters, into.counters);
-    move_tracks(of_file.gauges, into.gauges);
+    for_each_track(of_file, [&]<class Value>(auto& metric, auto& id, Track<Value>& track) {
+      append_track(tracks_of_kind<Value>(into)[metric][id], std::exchange(track, {}));
+    });
     ++file;
   };
   std::size_t readings = 0;
@@ -224,22 +212,14 @@ void PackedReadings::unpack(std::string_view name, const Node& node, NodeSamples
   end_file();
 }
 
-/// The sizes were measured; test_memory_cap.py holds them to the truth.
-PackedTracks PackedReadings::estimate(const Node& node, std::size_t rows) const {
-  constexpr std::size_t kBytesOfTrack = 160;
-  constexpr std::size_t kBytesOfStatistics = 64;
-  constexpr std::size_t kBytesOfNodeOrRow = 1000;
-  // For each time: while a series is worked on, and for each row of the profile.
-  constexpr std::size_t kBytesOfWork = 80;
-  constexpr std::size_t kBytesOfCells = 24;
+PackedTracks PackedReadings::estimate(const Node& node, std::size_t rows) {
   const std::size_t series =
       std::min<std::size_t>(node.end_of_series - node.least_series, node.readings);
-  rows = std::min(rows, series);
-  return {.span = node.span,
-          .unpacked_bytes = node.readings * sizeof(Reading<double>) + series * kBytesOfTrack +
-                            node.readings / series * (kBytesOfWork + rows * kBytesOfCells),
-          .kept_bytes = node.words_in_pages * kWordSize + series * kBytesOfStatistics +
-                        (1 + rows) * kBytesOfNodeOrRow};
+  PackedTracks tracks = MemoryNeed::of_packed(
+      {series, std::min(rows, series), node.readings, node.readings / series});
+  tracks.span = node.span;
+  tracks.kept_bytes += node.words_in_pages * kWordSize;
+  return tracks;
 }
 
 void PackedReadings::hand_over(SampleSet& samples) {

@@ -22,7 +22,7 @@ class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
   std::uint32_t number(std::string_view metric, std::string_view id, bool is_counter);
 
   /// Of the batches that follow. One file may not give a series two values at one time: unpacking
-  /// then throws Failure.
+  /// then throws Failure. That is not checked if no file is ever started.
   void start_file(const std::string& name) { files_.push_back(name); }
 
   /// Throws Failure if the file cannot be written.
@@ -72,7 +72,7 @@ class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
 
   void append(Node& node, std::span<const std::uint64_t> runs);
   void spill();
-  PackedTracks estimate(const Node& node, std::size_t rows) const;
+  static PackedTracks estimate(const Node& node, std::size_t rows);
   void for_each_page(const Node& node, const auto& visit) const;
   void unpack(std::string_view name, const Node& node, NodeSamples& into) const;
   class Unpacker;

@@ -1,16 +1,21 @@
 #include "analysis/import/recordings.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <memory>
 
+#include "analysis/import/formats.hpp"
+#include "analysis/import/gpu_log_reader.hpp"
 #include "analysis/import/job_archive.hpp"
+#include "analysis/import/labelled_reader.hpp"
 #include "analysis/import/likwid.hpp"
+#include "analysis/import/likwid_timeline.hpp"
 #include "analysis/import/line_protocol.hpp"
-#include "analysis/import/nvidia_smi_header.hpp"
-#include "analysis/import/nvidia_smi_log.hpp"
+#include "analysis/import/prometheus.hpp"
 #include "analysis/import/sample_csv.hpp"
-#include "analysis/import/sample_header.hpp"
 #include "analysis/import/series_limits.hpp"
+#include "analysis/import/sysstat.hpp"
 #include "base/core/text.hpp"
 #include "model/samples/node_names.hpp"
 #include "model/spool/spool_format.hpp"
@@ -21,26 +26,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-enum class Format : std::uint8_t { sample_csv, line_protocol, likwid, nvidia_smi };
-
 struct SampleFile {
   Path path;
   Format format;
   std::function<std::shared_ptr<Input>()> open;
 };
-
-/// By the first line that belongs to one. A sample CSV's reader says best what is wrong otherwise.
-Format detect_format(std::string_view start, const Catalogue& catalogue) {
-  while (!start.empty()) {
-    const std::string_view line = start.substr(0, start.find_first_of("\r\n"));
-    start.remove_prefix(std::min(line.size() + 1, start.size()));
-    if (is_sample_csv_header(line)) break;
-    if (is_likwid_line(line)) return Format::likwid;
-    if (NvidiaSmiHeader::parse(line, catalogue)) return Format::nvidia_smi;
-    if (!line.starts_with('#') && is_protocol_line(line)) return Format::line_protocol;
-  }
-  return Format::sample_csv;
-}
 
 /// Opens the input again where that is possible, so that thousands of files need not stay open.
 auto opener_for(const Path& path, const std::shared_ptr<Input>& opened,
@@ -55,64 +45,140 @@ auto opener_for(const Path& path, const std::shared_ptr<Input>& opened,
   };
 }
 
-/// The node of --nodes, or else those that the files name.
-std::vector<std::string> named_nodes(const ReadOptions& options,
-                                     const std::vector<GpuLog>& gpu_logs, SampleSet& samples) {
-  for (const GpuLog& log : gpu_logs) {
-    if (!log.node.empty()) samples.nodes[log.node];
+/// Reads the files that make up one job.
+class JobFiles {
+ public:
+  JobFiles(const ReadOptions& options, bool are_all_samples)
+      : options_(options),
+        catalogue_(with_columns(options.catalogue, options.columns)),
+        import_(catalogue_, options.zone, options.resources),
+        // Other formats need room of their own.
+        packed_(std::make_shared<PackedReadings>(options.resources.memory_cap /
+                                                 (are_all_samples ? 1 : 4))),
+        stays_packed_(are_all_samples) {
+    import_.pieces.piece_bytes = options.piece_bytes;
   }
-  merge_node_aliases(samples);
-  if (options.node) return {*options.node};
-  if (samples.nodes.empty() && options.usual_node) return {*options.usual_node};
-  std::vector<std::string> named;
-  named.reserve(samples.nodes.size());
-  for (const auto& [node, tracks] : samples.nodes) named.push_back(node);
-  return named;
-}
+
+  void read(Input& input, Format format) {
+    switch (format) {
+      case Format::sample_csv:
+        return read_sample_csv(input, import_, *packed_, import_.pieces);
+      case Format::wide_csv:
+        return labelled_.read(input, wide_csv_format(catalogue_, options_.columns));
+      case Format::line_protocol:
+        return labelled_.read(input, line_protocol_format());
+      case Format::prometheus:
+        return labelled_.read(input, prometheus_format());
+      case Format::prometheus_answers:
+        return read_prometheus_answers(input, labelled_);
+      case Format::sadf:
+        return labelled_.read(input, sadf_format());
+      case Format::likwid:
+        return likwid_.read(input);
+      case Format::likwid_timeline:
+        return timelines_.push_back(read_likwid_timeline(input, import_));
+      case Format::gpu_log:
+        std::ranges::move(read_gpu_log(input, import_), std::back_inserter(gpu_logs_));
+    }
+  }
+
+  SampleSet finish() && {
+    SampleSet& samples = import_.samples;
+    std::exchange(packed_, nullptr)->hand_over(samples);
+    if (!stays_packed_) stow_packed_nodes();
+    name_nodes();
+    import_.times.require_plausible();
+    labelled_.finish();
+    merge_node_aliases(samples);
+    // Lines that named no node have now been given one.
+    name_nodes_by(samples);
+    add_gpu_logs(std::move(gpu_logs_), options_.start, import_);
+    likwid_.finish();
+    place_timelines();
+    place_undated(options_.start, import_);
+    place_untimed(options_.start, options_.end, import_);
+    import_.unnamed_nodes.rename_if_single(samples);
+    require_few_series(samples, "the input");
+    sort_readings(samples);
+    samples.stowed_bytes = import_.shelf->bytes_in_memory();
+    if (!stays_packed_) ::malloc_trim(0);
+    return std::move(samples);
+  }
+
+ private:
+  /// The other readers join their tracks to these.
+  void stow_packed_nodes() {
+    MemoryNeed::of(import_.samples).nodes_at_once(options_.resources);
+    for (auto& [name, node] : import_.samples.nodes) {
+      load(node);
+      import_.shelf->stow(node);
+    }
+  }
+
+  void name_nodes() {
+    for (const GpuLog& log : gpu_logs_) {
+      if (!log.node.empty()) import_.samples.nodes[log.node];
+    }
+    for (const auto& named : {labelled_.close(), likwid_.nodes()}) {
+      for (const std::string& node : named) import_.samples.nodes[node];
+    }
+    merge_node_aliases(import_.samples);
+    name_nodes_by(import_.samples);
+  }
+
+  /// The node of --nodes, or else those that the files name.
+  void name_nodes_by(const SampleSet& samples) {
+    std::vector<std::string> named;
+    named.reserve(samples.nodes.size());
+    for (const auto& [node, tracks] : samples.nodes) named.push_back(node);
+    if (named.empty() && options_.usual_node) named = {*options_.usual_node};
+    import_.unnamed_nodes = UnnamedNodes(options_.node ? std::vector{*options_.node} : named);
+  }
+
+  void place_timelines() {
+    for (std::size_t at = 0; at < timelines_.size(); ++at) {
+      Undated& timeline = timelines_[at];
+      const auto named = import_.unnamed_nodes.named_node_of(timeline.file);
+      timeline.node = named ? find_node(import_.samples, *named).value_or(*named)
+                            : import_.unnamed_nodes.numbered(at, timeline.file);
+      import_.undated.push_back(std::move(timeline));
+    }
+  }
+
+  const ReadOptions& options_;
+  Catalogue catalogue_;
+  Import import_;
+  std::shared_ptr<PackedReadings> packed_;
+  bool stays_packed_;
+  LabelledReader labelled_{import_,
+                           options_.node.value_or(options_.usual_node.value_or("unknown"))};
+  LikwidReader likwid_{import_, options_.regions};
+  std::vector<Undated> timelines_;
+  std::vector<GpuLog> gpu_logs_;
+};
 
 Recording read_files(const std::vector<SampleFile>& files, const ReadOptions& options) {
-  Import import(options.catalogue, options.zone);
-  LineProtocolReader protocol(import,
-                              options.node.value_or(options.usual_node.value_or("unknown")));
-  LikwidReader likwid(import, options.regions);
-  std::vector<GpuLog> gpu_logs;
-  const auto new_packed = [&] { return std::make_shared<PackedReadings>(options.memory_cap); };
-  auto packed = new_packed();
-  const bool stays_packed =
-      std::ranges::count(files, Format::sample_csv, &SampleFile::format) == std::ssize(files);
-  const auto read = [&](const SampleFile& file) {
-    const auto input = file.open();
-    if (file.format == Format::sample_csv) {
-      read_sample_csv(*input, import, *packed, {options.threads});
-      if (stays_packed) return;
-      // The other readers work on tracks, and of two readings the later file's counts.
-      std::exchange(packed, new_packed())->hand_over(import.samples);
-      for (auto& [name, node] : import.samples.nodes) unpack(node);
-    } else if (file.format == Format::line_protocol) {
-      protocol.read(*input);
-    } else if (file.format == Format::likwid) {
-      likwid.read(*input);
-    } else {
-      std::ranges::move(read_nvidia_smi_log(*input, import), std::back_inserter(gpu_logs));
-    }
-  };
-  std::ranges::for_each(files, read);
-  packed->hand_over(import.samples);
-  protocol.finish();
-  import.times.require_plausible();
-  import.unnamed_nodes = UnnamedNodes(named_nodes(options, gpu_logs, import.samples));
-  add_gpu_logs(std::move(gpu_logs), options.start, import);
-  likwid.finish();
-  place_undated(options.start, import);
-  place_untimed(options.start, options.end, import);
-  import.unnamed_nodes.rename_if_single(import.samples);
-  if (import.samples.nodes.empty()) {
-    throw Failure("{} has a header but no samples",
-                  files.back().path == "-" ? "standard input" : files.back().path.string());
+  JobFiles job(options, std::ranges::count(files, Format::sample_csv, &SampleFile::format) ==
+                            std::ssize(files));
+  for (const SampleFile& file : files) job.read(*file.open(), file.format);
+  SampleSet samples = std::move(job).finish();
+  if (samples.nodes.empty()) {
+    throw Failure("{} has a header but no samples{}",
+                  files.back().path == "-" ? "standard input" : files.back().path.string(),
+                  samples.warnings.empty() ? "" : ": " + samples.warnings.back());
   }
-  require_few_series(import.samples, "the input");
-  sort_readings(import.samples);
-  return {std::move(import.samples)};
+  return {std::move(samples)};
+}
+
+void require_headings(const std::vector<ColumnMeaning>& columns,
+                      const std::set<std::string>& headings) {
+  for (const ColumnMeaning& column : columns) {
+    if (headings.contains(column.heading)) continue;
+    throw Failure(
+        "--column: no CSV with a time column has the heading {}{}", excerpt(column.heading),
+        headings.empty() ? ""
+                         : ", only " + printable(join({headings.begin(), headings.end()}, ", ")));
+  }
 }
 
 }  // namespace
@@ -121,6 +187,7 @@ FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOption
   FoundRecordings found;
   std::vector<SampleFile> files;
   std::vector<Path> archives;
+  std::set<std::string> headings;
   for (const Path& path : paths) {
     std::error_code ignored;
     if (fs::is_directory(path, ignored)) {
@@ -134,15 +201,20 @@ FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOption
     const auto open = opener_for(path, input, options);
     if (looks_like_spool(input->peek())) {
       found.readers.emplace_back([open] { return replay_spool(open()->read_rest()); });
-    } else if (!trim(input->peek()).starts_with('{')) {
-      files.push_back({path, detect_format(input->peek(), options.catalogue), open});
-    } else if (path.filename() == "meta.json" ||
-               path.filename().native().starts_with("data.json")) {
+    } else if ((path.filename() == "meta.json" ||
+                path.filename().native().starts_with("data.json")) &&
+               !is_prometheus_answer(input->peek())) {
       archives.push_back(path.has_parent_path() ? path.parent_path() : ".");
     } else {
-      throw Failure("{} is JSON; for a job archive, give its folder", input->name());
+      files.push_back(
+          {path, detect_format(input->peek(), input->name(), options.catalogue, options.columns),
+           open});
+      if (files.back().format != Format::wide_csv) continue;
+      for (std::string& heading : headings_in(input->peek(), options.columns))
+        headings.insert(std::move(heading));
     }
   }
+  require_headings(options.columns, headings);
   std::set<Path> seen;
   for (const Path& folder : archives) {
     if (!seen.insert(fs::weakly_canonical(fs::absolute(folder))).second) continue;
@@ -150,7 +222,7 @@ FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOption
         static_cast<double>(seen.size() - 1) / static_cast<double>(archives.size());
     found.readers.emplace_back([folder, share, &options] {
       if (options.progress) options.progress("job archives", share);
-      return read_job_archive(folder, options.catalogue, options.zone);
+      return read_job_archive(folder, options.catalogue, options.zone, options.resources);
     });
   }
   if (!files.empty())

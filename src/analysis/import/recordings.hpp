@@ -5,6 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/import/memory_need.hpp"
+#include "analysis/import/wide_csv.hpp"
+#include "analysis/input/text_pieces.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "base/os/files.hpp"
 #include "model/samples/catalogue.hpp"
@@ -19,11 +22,12 @@ struct ReadOptions {
   std::optional<Time> start;        ///< For files that have no times.
   /// If set, is told which file is being read and how far.
   std::function<void(const std::string& name, double share)> progress;
-  std::size_t threads = 1;
-  std::size_t memory_cap = SIZE_MAX;  ///< To keep within it, sample CSVs go to a temporary file.
-  std::optional<Time> end;            ///< Like `start`.
+  Resources resources;
+  std::optional<Time> end;                ///< Like `start`.
   std::optional<std::string> usual_node;  ///< Like `node`, if no file names any.
   std::vector<std::string> regions;       ///< Those of LIKWID's that make up the job; none for all.
+  std::vector<ColumnMeaning> columns;
+  std::size_t piece_bytes = kPieceBytes;
 };
 
 /// Reads one job's input, with its readings sorted. Throws Failure.

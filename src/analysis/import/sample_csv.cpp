@@ -18,29 +18,23 @@ struct CsvProgress {
 
 /// It parses its lines before those ahead of them are done, on the guess that they leave the
 /// dialect as it is. If they did not, it parses them again.
-class CsvLane final : public Lane {
+class CsvLane final : public TextLane {
  public:
-  CsvLane(Input& input, CsvProgress& file, std::size_t bytes_at_once)
-      : input_(input),
-        file_(file),
-        bytes_at_once_(bytes_at_once),
-        guess_(file.dialect),
-        lines_(file.import.catalogue, file.import.zone, file.readings) {}
+  CsvLane(Input& input, CsvProgress& progress, std::size_t piece_bytes)
+      : TextLane(input, piece_bytes),
+        file_(progress),
+        guess_(progress.dialect),
+        lines_(progress.import.catalogue, progress.import.zone, progress.readings) {}
 
-  bool take() override {
-    text_ = input_.next_lines(bytes_at_once_, kCellPadding, room_);
-    return !text_.empty();
-  }
-
-  void work() override { parsed_ = has_line_end() ? &lines_.parse(text_, guess_) : nullptr; }
+  void work() override { parsed_ = has_line_end() ? &lines_.parse(text(), guess_) : nullptr; }
 
   void finish() override {
     if (!has_line_end()) {
-      parsed_ = &lines_.parse_unended(text_, file_.dialect, file_.last_time_size);
+      parsed_ = &lines_.parse_unended(text(), file_.dialect, file_.last_time_size);
     } else if (guess_ != file_.dialect) {
-      parsed_ = &lines_.parse(text_, file_.dialect);
+      parsed_ = &lines_.parse(text(), file_.dialect);
     }
-    file_.import.times.add(parsed_->times, input_.name(), file_.lines);
+    file_.import.times.add(parsed_->times, file(), file_.lines);
     file_.lines += parsed_->lines;
     if (!has_line_end() && lines_.looks_cut()) {
       warn_of_cut();
@@ -48,28 +42,23 @@ class CsvLane final : public Lane {
       throw Failure("{}: {}", where(), *parsed_->error);
     }
     file_.readings.append(parsed_->readings);
-    require_few_series(file_.readings.counts(), input_.name());
+    require_few_series(file_.readings.counts(), file());
     if (parsed_->last_time_size > 0) file_.last_time_size = parsed_->last_time_size;
     guess_ = file_.dialect = lines_.dialect();
   }
 
  private:
-  bool has_line_end() const { return !text_.empty() && is_line_end(text_.back()); }
-  std::string where() const { return fmt::format("{}:{}", input_.name(), file_.lines); }
+  std::string where() const { return fmt::format("{}:{}", file(), file_.lines); }
 
   void warn_of_cut() {
     file_.import.warn(
-        parsed_->error ? cut_line_warning(where(), text_)
+        parsed_->error ? cut_line_warning(where(), text())
                        : fmt::format("{}: the last line, {}, has no line end and a shorter value "
                                      "than before; it may be cut short",
-                                     where(), excerpt(text_)));
+                                     where(), excerpt(text())));
   }
 
-  Input& input_;
   CsvProgress& file_;
-  std::size_t bytes_at_once_;
-  std::vector<char> room_;
-  std::string_view text_;
   SampleDialect guess_;
   SampleLines lines_;
   const SampleLines::Parsed* parsed_ = nullptr;
@@ -78,11 +67,11 @@ class CsvLane final : public Lane {
 }  // namespace
 
 void read_sample_csv(Input& input, Import& import, PackedReadings& readings,
-                     const SampleCsvOptions& options) {
+                     const PieceOptions& options) {
   CsvProgress file{import, readings, {find_sample_header(input)}, input.line_number()};
   readings.start_file(input.name());
   run_lanes(options.threads,
-            [&] { return std::make_unique<CsvLane>(input, file, options.bytes_at_once); });
+            [&] { return std::make_unique<CsvLane>(input, file, options.piece_bytes); });
 }
 
 }  // namespace jobwarden

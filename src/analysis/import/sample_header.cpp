@@ -44,8 +44,6 @@ SampleHeader find_sample_header(Input& input) {
     const auto line = input.next_line();
     if (!line) break;
     if (trim(*line).empty()) continue;
-    if (line->size() > 1 && line->find('\0') < 2)
-      throw Failure("{}: this is not UTF-8 text; if it is UTF-16, save it as UTF-8", input.where());
     for (const char separator : kSeparators) {
       SampleHeader header = read_as_sample_header(*line, separator);
       const auto where = input.where();
@@ -59,8 +57,6 @@ SampleHeader find_sample_header(Input& input) {
                               where, excerpt(*line), join(header.lacking, ", "));
     }
   }
-  if (fewest_lacking == kFieldNames.size())
-    complaint += ". A log of nvidia-smi needs its header too: record it without noheader";
   throw Failure("{}", complaint);
 }
 

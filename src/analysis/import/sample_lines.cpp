@@ -11,12 +11,6 @@ namespace {
 
 using enum SampleHeader::Field;
 
-bool is_missing(std::string_view text) {
-  if (text.size() > 4) return false;
-  const std::string lower = lower_case(text);
-  return lower.empty() || lower == "nan" || lower == "-nan" || lower == "n/a" || lower == "na";
-}
-
 /// Unseen in the file, a control character would silently make another series.
 Result<void> check_name(std::string_view name) {
   if (std::ranges::none_of(name, [](unsigned char c) { return c < ' '; })) return {};
@@ -242,7 +236,7 @@ Result<void> SampleLines::take_series() {
 
 Result<void> SampleLines::take_value(const Series& series) {
   last_value_.reset();
-  if (is_missing(cell(kValue))) {
+  if (says_no_value(cell(kValue))) {
     parsed_.readings.add_missing(series.number);
     return {};
   }

@@ -5,18 +5,6 @@
 namespace jobwarden {
 namespace {
 
-template <class Tracks>
-void add_shifted(Tracks& into, const Tracks& from, Duration shift) {
-  for (const auto& [name, by_id] : from) {
-    for (const auto& [id, track] : by_id) {
-      auto& added = into[name][id];
-      for (const auto& [time, value] : track.readings)
-        added.readings.push_back({time + shift, value});
-      for (const Time restart : track.restarts) added.restarts.push_back(restart + shift);
-    }
-  }
-}
-
 void spread_over(Span span, std::vector<Reading<double>>& rows) {
   const auto steps = static_cast<double>(std::max<std::size_t>(rows.size() - 1, 1));
   for (std::size_t at = 0; at < rows.size(); ++at) {
@@ -31,10 +19,13 @@ void spread_over(Span span, std::vector<Reading<double>>& rows) {
 void place_undated(std::optional<Time> start, Import& import) {
   if (import.undated.empty()) return;
   const auto others = time_span(import.samples);
-  const Duration shift = start.value_or(others ? others->start : Time()).time_since_epoch();
-  for (const auto& [file, node, tracks] : import.undated) {
-    add_shifted(import.samples.nodes[node].counters, tracks.counters, shift);
-    add_shifted(import.samples.nodes[node].gauges, tracks.gauges, shift);
+  const Time origin = start.value_or(others ? others->start : Time());
+  for (auto& [file, node, tracks, length] : import.undated) {
+    for_each_track(tracks,
+                   [&](auto&, auto&, auto& track) { shift(track, origin.time_since_epoch()); });
+    append_tracks(import.samples.nodes[node], std::move(tracks));
+    auto& stated = import.samples.stated_span;
+    if (length) stated = {origin, std::max(origin + *length, stated ? stated->end : origin)};
     if (start) continue;
     import.warn(fmt::format("{} does not say when it was recorded{}; --start does", file,
                             others ? ", so it was put with the other files" : ""));
@@ -55,10 +46,13 @@ void place_untimed(std::optional<Time> start, std::optional<Time> end, Import& i
   for (auto& [node, tracks] : import.untimed) {
     for (auto& [name, by_id] : tracks.gauges) {
       for (auto& [id, track] : by_id) {
-        auto& readings = samples.nodes[node].gauges[name][id].readings;
-        if (!readings.empty()) continue;  // Another file has them with their times.
-        readings = std::move(track.readings);
-        spread_over(span, readings);
+        GaugeTrack& placed = samples.nodes[node].gauges[name][id];
+        if (!placed.empty()) continue;  // Another file has them with their times.
+        placed = std::move(track);
+        load(placed);
+        spread_over(span, placed.readings);
+        sort_readings(placed.readings);
+        import.shelf->stow(placed);
         samples.untimed.insert(name);
       }
     }

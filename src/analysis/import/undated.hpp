@@ -15,6 +15,7 @@ struct Undated {
   std::string file;
   std::string node;
   NodeSamples tracks;
+  std::optional<Duration> length;  ///< If the readings do not reach to both ends.
 };
 
 /// Adds the import's undated readings to its samples, from `start` on or else from where the

@@ -1,6 +1,7 @@
 #include "analysis/input/csv_row.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/core/text.hpp"
 
@@ -8,6 +9,10 @@ namespace jobwarden {
 
 Result<void> CsvRow::split(std::string_view line, char separator) {
   cells_.clear();
+  if (line.find('"') == std::string_view::npos) {
+    split_plainly(line, separator);
+    return {};
+  }
   unquoted_.clear();
   unquoted_.reserve(line.size());  // The cells point into it, so it must not move.
   while (true) {
@@ -27,6 +32,30 @@ Result<void> CsvRow::split(std::string_view line, char separator) {
     }
     if (end == std::string_view::npos) return {};
     line.remove_prefix(end + 1);
+  }
+}
+
+void CsvRow::split_plainly(std::string_view line, char separator) {
+  const char* end = line.data() + line.size();
+  for (const char* start = line.data();;) {
+    const char* stop = start;
+    while (stop != end && *stop != separator) ++stop;
+    while (start != stop && *start == ' ') ++start;
+    const std::string_view cell(start, stop);
+    const bool is_trim = cell.empty() || (cell.front() > ' ' && cell.back() > ' ');
+    cells_.push_back(is_trim ? cell : trim(cell));
+    if (stop == end) return;
+    start = stop + 1;
+  }
+}
+
+void CsvRow::split_words(std::string_view line) {
+  cells_.clear();
+  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
+  for (const auto* at = line.begin();
+       (at = std::find_if_not(at, line.end(), is_space)) != line.end();) {
+    const auto* start = std::exchange(at, std::find_if(at, line.end(), is_space));
+    cells_.emplace_back(start, at);
   }
 }
 

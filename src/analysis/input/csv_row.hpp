@@ -12,11 +12,14 @@ namespace jobwarden {
 class CsvRow {
  public:
   Result<void> split(std::string_view line, char separator);
+  /// At runs of spaces and tabs.
+  void split_words(std::string_view line);
 
   const std::vector<std::string_view>& cells() const { return cells_; }
   bool is_blank() const;
 
  private:
+  void split_plainly(std::string_view line, char separator);
   Result<std::string_view> take_quoted(std::string_view& rest);
 
   std::vector<std::string_view> cells_;

@@ -77,9 +77,7 @@ std::string_view Input::next_lines(std::size_t size, std::size_t padding, std::v
   std::size_t whole = 0;
   while (whole == 0) {
     room.resize(std::max(room.size(), filled + size + padding));
-    std::size_t count = unread().copy(&room[filled], size);
-    consumed_ += count;
-    if (count == 0) count = stream_(std::span(room).subspan(filled, size));
+    const std::size_t count = read_some(std::span(room).subspan(filled, size));
     filled += count;
     whole = size_of_whole_lines({room.data(), filled});
     if (whole == 0 && (count == 0 || filled > kLongestLine + 1)) whole = filled;
@@ -87,6 +85,12 @@ std::string_view Input::next_lines(std::size_t size, std::size_t padding, std::v
   }
   buffer_.replace(0, std::exchange(consumed_, 0), &room[whole], filled - whole);
   return {room.data(), whole};
+}
+
+std::size_t Input::read_some(std::span<char> room) {
+  const std::size_t count = unread().copy(room.data(), room.size());
+  consumed_ += count;
+  return count > 0 ? count : stream_(room);
 }
 
 std::string Input::read_rest() {

@@ -44,6 +44,8 @@ class Input {
   /// comes on its own. The text is in `room`, where `padding` more bytes follow it.
   std::string_view next_lines(std::size_t size, std::size_t padding, std::vector<char>& room);
 
+  /// Fills the start of `room`, and returns how much of it: 0 at the end.
+  std::size_t read_some(std::span<char> room);
   std::string read_rest();
 
  private:

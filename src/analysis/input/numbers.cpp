@@ -18,10 +18,16 @@ bool could_be_thousands(std::string_view number, std::size_t mark) {
 }  // namespace
 
 Result<double> parse_gauge(std::string_view text) {
-  const auto value = parse_number<double>(text);
+  const auto value = parse_level(text);
   if (!value || !std::isfinite(*value))
     return because("expected a number, found {}", excerpt(text));
   return *value;
+}
+
+bool says_no_value(std::string_view cell) {
+  if (cell.size() > 4 || (!cell.empty() && cell.back() >= '0' && cell.back() <= '9')) return false;
+  const std::string lower = lower_case(cell);
+  return lower.empty() || lower == "nan" || lower == "-nan" || lower == "n/a" || lower == "na";
 }
 
 Result<std::uint64_t> parse_counter(std::string_view text, double factor) {
@@ -30,7 +36,7 @@ Result<std::uint64_t> parse_counter(std::string_view text, double factor) {
   if (factor == 1 && text.find_first_not_of('0', point + 1) == std::string_view::npos) {
     if (const auto value = parse_number<std::uint64_t>(text.substr(0, point))) return *value;
   }
-  const double value = parse_number<double>(text).value_or(-1) * factor;
+  const double value = parse_level(text).value_or(-1) * factor;
   if (value >= 0 && value <= 0x1p53 && (factor != 1 || value == std::floor(value))) {
     return static_cast<std::uint64_t>(std::llround(value));
   }
@@ -39,8 +45,9 @@ Result<std::uint64_t> parse_counter(std::string_view text, double factor) {
 }
 
 Result<std::string_view> DecimalMark::with_point(std::string_view number) {
-  const auto at = number.find_first_of(",.");
-  if (at == std::string_view::npos || at != number.find_last_of(",.")) return number;
+  const auto is_mark = [](char c) { return c == ',' || c == '.'; };
+  if (std::ranges::count_if(number, is_mark) != 1) return number;
+  const std::size_t at = std::ranges::find_if(number, is_mark) - number.begin();
   const char mark = number[at];
   const char expected = comma_expected_ ? ',' : '.';
   if (seen_ != 0 ? mark != seen_ : mark != expected && could_be_thousands(number, at)) {

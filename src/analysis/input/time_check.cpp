@@ -4,10 +4,6 @@
 
 namespace jobwarden {
 
-void TimeCheck::add(Time time, std::string_view text, const Input& input) {
-  add(time, text, input.name(), input.line_number());
-}
-
 void TimeCheck::add(const TimeCheck& part, const std::string& file, std::size_t lines_before) {
   if (part.earliest_.time > part.latest_.time) return;
   for (const Seen* seen : {&part.earliest_, &part.latest_})
@@ -18,7 +14,7 @@ void TimeCheck::add(Time time, std::string_view text, const std::string& file, s
   const auto keep = [&](Seen& seen) {
     seen.time = time;
     seen.text = text;
-    seen.file = file;
+    if (seen.file != file) seen.file = file;
     seen.line = line;
   };
   if (time < earliest_.time) keep(earliest_);

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/input/input.hpp"
+#include "base/core/result.hpp"
 #include "base/core/time.hpp"
 
 namespace jobwarden {
@@ -11,8 +11,7 @@ namespace jobwarden {
 /// Catches times that parse but cannot be meant: almost any number is some epoch time.
 class TimeCheck {
  public:
-  /// `text` is the time as the line just read has it.
-  void add(Time time, std::string_view text, const Input& input);
+  /// `text` is the time as that line has it.
   void add(Time time, std::string_view text, const std::string& file, std::size_t line);
   /// Takes the times of a part of a file, whose lines were counted from its own start.
   void add(const TimeCheck& part, const std::string& file, std::size_t lines_before);

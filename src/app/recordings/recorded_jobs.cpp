@@ -36,21 +36,6 @@ Result<void> narrow_in_time(Job& job, const RecordingRequest& request, bool inpu
   return {};
 }
 
-std::size_t nodes_at_once(const RecordingRequest& request, const SampleSet& samples) {
-  MemoryNeed need;
-  bool is_packed = false;
-  for (const auto& [name, node] : samples.nodes) {
-    need.add_node(node.packed);
-    is_packed = is_packed || !node.packed.empty();
-  }
-  if (!is_packed && request.on_uncapped_input) request.on_uncapped_input();
-  const std::size_t cap = request.reading.memory_cap;
-  if (need.least() > cap && request.memory_cap_is_firm)
-    throw Failure("these readings need --max-memory-mb {}", need.least() / 1'000'000 + 1);
-  const std::size_t room = cap - std::min(cap, need.throughout);
-  return std::clamp<std::size_t>(room / need.largest_node, 1, request.aggregate.threads);
-}
-
 /// Figures that join a record have to be of its time and its nodes. Where that would drop readings
 /// that the record should have, or take in some that the options left out, the job stays as it is.
 void fit_to_record(const ImportTarget& target, Span whole_input, Job& job) {
@@ -95,7 +80,7 @@ Result<JobReport> aggregate_recording(const RecordingRequest& request, Recording
   apply_labels(request.labels, job);
   AggregateOptions how = request.aggregate;
   if (samples.length_is_unknown) how.bucket.reset();
-  how.threads = nodes_at_once(request, samples);
+  how.threads = MemoryNeed::of(samples).nodes_at_once(request.reading.resources);
   const bool has_id = described || request.job_id;
   job.id = request.job_id.value_or(job.id);
   const auto target = has_id && find_target ? find_target(job, samples) : std::nullopt;

@@ -25,9 +25,6 @@ struct RecordingRequest {
   JobLabels usual_labels;  ///< For an input that describes no job.
   AggregateOptions aggregate;
   FindingOptions findings;
-  bool memory_cap_is_firm = false;  ///< Otherwise it gives way to an input that needs more.
-  /// Told if an input is of a kind that the cap does not hold for.
-  std::function<void()> on_uncapped_input;
   /// If set, one job is all that the input may hold, and this says what asks for that.
   std::string one_job_because;
 };

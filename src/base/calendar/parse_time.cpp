@@ -1,5 +1,6 @@
 #include "base/calendar/parse_time.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/core/text.hpp"
@@ -21,20 +22,24 @@ class Scanner {
   std::string_view rest() const { return rest_; }
 
   bool skip(std::string_view any_of) {
-    if (rest_.empty() || any_of.find(rest_.front()) == std::string_view::npos) return false;
+    if (rest_.empty() || std::ranges::count(any_of, rest_.front()) == 0) return false;
     rest_.remove_prefix(1);
     return true;
   }
 
   std::string_view digits(std::size_t most = std::string_view::npos) {
-    const auto found = rest_.substr(0, std::min(most, rest_.find_first_not_of("0123456789")));
+    std::size_t count = 0;
+    while (count < std::min(most, rest_.size()) && rest_[count] >= '0' && rest_[count] <= '9')
+      ++count;
+    const auto found = rest_.substr(0, count);
     rest_.remove_prefix(found.size());
     return found;
   }
 
   bool number(std::size_t width, int largest, int& value) {
     const auto found = digits(width);
-    value = parse_number<int>(found).value_or(0);
+    value = 0;
+    for (const char digit : found) value = 10 * value + (digit - '0');
     return found.size() == width && value <= largest;
   }
 
@@ -54,7 +59,8 @@ class Scanner {
 std::optional<Time> parse_epoch(std::string_view text) {
   Scanner scanner(text);
   const auto whole = parse_number<std::int64_t>(scanner.digits());
-  if (!whole) return std::nullopt;
+  if (!whole || !(scanner.at_end() || scanner.rest()[0] == '.' || scanner.rest()[0] == ','))
+    return std::nullopt;
   std::int64_t unit_nanos = kNanosPerSecond;
   for (auto size = *whole; size >= 100'000'000'000 && unit_nanos > 1; size /= 1000) {
     unit_nanos /= 1000;
@@ -95,7 +101,7 @@ std::optional<std::pair<LocalTime, Duration>> parse_wall_clock(Scanner& scanner)
 }  // namespace
 
 std::optional<Duration> parse_utc_offset(std::string_view text) {
-  if (text == "Z" || text == "z") return Duration::zero();
+  if (text == "Z" || text == "z" || text == "UTC") return Duration::zero();
   Scanner scanner(text);
   const bool west = scanner.skip("-");
   int hours = 0;
@@ -107,13 +113,13 @@ std::optional<Duration> parse_utc_offset(std::string_view text) {
   return chrono::minutes(hours * 60 + minutes) * (west ? -1 : 1);
 }
 
-Result<Time> parse_time(std::string_view text, const TimeZone& zone) {
+Result<Time> parse_time(std::string_view text, const TimeZone& zone, std::optional<Time> previous) {
   if (const auto time = parse_epoch(text)) return *time;
   Scanner scanner(text);
   if (const auto wall_clock = parse_wall_clock(scanner)) {
     const auto [shown, fraction] = *wall_clock;
     if (scanner.at_end()) {
-      if (const auto time = zone.time_of(shown)) return *time + fraction;
+      if (const auto time = zone.time_of(shown, previous)) return *time + fraction;
       return because(
           "{} is ambiguous: the clocks changed then; give its offset, or --timezone +HH:MM",
           excerpt(text));

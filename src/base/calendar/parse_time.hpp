@@ -5,8 +5,9 @@
 namespace jobwarden {
 
 /// Epoch seconds (or ms, us, ns, told apart by size), or ISO 8601.
-/// `zone` is for a time that names none.
-Result<Time> parse_time(std::string_view text, const TimeZone& zone);
+/// `zone` is for a time that names none, and `previous` as for TimeZone::time_of().
+Result<Time> parse_time(std::string_view text, const TimeZone& zone,
+                        std::optional<Time> previous = std::nullopt);
 
 /// "Z", "+01", "+0100" or "-03:30".
 std::optional<Duration> parse_utc_offset(std::string_view text);

@@ -22,14 +22,24 @@ std::tm by_c_library(absl::Time time) {
   return fields;
 }
 
-std::optional<Time> time_by_c_library(absl::CivilSecond shown) {
+std::optional<Time> one_that_follows(Time first, Time second, std::optional<Time> previous) {
+  constexpr Duration kLatestRow = std::chrono::minutes(1);
+  constexpr Duration kLongestGap = std::chrono::hours(1);
+  if (!previous) return std::nullopt;
+  const Time next = first + kLatestRow > *previous ? first : second;
+  return next + kLatestRow > *previous && next <= *previous + kLongestGap ? std::optional(next)
+                                                                          : std::nullopt;
+}
+
+std::optional<Time> time_by_c_library(absl::CivilSecond shown, std::optional<Time> previous) {
   const absl::Time in_utc = absl::FromCivil(shown, absl::UTCTimeZone());
   std::optional<Time> found;
   for (const int hours_away : {-24, 24}) {
     const auto offset = by_c_library(in_utc + absl::Hours(hours_away)).tm_gmtoff;
     const absl::Time time = in_utc - absl::Seconds(offset);
     if (by_c_library(time).tm_gmtoff != offset) continue;
-    if (found && found != from_abseil(time)) return std::nullopt;
+    if (found && found != from_abseil(time))
+      return one_that_follows(*found, from_abseil(time), previous);
     found = from_abseil(time);
   }
   return found;
@@ -68,11 +78,13 @@ Result<TimeZone> TimeZone::named(std::string_view name) {
                  excerpt(name));
 }
 
-std::optional<Time> TimeZone::time_of(LocalTime shown) const {
+std::optional<Time> TimeZone::time_of(LocalTime shown, std::optional<Time> previous) const {
   const absl::CivilSecond civil = absl::CivilSecond() + shown.time_since_epoch().count();
   const auto& zone = rules_->zone;
-  if (!zone) return time_by_c_library(civil);
+  if (!zone) return time_by_c_library(civil, previous);
   const auto found = zone->At(civil);
+  if (found.kind == absl::TimeZone::TimeInfo::REPEATED)
+    return one_that_follows(from_abseil(found.pre), from_abseil(found.post), previous);
   if (found.kind != absl::TimeZone::TimeInfo::UNIQUE) return std::nullopt;
   return from_abseil(found.pre);
 }

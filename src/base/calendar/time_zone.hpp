@@ -21,8 +21,9 @@ class TimeZone {
   /// "UTC", "+01:00" or a name such as "Europe/Oslo".
   static Result<TimeZone> named(std::string_view name);
 
-  /// Nothing if the clocks skipped that time, or showed it twice.
-  std::optional<Time> time_of(LocalTime shown) const;
+  /// Nothing if the clocks skipped that time, or showed it twice. In a log, the time of the row
+  /// before, `previous`, says which of the two is meant.
+  std::optional<Time> time_of(LocalTime shown, std::optional<Time> previous = std::nullopt) const;
   Time start_of_next_month(Time time) const;
   /// By a strftime pattern.
   std::string format(Time time, const char* pattern) const;

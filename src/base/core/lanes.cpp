@@ -5,6 +5,7 @@
 #include <mutex>
 #include <optional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace jobwarden {
@@ -67,7 +68,40 @@ class Turns {
   std::exception_ptr first_error_;
 };
 
+class NumberLane final : public Lane {
+ public:
+  using Work = std::function<std::function<void()>(std::size_t)>;
+
+  NumberLane(std::size_t& next, std::size_t count, const Work& work)
+      : next_(next), count_(count), work_(work) {}
+
+  bool take() override { return (number_ = next_++) < count_; }
+  void work() override { then_ = work_(number_); }
+  void finish() override { std::exchange(then_, nullptr)(); }
+
+ private:
+  std::size_t& next_;
+  std::size_t count_;
+  const Work& work_;
+  std::size_t number_ = 0;
+  std::function<void()> then_;
+};
+
 }  // namespace
+
+void on_threads(std::size_t threads, const std::function<void()>& work) {
+  // The first item is finished before any other starts, so it does nothing.
+  for_each_at_once(threads + 1, threads, [&](std::size_t number) {
+    if (number > 0) work();
+    return [] {};
+  });
+}
+
+void for_each_at_once(std::size_t count, std::size_t threads,
+                      const std::function<std::function<void()>(std::size_t)>& work) {
+  std::size_t next = 0;
+  run_lanes(threads, [&] { return std::make_unique<NumberLane>(next, count, work); });
+}
 
 void run_lanes(std::size_t threads, const std::function<std::unique_ptr<Lane>()>& make_lane) {
   Turns turns;

@@ -23,4 +23,11 @@ class Lane {
 /// finished before a second lane is made. Throws what the earliest item to fail threw.
 void run_lanes(std::size_t threads, const std::function<std::unique_ptr<Lane>()>& make_lane);
 
+/// Runs `work` on so many threads at once, the caller's included. Throws what one of them threw.
+void on_threads(std::size_t threads, const std::function<void()>& work);
+
+/// Calls work(0) to work(count - 1) on lanes, and after each what it returns, in their order.
+void for_each_at_once(std::size_t count, std::size_t threads,
+                      const std::function<std::function<void()>(std::size_t)>& work);
+
 }  // namespace jobwarden

@@ -7,13 +7,11 @@
 namespace jobwarden {
 namespace {
 
-constexpr int kDeepestNesting = 32;
-
 /// The position of the last quote of the string that begins at `at`.
-std::size_t end_of_string(std::string_view text, std::size_t at, bool may_be_triple) {
+std::size_t end_of_string(std::string_view text, std::size_t at) {
   const char quote = text[at];
   const std::string_view triple = quote == '"' ? R"(""")" : "'''";
-  const bool is_triple = may_be_triple && text.substr(at).starts_with(triple);
+  const bool is_triple = text.substr(at).starts_with(triple);
   for (at += is_triple ? triple.size() : 1; at < text.size(); ++at) {
     if (text[at] == '\\' && quote == '"') {
       ++at;
@@ -40,14 +38,6 @@ bool nests_too_deep(char c, int& depth) {
 
 }  // namespace
 
-void refuse_deep_json(std::string_view text, std::string_view file) {
-  int depth = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (nests_too_deep(text[at], depth)) refuse_depth(text.substr(0, at), file);
-    if (text[at] == '"') at = end_of_string(text, at, false);
-  }
-}
-
 void refuse_deep_toml(std::string_view text, std::string_view file) {
   int depth = 0;
   int key_parts = 1;
@@ -56,7 +46,7 @@ void refuse_deep_toml(std::string_view text, std::string_view file) {
     if (c == '=' || c == ',' || c == '\n') key_parts = 1;
     if (nests_too_deep(c, depth) || (c == '.' && ++key_parts > kDeepestNesting))
       refuse_depth(text.substr(0, at), file);
-    if (c == '"' || c == '\'') at = end_of_string(text, at, true);
+    if (c == '"' || c == '\'') at = end_of_string(text, at);
     if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
   }
 }

@@ -2,14 +2,13 @@
 
 #include <string_view>
 
-/// The parsers of JSON and TOML spend memory or stack on each level, so the text is looked at
-/// first. The JSON parser's own callback would take time by the square of an array's length.
+/// The parsers of JSON and TOML spend memory or stack on each level.
 namespace jobwarden {
 
-/// Throws Failure, with the file and the line, if arrays and objects nest too deep.
-void refuse_deep_json(std::string_view text, std::string_view file);
+inline constexpr int kDeepestNesting = 32;
 
-/// Likewise for arrays and inline tables, and for the parts of a dotted key.
+/// Throws Failure, with the file and the line, if arrays, inline tables or the parts of a dotted
+/// key nest too deep.
 void refuse_deep_toml(std::string_view text, std::string_view file);
 
 }  // namespace jobwarden

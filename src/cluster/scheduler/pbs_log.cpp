@@ -143,7 +143,7 @@ SchedulerLog read_pbs_log(Input& input) {
       if (fields[1].find_first_of("SRE") != 0) continue;
       const auto attributes = attributes_of({fields[3].begin(), line->end()});
       if (auto notice = pbs_notice(fields[1].front(), fields[2], attributes))
-        log.add(*std::move(notice), input);
+        log.add(*std::move(notice), input.where());
     } catch (const Failure& failure) {
       throw Failure("{}: {}", input.where(), failure.what());
     }

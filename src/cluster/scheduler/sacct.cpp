@@ -1,11 +1,10 @@
-#include <array>
-#include <map>
+#include <algorithm>
+#include <cctype>
 
-#include "base/calendar/parse_time.hpp"
-#include "base/core/host_list.hpp"
-#include "cluster/scheduler/gpu_count.hpp"
+#include "analysis/input/csv_row.hpp"
+#include "base/core/text.hpp"
 #include "cluster/scheduler/logs.hpp"
-#include "cluster/scheduler/outcome.hpp"
+#include "cluster/scheduler/sacct_row.hpp"
 
 namespace jobwarden {
 namespace {
@@ -18,125 +17,59 @@ constexpr auto kFreeText = std::to_array<std::string_view>(
     {"admincomment", "comment", "constraints", "container", "extra", "jobname", "licenses",
      "stderr", "stdin", "stdout", "submitline", "systemcomment", "wckey", "workdir"});
 
-/// In lower case, without the widths that --format allows.
-Names column_names(std::string_view list, char separator) {
+bool is_free_text(const std::string& column) { return std::ranges::count(kFreeText, column) > 0; }
+
+bool is_list(const std::string& column) {
+  return column == "nodelist" || column == "partition" || column == "flags" ||
+         column.find("tres") != std::string::npos || column.ends_with("gres");
+}
+
+SacctCells split_at(std::string_view line, std::string_view separator) {
+  SacctCells cells;
+  for (auto end = line.find(separator); end != std::string_view::npos; end = line.find(separator)) {
+    cells.push_back(line.substr(0, end));
+    line.remove_prefix(end + separator.size());
+  }
+  cells.push_back(line);
+  return cells;
+}
+
+/// In lower case, without quotes or the widths that --format allows.
+Names column_names(std::string_view list, std::string_view separator) {
   Names names;
-  for (const auto name : split(list, separator))
-    names.push_back(lower_case(trim(name.substr(0, name.find('%')))));
+  for (const auto name : split_at(list, separator))
+    std::erase(names.emplace_back(lower_case(trim(name.substr(0, name.find('%'))))), '"');
   return names;
 }
 
-JobState slurm_state(std::string_view text) {
-  static const std::map<std::string_view, JobState> states{
-      {"COMPLETED", JobState::completed},   {"FAILED", JobState::failed},
-      {"OUT_OF_MEMORY", JobState::failed},  {"CANCELLED", JobState::cancelled},
-      {"TIMEOUT", JobState::timeout},       {"DEADLINE", JobState::timeout},
-      {"NODE_FAIL", JobState::interrupted}, {"BOOT_FAIL", JobState::interrupted},
-      {"PREEMPTED", JobState::interrupted}, {"REQUEUED", JobState::interrupted},
-      {"RESIZING", JobState::running}};
-  const auto found = states.find(text.substr(0, text.find(' ')));
-  return found == states.end() ? JobState::unknown : found->second;
+/// What stands after the first name, if the line is a header. --delimiter may be any text.
+std::optional<std::string> separator_of_header(std::string_view line) {
+  const auto is_of_name = [](unsigned char c) { return std::isalnum(c) != 0 || c == '"'; };
+  const auto* start = std::ranges::find_if_not(line, is_of_name);
+  std::string separator(start, std::find_if(start, line.end(), is_of_name));
+  if (separator.find_first_not_of(' ') != std::string::npos && separator.back() == ' ')
+    separator.pop_back();
+  if (separator.empty() || separator.starts_with("  ")) return std::nullopt;
+  const Names names = column_names(line, separator);
+  const bool is_header =
+      std::ranges::count(names, "jobid") > 0 && std::ranges::count(names, "start") > 0;
+  return is_header ? std::optional(separator) : std::nullopt;
 }
 
-class SacctRow {
- public:
-  SacctRow(const Names& columns, const SacctCells& cells, const TimeZone& zone) : zone_(zone) {
-    for (std::size_t at = 0; at < cells.size(); ++at) cells_[columns[at]] = trim(cells[at]);
-  }
-
-  /// Whether the cells of a fixed form have it, as they do not when they are in the wrong columns.
-  bool is_aligned() const {
-    const auto is_time = [&](std::string_view column) {
-      const std::string cell = text(column).value_or("");
-      return cell == "Unknown" || cell == "None" || parse_time(cell, zone_);
-    };
-    const std::string state = text("state").value_or("");
-    return is_time("start") && is_time("end") &&
-           text("jobid").value_or("").find_first_of("0123456789") == 0 &&
-           (!cells_.contains("state") ||
-            (!state.empty() && state.front() >= 'A' && state.front() <= 'Z')) &&
-           (!text("exitcode") || slurm_exit_code(text("exitcode").value_or("")));
-  }
-
-  std::optional<JobNotice> notice() const {
-    JobNotice notice{.witness = Witness::scheduler_log,
-                     .cluster = text("cluster").value_or(""),
-                     .scheduler_id = text("jobidraw").value_or(text("jobid").value_or("")),
-                     .id = text("jobid").value_or(""),
-                     .user = text("user"),
-                     .project = text("account"),
-                     .name = text("jobname"),
-                     .nodes = text("nodelist").value_or(""),
-                     .start = time("start"),
-                     .end = time("end")};
-    const bool is_step = notice.scheduler_id.find('.') != std::string::npos;
-    if (is_step || !notice.start || notice.nodes == "None assigned") return std::nullopt;
-    if (!parse_number<std::uint64_t>(notice.scheduler_id)) {
-      throw Failure("job {} needs the column JobIDRaw, by which the nodes know it",
-                    excerpt(notice.scheduler_id));
-    }
-    notice.cpus_per_node = even_cpus(or_throw(count_hosts(notice.nodes)));
-    notice.gpu_count = gpus_in_tres(text("alloctres").value_or(""));
-    if (notice.end) {
-      notice.state = slurm_state(text("state").value_or(""));
-      notice.exit_code = slurm_exit_code(text("exitcode").value_or(""));
-      // Slurm lists 0 for a job that it ended itself.
-      if (notice.exit_code == 0 && notice.state != JobState::completed && text("state"))
-        notice.exit_code.reset();
-      notice.fate.cause = slurm_cause(text("state").value_or(""));
-      if (text("exitcode") == kSlurmOutOfMemory) notice.exit_code.reset();
-    }
-    return notice;
-  }
-
- private:
-  std::optional<std::string> text(std::string_view column) const {
-    const auto found = cells_.find(column);
-    if (found == cells_.end() || found->second.empty()) return std::nullopt;
-    return std::string(found->second);
-  }
-
-  std::optional<Time> time(std::string_view column) const {
-    const std::string cell = text(column).value_or("None");
-    if (cell == "Unknown" || cell == "None") return std::nullopt;
-    constexpr Time kYear2000(std::chrono::seconds(946'684'800));
-    const Time time = or_throw(parse_time(cell, zone_));
-    if (time != Time() && time < kYear2000 &&
-        cell.find_first_not_of("0123456789.,") == std::string::npos)
-      throw Failure(
-          "the time {} looks like a spreadsheet's day number, or lacks a digit; use sacct's own "
-          "output",
-          excerpt(cell));
-    return time;
-  }
-
-  /// sacct has only the total.
-  std::string even_cpus(std::size_t nodes) const {
-    const std::string resources =
-        text("alloctres").value_or("cpu=" + text("alloccpus").value_or(""));
-    for (const auto resource : split(resources, ',')) {
-      if (!resource.starts_with("cpu=")) continue;
-      const auto total = parse_number<std::size_t>(resource.substr(4));
-      if (!total || *total < nodes) continue;
-      // Not every node's own count, but they add up to what the job had.
-      const std::size_t more = *total % nodes;
-      const std::string rest = fmt::format("{}(x{})", *total / nodes, nodes - more);
-      return more == 0 ? rest : fmt::format("{}(x{}),{}", *total / nodes + 1, more, rest);
-    }
-    return "";
-  }
-
-  const TimeZone& zone_;
-  std::map<std::string_view, std::string_view> cells_;
-};
+SacctRow row_of(const Names& columns, const SacctCells& cells, const TimeZone& zone) {
+  SacctRow::Cells by_name;
+  for (std::size_t at = 0; at < cells.size(); ++at) by_name[columns[at]] = trim(cells[at]);
+  return {std::move(by_name), zone};
+}
 
 /// Each way in which the columns of free text could hold the surplus cells, up to a limit.
-std::vector<SacctCells> ways_to_join(const Names& columns, const SacctCells& cells) {
+std::vector<SacctCells> ways_to_join(const Names& columns, const SacctCells& cells,
+                                     char separator) {
   constexpr std::size_t kMostWays = 1000;
   // The cells of the columns so far, and how many of the line's they took.
   std::vector<std::pair<SacctCells, std::size_t>> ways(1);
-  const auto is_free = [](const std::string& name) {
-    return std::ranges::count(kFreeText, name) > 0;
+  const auto is_free = [&](const std::string& name) {
+    return is_free_text(name) || (separator == ',' && is_list(name));
   };
   auto free_left = std::ranges::count_if(columns, is_free);
   if (free_left == 0 || cells.size() < columns.size()) return {};
@@ -159,13 +92,13 @@ std::vector<SacctCells> ways_to_join(const Names& columns, const SacctCells& cel
   return all;
 }
 
-std::optional<JobNotice> notice_in(const Names& columns, std::string_view line,
+std::optional<JobNotice> notice_in(const Names& columns, const SacctCells& cells,
+                                   std::string_view line, std::string_view separator,
                                    const TimeZone& zone) {
-  const SacctCells cells = split(line, '|');
-  if (cells.size() == columns.size()) return SacctRow(columns, cells, zone).notice();
+  if (cells.size() == columns.size()) return row_of(columns, cells, zone).notice();
   std::vector<std::optional<JobNotice>> meanings;
-  for (const SacctCells& joined : ways_to_join(columns, cells)) {
-    if (const SacctRow row(columns, joined, zone); row.is_aligned())
+  for (const SacctCells& joined : ways_to_join(columns, cells, separator.front())) {
+    if (const SacctRow row = row_of(columns, joined, zone); row.is_aligned())
       meanings.push_back(row.notice());
   }
   if (meanings.empty())
@@ -183,9 +116,9 @@ std::optional<JobNotice> notice_in(const Names& columns, std::string_view line,
   if (std::ranges::count(meanings, meanings.front()) == std::ssize(meanings))
     return meanings.front();
   throw Failure(
-      "{} is ambiguous: more than one column could hold its extra '|'; ask sacct for JobName and "
+      "{} is ambiguous: more than one column could hold its extra '{}'; ask sacct for JobName and "
       "other free text last",
-      excerpt(line));
+      excerpt(line), printable(separator));
 }
 
 void require_columns(const Names& columns) {
@@ -195,32 +128,110 @@ void require_columns(const Names& columns) {
   }
 }
 
+/// Joins lines into records, since sacct does not escape a line break in free text either.
+class SacctText {
+ public:
+  SacctText(Input& input, const std::optional<std::string>& format, const TimeZone& zone)
+      : input_(input), zone_(zone), columns_(format ? column_names(*format, ",") : Names()) {}
+
+  SchedulerLog read() && {
+    while (const auto line = input_.next_line()) {
+      if (const auto separator = separator_of_header(*line)) {
+        end_record();
+        separator_ = *separator;
+        columns_ = column_names(*line, separator_);
+      } else if (continues(*line)) {
+        record_.append(1, '\n').append(*line);
+        if (record_.size() > kLongestLine) throw Failure("{}: {}", where_, line_too_long());
+      } else {
+        end_record();
+        begin_record(*line);
+      }
+    }
+    if (input_.line_was_cut() && !record_.empty() && cells_of(record_).size() < columns_.size())
+      log_.warnings.push_back(cut_line_warning(where_, std::exchange(record_, "")));
+    end_record();
+    return std::move(log_);
+  }
+
+ private:
+  /// A spreadsheet quotes what holds the separator, and sacct quotes nothing.
+  SacctCells cells_of(std::string_view record) {
+    if (separator_.size() == 1 && record.find('"') != std::string_view::npos && separator_ != "|" &&
+        quoted_.split(record, separator_.front()) && quoted_.cells().size() == columns_.size())
+      return quoted_.cells();
+    return split_at(record, separator_);
+  }
+
+  /// By a job's id where one should be, and about enough cells.
+  bool starts_a_record(std::string_view line) {
+    const SacctCells cells = cells_of(line);
+    const std::size_t id = std::ranges::find(columns_, "jobid") - columns_.begin();
+    if (id >= cells.size() || (cells.size() < 4 && !input_.line_was_cut())) return false;
+    const std::string_view text = trim(cells[id]);
+    return text.find_first_of("0123456789") == 0 && text.find(' ') == std::string_view::npos;
+  }
+
+  bool continues(std::string_view line) {
+    if (record_.empty()) return false;
+    const std::size_t cells = cells_of(record_).size();
+    if (cells < columns_.size())
+      return std::ranges::any_of(std::span(columns_).first(cells), is_free_text) &&
+             (!starts_a_record(line) || cells + cells_of(line).size() - 1 == columns_.size());
+    const std::string& last =
+        columns_.back().empty() ? columns_[columns_.size() - 2] : columns_.back();
+    return is_free_text(last) && !starts_a_record(line);
+  }
+
+  void begin_record(std::string_view line) {
+    if (line.find_first_not_of(" \t,;|") == std::string_view::npos) return;
+    if (columns_.empty()) {
+      throw Failure(
+          "{}: expected a PBS accounting record, or what sacct prints with --parsable2 or --json, "
+          "found {}; --sacct-format names the columns",
+          input_.where(), excerpt(line));
+    }
+    // Without a header, the separator is the likeliest that the line has.
+    for (const char* usual : {"|", "\t", ";", ","}) {
+      if (separator_.empty() && line.find(usual) != std::string_view::npos) separator_ = usual;
+    }
+    if (separator_.empty()) separator_ = "|";
+    record_ = line;
+    where_ = input_.where();
+  }
+
+  void end_record() {
+    if (record_.empty()) return;
+    try {
+      require_columns(columns_);
+      if (auto notice = notice_in(columns_, cells_of(record_), record_, separator_, zone_))
+        log_.add(*std::move(notice), where_);
+    } catch (const Failure& failure) {
+      throw Failure("{}: {}", where_, failure.what());
+    }
+    record_.clear();
+  }
+
+  Input& input_;
+  const TimeZone& zone_;
+  Names columns_;
+  std::string separator_;
+  std::string record_;
+  std::string where_;  // Of its first line.
+  CsvRow quoted_;
+  SchedulerLog log_;
+};
+
 }  // namespace
 
 SchedulerLog read_sacct(Input& input, const std::optional<std::string>& format,
                         const TimeZone& zone) {
-  SchedulerLog log;
-  Names columns = format ? column_names(*format, ',') : Names();
-  while (const auto line = input.next_line()) {
-    if (trim(*line).empty()) continue;
-    try {
-      if (Names header = column_names(*line, '|');
-          std::ranges::count(header, "jobid") > 0 && std::ranges::count(header, "start") > 0) {
-        columns = std::move(header);
-      } else if (columns.empty()) {
-        throw Failure(
-            "expected a PBS accounting record or the header of `sacct --parsable2`, "
-            "found {}; --sacct-format names the columns",
-            excerpt(*line));
-      } else if (input.line_was_cut() && split(*line, '|').size() < columns.size()) {
-        log.warnings.push_back(input.cut_line_warning(*line));
-      } else {
-        require_columns(columns);
-        if (auto notice = notice_in(columns, *line, zone)) log.add(*std::move(notice), input);
-      }
-    } catch (const Failure& failure) {
-      throw Failure("{}: {}", input.where(), failure.what());
-    }
+  if (trim(input.peek()).starts_with('{')) return read_sacct_json(input);
+  SchedulerLog log = SacctText(input, format, zone).read();
+  if (const auto count = std::ranges::count_if(log.notices, lacks_raw_id); count > 0) {
+    log.warnings.push_back(
+        fmt::format("{}: {} no JobIDRaw, by which the agents know a job's own CPU time and memory",
+                    input.name(), counted(count, "array task") + (count == 1 ? " has" : " have")));
   }
   return log;
 }

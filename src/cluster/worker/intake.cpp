@@ -51,7 +51,8 @@ void record_attempt(PostgresConnection& store, const Attempt& attempt, const Sch
     enqueue(store, Task::aggregate, key, attempt.known.end);
 }
 
-void reconcile(PostgresConnection& store, const std::string& cluster, const std::string& id) {
+std::vector<JobNotice> notices_of(PostgresConnection& store, const std::string& cluster,
+                                  const std::string& id) {
   std::vector<JobNotice> notices;
   auto records = store.query(
       "SELECT record FROM job_notice WHERE cluster = $1"
@@ -63,6 +64,51 @@ void reconcile(PostgresConnection& store, const std::string& cluster, const std:
         notices.push_back(std::move(notice));
     }
   }
+  return notices;
+}
+
+/// The raw id of the job that such a notice is about, if another witness has given it.
+std::optional<std::string> raw_id_of(PostgresConnection& store, const JobNotice& notice) {
+  const Time start = notice.start.value_or(Time());
+  auto rows = store.query(
+      "SELECT scheduler_id FROM scheduled_job WHERE job_id = $2 AND cluster = $1 AND scheduler_id "
+      "<> $2"
+      " AND record IS NOT NULL AND start_ns BETWEEN $3 AND $4",
+      notice.cluster, notice.id, start - kHookDelay, start + kHookDelay);
+  std::string id;
+  return rows.next(id) ? std::optional(id) : std::nullopt;
+}
+
+/// Takes over what a log without raw ids has said of the same job.
+void adopt_by_shown_id(PostgresConnection& store, std::vector<JobNotice>& notices) {
+  const auto named = std::ranges::find_if(notices, [](const JobNotice& notice) {
+    return notice.witness != Witness::run && notice.start && !notice.id.empty() &&
+           notice.id != notice.scheduler_id;
+  });
+  if (named == notices.end()) return;
+  const JobNotice own = *named;
+  std::vector<JobNotice> others = notices_of(store, own.cluster, own.id);
+  const auto is_near = [&](const JobNotice& other) {
+    return std::ranges::any_of(notices, [&](const JobNotice& notice) {
+      return notice.start && other.start &&
+             std::chrono::abs(*notice.start - *other.start) <= kHookDelay;
+    });
+  };
+  if (std::ranges::none_of(others, is_near)) return;
+  store.query("UPDATE scheduled_job SET scheduler_id = $3 WHERE cluster = $1 AND scheduler_id = $2",
+              own.cluster, own.id, own.scheduler_id);
+  for (JobNotice& other : others) other.scheduler_id = own.scheduler_id;
+  notices.insert(notices.begin(), others.begin(), others.end());
+}
+
+void reconcile(PostgresConnection& store, const std::string& cluster, std::string id) {
+  std::vector<JobNotice> notices = notices_of(store, cluster, id);
+  for (const JobNotice& notice : notices) {
+    if (lacks_raw_id(notice)) id = raw_id_of(store, notice).value_or(id);
+  }
+  if (!notices.empty() && notices.front().scheduler_id != id)
+    notices = notices_of(store, cluster, id);
+  adopt_by_shown_id(store, notices);
   std::vector<ScheduledJob> rows;
   for (const auto key :
        store

@@ -64,14 +64,8 @@ RecordingRequest recording_request_from(const Settings& settings, const Operands
   reading.end = end;
   reading.regions = regions_in(settings);
   reading.progress = std::bind_front(&ProgressLine::show, &progress);
-  reading.threads = useful_threads();
-  reading.memory_cap = memory_cap(settings);
-  request.memory_cap_is_firm = settings.has("max-memory-mb");
-  if (settings.text_for_this_call("max-memory-mb")) {
-    request.on_uncapped_input = [] {
-      log_line("warning: --max-memory-mb holds only for input that is all sample CSVs");
-    };
-  }
+  reading.resources = {useful_threads(), memory_cap(settings), settings.has("max-memory-mb")};
+  reading.columns = settings.parsed("column", parse_columns).value_or(std::vector<ColumnMeaning>());
   if (settings.has("html")) request.one_job_because = "--html shows one job";
   if (request.job_id) request.one_job_because = "--job-id names one job";
   return request;

@@ -15,7 +15,7 @@ struct Option {
   std::string_view help;
 
   /// Each time adds a line to its value.
-  constexpr bool is_repeated() const { return value == "KEY=VALUE"; }
+  constexpr bool is_repeated() const { return value.find('=') != std::string_view::npos; }
 };
 
 inline constexpr std::string_view kHeatHelp = "When to pause";
@@ -83,6 +83,7 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"timezone", "ZONE", "aggregate import report jobs usage compare job-backfill job-start job-end", kIdentityHelp, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
   {"nodes", "LIST", "aggregate import job-start job-end", kIdentityHelp, "The job's nodes, as a Slurm host list: n[01-16]"},
   {"replace", "", "import", kIdentityHelp, "Overwrite the stored figures of the metrics that the files hold"},
+  {"column", "HEADING=METRIC[:UNIT]", "aggregate import", kIdentityHelp, "What a CSV's heading means, as 'Power Used=gpu_power:W'; may be given several times"},
   {"regions", "LIST", "aggregate import", kIdentityHelp, "The regions in LIKWID's output that make up the job [all]"},
   {"finding", "RULE", "jobs usage", kIdentityHelp, "With this finding, such as idle_gpu; or any, or none"},
   {"where", "LIST", "jobs usage", kIdentityHelp, "Tests of metrics or fields: 'ipc<0.5,nodes>=4'"},
@@ -96,7 +97,7 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"html", "PATH", "aggregate import report", kFilesHelp, "Write a page with charts; - is standard output"},
   {"csv", "PATH", "jobs usage compare", kFilesHelp, "Write CSV; - is standard output"},
   {"store", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute attach watch pause resume save stop", kFilesHelp, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
-  {"max-memory-mb", "MB", "aggregate import", kFilesHelp, "Keep within this by putting sample CSVs through $TMPDIR [256]"},
+  {"max-memory-mb", "MB", "aggregate import", kFilesHelp, "Keep within this by putting readings through $TMPDIR [256]"},
   {"max-raw-mb", "MB", "run attach", kFilesHelp, "Cap on this run's raw readings [64]"},
   {"keep-raw-days", "DAYS", "run worker", kFilesHelp, "Delete raw readings older than this [30]"},
   {"keep-raw-mb", "MB", "run", kFilesHelp, "And the oldest beyond this total [256]"},

@@ -47,6 +47,13 @@ struct JobNotice {
   bool operator==(const JobNotice&) const = default;
 };
 
+/// Whether it is of one of Slurm's array tasks or components, and has only the id that people use.
+inline bool lacks_raw_id(const JobNotice& notice) {
+  const std::string& id = notice.scheduler_id;
+  return id == notice.id && id.find_first_not_of("0123456789_+") == std::string::npos &&
+         id.find_first_of("_+") != std::string::npos;
+}
+
 /// Refuses what would not fit the store.
 Result<void> check_notice(const JobNotice& notice);
 

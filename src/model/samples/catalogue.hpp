@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/core/result.hpp"
 #include "model/job/job_report.hpp"
 #include "model/samples/counter_events.hpp"
 #include "model/samples/reading_limits.hpp"
@@ -26,6 +27,9 @@ struct Metric {
   double min_seconds = 0;
 };
 
+/// For each label, patterns as a shell has them.
+using LabelPatterns = std::map<std::string, std::vector<std::string>>;
+
 /// What a name in somebody else's format is to us; mappings.toml explains the fields.
 struct Mapping {
   std::string from;
@@ -37,6 +41,8 @@ struct Mapping {
   double weight = 1;
   std::vector<std::string> plus;
   bool summed = false;
+  LabelPatterns only;
+  LabelPatterns except;
 };
 
 class Catalogue {
@@ -65,6 +71,8 @@ class Catalogue {
   /// The counters whose events a config file gives.
   const std::vector<CounterEvents>& site_counters() const { return site_counters_; }
 
+  /// It replaces one of the same name.
+  Result<void> add_mapping(const std::string& format, const Mapping& mapping);
   /// A format's mappings, the latest first.
   const std::vector<Mapping>& mappings(const std::string& format) const;
 
@@ -80,7 +88,9 @@ class Catalogue {
   std::map<std::string, ReadingLimits, std::less<>> limits_;
   std::vector<CounterEvents> site_counters_;
   std::map<std::string, std::vector<Mapping>> mappings_{
-      {"job_archive", {}}, {"line_protocol", {}}, {"likwid", {}}, {"nvidia_smi", {}}};
+      {"amd_smi", {}},         {"dcgm", {}},          {"job_archive", {}}, {"likwid", {}},
+      {"likwid_timeline", {}}, {"line_protocol", {}}, {"nvidia_smi", {}},  {"prometheus", {}},
+      {"sysstat", {}},         {"wide_csv", {}}};
 };
 
 }  // namespace jobwarden

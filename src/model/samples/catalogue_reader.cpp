@@ -111,13 +111,10 @@ class CatalogueReader : TomlReader {
     }
   }
 
-  std::string nearest(std::string_view name, bool among_metrics) const {
+  std::string nearest(std::string_view name) const {
     std::vector<std::string_view> names;
     for (const auto* inputs : {&catalogue_.counters_, &catalogue_.gauges_}) {
       for (const auto& [input, unit] : *inputs) names.push_back(input);
-    }
-    for (const Metric& metric : catalogue_.metrics_) {
-      if (among_metrics) names.push_back(metric.name);
     }
     return std::string(names[nearest_name(name, names)]);
   }
@@ -188,7 +185,7 @@ class CatalogueReader : TomlReader {
       if (!catalogue_.is_input(input)) {
         fail(where, fmt::format("'{}' in the formula '{}' is neither a counter nor a gauge; the "
                                 "nearest is {}",
-                                input, text, nearest(input, false)));
+                                input, text, nearest(input)));
       }
       check_scope(input, scope, where);
       if (catalogue_.is_counter(input) != catalogue_.is_counter(inputs.front())) {
@@ -235,28 +232,38 @@ class CatalogueReader : TomlReader {
   }
 
   void read_mappings(const std::string& format, const toml::node& entries) {
-    const auto listed = catalogue_.mappings_.find(format);
-    if (listed == catalogue_.mappings_.end())
-      fail(entries, "expected the format job_archive, line_protocol, likwid or nvidia_smi");
-    for (const auto& [from, node] : table(entries)) {
-      read_mapping(format == "nvidia_smi", std::string(from), node, listed->second);
+    if (!catalogue_.mappings_.contains(format)) {
+      std::vector<std::string> formats;
+      formats.reserve(catalogue_.mappings_.size());
+      for (const auto& [name, listed] : catalogue_.mappings_) formats.push_back(name);
+      fail(entries, "expected one of the formats " + join(formats, ", "));
     }
+    for (const auto& [from, node] : table(entries)) read_mapping(format, std::string(from), node);
   }
 
-  void read_mapping(bool in_any_case, const std::string& from, const toml::node& node,
-                    std::vector<Mapping>& listed) {
+  LabelPatterns patterns(const toml::node* node) const {
+    LabelPatterns found;
+    if (node == nullptr) return found;
+    for (const auto& [label, values] : table(*node)) found[std::string(label)] = texts(&values);
+    return found;
+  }
+
+  void read_mapping(const std::string& format, const std::string& from, const toml::node& node) {
+    const bool in_any_case =
+        format == "nvidia_smi" || format == "amd_smi" || format == "dcgm" || format == "wide_csv";
     const toml::table& entry = table(node);
     // To TOML, a name with a dot and no quotes is a table in a table.
     bool has_inner = false;
     for (const auto& [key, inner] : entry) {
-      if (!inner.is_table()) continue;
+      if (!inner.is_table() || key == "only" || key == "except") continue;
       has_inner = true;
-      read_mapping(in_any_case, fmt::format("{}.{}", from, key.str()), inner, listed);
+      read_mapping(format, fmt::format("{}.{}", from, key.str()), inner);
     }
     if (has_inner && std::all_of(entry.begin(), entry.end(),
                                  [](const auto& pair) { return pair.second.is_table(); }))
       return;
-    allow_only(entry, {"to", "unit", "usual_unit", "id", "scope", "weight", "plus", "summed"});
+    allow_only(entry, {"to", "unit", "usual_unit", "id", "scope", "weight", "plus", "summed",
+                       "only", "except"});
     if (!entry.contains("to")) fail(node, "'to' is missing; to = [] unmaps a name");
     const Mapping mapping{
         in_any_case ? lower_case(from) : from,
@@ -267,30 +274,11 @@ class CatalogueReader : TomlReader {
         scope(entry),
         value<double>(entry, "weight", 1),
         texts(entry.get("plus")),
-        value<bool>(entry, "summed", false)};
-    check_mapping(mapping, node);
-    std::erase_if(listed, [&](const Mapping& old) { return old.from == mapping.from; });
-    listed.insert(listed.begin(), mapping);
-  }
-
-  void check_mapping(const Mapping& mapping, const toml::node& where) const {
-    if (!std::isfinite(mapping.weight)) fail(where, "expected a finite weight");
-    bool unit_fits = mapping.unit.empty() || mapping.to.empty();
-    for (const auto& name : mapping.to) {
-      if (!catalogue_.knows(name)) {
-        fail(where, fmt::format("'{}' is no metric, counter or gauge; the nearest is {}", name,
-                                nearest(name, true)));
-      }
-      const std::string ours = catalogue_.unit_of(name);
-      unit_fits = unit_fits || unit_factor(mapping.unit, ours.empty() ? "1" : ours);
-    }
-    if (unit_fits) return;
-    const std::string& name = mapping.to.front();
-    const std::string ours = catalogue_.unit_of(name);
-    fail(where,
-         ours.empty()
-             ? fmt::format("{} is a plain count, not in {}; 'weight' scales it", name, mapping.unit)
-             : fmt::format("{} is in {}, and {} is no multiple of that", name, ours, mapping.unit));
+        value<bool>(entry, "summed", false),
+        patterns(entry.get("only")),
+        patterns(entry.get("except"))};
+    if (const auto added = catalogue_.add_mapping(format, mapping); !added)
+      fail(node, added.error().message);
   }
 
   Catalogue& catalogue_;

@@ -22,8 +22,8 @@ void merge_node_aliases(SampleSet& samples) {
   for (auto& [name, node] : samples.nodes) {
     const auto aliases = names_with_domain(samples, name);
     if (aliases.size() != 1) continue;
-    const auto alias = samples.nodes.extract(aliases.front());
-    append_tracks(node, alias.mapped());
+    auto alias = samples.nodes.extract(aliases.front());
+    append_tracks(node, std::move(alias.mapped()));
   }
 }
 

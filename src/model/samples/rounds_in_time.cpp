@@ -32,7 +32,11 @@ struct Rounds {
 /// Returns what the user should know, if anything.
 template <class Value>
 std::string align(const std::vector<Track<Value>*>& tracks, bool are_added_up) {
-  if (tracks.size() < 2) return "";
+  const auto is_like_the_first = [&](const Track<Value>* track) {
+    return std::ranges::equal(track->readings, tracks.front()->readings, {}, &Reading<Value>::time,
+                              &Reading<Value>::time);
+  };
+  if (tracks.size() < 2 || std::ranges::all_of(tracks, is_like_the_first)) return "";
   std::vector<Time> times;
   std::vector<Duration> steps;
   std::size_t fewest = tracks.front()->readings.size();
@@ -90,18 +94,20 @@ void align_all(ByName<ByName<Track<Value>>>& by_name, const std::set<std::string
 
 }  // namespace
 
-std::vector<std::string> align_rounds(NodeSamples& node, const Catalogue& catalogue) {
-  std::set<std::string> combined;
+RoundAligner::RoundAligner(const Catalogue& catalogue) : catalogue_(catalogue) {
   for (const Metric& metric : catalogue.metrics()) {
     for (const auto& text : metric.formulas) {
       const Formula formula(text, 0);
       if (formula.inputs().size() > 1)
-        combined.insert(formula.inputs().begin(), formula.inputs().end());
+        combined_.insert(formula.inputs().begin(), formula.inputs().end());
     }
   }
+}
+
+std::vector<std::string> RoundAligner::align(NodeSamples& node) const {
   std::vector<std::string> warnings;
-  align_all(node.counters, combined, catalogue, warnings);
-  align_all(node.gauges, combined, catalogue, warnings);
+  align_all(node.counters, combined_, catalogue_, warnings);
+  align_all(node.gauges, combined_, catalogue_, warnings);
   return warnings;
 }
 

@@ -5,22 +5,11 @@
 #include <utility>
 
 #include "base/core/stable_hash.hpp"
+#include "model/samples/stowed_tracks.hpp"
 
 namespace jobwarden {
-namespace {
-
-void for_each_track(const NodeSamples& node, const auto& visit) {
-  for (const auto& [name, by_id] : node.counters) {
-    for (const auto& [id, track] : by_id) visit(name, id, track.readings);
-  }
-  for (const auto& [name, by_id] : node.gauges) {
-    for (const auto& [id, track] : by_id) visit(name, id, track.readings);
-  }
-}
-
-/// Returns the first two values that differ at one time, in words.
 template <class Value>
-std::optional<std::string> sort_track(std::vector<Reading<Value>>& readings) {
+std::optional<std::string> sort_readings(std::vector<Reading<Value>>& readings) {
   const auto out_of_order = [](const auto& a, const auto& b) { return a.time >= b.time; };
   if (std::ranges::adjacent_find(readings, out_of_order) == readings.end()) return std::nullopt;
   std::ranges::stable_sort(readings, {}, &Reading<Value>::time);
@@ -40,19 +29,18 @@ std::optional<std::string> sort_track(std::vector<Reading<Value>>& readings) {
   return conflict;
 }
 
-}  // namespace
+template std::optional<std::string> sort_readings(std::vector<Reading<double>>&);
+template std::optional<std::string> sort_readings(std::vector<Reading<std::uint64_t>>&);
 
 void warn_once(InputFacts& facts, const std::string& text) {
   if (std::ranges::count(facts.warnings, text) == 0) facts.warnings.push_back(text);
 }
 
-void append_tracks(NodeSamples& into, const NodeSamples& from) {
-  const auto append = [](auto& to_names, const auto& from_names) {
-    for (const auto& [name, by_id] : from_names) {
-      for (const auto& [id, track] : by_id) {
-        auto& readings = to_names[name][id].readings;
-        readings.insert(readings.end(), track.readings.begin(), track.readings.end());
-      }
+void append_tracks(NodeSamples& into, NodeSamples from) {
+  const auto append = [](auto& to_names, auto& from_names) {
+    to_names.merge(from_names);
+    for (auto& [name, by_id] : from_names) {
+      for (auto& [id, track] : by_id) append_track(to_names[name][id], std::move(track));
     }
   };
   append(into.counters, from.counters);
@@ -68,7 +56,7 @@ void sort_readings(NodeSamples& node) {
   const auto sort_all = [&](auto& by_name) {
     for (auto& [name, by_id] : by_name) {
       for (auto& [id, track] : by_id) {
-        const auto values = sort_track(track.readings);
+        const auto values = sort_readings(track.readings);
         if (values && node.conflict.empty())
           node.conflict =
               fmt::format("{}{}{} is both {}", name, id.empty() ? "" : " of ", id, *values);
@@ -84,14 +72,14 @@ void sort_readings(SampleSet& samples) {
 }
 
 std::optional<Span> time_span(const SampleSet& samples) {
-  Span span{Time::max(), Time::min()};
-  const auto include = [&](Time first, Time last) {
-    span = {std::min(span.start, first), std::max(span.end, last)};
+  Span span = samples.stated_span.value_or(Span{Time::max(), Time::min()});
+  const auto include = [&](Span more) {
+    span = {std::min(span.start, more.start), std::max(span.end, more.end)};
   };
   for (const auto& [name, node] : samples.nodes) {
-    for (const PackedTracks& tracks : node.packed) include(tracks.span.start, tracks.span.end);
-    for_each_track(node, [&](auto&, auto&, const auto& readings) {
-      if (!readings.empty()) include(readings.front().time, readings.back().time);
+    for (const PackedTracks& tracks : node.packed) include(tracks.span);
+    for_each_track(node, [&](auto&, auto&, const auto& track) {
+      if (!track.empty()) include(span_of_track(track));
     });
   }
   if (span.start > span.end) return std::nullopt;
@@ -101,10 +89,11 @@ std::optional<Span> time_span(const SampleSet& samples) {
 std::uint64_t fingerprint(std::string_view name, const NodeSamples& node) {
   StableHash hash;
   hash.add(name);
-  for_each_track(node, [&](auto& metric, auto& id, const auto& readings) {
+  for_each_track(node, [&]<class Value>(auto& metric, auto& id, const Track<Value>& track) {
+    Track<Value> room;
     StableHash times;
     StableHash values;
-    for (const auto& [time, value] : readings) {
+    for (const auto& [time, value] : at_hand(track, room).readings) {
       if (!value) continue;
       times.add_word(time.time_since_epoch().count());
       values.add_word(std::bit_cast<std::uint64_t>(*value));

@@ -3,8 +3,10 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,12 +36,35 @@ struct Reading {
   std::optional<Value> value;  ///< Nothing if a reading was due and is missing.
 };
 
+/// Words in memory or on disk, which any thread may read.
+class WordStore {
+ public:
+  virtual ~WordStore() = default;
+  virtual void read(std::size_t first, std::span<std::uint64_t> words) const = 0;
+};
+
+/// Sorted readings that are put away until they are needed.
+struct StowedReadings {
+  static constexpr std::size_t kEvenlySpaced = SIZE_MAX;
+
+  std::shared_ptr<const WordStore> store;
+  std::size_t values_at = 0;
+  std::size_t times_at = kEvenlySpaced;  ///< Only their distances count.
+  std::size_t size = 0;
+  Span span;
+  std::uint64_t missing_count = 0;  ///< Stands for a missing count, as NaN does for a level.
+  double factor = 1;                ///< For levels.
+};
+
 /// The readings of one counter or gauge on one node, CPU, socket, GPU or part.
 template <class Value>
 struct Track {
   std::vector<Reading<Value>> readings;
-  Value range{};               ///< A counter wraps to 0 on reaching this. 0 if unknown.
-  std::vector<Time> restarts;  ///< Like the node's, for this counter alone.
+  Value range{};                       ///< A counter wraps to 0 on reaching this. 0 if unknown.
+  std::vector<Time> restarts;          ///< Like the node's, for this counter alone.
+  std::vector<StowedReadings> stowed;  ///< These came before `readings`.
+
+  bool empty() const { return readings.empty() && stowed.empty(); }
 };
 
 using CounterTrack = Track<std::uint64_t>;
@@ -95,7 +120,9 @@ struct InputFacts {
   bool all_within_job = false;  ///< Even those stamped after its end, as in a job archive.
   /// The gauges whose readings came without times, and were spread over the job.
   std::set<std::string, std::less<>> untimed;
-  bool length_is_unknown = false;  ///< Nothing says how long the job was, so its span is made up.
+  std::optional<Span> stated_span;  ///< What a file covers beyond the times of its readings.
+  std::size_t stowed_bytes = 0;     ///< What the stowed readings take of the memory.
+  bool length_is_unknown = false;   ///< Nothing says how long the job was, so its span is made up.
 };
 
 /// The raw readings of one job, wherever they came from.
@@ -105,7 +132,7 @@ struct SampleSet : InputFacts {
 
 void warn_once(InputFacts& facts, const std::string& text);
 
-void append_tracks(NodeSamples& into, const NodeSamples& from);
+void append_tracks(NodeSamples& into, NodeSamples from);
 
 /// Moves the packed readings to the ends of their tracks.
 void unpack(NodeSamples& node);
@@ -114,6 +141,9 @@ void unpack(NodeSamples& node);
 /// and the node notes it if they differ.
 void sort_readings(SampleSet& samples);
 void sort_readings(NodeSamples& node);
+/// Returns the first two values that differ at one time, in words.
+template <class Value>
+std::optional<std::string> sort_readings(std::vector<Reading<Value>>& readings);
 
 /// From the first reading to the last. Needs sorted readings.
 std::optional<Span> time_span(const SampleSet& samples);
