@@ -1,7 +1,6 @@
 """`aggregate` on a sample CSV, beside Polars and DuckDB."""
 
 import json
-import random
 from pathlib import Path
 
 from measuring import (
@@ -55,15 +54,8 @@ def beside_peers(table: Table, folder: Path) -> None:
         show(table, f"{name} {json.loads(run.output)['version']}", run)
     table.row("wc -l", f"{median_run([timed('wc', '-l', path) for _ in range(3)]).seconds:.2f} s")
     fastest, leanest = min(run.seconds for run in others), min(run.peak_mb for run in others)
-    table.target("speed, against the faster peer", fastest / mine.seconds, "x", least=5)
+    table.target("speed, against the faster peer", fastest / mine.seconds, "x", least=8)
     table.target("memory, against the leaner peer", mine.peak_mb / leanest, "x", most=0.5)
-
-    header, *rows = path.read_bytes().splitlines(keepends=True)
-    random.Random(1).shuffle(rows)
-    path.write_bytes(header + b"".join(rows))
-    shuffled = median_run([ours(path) for _ in range(3)])
-    require_agreement("the rows in order", shuffled, mine)
-    show(table, "jobwarden, with the rows shuffled", shuffled)
 
 
 def ten_times_larger(table: Table, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """Large logs in other tools' formats. Each is `scale` times its usual size."""
 
 import json
+import os
 import random
 import time
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ ARCHIVED = ("flops_any", "ipc", "cpu_user", "clock")
 def write_pieces(path: Path, pieces: Iterator[str]) -> Path:
     with path.open("w") as file:
         file.writelines(pieces)
+        file.flush()
+        os.fsync(file.fileno())  # Or writing it back would compete with what is measured.
     return path
 
 

@@ -11,6 +11,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/support"))
 import aggregation
 import cluster_store
 import guarding
+import other_logs
 import sampling_cost
 import steering_cost
 import stored_jobs
@@ -19,6 +20,8 @@ from measuring import BUILD, Table
 BENCHMARKS = {
     "aggregate": aggregation.beside_peers,
     "aggregate-large": aggregation.ten_times_larger,
+    "logs": other_logs.against_samples,
+    "logs-large": other_logs.ten_times_larger,
     "sample": sampling_cost.beside_peers,
     "sample-default": sampling_cost.with_default_sources,
     "sample-large": sampling_cost.on_a_large_node,

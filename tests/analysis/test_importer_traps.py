@@ -182,7 +182,7 @@ def test_a_query_without_a_mapped_column(read):
         "clocks.current.sm": 1400
     }
     assert read("# gpu mclk\n# Idx MHz\n 0 877\n")["means"] == {"mclk": 877}
-    read("index, pci.bus_id\n0, 3B\n", fails=["no column of this nvidia-smi log"])
+    read("index, pci.bus_id\n0, 3B\n", fails=["no column of this log"])
     read("0, 60, 100.5 W\n", fails=["noheader"])
 
 

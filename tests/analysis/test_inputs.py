@@ -93,7 +93,7 @@ def test_options_choose_the_nodes_and_the_time(jobwarden):
         (HEADER.encode() + b"1,n1,mem_free,,inf\n", ["bad.csv:2", "'inf'"]),
         (HEADER.encode() + b'1,"n1,mem_free,,1\n', ["bad.csv:2", "closing quote"]),
         (HEADER.encode() + b"1,n1,mem_free,,\x1b[2J\n", ["'?[2J'"]),
-        (b"x" * 3_000_000, ["bad.csv:1", "longer than"]),
+        (b"time,node,metric,id,value\n" + b"x" * 3_000_000, ["bad.csv:2", "longer than"]),
         (gzip.compress(CLEAN.encode())[:-9], ["cut short"]),
         (bytes(range(256)), ["bad.csv:1"]),
     ],

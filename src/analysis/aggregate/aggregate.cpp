@@ -33,14 +33,17 @@ class NodeLane final : public Lane {
 
   void work() override {
     node_ = std::exchange(pending_.load, nullptr)();
-    std::vector<std::pair<MetricTally*, MetricTally::Measured*>> metrics;
+    std::vector<std::function<void()>> tasks;
+    tasks.reserve(pending_.also.size());
+    for (const auto& also : pending_.also) tasks.emplace_back([&] { also(*node_); });
     own_.for_each_on(*node_, [&](MetricTally& metric) {
-      metrics.emplace_back(&metric, &measured_[metric.name()]);
+      tasks.emplace_back([&, result = &measured_[metric.name()]] {
+        *result = metric.measure(pending_.name, *node_);
+      });
     });
     std::atomic<std::size_t> next = 0;
     on_threads(has_stowed(*node_) ? threads_ : 1, [&] {
-      for (std::size_t at = next++; at < metrics.size(); at = next++)
-        *metrics[at].second = metrics[at].first->measure(pending_.name, *node_);
+      for (std::size_t at = next++; at < tasks.size(); at = next++) tasks[at]();
     });
   }
 
@@ -79,7 +82,15 @@ class Aggregator::State {
         energy_(input, job.span, options),
         unknown_counters_(input, *options.catalogue) {}
 
-  void add_all(const NextNode& next) {
+  void add_all(const NextNode& given) {
+    // With no other node to keep the threads busy, the energy is worked out beside the metrics.
+    has_energy_apart_ = job_.nodes.size() == 1;
+    const NextNode next = [&] {
+      auto node = given();
+      if (node && has_energy_apart_)
+        node->also.emplace_back(std::bind_front(&JobEnergy::add, &energy_, node->name));
+      return node;
+    };
     run_lanes(std::min(options_.threads, job_.nodes.size()), [&] {
       return std::make_unique<NodeLane>(
           next, Tallies(input_, job_, options_, profile_.left_out),
@@ -98,7 +109,7 @@ class Aggregator::State {
           metric.add(name, node, found == ready.end() ? nullptr : &found->second);
       most_series[metric.scope()] = std::max(most_series[metric.scope()], series);
     });
-    energy_.add(name, node);
+    if (!has_energy_apart_) energy_.add(name, node);
     unknown_counters_.add(node);
     if (conflict_.empty() && !node.conflict.empty())
       conflict_ = fmt::format("on {}, {}", name, node.conflict);
@@ -144,6 +155,7 @@ class Aggregator::State {
   JobEnergy energy_;
   UnknownCounters unknown_counters_;
   std::string conflict_;
+  bool has_energy_apart_ = false;
   double shares_ = 0;
   std::int64_t own_gpus_ = 0;
 };
@@ -170,12 +182,11 @@ Aggregation aggregate(const SampleSet& samples, const Job& job, const AggregateO
     while (name != job.nodes.end() && !samples.nodes.contains(*name)) ++name;
     if (name == job.nodes.end()) return std::nullopt;
     const auto found = samples.nodes.find(*name++);
-    return PendingNode{found->first, [&, found] {
-                         auto node = with_all_tracks(found->second);
-                         if (fingerprint_of_nodes != nullptr)
-                           fingerprints += fingerprint(found->first, *node);
-                         return node;
-                       }};
+    PendingNode node{found->first, [found] { return with_all_tracks(found->second); }};
+    if (fingerprint_of_nodes != nullptr)
+      node.also.emplace_back(
+          [&, found](const NodeSamples& all) { fingerprints += fingerprint(found->first, all); });
+    return node;
   });
   if (fingerprint_of_nodes != nullptr) *fingerprint_of_nodes = fingerprints;
   return std::move(aggregator).finish();

@@ -24,6 +24,8 @@ struct PendingNode {
   std::string name;
   /// Gives its sorted readings, while other threads do so for other nodes.
   std::function<std::shared_ptr<const NodeSamples>()> load;
+  /// These are given them too, perhaps on other threads.
+  std::vector<std::function<void(const NodeSamples&)>> also;
 };
 
 /// Takes a job's nodes one at a time, and keeps only a few numbers for each series and a row of

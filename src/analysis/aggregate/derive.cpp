@@ -77,13 +77,14 @@ DerivedSeries derive_buckets(const Slices& series, Formula& formula, const Windo
   return derived;
 }
 
-DerivedSeries derive_slices(const Slices& series, Formula& formula, const Window& window) {
+DerivedSeries derive_slices(const Slices& series, Formula& formula, const Window window) {
   const std::size_t count = series.slices.size();
-  std::vector<double> seconds(count);
-  for (std::size_t at = 0; at < count; ++at)
+  std::vector<double> seconds(formula.is_identity() ? 0 : count);
+  for (std::size_t at = 0; at < seconds.size(); ++at)
     seconds[at] = to_seconds(series.slices[at].span.overlap(window.job));
-  DerivedSeries derived{std::vector<double>(count), std::vector<Span>(count)};
-  formula.evaluate_all(series.amounts, seconds, derived.values);
+  DerivedSeries derived{formula.is_identity() ? series.amounts : std::vector<double>(count),
+                        std::vector<Span>(count)};
+  if (!formula.is_identity()) formula.evaluate_all(series.amounts, seconds, derived.values);
   std::size_t kept = 0;
   Duration covered{};
   for (std::size_t at = 0; at < count; ++at) {
@@ -118,7 +119,10 @@ Integral integrate(const Slices& series, Formula& formula, Span job) {
   Integral integral;
   for (std::size_t at = 0; at < series.slices.size(); ++at) {
     const Span span = series.slices[at].span;
-    if (const auto value = formula.evaluate(series.amounts_of(at), to_seconds(span.length()))) {
+    const auto value = formula.is_identity()
+                           ? series.amounts[at]
+                           : formula.evaluate(series.amounts_of(at), to_seconds(span.length()));
+    if (value && std::isfinite(*value)) {
       integral.value += *value * to_seconds(span.overlap(job));
       integral.covered += span.overlap(job);
     }

@@ -33,8 +33,12 @@ void RowBuilder::add(const DerivedSeries& series) {
   } else {
     add_alike(series);
   }
-  const double least = std::ranges::min(series.values);
-  row_.least = row_.series == 0 ? least : std::min(row_.least, least);
+  double least = row_.series == 0 ? series.values.front() : row_.least;
+  for (const double value : series.values) {
+    if (value < least) [[unlikely]]
+      least = value;
+  }
+  row_.least = least;
   row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
   row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
   ++row_.series;
@@ -51,8 +55,8 @@ void RowBuilder::add_alike(const DerivedSeries& series) {
 }
 
 void RowBuilder::spread_alike() {
-  spread(std::exchange(alike_spans_, {}), std::exchange(alike_sums_, {}),
-         std::exchange(alike_series_, 0));
+  spread(alike_spans_, alike_sums_, std::exchange(alike_series_, 0));
+  alike_spans_.clear();
 }
 
 void RowBuilder::spread(std::span<const Span> spans, std::span<const double> sums, double series) {
@@ -62,18 +66,24 @@ void RowBuilder::spread(std::span<const Span> spans, std::span<const double> sum
     return std::clamp(static_cast<double>((time - job_.start).count()) * cells_per_tick, 0.0,
                       cells);
   };
+  double last_end = 0;
+  Duration widest = widest_value_;
   for (std::size_t at = 0; at < spans.size(); ++at) {
     const Span span = spans[at];
     const double end = position(span.end);
-    for (double from = position(span.start); from < end;) {
-      const auto cell = static_cast<std::size_t>(from);
+    const double start =
+        at > 0 && span.start == spans[at - 1].end ? last_end : position(span.start);
+    last_end = end;
+    for (double from = start; from < end;) {
+      const auto cell = static_cast<std::ptrdiff_t>(from);
       const double to = std::min(end, static_cast<double>(cell + 1));
       sums_[cell] += sums[at] * (to - from);
       weights_[cell] += series * (to - from);
       from = to;
     }
-    widest_value_ = std::max(widest_value_, span.length());
+    widest = std::max(widest, span.length());
   }
+  widest_value_ = widest;
 }
 
 void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::string name,

@@ -25,18 +25,24 @@ Reach::Reach(const GaugeTrack& track, Span job, Duration stated_step, bool all_w
 }
 
 void Reach::judge_pace() {
-  std::vector<Duration> distances;
-  distances.reserve(own_.size());
-  for (std::size_t at = own_.first; at + 1 < own_.end; ++at) distances.push_back(spacing(at));
-  if (telling_.first == own_.first && telling_.end == own_.end && !distances.empty() &&
-      std::ranges::count(distances, distances.front()) == std::ssize(distances)) {
-    // The usual case, in which no reading needs a look at its neighbourhood.
-    shortest_ = fixed_step_ = distances.front();
-    telling_ = {};
-    return;
+  if (own_.size() < 2) return;
+  const auto own = readings_.subspan(own_.first, own_.size());
+  Duration shortest = Duration::max();
+  Duration longest{};
+  for (std::size_t at = 1; at < own.size(); ++at) {
+    shortest = std::min(shortest, own[at].time - own[at - 1].time);
+    longest = std::max(longest, own[at].time - own[at - 1].time);
   }
-  if (telling_.first == own_.first && telling_.end == own_.end && !distances.empty())
-    shortest_ = std::ranges::min(distances);
+  if (telling_.first == own_.first && telling_.end == own_.end) shortest_ = shortest;
+  if (shortest_ == longest) {
+    // The usual case, in which no reading needs a look at its neighbourhood.
+    fixed_step_ = shortest;
+    telling_ = {};
+  }
+  if (longest - shortest <= shortest / 10) return;  // One step, with jitter.
+  std::vector<Duration> distances(own.size() - 1);
+  for (std::size_t at = 0; at < distances.size(); ++at)
+    distances[at] = own[at + 1].time - own[at].time;
   wider_steps_ = find_wider_steps(distances);
   if (!wider_steps_.empty()) {
     pace_ = Pace::changing;
@@ -59,12 +65,6 @@ void Reach::use_neighbours() {
 std::optional<Span> Reach::around(Time time) {
   while (cursor_ < used_.end && readings_[cursor_].time < time) ++cursor_;
   if (cursor_ == used_.end || readings_[cursor_].time != time) return std::nullopt;
-  if (cursor_ > used_.first && cursor_ + 1 < used_.end) {
-    const Duration before = spacing(cursor_ - 1);
-    const Duration after = spacing(cursor_);
-    if (!is_gap(std::max(before, after), shortest_))
-      return Span{time - before / 2, time + after / 2};
-  }
   const Duration step = step_near(cursor_);
   const auto towards = [&](std::size_t other, Duration to_edge) {
     const std::size_t earlier = std::min(other, cursor_);

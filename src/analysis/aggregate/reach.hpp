@@ -28,6 +28,26 @@ class Reach {
   /// nothing about the job.
   std::optional<Span> around(Time time);
 
+  /// Calls visit(reading, span) for each that says something about the job.
+  void for_each(const auto& visit) {
+    // No step that the readings tell is shorter than `shortest_`, so a distance up to this is no
+    // gap.
+    const Duration no_gap = shortest_ + shortest_ / 2;
+    for (std::size_t at = used_.first; at < used_.end; ++at) {
+      const Time time = readings_[at].time;
+      if (at > used_.first && at + 1 < used_.end) {
+        const Duration before = time - readings_[at - 1].time;
+        const Duration after = readings_[at + 1].time - time;
+        if (before <= no_gap && after <= no_gap) {
+          visit(readings_[at], Span{time - before / 2, time + after / 2});
+          continue;
+        }
+      }
+      cursor_ = at;
+      visit(readings_[at], around(time).value_or(Span()));
+    }
+  }
+
  private:
   /// Positions in the track, without `end`.
   struct Range {
@@ -47,10 +67,10 @@ class Reach {
   std::span<const Reading<double>> readings_;
   Span job_;
   Duration fixed_step_;  // Unless there are readings that tell.
-  Duration shortest_{};  // No step that the readings tell is shorter.
-  Range own_;            // Within the job.
-  Range used_;           // With the neighbours that are no gap away.
-  Range telling_;        // Those whose distances give the step.
+  Duration shortest_{};
+  Range own_;      // Within the job.
+  Range used_;     // With the neighbours that are no gap away.
+  Range telling_;  // Those whose distances give the step.
   std::vector<bool> wider_steps_;
   Pace pace_ = Pace::even;
   std::size_t cursor_ = 0;

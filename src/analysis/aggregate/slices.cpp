@@ -203,6 +203,28 @@ Pace pace_of_intervals(std::span<const Slice> slices, Span job) {
   return find_wider_steps(lengths).empty() ? Pace::uneven : Pace::changing;
 }
 
+/// The usual case, in which there are no other parts to keep step with.
+Slices slice_lone_gauge(const Part<double>& part, Span job, Reach& reach) {
+  Slices series{.inputs = 1, .pace = reach.pace()};
+  series.slices.resize(reach.size());
+  series.amounts.resize(reach.size());
+  Slice* slice = series.slices.data();
+  double* amount = series.amounts.data();
+  const ReadingLimits limits{part.limits->least, part.limits->most};
+  reach.for_each([&](const Reading<double>& reading, Span span) __attribute__((always_inline)) {
+    if (!reading.value) return;
+    if (limits.allows(*reading.value)) {
+      *slice++ = {span, reading.time};
+      *amount++ = *reading.value + 0.0;  // Never -0.
+    } else if (job.contains(reading.time)) {
+      series.impossible.add(0, *reading.value);
+    }
+  });
+  series.slices.resize(slice - series.slices.data());
+  series.amounts.resize(series.slices.size());
+  return series;
+}
+
 }  // namespace
 
 Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t inputs, Span job,
@@ -223,6 +245,7 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
 
 Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,
                     Reach reach) {
+  if (parts.size() == 1) return slice_lone_gauge(parts.front(), job, reach);
   Slices series{.inputs = inputs, .pace = reach.pace()};
   series.slices.reserve(reach.size());
   series.amounts.reserve(reach.size() * inputs);

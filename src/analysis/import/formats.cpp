@@ -129,7 +129,8 @@ Format detect_format(std::string_view start, const std::string& file, const Cata
     if (!headings_in(start, columns).empty()) return Format::wide_csv;
   }
   throw Failure(
-      "{} seems to be {}. jobwarden reads CSVs with a time column, nvidia-smi, dcgmi dmon, amd-smi "
+      "{}:1: this seems to be {}. jobwarden reads CSVs with a time column, nvidia-smi, dcgmi dmon, "
+      "amd-smi "
       "--csv, "
       "LIKWID, sadf, InfluxDB line protocol, Prometheus and ClusterCockpit's job archives",
       file, what_it_seems(start, lines));

@@ -8,6 +8,7 @@
 #include "analysis/import/gpu_row_parser.hpp"
 #include "analysis/import/series_limits.hpp"
 #include "analysis/import/smi_tables.hpp"
+#include "analysis/input/row_times.hpp"
 #include "base/calendar/parse_time.hpp"
 
 namespace jobwarden {
@@ -153,13 +154,11 @@ class GpuLines final : public PieceReader {
       return false;
     const GpuRowParser::Row* row = parser_.parse().value_or(nullptr);
     if (row == nullptr || !row->warnings.empty()) return false;
-    const auto card =
-        cards_.find(key_of(*row, parser_, parser_.has_times() ? LogClock::dated : LogClock::none));
-    const auto time = parser_.has_times() ? parse_time(row->time, import_.zone) : Time();
-    if (card == cards_.end() || !time) return false;
-    if (parser_.has_times()) times_.add(*time, row->time, {}, line.number);
-    ahead_.push_back({card->second, *time, line.number, row->last_cell.size()});
-    values_.insert(values_.end(), row->values.begin(), row->values.end());
+    const NamedCard* card = known_card(*row);
+    const auto time = parser_.has_times() ? row_times_.parse(row->time) : Time();
+    if (card == nullptr || !time) return false;
+    ahead_.push_back({card->card, *time, line.number, row->last_cell.size(), line.text});
+    for (const double value : row->values) values_.push_back(value);
     return true;
   }
 
@@ -167,12 +166,17 @@ class GpuLines final : public PieceReader {
     if (!parser_.is_like(file_.parser)) return false;
     const std::size_t width = values_.size() / ahead_.size();
     std::span values(values_);
-    for (const auto& [card, time, line, last_cell_size] : ahead_) {
+    for (const auto& [card, time, line, last_cell_size, text] : ahead_) {
       file_.add(card, time, lines_before + line, values.first(width));
       card.rows->last_cell_size = last_cell_size;
       values = values.subspan(width);
     }
-    import_.times.add(times_, name_, lines_before);
+    const auto [earliest, latest] = std::ranges::minmax_element(ahead_, {}, &RowAhead::time);
+    for (const auto& row : {earliest, latest}) {
+      const auto* again = parser_.split(row->text) ? parser_.parse().value_or(nullptr) : nullptr;
+      if (again != nullptr && parser_.has_times())
+        import_.times.add(row->time, again->time, name_, lines_before + row->line);
+    }
     begin_turn();
     return true;
   }
@@ -180,7 +184,6 @@ class GpuLines final : public PieceReader {
   void begin_turn() override {
     ahead_.clear();
     values_.clear();
-    times_ = {};
   }
 
   void read(const TextLine& line) override {
@@ -196,7 +199,13 @@ class GpuLines final : public PieceReader {
     }
   }
 
-  void end_turn() override { parser_ = file_.parser; }
+  void end_turn() override {
+    if (parser_.header() != file_.parser.header()) {
+      for (auto& [key, card] : cards_) card.follower = nullptr;
+    }
+    last_card_ = nullptr;
+    parser_ = file_.parser;
+  }
 
  private:
   struct RowAhead {
@@ -204,7 +213,27 @@ class GpuLines final : public PieceReader {
     Time time;
     std::size_t line = 0;
     std::size_t last_cell_size = 0;
+    std::string_view text;
   };
+
+  struct NamedCard {
+    KnownCard card;
+    std::array<std::string, 4> names;
+    NamedCard* follower = nullptr;
+  };
+
+  /// Most likely it is the one that came next the last time.
+  const NamedCard* known_card(const GpuRowParser::Row& row) {
+    const std::array names{row.label, row.node, row.uuid, row.model};
+    if (last_card_ != nullptr && last_card_->follower != nullptr &&
+        std::ranges::equal(last_card_->follower->names, names))
+      return last_card_ = last_card_->follower;
+    const auto found =
+        cards_.find(key_of(row, parser_, parser_.has_times() ? LogClock::dated : LogClock::none));
+    if (found == cards_.end()) return nullptr;
+    if (last_card_ != nullptr) last_card_->follower = &found->second;
+    return last_card_ = &found->second;
+  }
 
   const std::string& key_of(const GpuRowParser::Row& row, const GpuRowParser& parser,
                             LogClock clock) {
@@ -286,15 +315,20 @@ class GpuLines final : public PieceReader {
     if (clock == LogClock::time_of_day) time = file_.clock.at(std::string(row.time));
     if (!time) return tl::unexpected(time.error());
     auto card = cards_.find(key_of(row, parser, clock));
-    if (card == cards_.end()) card = cards_.emplace(key_, file_.card_of(row, clock)).first;
+    if (card == cards_.end())
+      card = cards_
+                 .emplace(key_, NamedCard{file_.card_of(row, clock),
+                                          {std::string(row.label), std::string(row.node),
+                                           std::string(row.uuid), std::string(row.model)}})
+                 .first;
     const std::size_t size_before =
-        std::exchange(card->second.rows->last_cell_size, row.last_cell.size());
+        std::exchange(card->second.card.rows->last_cell_size, row.last_cell.size());
     if (line.is_cut) {
       if (auto whole = check_row_end(row.last_cell, size_before, line); !whole) return whole;
     }
     for (const std::string& warning : row.warnings) import_.warn(warning);
     if (clock == LogClock::dated) import_.times.add(*time, row.time, line.file, line.number);
-    file_.add(card->second, *time, line.number, row.values);
+    file_.add(card->second.card, *time, line.number, row.values);
     return {};
   }
 
@@ -302,11 +336,12 @@ class GpuLines final : public PieceReader {
   const std::string& name_;
   Import& import_;
   GpuRowParser parser_;  // As the file's was after this thread's last turn.
-  std::unordered_map<std::string, KnownCard> cards_;
+  std::unordered_map<std::string, NamedCard> cards_;
   std::string key_;
   std::vector<RowAhead> ahead_;
   std::vector<double> values_;
-  TimeCheck times_;
+  RowTimes row_times_{import_.zone};
+  NamedCard* last_card_ = nullptr;
 };
 
 }  // namespace

@@ -15,6 +15,18 @@ constexpr auto kLabelColumns =
 constexpr auto kOtherEntities = std::to_array<std::string_view>(
     {"id", "gpu-i", "gpu-ci", "vgpu", "switch", "link", "cpu", "core", "connectx"});
 
+/// As in "61" and "240.50 W". NaN for anything else.
+[[gnu::always_inline]] inline double plain_value_in(std::string_view cell, std::string_view unit,
+                                                    const DecimalMark& mark) {
+  const std::size_t size = cell.size();
+  const double value = take_plain_level(cell, mark.is_point());
+  if (cell.size() == size) return NAN;
+  if (cell.empty()) return value;
+  bool has_unit = cell.size() == unit.size() + 1 && cell.front() == ' ';
+  for (std::size_t at = 0; has_unit && at < unit.size(); ++at) has_unit = cell[at + 1] == unit[at];
+  return has_unit ? value : NAN;
+}
+
 }  // namespace
 
 GpuRowParser::GpuRowParser(GpuLogHeader header)
@@ -124,9 +136,6 @@ Result<double> GpuRowParser::value_in(std::string_view cell, const std::string& 
   const bool fits = suffix.empty() || suffix == unit || lower_case(suffix) == lower_case(unit) ||
                     unit_factor(trim(suffix), unit) == 1;
   if (!fits) return parse_gauge(cell);
-  if (const auto plain = decimal_mark_.is_point() ? parse_level(digits) : std::nullopt;
-      plain && std::isfinite(*plain))
-    return *plain;
   return decimal_mark_.with_point(digits).and_then(parse_gauge);
 }
 
@@ -135,9 +144,12 @@ Result<void> GpuRowParser::take_values() {
   row_.warnings.clear();
   for (const Column& column : columns_) {
     const std::string& name = header_.headings[column.at].name;
-    const auto value = value_in(cell(column.at), column.unit);
-    if (!value && column.is_mapped) return because("{}: {}", name, value.error().message);
-    const double number = value.value_or(NAN);
+    double number = plain_value_in(cells_.cells()[column.at], column.unit, decimal_mark_);
+    if (std::isnan(number)) {
+      const auto value = value_in(cell(column.at), column.unit);
+      if (!value && column.is_mapped) return because("{}: {}", name, value.error().message);
+      number = value.value_or(NAN);
+    }
     if (column.is_celsius && (number <= 0 || number >= 150)) {
       row_.warnings.push_back(
           fmt::format("{}: a failed sensor's {:g} °C was left out", name, number));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "base/core/stable_hash.hpp"
@@ -57,7 +58,7 @@ std::vector<std::size_t> order_in_time(const std::vector<GpuRow>& rows,
 }  // namespace
 
 void GpuRows::add(const GpuRow& row, std::span<const double> values) {
-  if (values.size() != metrics_ || waiting_.size() == kRowsOfChunk * (kRowHead + metrics_)) {
+  if (values.size() != metrics_ || waiting_rows_ == kRowsOfChunk) {
     shelve();
     metrics_ = values.size();
     is_measured_.resize(std::max(metrics_, is_measured_.size()));
@@ -65,23 +66,31 @@ void GpuRows::add(const GpuRow& row, std::span<const double> values) {
   if (size_++ == 0) first_ = row;
   rises_ = rises_ && (size_ == 1 || row.time > last_.time);
   last_ = row;
-  waiting_.push_back(row.time.time_since_epoch().count());
-  waiting_.push_back(row.line | std::uint64_t{row.model} << kLineBits);
-  waiting_.push_back(row.block | std::uint64_t{row.dates_before} << 32U);
-  for (std::size_t metric = 0; metric < metrics_; ++metric) {
-    waiting_.push_back(std::bit_cast<std::uint64_t>(values[metric]));
-    if (!std::isnan(values[metric])) is_measured_[metric] = 1;
-  }
+  const std::size_t width = kRowHead + metrics_;
+  if (waiting_.size() < (waiting_rows_ + 1) * width)
+    waiting_.resize(std::max<std::size_t>(2 * waiting_rows_, 1) * width);
+  std::uint64_t* word = &waiting_[waiting_rows_++ * width];
+  *word++ = row.time.time_since_epoch().count();
+  *word++ = row.line | std::uint64_t{row.model} << kLineBits;
+  *word++ = row.block | std::uint64_t{row.dates_before} << 32U;
+  std::memcpy(word, values.data(), values.size_bytes());
 }
 
 void GpuRows::shelve() {
   if (waiting_.empty()) return;
   const std::size_t width = kRowHead + metrics_;
-  const std::size_t rows = waiting_.size() / width;
-  std::vector<std::uint64_t> columns(waiting_.size());
+  const std::size_t rows = std::exchange(waiting_rows_, 0);
+  std::vector<std::uint64_t> columns(rows * width);
   for (std::size_t column = 0; column < width; ++column) {
     for (std::size_t row = 0; row < rows; ++row)
       columns[column * rows + row] = waiting_[row * width + column];
+  }
+  for (std::size_t metric = 0; metric < metrics_; ++metric) {
+    const auto is_there = [](std::uint64_t word) {
+      return !std::isnan(std::bit_cast<double>(word));
+    };
+    if (std::ranges::any_of(std::span(columns).subspan((kRowHead + metric) * rows, rows), is_there))
+      is_measured_[metric] = 1;
   }
   chunks_.push_back(
       {shelf_->put(columns), rows, metrics_, {Time(Duration(columns[0])), last_.time}});

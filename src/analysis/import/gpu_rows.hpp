@@ -58,6 +58,7 @@ class GpuRows {
   std::shared_ptr<Shelf> shelf_;
   std::vector<Chunk> chunks_;
   std::vector<std::uint64_t> waiting_;  // Row by row.
+  std::size_t waiting_rows_ = 0;
   std::size_t metrics_ = 0;
   std::vector<char> is_measured_;
   std::size_t size_ = 0;

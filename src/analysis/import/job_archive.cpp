@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <cmath>
+#include <cstring>
 
 #include "analysis/import/added_readings.hpp"
 #include "analysis/import/archive_share.hpp"
@@ -92,14 +91,16 @@ class MetricReader {
 
   /// Each series' values go to the shelf as they are read, and a number stays in their place.
   JsonItems items() {
-    return {[](JsonPath path) {
-              return (path.size() == 4 && path[2] == "series") ||
-                     (path.size() == 3 && path[2] == "statisticsSeries");
-            },
-            [this](JsonPath path, Json& series) {
-              if (path.size() == 4 && series.is_object()) stow(series);
-              return path.size() == 4;
-            }};
+    return {
+        [](JsonPath path) {
+          return (path.size() == 4 && path[2] == "series") ||
+                 (path.size() == 3 && path[2] == "statisticsSeries");
+        },
+        [this](JsonPath path, Json& series) {
+          if (path.size() == 4 && series.is_object()) stow(series);
+          return path.size() == 4;
+        },
+        [](JsonPath path) { return path.size() == 5 && path[2] == "series" && path[4] == "data"; }};
   }
 
   void read_all(const Json& data) {
@@ -119,15 +120,10 @@ class MetricReader {
     series.erase("statistics");
     series.erase(kStowed);
     const auto values = series.find("data");
-    if (values == series.end() || !values->is_array() || values->empty()) return;
-    words_.clear();
-    for (const Json& value : values->get_ref<const Json::array_t&>()) {
-      if (!value.is_number() && !value.is_null()) {
-        *values = Json::array({value});
-        return;
-      }
-      words_.push_back(std::bit_cast<std::uint64_t>(value.is_null() ? NAN : value.get<double>()));
-    }
+    if (values == series.end() || !values->is_binary()) return;
+    const auto& bytes = values->get_binary();
+    words_.resize(bytes.size() / sizeof(double));
+    std::memcpy(words_.data(), bytes.data(), bytes.size());
     series.erase(values);
     series[kStowed] = stowed_.size();
     stowed_.emplace_back(import_.shelf->put(words_), words_.size());

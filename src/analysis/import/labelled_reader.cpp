@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "analysis/import/labelled_nodes.hpp"
 #include "analysis/input/numbers.hpp"
@@ -207,8 +206,9 @@ class LabelledReader::Lines final : public PieceReader {
     key_ = line.node;
     if (key_.empty())
       key_ = kind.unmapped == LabelledKind::Unmapped::kept ? shared_.unnamed_node : kOfFile + file;
-    const std::string_view node = *node_names_.insert(key_).first;
-    if (std::exchange(node_, node).data() != node.data()) batch_.set_node(node_);
+    auto& [name, node] = *nodes_.try_emplace(key_).first;
+    node.name = name;
+    if (std::exchange(node_, name).data() != name.data()) batch_.set_node(node);
   }
 
   /// Lines that differ only in their node and time have the same fields, mostly in the same order.
@@ -273,7 +273,7 @@ class LabelledReader::Lines final : public PieceReader {
   std::string assumed_state_;
   std::unordered_map<std::string, std::vector<KnownField>> known_;
   std::size_t known_fields_ = 0;
-  std::unordered_set<std::string> node_names_;
+  std::unordered_map<std::string, ReadingBatch::Node> nodes_;
   std::string key_;
   LabelledLine line_;
   std::size_t added_ = 0;

@@ -21,14 +21,16 @@ bool have_same_series(const Run& one, const Run& other) {
 template <class Value>
 void append_column(std::vector<Reading<Value>>& readings, std::span<const Run> runs,
                    std::size_t column) {
-  const std::size_t size = readings.size();
-  readings.resize(size + runs.size());
-  Reading<Value>* reading = &readings[size];
+  // Filling a resized vector would write all its memory twice.
+  thread_local std::array<Reading<Value>, kRoundsAtOnce> few;
+  Reading<Value>* reading = few.data();
   for (const Run& run : runs) {
     reading->time = run.time;
-    if (!run.values.empty()) reading->value.emplace(std::bit_cast<Value>(run.values[column]));
+    reading->value =
+        run.values.empty() ? std::nullopt : std::optional(std::bit_cast<Value>(run.values[column]));
     ++reading;
   }
+  readings.insert(readings.end(), few.data(), reading);
 }
 
 }  // namespace

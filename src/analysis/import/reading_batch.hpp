@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/core/time.hpp"
@@ -30,12 +31,26 @@ void for_each_run(std::span<const std::uint64_t> words, const auto& visit) {
   }
 }
 
-/// Readings in the order of their input, as runs.
+/// Readings as runs: each node's by themselves, in the order of their input.
 class ReadingBatch {
  public:
-  /// Of the readings that follow. The name has to stay where it is.
-  void set_node(std::string_view name) {
-    stretches_.push_back({name, words_.size()});
+  /// A node's place in a batch, which its reader keeps from one batch to the next.
+  struct Node {
+    std::string_view name;  ///< It has to stay where it is.
+    std::size_t batch = 0;
+    std::size_t place = 0;
+  };
+
+  /// Of the readings that follow.
+  void set_node(Node& node) {
+    put_back();
+    if (std::exchange(node.batch, number_) != number_) {
+      node.place = used_++;
+      if (node.place == stretches_.size()) stretches_.emplace_back();
+      stretches_[node.place].node = node.name;
+    }
+    open_ = &stretches_[node.place];
+    std::swap(open_->words, words_);
     next_series_ = kNoRun;
   }
 
@@ -56,18 +71,24 @@ class ReadingBatch {
     next_series_ = kNoRun;
   }
 
-  /// Calls visit(node, runs) for each stretch of one node's readings.
+  /// Calls visit(node, runs) for each node.
   void for_each_stretch(const auto& visit) const {
-    for (std::size_t at = 0; at < stretches_.size(); ++at) {
-      const auto [node, start] = stretches_[at];
-      const std::size_t end = at + 1 < stretches_.size() ? stretches_[at + 1].start : words_.size();
-      if (end > start) visit(node, std::span(words_).subspan(start, end - start));
+    for (const Stretch& stretch : std::span(stretches_).first(used_)) {
+      const std::span words = &stretch == open_ ? words_ : stretch.words;
+      if (!words.empty()) visit(stretch.node, words);
     }
   }
 
   void clear() {
-    words_.clear();
-    stretches_.clear();
+    // A piece may be all one node's, and each place would come to have room for that.
+    constexpr std::size_t kMostKeptWords = 1U << 18U;
+    put_back();
+    std::size_t kept = 0;
+    for (Stretch& stretch : std::span(stretches_).first(std::exchange(used_, 0))) {
+      stretch.words.clear();
+      if ((kept += stretch.words.capacity()) > kMostKeptWords) stretch.words.shrink_to_fit();
+    }
+    ++number_;
     next_series_ = kNoRun;
   }
 
@@ -76,8 +97,12 @@ class ReadingBatch {
 
   struct Stretch {
     std::string_view node;
-    std::size_t start;
+    std::vector<std::uint64_t> words;
   };
+
+  void put_back() {
+    if (open_ != nullptr) std::swap(std::exchange(open_, nullptr)->words, words_);
+  }
 
   void start_run(std::uint32_t series) {
     words_.push_back(time_.time_since_epoch().count());
@@ -85,8 +110,11 @@ class ReadingBatch {
     words_.push_back(series);
   }
 
-  std::vector<std::uint64_t> words_;
+  std::vector<std::uint64_t> words_;  // Those of the open stretch.
   std::vector<Stretch> stretches_;
+  Stretch* open_ = nullptr;
+  std::size_t used_ = 0;
+  std::size_t number_ = 1;
   Time time_;
   std::size_t run_ = 0;
   std::uint32_t next_series_ = kNoRun;

@@ -46,7 +46,14 @@ void SampleLines::note_columns() {
 const SampleLines::Parsed& SampleLines::parse(std::string_view text, const SampleDialect& dialect) {
   start(dialect);
   const char* end = text.data() + text.size();
-  for (const char* at = text.data(); (at = read_expected_rows(at, end)) < end;) {
+  // Every so often the plain path gets a few rows, in case an order has begun.
+  constexpr std::size_t kMissesInARow = 4;
+  std::size_t misses = 0;
+  for (const char* at = text.data(); at < end;) {
+    const char* miss = read_expected_rows(at, end);
+    misses = std::exchange(at, miss) == miss ? misses + 1 : 0;
+    if (misses % kMissesInARow == kMissesInARow - 1) at = read_known_rows(at, end);
+    if (at == end) break;
     const std::string_view line(at, std::find_if(at, end, is_line_end));
     ++parsed_.lines;
     if (const auto read = read_row(line); !read) {
@@ -151,6 +158,59 @@ const char* SampleLines::read_expected_rows(const char* at, const char* end) {
   return at;
 }
 
+// The path for rows in no order.
+
+SampleLines::Node* SampleLines::known_node(std::string_view name) {
+  Node*& cached = node_cache_[hash_of_cell(name) >> (64 - kCacheBits)];
+  if (cached != nullptr && cached->name.is(name)) return cached;
+  const auto found = nodes_.find(name);
+  return cached = found == nodes_.end() ? nullptr : &found->second;
+}
+
+SampleLines::Series* SampleLines::known_series(std::string_view metric, std::string_view id) {
+  Series*& cached = series_cache_[hash_of_cell(id, hash_of_cell(metric)) >> (64 - kCacheBits)];
+  if (cached != nullptr && cached->metric.is(metric) && cached->id.is(id)) return cached;
+  const auto found = series_.find(key_.assign(metric).append(1, '\n').append(id));
+  return cached = found == series_.end() ? nullptr : &found->second;
+}
+
+[[gnu::always_inline]] inline bool SampleLines::read_known_row(const char*& at, const char* end) {
+  const char separator = dialect_.header.separator;
+  std::array<std::string_view, kOther + 1> cells;
+  const char* cursor = at;
+  for (const auto& field : columns_) {
+    if ((&field != columns_.data() && *cursor++ != separator) || *cursor == '"' || *cursor == ' ')
+      return false;
+    cells[field] = take_cell(cursor, separator);
+  }
+  if (!is_line_end(*cursor) || cursor - at > std::ptrdiff_t{kLongestLine}) return false;
+  Node* node = known_node(cells[kNode]);
+  const Series* series = known_series(cells[kMetric], cells[kId]);
+  const auto time = row_times_.parse(cells[kTime]);
+  const char* digit = cells[kValue].data();
+  std::uint64_t value = 0;
+  if (node == nullptr || series == nullptr || !time ||
+      !take_expected_cell(kValue, *series, digit, end, value) || digit != cells[kValue].end())
+    return false;
+  ++parsed_.lines;
+  parsed_.last_time_size = cells[kTime].size();
+  if (!parsed_.times.covers(*time)) parsed_.times.add(*time, cells[kTime], {}, parsed_.lines);
+  parsed_.readings.set_node(node->in_batch);
+  parsed_.readings.set_time(*time);
+  parsed_.readings.add(series->number, value);
+  at = after_line_end(cursor, end);
+  return true;
+}
+
+/// Returns the start of the first row that it has not read.
+const char* SampleLines::read_known_rows(const char* at, const char* end) {
+  constexpr int kMostAtOnce = 256;
+  for (int rows = 0; rows < kMostAtOnce && at < end && *at != '#' && read_known_row(at, end);
+       ++rows)
+    last_series_ = nullptr;
+  return at;
+}
+
 // The plain path.
 
 Result<void> SampleLines::read_row(std::string_view line) {
@@ -201,13 +261,14 @@ Result<void> SampleLines::take_header(std::string_view line, const std::string& 
 }
 
 Result<void> SampleLines::take_node() {
-  auto known = node_names_.find(cell(kNode));
-  if (known == node_names_.end()) {
+  auto known = nodes_.find(cell(kNode));
+  if (known == nodes_.end()) {
     if (auto checked = check_name(cell(kNode)); !checked) return checked;
-    known = node_names_.emplace(cell(kNode)).first;
+    known = nodes_.emplace(cell(kNode), Node{KnownText(cell(kNode))}).first;
+    known->second.in_batch.name = known->first;
   }
-  node_.assign(*known);
-  parsed_.readings.set_node(*known);
+  node_.assign(known->first);
+  parsed_.readings.set_node(known->second.in_batch);
   return {};
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <unordered_map>
-#include <unordered_set>
 
 #include "analysis/import/packed_readings.hpp"
 #include "analysis/import/sample_header.hpp"
 #include "analysis/input/csv_row.hpp"
 #include "analysis/input/numbers.hpp"
 #include "analysis/input/quick_cells.hpp"
+#include "analysis/input/row_times.hpp"
 #include "analysis/input/time_check.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "model/samples/catalogue.hpp"
@@ -25,7 +25,8 @@ struct SampleDialect {
 /// Parses some lines of a sample CSV at a time. One instance serves one thread.
 ///
 /// Most rows have the time and the node of the row before, and the series that followed that row's
-/// the last time. Then only the value is parsed. Every other row takes the plain path, which makes
+/// the last time. Then only the value is parsed. Where rows come in no such order, their nodes and
+/// series are looked up among the known ones. Every other row takes the plain path, which makes
 /// all the checks and sets up what to expect.
 class SampleLines {
  public:
@@ -61,6 +62,13 @@ class SampleLines {
     Series* follower = nullptr;
   };
 
+  struct Node {
+    KnownText name;
+    ReadingBatch::Node in_batch;
+  };
+
+  static constexpr unsigned kCacheBits = 14;
+
   void start(const SampleDialect& dialect);
   void note_columns();
 
@@ -71,6 +79,10 @@ class SampleLines {
                           const char* end, std::uint64_t& value) const;
   std::pair<double, const char*> take_level(const char* at, const char* end) const;
 
+  const char* read_known_rows(const char* at, const char* end);
+  bool read_known_row(const char*& at, const char* end);
+  Node* known_node(std::string_view name);
+  Series* known_series(std::string_view metric, std::string_view id);
   Result<void> read_row(std::string_view line);
   Result<void> take_header(std::string_view line, const std::string& why_no_row);
   Result<void> take_node();
@@ -87,8 +99,12 @@ class SampleLines {
   const Catalogue& catalogue_;
   TimeZone zone_;
   PackedReadings& numbers_;
-  std::unordered_set<std::string, TextHash, std::equal_to<>> node_names_;
+  std::unordered_map<std::string, Node, TextHash, std::equal_to<>> nodes_;
   std::unordered_map<std::string, Series> series_;  // By metric, line feed and id.
+  // Those that were last looked up, by their hash.
+  std::vector<Node*> node_cache_ = std::vector<Node*>(1U << kCacheBits);
+  std::vector<Series*> series_cache_ = std::vector<Series*>(1U << kCacheBits);
+  RowTimes row_times_{zone_};
   std::string key_;
 
   SampleDialect dialect_;

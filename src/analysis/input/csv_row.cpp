@@ -3,16 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/input/quick_cells.hpp"
 #include "base/core/text.hpp"
 
 namespace jobwarden {
 
 Result<void> CsvRow::split(std::string_view line, char separator) {
   cells_.clear();
-  if (line.find('"') == std::string_view::npos) {
-    split_plainly(line, separator);
-    return {};
-  }
+  if (split_plainly(line, separator)) return {};
+  cells_.clear();
   unquoted_.clear();
   unquoted_.reserve(line.size());  // The cells point into it, so it must not move.
   while (true) {
@@ -35,18 +34,32 @@ Result<void> CsvRow::split(std::string_view line, char separator) {
   }
 }
 
-void CsvRow::split_plainly(std::string_view line, char separator) {
-  const char* end = line.data() + line.size();
-  for (const char* start = line.data();;) {
-    const char* stop = start;
-    while (stop != end && *stop != separator) ++stop;
-    while (start != stop && *start == ' ') ++start;
-    const std::string_view cell(start, stop);
-    const bool is_trim = cell.empty() || (cell.front() > ' ' && cell.back() > ' ');
-    cells_.push_back(is_trim ? cell : trim(cell));
-    if (stop == end) return;
+/// False if a cell is quoted.
+bool CsvRow::split_plainly(std::string_view line, char separator) {
+  std::size_t start = 0;
+  bool has_quotes = false;
+  const auto take_cell = [&](std::size_t stop) __attribute__((always_inline)) {
+    start += static_cast<std::size_t>(start < stop && line[start] == ' ');
+    const std::string_view cell(line.data() + start, stop - start);
+    const bool is_trim = cell.empty() || (cell.front() > '"' && cell.back() > ' ');
+    if (is_trim) {
+      cells_.emplace_back(cell.data(), cell.size());
+    } else {
+      has_quotes = cells_.emplace_back(trim(cell)).starts_with('"') || has_quotes;
+    }
     start = stop + 1;
+  };
+  std::size_t at = 0;
+  for (; at + 8 <= line.size(); at += 8) {
+    for (auto found = bytes_equal_to(eight_bytes(&line[at]), separator); found != 0;
+         found &= found - 1)
+      take_cell(at + std::countr_zero(found) / 8);
   }
+  for (; at < line.size(); ++at) {
+    if (line[at] == separator) take_cell(at);
+  }
+  take_cell(line.size());
+  return !has_quotes;
 }
 
 void CsvRow::split_words(std::string_view line) {

@@ -19,7 +19,7 @@ class CsvRow {
   bool is_blank() const;
 
  private:
-  void split_plainly(std::string_view line, char separator);
+  bool split_plainly(std::string_view line, char separator);
   Result<std::string_view> take_quoted(std::string_view& rest);
 
   std::vector<std::string_view> cells_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "analysis/input/numbers.hpp"
 #include "base/core/nesting.hpp"
@@ -33,17 +34,49 @@ class JsonBytes {
   static void Put(char /*byte*/) {}
   static std::size_t PutEnd(char* /*begin*/) { return 0; }
 
+  /// The number or constant that comes next, after any white space. It is not taken yet.
+  std::string_view next_word() {
+    constexpr std::ptrdiff_t kLongestWord = 64;
+    skip_space();
+    if (end_ - at_ < kLongestWord) refill();
+    const char* stop = at_;
+    while (*stop > ',' && *stop != ']') ++stop;
+    if (*stop == '+') stop += std::strspn(stop, "+0123456789");
+    return {at_, stop};
+  }
+
+  /// Takes so many bytes, and then a comma if there is one.
+  bool skip_with_comma(std::size_t count) {
+    if ((at_ += count) == end_) refill();
+    skip_space();
+    return Peek() == ',' && Take() == ',';
+  }
+
+  Failure failure(std::string_view what) const {
+    const std::size_t line = lines_ + std::count(room_.data(), at_, '\n');
+    return Failure("{}:{}: {}", input_.name(), line, is_at_end() ? "the JSON is cut short" : what);
+  }
+
+  void skip_space() {
+    while (*at_ <= ' ' && (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t')) Take();
+  }
+
   bool is_at_end() const { return at_ == end_; }
-  std::size_t line() const { return lines_ + std::count(room_.data(), at_, '\n'); }
 
  private:
-  void refill() {
-    lines_ = line();
-    before_ = Tell();
-    const std::size_t count = input_.read_some(std::span(room_).first(room_.size() - 1));
-    room_[count] = '\0';
+  /// What is not taken yet moves to the front.
+  [[gnu::noinline]] void refill() {
+    const std::string_view taken(room_.data(), at_);
+    for (auto at = taken.find('\n'); at != std::string_view::npos; at = taken.find('\n', at + 1))
+      ++lines_;
+    before_ += taken.size();
+    std::size_t size = end_ - at_;
+    std::memmove(room_.data(), at_, size);
+    for (std::size_t count = 1; count > 0 && size < room_.size() / 2; size += count)
+      count = input_.read_some(std::span(room_).subspan(size, room_.size() - 1 - size));
+    room_[size] = '\0';
     at_ = room_.data();
-    end_ = at_ + count;
+    end_ = at_ + size;
   }
 
   Input& input_;
@@ -56,7 +89,7 @@ class JsonBytes {
 
 class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder> {
  public:
-  explicit JsonBuilder(const JsonItems& items) : items_(items) {}
+  JsonBuilder(JsonBytes& bytes, const JsonItems& items) : bytes_(bytes), items_(items) {}
 
   bool Null() { return add(nullptr); }
   bool Bool(bool value) { return add(value); }
@@ -76,7 +109,12 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
     return true;
   }
   bool StartObject() { return open(Json::object()); }
-  bool StartArray() { return open(Json::array()); }
+  bool StartArray() {
+    const bool is_of_levels = items_.is_of_levels && items_.is_of_levels(path_);
+    open(Json::array());
+    if (is_of_levels) take_levels();
+    return true;
+  }
   bool EndObject(unsigned /*members*/) { return close(); }
   bool EndArray(unsigned /*elements*/) { return close(); }
 
@@ -94,9 +132,28 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
     return true;
   }
 
+  /// Such a list is the bulk of a document, and the parser would take five times as long over it.
+  /// What is no number is left to the parser.
+  void take_levels() {
+    levels_.clear();
+    for (bool has_more = true; has_more;) {
+      const std::string_view word = bytes_.next_word();
+      const auto level = word == "null" ? NAN : parse_level(word);
+      if (word.empty() && !levels_.empty() && bytes_.Peek() == ']')
+        throw bytes_.failure("a list ends with a comma");
+      if (!level || (word != "null" && !std::isfinite(*level))) return;
+      levels_.push_back(*level);
+      has_more = bytes_.skip_with_comma(word.size());
+    }
+    if (bytes_.Peek() != ']') throw bytes_.failure("expected a comma or the list's end");
+    std::vector<std::uint8_t> bytes(levels_.size() * sizeof(double));
+    std::memcpy(bytes.data(), levels_.data(), bytes.size());
+    open_.back() = Json::binary(std::move(bytes));
+  }
+
   bool open(Json empty) {
     if (std::ssize(open_) == kDeepestNesting)
-      throw Failure("it is nested more than {} deep", kDeepestNesting);
+      throw bytes_.failure(fmt::format("it is nested more than {} deep", kDeepestNesting));
     open_.push_back(std::move(empty));
     path_.emplace_back();
     return true;
@@ -110,7 +167,9 @@ class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonB
     return add(std::move(value));
   }
 
+  JsonBytes& bytes_;
   const JsonItems& items_;
+  std::vector<double> levels_;
   std::vector<Json> open_;
   std::vector<std::string> path_;
 };
@@ -127,14 +186,13 @@ void read_json(Input& input, const JsonItems& items, const std::function<void(co
   rapidjson::Reader reader;
   try {
     do {
-      JsonBuilder builder(items);
+      JsonBuilder builder(bytes, items);
       if (const auto result = reader.Parse<kHow>(bytes, builder); result.IsError()) {
-        throw Failure("the JSON {} at line {}: {}",
-                      bytes.is_at_end() ? "is cut short" : "has an error", bytes.line(),
-                      rapidjson::GetParseError_En(result.Code()));
+        throw bytes.failure(
+            fmt::format("invalid JSON: {}", rapidjson::GetParseError_En(result.Code())));
       }
       read(builder.document);
-      rapidjson::SkipWhitespace(bytes);
+      bytes.skip_space();
     } while (!bytes.is_at_end());
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();

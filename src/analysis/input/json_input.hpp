@@ -21,6 +21,8 @@ struct JsonItems {
   std::function<bool(JsonPath)> is_item;
   /// May shrink the item. It is left out of its list unless this returns true.
   std::function<bool(JsonPath, Json&)> take;
+  /// Such a list, if it has only numbers and nulls, becomes a binary of doubles with NaN for null.
+  std::function<bool(JsonPath)> is_of_levels;
 };
 
 /// Calls `read` with each of the documents that follow each other in the input. Throws as below.

@@ -12,23 +12,34 @@
 /// Numbers as files have them.
 namespace jobwarden {
 
-/// As parse_number<double>(), but several times as fast for the likes of "61" and "240.50".
-inline std::optional<double> parse_level(std::string_view text) {
+/// Takes up to 15 digits, perhaps with a point among them, from the start of the text.
+[[gnu::always_inline]] inline double take_plain_level(std::string_view& text, bool may_have_point) {
   // Up to here, the digits and the power of ten are exact, and so their quotient is the nearest.
   static constexpr std::array kPowers{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
                                       1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
-  if (text.empty() || text.size() > kPowers.size()) return parse_number<double>(text);
+  const std::size_t most = std::min(text.size(), kPowers.size());
   std::int64_t digits = 0;
-  std::size_t point = text.size();
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (text[at] >= '0' && text[at] <= '9') {
+  std::size_t at = 0;
+  const auto take_digits = [&]() __attribute__((always_inline)) {
+    for (; at < most && text[at] >= '0' && text[at] <= '9'; ++at)
       digits = 10 * digits + (text[at] - '0');
-    } else if (text[at] != '.' || at == 0 || std::exchange(point, at) != text.size()) {
-      return parse_number<double>(text);
-    }
+  };
+  take_digits();
+  const bool has_point = may_have_point && at > 0 && at < most && text[at] == '.';
+  const std::size_t fraction = has_point ? ++at : 0;
+  if (has_point) take_digits();
+  text.remove_prefix(at);
+  return has_point ? static_cast<double>(digits) / kPowers[at - fraction]
+                   : static_cast<double>(digits);
+}
+
+/// As parse_number<double>(), but several times as fast for the likes of "61" and "240.50".
+[[gnu::always_inline]] inline std::optional<double> parse_level(std::string_view text) {
+  constexpr std::size_t kLongestPlain = 15;
+  if (std::string_view rest = text; !text.empty() && text.size() <= kLongestPlain) {
+    if (const double level = take_plain_level(rest, true); rest.empty()) return level;
   }
-  const auto whole = static_cast<double>(digits);
-  return point == text.size() ? whole : whole / kPowers[text.size() - point - 1];
+  return parse_number<double>(text);
 }
 
 Result<double> parse_gauge(std::string_view text);

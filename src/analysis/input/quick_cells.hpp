@@ -21,6 +21,35 @@ inline std::uint64_t eight_bytes(const char* at) {
   return le64toh(word);
 }
 
+/// The top bit of each byte that is `wanted`.
+inline std::uint64_t bytes_equal_to(std::uint64_t word, char wanted) {
+  constexpr std::uint64_t kLowBits = 0x7f7f7f7f7f7f7f7f;
+  word ^= 0x0101010101010101U * static_cast<unsigned char>(wanted);
+  return ~(((word & kLowBits) + kLowBits) | word | kLowBits);
+}
+
+/// Up to a separator or a line end, of which one must come.
+[[gnu::always_inline]] inline std::string_view take_cell(const char*& at, char separator) {
+  const char* start = at;
+  std::uint64_t found = 0;
+  for (; found == 0; at += found == 0 ? 8 : std::countr_zero(found) / 8) {
+    const std::uint64_t word = eight_bytes(at);
+    found =
+        bytes_equal_to(word, separator) | bytes_equal_to(word, '\n') | bytes_equal_to(word, '\r');
+  }
+  return {start, at};
+}
+
+/// Its upper bits are the better ones.
+[[gnu::always_inline]] inline std::uint64_t hash_of_cell(std::string_view cell,
+                                                         std::uint64_t hash = 0) {
+  constexpr std::uint64_t kMixer = 0x9e3779b97f4a7c15;
+  for (; cell.size() > 8; cell.remove_prefix(8))
+    hash = std::rotl((hash ^ eight_bytes(cell.data())) * kMixer, 29);
+  const std::uint64_t last = cell.empty() ? 0 : eight_bytes(cell.data()) << (64 - 8 * cell.size());
+  return (std::rotl(hash, 17) ^ last ^ (last >> 32U)) * kMixer;
+}
+
 /// A text that is likely to come again.
 class KnownText {
  public:
@@ -35,6 +64,11 @@ class KnownText {
   }
 
   const std::string& text() const { return text_; }
+
+  bool is(std::string_view cell) const {
+    const char* at = cell.data();
+    return cell.size() == text_.size() && skip(at, at + cell.size());
+  }
 
   /// Moves past the text, if it is next.
   [[gnu::always_inline]] bool skip(const char*& at, const char* end) const {

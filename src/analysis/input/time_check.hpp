@@ -13,6 +13,7 @@ class TimeCheck {
  public:
   /// `text` is the time as that line has it.
   void add(Time time, std::string_view text, const std::string& file, std::size_t line);
+  bool covers(Time time) const { return earliest_.time <= time && time <= latest_.time; }
   /// Takes the times of a part of a file, whose lines were counted from its own start.
   void add(const TimeCheck& part, const std::string& file, std::size_t lines_before);
 

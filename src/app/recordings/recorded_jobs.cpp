@@ -1,5 +1,7 @@
 #include "app/recordings/recorded_jobs.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <set>
 
@@ -101,6 +103,11 @@ Result<JobReport> aggregate_recording(const RecordingRequest& request, Recording
 }  // namespace
 
 Reports aggregate_recordings(const RecordingRequest& request, const FindTarget& find_target) {
+  // Each series needs arrays as large as the last one's. Given back to the kernel, they would have
+  // to be faulted in again, which takes a third of the time.
+  constexpr int kLargestKept = 8 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, kLargestKept);
+  ::mallopt(M_TRIM_THRESHOLD, 4 * kLargestKept);
   const auto [readers, is_collection] = find_recordings(request.paths, request.reading);
   if (readers.size() > 1 && !request.one_job_because.empty())
     throw Failure("{}, but the input holds {}", request.one_job_because, readers.size());

@@ -21,6 +21,7 @@ class Formula {
   Formula& operator=(Formula&&) noexcept;
   ~Formula();
 
+  bool is_identity() const { return !compiled_; }
   const std::vector<std::string>& inputs() const { return inputs_; }
 
   /// `amounts` is in the order of inputs(). A zero divisor gives no value.

@@ -20,6 +20,11 @@ void load_what_fits(NodeSamples& node);
 template <class Value>
 const Track<Value>& at_hand(const Track<Value>& track, Track<Value>& room);
 
+/// Calls visit(readings) for the track's in their order, with few of them in memory at a time.
+template <class Value>
+void for_each_stretch(const Track<Value>& track,
+                      const std::function<void(std::span<const Reading<Value>>)>& visit);
+
 template <class Value>
 std::size_t size_of(const Track<Value>& track) {
   std::size_t size = track.readings.size();
