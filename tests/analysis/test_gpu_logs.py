@@ -168,3 +168,57 @@ def test_rows_without_times_do_not_stretch_a_job_that_has_them(read):
     assert (report["job"]["duration_s"], report["energy"]["gpu_j"]) == (600, None)
     assert report["means"]["gpu_power"] == pytest.approx(200)
     assert report["findings"] == []
+
+
+def test_dcgm_with_date_lines_mig_and_fractions(read):
+    sweep = (
+        "#Entity SMACT POWER\nID  W\nGPU 0  0.{}  100.0\nGPU-I 3  0.900  N/A\nSwitch 1 N/A N/A\n"
+    )
+    report = read("".join(f"{T + 10 * at}\n" + sweep.format(at + 2) for at in range(3)))
+    assert report["means"] == pytest.approx({"gpu_sm_activity": 30, "gpu_power": 100})
+    assert counts(report) == (1, 1, 2000)
+
+
+def test_the_mem_of_amd_smi_monitor_is_no_temperature(read):
+    rows = "".join(f"{T + at},0,300,70,55,90,40\r\n" for at in range(2))
+    text = "timestamp,gpu,power_usage,hotspot_temperature,memory_temperature,gfx,mem\r\n" + rows
+    assert read("'CTRL' + 'C' to stop watching output:\n" + text)["means"] == {
+        "gpu_power": 300,
+        "gpu_temperature": 70,
+        "gpu_memory_temperature": 55,
+        "gpu_utilization": 90,
+    }
+
+
+def test_drawn_tables_with_mig_and_what_a_card_does_not_report(read):
+    table = """Mon Jan  5 10:00:0{} 2026
++--------------------------------------------------------+
+| NVIDIA-SMI 470.57.02    Driver Version: 470.57.02      |
+|---------------------------+-----------------+----------+
+| GPU  Name                 | Bus-Id          | Volatile |
+|===========================+=================+==========|
+|   0  A100             On  | 00000000:31:00.0|       On |
+| N/A   31C  P0  N/A / 300W | 39MiB / 819MiB  | N/A  Def |
++---------------------------+-----------------+----------+
+|   1  A100             On  | 00000000:32:00.0|       On |
+|ERR!   41C  P0   42W/ 300W |  Not Supported  |  7%  Def |
++---------------------------+-----------------+----------+
+
++--------------------------------------------------------+
+| MIG devices:                                           |
++---------------------------+-----------------+----------+
+|  0    1   0   0           | 500MiB / 600MiB | 42     0 |
+|                           | 700MiB / 800MiB |          |
++---------------------------+-----------------+----------+
+"""
+    report = read(table.format(0) + table.format(5))
+    assert report["means"] == pytest.approx(
+        {
+            "gpu_temperature": 36,
+            "gpu_power": 42,
+            "gpu_power_limit": 300,
+            "gpu_utilization": 7,
+            "gpu_memory_used": 39 * 2**20 / 1e9,
+            "gpu_memory_total": 819 * 2**20 / 1e9,
+        }
+    )

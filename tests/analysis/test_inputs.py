@@ -156,7 +156,7 @@ def test_a_tree_of_archives_is_imported_job_by_job(jobwarden, tmp_path):
 @pytest.mark.parametrize(
     ("data", "meta", "words"),
     [
-        ('{"ipc": ', META, ["data.json", "line 1"]),
+        ('{"ipc": ', META, ["data.json", "data.json:1"]),
         ([], META, ["data.json", "object of metrics"]),
         ({"ipc": 3}, META, ["data.json", "ipc", "scope"]),
         ({"ipc": {"node": block("IPC", ["high"])}}, META, ["data.json", "ipc", "numbers or null"]),

@@ -1,10 +1,11 @@
-"""A sample CSV that is larger than --max-memory-mb allows."""
+"""Input that is larger than --max-memory-mb allows."""
 
+import json
 import re
 import subprocess
 
 import pytest
-from harness import PROGRAM, TESTS, one_line_error
+from harness import PROGRAM, one_line_error
 
 CAP = ("--max-memory-mb", 100)
 
@@ -36,10 +37,10 @@ def write_by_time(path, nodes, series, times, last_step=10):
             file.write(rows.replace("TIME", str(time)).replace("VALUE", str(at)))
 
 
-def within(jobwarden, megabytes):
+def within(jobwarden, megabytes, paths=("a.csv",)):
     """Returns what it said, and its peak in MB. GNU time keeps our own size out of that."""
     timed = ["time", "-o", "peak", "-qf%M", PROGRAM]
-    argv = [*timed, "aggregate", "a.csv", "--max-memory-mb", str(megabytes)]
+    argv = [*timed, "aggregate", *paths, "--max-memory-mb", str(megabytes)]
     done = subprocess.run(
         argv, cwd=jobwarden.folder, env=jobwarden.env, capture_output=True, text=True
     )
@@ -82,7 +83,33 @@ def test_the_cap_holds_or_one_is_named_that_does(jobwarden, tmp_path, shape):
     assert cap / 3 < peak <= cap
 
 
-def test_a_cap_that_does_not_apply_is_mentioned(jobwarden, tmp_path):
-    (tmp_path / "a.lp").write_text("load,host=n1 value=1 1767607200\n")
-    assert "holds only" in jobwarden.call("aggregate", "a.lp", *CAP).stderr
-    assert jobwarden.call("aggregate", TESTS / "cases/three-steps.csv", *CAP).stderr == ""
+def write_repeated(path, head, text, count):
+    with open(path, "w") as file:
+        file.write(head)
+        file.writelines(text.replace("@", str(1767607200 + at)) for at in range(count))
+
+
+def test_it_holds_for_other_formats_and_a_mix(jobwarden, tmp_path):
+    """Each of them has 5 million readings, which would take 120 MB as they are."""
+    nodes, names = range(50), [f"m{at}" for at in range(10)]
+    fields = ",".join(f"{name}=1" for name in names)
+    lines = "".join(f"lp,host=n{node} {fields} @\n" for node in nodes)
+    write_repeated(tmp_path / "a.lp", "", lines, 10_000)
+    rows = "".join(f"@,n{node}{',2' * 10}\n" for node in nodes)
+    write_repeated(tmp_path / "wide.csv", f"time,node,{','.join(names)}\n", rows, 10_000)
+    header = "timestamp, index, power.draw [W], utilization.gpu [%], memory.used [MiB]\n"
+    sweep = "".join(f"@, {gpu}, 100, 5, 7\n" for gpu in range(8))
+    write_repeated(tmp_path / "gpu-n1.csv", header, sweep, 210_000)
+    write_by_time(tmp_path / "a.csv", 50, of_cpus(5), 10_000)
+    (tmp_path / "job").mkdir()
+    meta = {"jobId": 1, "startTime": 1767607200, "duration": 6e5, "resources": []}
+    (tmp_path / "job/meta.json").write_text(json.dumps(meta))
+    series = [{"hostname": f"n{at // 10}", "id": at, "data": [3] * 10_000} for at in range(500)]
+    data = {"clock": {"core": {"timestep": 60, "series": series}}}
+    (tmp_path / "job/data.json").write_text(json.dumps(data))
+    for paths in (["job"], ["gpu-n1.csv"], ["a.lp", "wide.csv", "gpu-n1.csv", "a.csv"]):
+        done, peak = within(jobwarden, 100, [*paths, "--json", "-"])
+        assert done.returncode == 0, done.stderr
+        assert peak <= 100, paths
+    metrics = json.loads(done.stdout)["metrics"]
+    assert [metrics[name]["mean"] for name in ("lp_m9", "m9", "gpu_power", "ipc")] == [1, 2, 100, 1]

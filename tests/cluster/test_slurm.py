@@ -188,6 +188,27 @@ def test_an_array(cluster, slurm):
         )
 
 
+def test_the_real_saccts_json_and_delimiters_agree(site, slurm):
+    job = slurm.submit("exit 3", "--array=4", "--job-name=a,b;c", "--comment=two\nlines")
+    finish(slurm)
+    listing = ("sacct", "--allusers", "-j", job)
+    wait_for(lambda: "FAILED" in slurm.call(*listing, "-X").stdout, "Slurm's record")
+    columns = "--format=Cluster,JobID,JobIDRaw,User,Account,State,ExitCode,Start,End,NodeList,"
+    columns += "AllocTRES,JobName"
+    said = []
+    for options in (["-P", columns], ["-P", "--delimiter=;", columns], ["--json"]):
+        said.append(
+            site.jobwarden.call(
+                "job", "backfill", "-", input=slurm.call(*listing, *options).stdout
+            ).stderr
+        )
+        site.drain()
+        found = site.report(f"{job}_4")["job"]
+        assert (found["state"], found["exit_code"], found["name"]) == ("failed", 3, "a,b;c")
+    assert "of which 0 new" in said[1]
+    assert site.value("SELECT count(*) FROM job WHERE job_id LIKE %s", f"{job}%") == 1
+
+
 def test_a_heterogeneous_job(cluster, slurm):
     job = slurm.submit(UNTIL_TOLD, "--exclusive", ":", "--exclusive")
     let_run(cluster, slurm)

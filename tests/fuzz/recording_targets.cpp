@@ -169,16 +169,57 @@ const std::string kArchiveSeed =
 {"hostname":"n1","data":[1,2.5,null,4,5,6]},{"hostname":"n2","data":null}]}},
 "acc_used":{"accelerator":{"unit":"%","timestep":60,"series":[{"hostname":"n1","data":[0,9]}]}}})";
 
+const std::string kPrometheusSeed = R"(# TYPE a gauge
+node_disk_read_bytes_total{device="sda",instance="n1:9100"} 5.25 1767607200000
+1767607600
+{__name__="node_disk_read_bytes_total",device="sda",instance="n1",a="\"\n"} 1e2
+)";
+
+const std::string kAnswerSeed = R"({"status":"success","data":{"resultType":"matrix","result":[
+{"metric":{"__name__":"DCGM_FI_DEV_GPU_UTIL","gpu":"0"},"values":[[1767607200.5,"5"],[1767607600,"NaN"]]}]}})";
+
+const std::string kSadfSeed =
+    "# hostname;interval;timestamp;CPU;%user;%nice\nn1;60;2026-01-05 10:00:00 UTC;-1;70,00;1,00\n"
+    "n1;-1;2026-01-05 10:00:30 UTC;LINUX-RESTART\nn1;60;1767607600;0;7,00;0,00\n";
+
+const std::string kWideSeed =
+    "date,time,node,gpu,gpu_power [kW],Fan (%)\n2026-01-05,10:00,n1,0,0.5 kW,N/A\n"
+    "2026-01-05,10:10,n1,0,1,7\n";
+
+const std::string kDrawnSeed = R"(Mon Jan  5 10:00:00 2026
+| NVIDIA-SMI 550.90.07 |
+|=======+====+===|
+| 0  A6000 | 0:41 | Off |
+| 55% 61C P2 240W / 300W | 9MiB / 49MiB | 96% Default |
+)";
+
+const std::string kTimelineSeed =
+    "# HWThreads: 0|1\n# GID|MetricsCount|CpuCount|Total runtime [s]|CPI|Power [W]\n"
+    "# GID|EventCount|CpuCount|Total runtime [s]|CAS_COUNT_RD\n1 2 2 2.0 0.5 - 90 0\n2 1 2 4.0 5 "
+    "0\n";
+
 }  // namespace
 
 std::vector<Target> recording_targets() {
   return {{"sample_csv", read_one_file, {kCsvSeed, kSpreadsheetSeed}},
           {"packing", read_one_file, {in_utf16(kCsvSeed), in_gzip(kCsvSeed), in_zstd(kCsvSeed)}},
           {"line_protocol", read_one_file, {kProtocolSeed}},
-          {"likwid", read_one_file, {kLikwidCsvSeed, kLikwidTableSeed}},
+          {"likwid",
+           read_one_file,
+           {kLikwidCsvSeed, kLikwidTableSeed,
+            "Event,Counter,n1:0:0,n2:1:0\nRuntime (RDTSC) [s],TSC,2,4\nL3_MISS,PMC0,2,1\n"}},
           {"nvidia_smi_log",
            read_one_file,
            {kQuerySeed, kDmonSeed, "host, index, power.draw\na, 0, 1\n"}},
+          {"prometheus", read_one_file, {kPrometheusSeed, kAnswerSeed}},
+          {"sadf", read_one_file, {kSadfSeed, "n1\t60\t1767607200\tall\t%user\t70.00\n"}},
+          {"wide_csv", read_one_file, {kWideSeed}},
+          {"drawn_tables", read_one_file, {kDrawnSeed}},
+          {"other_gpu_logs",
+           read_one_file,
+           {"#Entity POWER\nID W\nGPU 0 5.0\nGPU-I 1 N/A\n",
+            "timestamp,gpu,socket_power,vcn\n1767607200,0,300,\"[0, 0]\"\n"}},
+          {"likwid_timeline", read_one_file, {kTimelineSeed}},
           {"two_files",
            read_two_files,
            {"time,node,metric,id,value\n1767607200,n1,mem_free,,1\n\f" + kDmonSeed,

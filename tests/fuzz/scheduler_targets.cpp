@@ -103,12 +103,18 @@ const std::string kPbsSeed =
 }  // namespace
 
 std::vector<Target> scheduler_targets() {
-  return {{"sacct", read_sacct_output, {kSacctSeed}},
-          {"pbs_log", read_pbs_records, {kPbsSeed}},
-          {"qstat",
-           [](std::string_view text) { or_throw(end_in_qstat(text)); },
-           {"Resource_List.walltime = 01:00:00\nstime = Mon Jan  5 10:00:00 2026\n"}},
-          {"agent_message", read_agent_message, {body_of(notice_seed())}}};
+  return {
+      {"sacct",
+       read_sacct_output,
+       {kSacctSeed, "JobID,Comment,Start,End,NodeList\n7_1,a\nb,1767607200,Unknown,n[1,3]\n"}},
+      {"sacct_json",
+       read_sacct_output,
+       {R"({"jobs":[{"job_id":7,"nodes":"n1","time":{"start":1767607200,"end":1767607600},"array":{"job_id":5,"task_id":{"set":true,"number":1}},"state":{"current":["FAILED"]},"exit_code":{"status":"ERROR","return_code":2},"tres":{"allocated":[{"type":"cpu","count":4}]}}]})"}},
+      {"pbs_log", read_pbs_records, {kPbsSeed}},
+      {"qstat",
+       [](std::string_view text) { or_throw(end_in_qstat(text)); },
+       {"Resource_List.walltime = 01:00:00\nstime = Mon Jan  5 10:00:00 2026\n"}},
+      {"agent_message", read_agent_message, {body_of(notice_seed())}}};
 }
 
 }  // namespace jobwarden::fuzz

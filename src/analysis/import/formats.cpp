@@ -42,6 +42,7 @@ constexpr auto kStrangers = std::to_array<Stranger>({
     {"\"sysstat\"", false, "from `sadf -j`; use `sadf -d`"},
     {"<sysstat", false, "from `sadf -x`; use `sadf -d`"},
     {" CPU)", false, "from sar, mpstat or iostat; `sadf -d` prints sysstat's records for programs"},
+    {" => ", false, "from `promtool query`; ask /api/v1/query, or use `promtool tsdb dump`"},
     {"top - ", true, "from top"},
     {"JobID", false, "from sacct, which `jobwarden job backfill` reads"},
     {"\"job_id\"", false, "from sacct, which `jobwarden job backfill` reads"},
@@ -51,16 +52,6 @@ constexpr auto kStrangers = std::to_array<Stranger>({
     {"[", true, "JSON; for a job archive, give its folder"},
     {"\0"sv, false, "binary, or UTF-16 without a byte order mark; save text as UTF-8"},
 });
-
-std::vector<std::string_view> lines_in(std::string_view start) {
-  std::vector<std::string_view> lines;
-  while (!start.empty()) {
-    const std::string_view line(start.begin(), std::ranges::find_if(start, is_line_end));
-    start.remove_prefix(std::min(line.size() + 1, start.size()));
-    if (!trim(line).empty()) lines.push_back(trim(line));
-  }
-  return lines;
-}
 
 std::optional<Format> format_of_line(std::string_view line, const Catalogue& catalogue) {
   if (is_sample_csv_header(line)) return Format::sample_csv;
@@ -103,16 +94,21 @@ std::string what_it_seems(std::string_view start, const std::vector<std::string_
 
 std::vector<std::string> headings_in(std::string_view start,
                                      const std::vector<ColumnMeaning>& columns) {
-  const auto lines = lines_in(start);
+  const auto lines = filled_lines(start);
   for (const auto line : std::span(lines).first(std::min(lines.size(), kMostTitleLines))) {
-    if (auto headings = wide_headings(line, columns)) return *std::move(headings);
+    const auto header = WideHeader::parse(line, columns);
+    if (!header) continue;
+    std::vector<std::string> headings;
+    for (const WideColumn& column : header->columns)
+      headings.insert(headings.end(), {column.heading, column.name});
+    return headings;
   }
   return {};
 }
 
 Format detect_format(std::string_view start, const std::string& file, const Catalogue& catalogue,
                      const std::vector<ColumnMeaning>& columns) {
-  const auto lines = lines_in(start);
+  const auto lines = filled_lines(start);
   if (lines.empty()) return Format::sample_csv;
   const auto is_named = [headings = headings_in(start, columns)](const ColumnMeaning& column) {
     return std::ranges::count(headings, column.heading) > 0;

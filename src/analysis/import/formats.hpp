@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/import/wide_csv.hpp"
+#include "analysis/import/wide_header.hpp"
 
 namespace jobwarden {
 

@@ -47,8 +47,7 @@ struct KnownField {
 /// How the last line ended, to tell whether the next one is cut short.
 struct LastLineEnd {
   std::optional<Time> time;
-  std::size_t time_size = 0;
-  std::size_t value_size = 0;
+  std::ptrdiff_t last_word = 0;  ///< Its size.
 };
 
 /// Only a thread whose turn it is may change this.
@@ -59,7 +58,8 @@ struct LabelledReader::Shared {
   std::shared_ptr<PackedReadings> packed =
       std::make_shared<PackedReadings>(import.resources.memory_cap / 2);
   std::vector<std::string> files;
-  SampleSet raw;  // Once all files are read.
+  ByName<std::set<std::uint32_t>> series_of_file;  // The mapped ones, of those that name no node.
+  SampleSet raw;                                   // Once all files are read.
 
   // Of the file that is being read.
   std::shared_ptr<const LabelledFormat> format;
@@ -131,7 +131,8 @@ class LabelledReader::Lines final : public PieceReader {
 
   void hand_in(std::size_t lines_before) {
     hand_in_readings(lines_before);
-    if (end_.time) shared_.end = end_;
+    if (end_.time) shared_.end.time = end_.time;
+    if (end_.last_word > 0) shared_.end.last_word = end_.last_word;
     shared_.format = std::move(format_);
     start_anew();
   }
@@ -143,16 +144,12 @@ class LabelledReader::Lines final : public PieceReader {
     if (const auto split = format_->split(text.text, line_); !split)
       return tl::unexpected(split.error());
     if (line_.fields.empty() && line_.time.empty()) return true;
-    if (text.is_cut && !line_.fields.empty()) {
-      // Without its last digits, a time or a value is still one.
-      const bool ends_with_time = !line_.time.empty() && text.text.ends_with(line_.time);
-      if (ends_with_time && line_.time.size() < end_.time_size) return because("it is cut short");
-      if (!ends_with_time && line_.fields.back().value.size() < end_.value_size) {
-        shared_.import.warn(
-            fmt::format("{}: the last line has no line end, so its {} may be cut short",
-                        text.where(), excerpt(line_.fields.back().value)));
-      }
-    }
+    // Without its last characters, a time, a value or a name is still one.
+    const auto is_gap = [](char c) { return c <= ' ' || c == ',' || c == ';' || c == '|'; };
+    const std::string_view filled = trim(text.text);
+    const auto size = std::find_if(filled.rbegin(), filled.rend(), is_gap) - filled.rbegin();
+    if (!line_.fields.empty() && std::exchange(end_.last_word, size) > size && text.is_cut)
+      return because("it is cut short");
     return take(format_->kind(), line_, text, in_turn);
   }
 
@@ -162,7 +159,6 @@ class LabelledReader::Lines final : public PieceReader {
     if (const auto timed = take_time(line, text); !timed) return tl::unexpected(timed.error());
     if (line.fields.empty()) return true;
     take_node(kind, line, text.file);
-    end_.value_size = line.fields.back().value.size();
     std::vector<KnownField>& known = fields_like(kind, line);
     auto next = known.begin();
     for (const LabelledLine::Field& field : line.fields) {
@@ -193,7 +189,6 @@ class LabelledReader::Lines final : public PieceReader {
       if (!time) return tl::unexpected(time.error());
       time_text_ = line.time;
       end_.time = *time;
-      end_.time_size = line.time.size();
       times_.add(*time, line.time, {}, text.number);
       batch_.set_time(*time);
       if (line.fields.empty()) shared_.date = *time;
@@ -234,6 +229,10 @@ class LabelledReader::Lines final : public PieceReader {
       known.sinks.push_back(
           {shared_.packed->number(std::to_string(route), id, target.is_counter), target.is_counter,
            !target.mapping && kind.unmapped == LabelledKind::Unmapped::named, factor, route});
+    }
+    for (const FieldSink& sink : known.sinks) {
+      if (node_.starts_with(kOfFile) && !sink.skips_text)
+        shared_.series_of_file[std::string(node_)].insert(sink.series);
     }
     ++known_fields_;
     require_few_series({0, shared_.routes.metrics(), 0}, shared_.files.back());
@@ -321,12 +320,28 @@ std::vector<std::string> LabelledReader::close() {
 }
 
 void LabelledReader::finish() {
+  shared_->routes.require_needed();
   SampleSet raw;
+  ByName<std::vector<std::pair<std::string, Span>>> files_of_node;
   for (auto& [name, node] : std::exchange(shared_->raw.nodes, {})) {
     const std::string meant = name.starts_with(kOfFile)
                                   ? shared_->import.unnamed_nodes.named_node_of(name.substr(1))
                                         .value_or(shared_->unnamed_node)
                                   : name;
+    if (name.starts_with(kOfFile)) {
+      const Span span = node.packed.front().span;
+      for (const auto& [other, its_span] : files_of_node[meant]) {
+        const auto& own = shared_->series_of_file[name];
+        if (span.overlap(its_span) > Duration::zero() &&
+            std::ranges::find_first_of(own, shared_->series_of_file[other]) != own.end()) {
+          throw Failure(
+              "{} and {} have the same metrics at the same time, and do not say of which node or "
+              "GPU; give each a column for that",
+              other.substr(1), name.substr(1));
+        }
+      }
+      files_of_node[meant].emplace_back(name, span);
+    }
     append_tracks(raw.nodes[meant], std::move(node));
   }
   merge_node_aliases(raw);

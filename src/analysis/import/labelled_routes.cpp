@@ -62,6 +62,7 @@ std::pair<Scope, std::string> place_of(const LabelledKind& kind, const LabelledL
     if (id.empty() || typed == Scope::part) typed.reset();
   }
   if (!part.empty()) id += (id.empty() ? "" : "/") + std::string(part);
+  if (!part.empty() && !typed && target.name.starts_with("cpu_usage_")) typed = Scope::cpu;
   if (typed) return {*typed, id};
   if (!target.mapping) return {id.empty() ? Scope::node : Scope::part, id};
   const Scope scope = target.mapping->scope.value_or(target.scope.value_or(Scope::node));
@@ -127,6 +128,7 @@ Result<std::vector<Outlet>> LabelledRoutes::outlets_of(const LabelledKind& kind,
   for (const auto& [target, is_addend] : known->second) {
     const auto& mapping = target.mapping;
     if (mapping && !is_selected(*mapping, line)) continue;
+    if (mapping) note_needs(*mapping, line);
     auto [scope, id] = place_of(kind, line, target, field.part);
     if (scope == Scope::gpu && !line.label("index").empty())
       id = import_.gpu_ids.id_for(node, std::string(line.label("uuid")), id);
@@ -145,6 +147,23 @@ Result<std::vector<Outlet>> LabelledRoutes::outlets_of(const LabelledKind& kind,
     outlets.push_back({number->second, std::move(id), target.factor * *factor});
   }
   return outlets;
+}
+
+void LabelledRoutes::note_needs(const Mapping& mapping, const LabelledLine& line) {
+  for (const auto& [label, values] : mapping.needs) {
+    for (const std::string& value : values)
+      needed_[fmt::format("{}{{{}=\"{}\"}}", mapping.from, label, value)] |=
+          line.label(label) == value;
+  }
+}
+
+void LabelledRoutes::require_needed() const {
+  for (const auto& [series, is_there] : needed_) {
+    if (!is_there)
+      throw Failure(
+          "the input lacks {}, without which the others give wrong shares; ask for them all",
+          series);
+  }
 }
 
 void LabelledRoutes::warn_of_unmapped() {

@@ -35,6 +35,8 @@ class LabelledRoutes {
   std::size_t metrics() const { return units_.size(); }
   /// For the counters that may be rates.
   const ByName<std::string>& rate_hints() const { return rate_hints_; }
+  /// Throws Failure if a series is missing that a mapping needs.
+  void require_needed() const;
   void warn_of_unmapped();
 
  private:
@@ -45,6 +47,7 @@ class LabelledRoutes {
 
   std::vector<Meaning> find_meanings(const LabelledKind& kind, const std::string& name,
                                      const std::string& shown, const std::string& unit);
+  void note_needs(const Mapping& mapping, const LabelledLine& line);
   void note_rate_hint(const Target& target, const std::string& name, const char* format);
 
   Import& import_;
@@ -53,6 +56,7 @@ class LabelledRoutes {
   // By format, name and unit.
   std::map<std::tuple<std::string_view, std::string, std::string>, std::vector<Meaning>> meanings_;
   ByName<std::string> units_;  // By group.
+  ByName<bool> needed_;
   ByName<std::string> rate_hints_;
   std::map<const LabelledKind*, std::set<std::string>> unmapped_;
 };

@@ -39,7 +39,8 @@ class TimelineReader {
         take_group(text);
       } else if (text.starts_with("# HWThreads") || text.starts_with("# CORES")) {
         take_cpus(text);
-      } else if (const auto taken = take_row(text); !taken && input_.line_was_cut()) {
+      } else if (const auto taken = take_row(without_others_text(text));
+                 !taken && input_.line_was_cut()) {
         import_.warn(input_.cut_line_warning(text));
       } else if (!taken) {
         throw Failure("{}: {}", input_.where(), taken.error().message);
@@ -109,7 +110,21 @@ class TimelineReader {
     return {.target = target, .is_inverse = name == "CPI", .is_of_node = is_of_node};
   }
 
-  /// The program's own output may be among the rows.
+  /// The program's own output may be among the rows, and need not end its line.
+  std::string_view without_others_text(std::string_view line) const {
+    for (std::size_t group = 0; group < groups_.size(); ++group) {
+      for (const char mark : {' ', ','}) {
+        const auto at = line.find(fmt::format("{1}{0}{2}{0}{3}{0}", mark, group + 1,
+                                              groups_[group].columns, cpus_.size()));
+        const std::size_t cells = kTimelineHead + groups_[group].columns * cpus_.size();
+        if (at != std::string_view::npos &&
+            std::cmp_equal(std::ranges::count(line.substr(at), mark) + 1, cells))
+          return line.substr(at);
+      }
+    }
+    return line;
+  }
+
   Result<void> take_row(std::string_view line) {
     const auto after_first = line.find_first_not_of("0123456789");
     if (after_first == 0 || after_first == std::string_view::npos) return {};

@@ -23,6 +23,7 @@ void settle_labels(LabelledLine& line) {
   const std::string_view host = line.take_label({"Hostname", "hostname", "host"});
   const bool is_address = instance == "localhost" || instance.starts_with('[') ||
                           instance.find_first_not_of("0123456789.") == std::string_view::npos;
+  if (instance == "localhost" || instance == "127.0.0.1" || instance == "[::1]") instance = {};
   line.node = is_address && !host.empty() ? host : instance;
 }
 
@@ -134,9 +135,11 @@ bool is_prometheus_answer(std::string_view start) {
 }
 
 void read_prometheus_answers(Input& input, LabelledReader& reader) {
+  bool has_series = false;
   const JsonItems series{
       [](JsonPath path) { return path.size() == 3 && path[0] == "data" && path[1] == "result"; },
       [&](JsonPath /*path*/, const Json& one) {
+        has_series = true;
         take_series(one, reader, input.name());
         return false;
       }};
@@ -146,6 +149,7 @@ void read_prometheus_answers(Input& input, LabelledReader& reader) {
     if (!answer.contains("data") || !answer["data"].contains("result"))
       throw Failure("expected an answer of /api/v1/query or /api/v1/query_range");
   });
+  if (!has_series) throw Failure("{}: the query has matched no series", input.name());
 }
 
 }  // namespace jobwarden

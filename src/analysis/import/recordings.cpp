@@ -16,6 +16,7 @@
 #include "analysis/import/sample_csv.hpp"
 #include "analysis/import/series_limits.hpp"
 #include "analysis/import/sysstat.hpp"
+#include "analysis/import/wide_csv.hpp"
 #include "base/core/text.hpp"
 #include "model/samples/node_names.hpp"
 #include "model/spool/spool_format.hpp"
@@ -64,7 +65,10 @@ class JobFiles {
       case Format::sample_csv:
         return read_sample_csv(input, import_, *packed_, import_.pieces);
       case Format::wide_csv:
-        return labelled_.read(input, wide_csv_format(catalogue_, options_.columns));
+        return labelled_.read(
+            input, wide_csv_format(catalogue_,
+                                   meanings_by_rows(input.peek(), input.name(), options_.columns),
+                                   options_.start));
       case Format::line_protocol:
         return labelled_.read(input, line_protocol_format());
       case Format::prometheus:

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/import/memory_need.hpp"
-#include "analysis/import/wide_csv.hpp"
+#include "analysis/import/wide_header.hpp"
 #include "analysis/input/text_pieces.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "base/os/files.hpp"

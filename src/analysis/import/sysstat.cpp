@@ -52,7 +52,9 @@ class Sadf final : public LabelledFormat {
     std::span cells = row_.cells();
     while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
     // Restarts and comments have no interval.
-    if (cells.empty() || text.starts_with('#') || (cells.size() > 1 && cells[1] == "-1")) return {};
+    if (cells.empty() || text.starts_with('#') || is_ragged_ ||
+        (cells.size() > 1 && cells[1] == "-1"))
+      return {};
     const std::size_t expected = header_.empty() ? kFirstOwnColumn + 3 : names_.size();
     if (cells.size() != expected) {
       if (header_.empty() && cells.size() < 3) return {};  // A title.
@@ -84,6 +86,7 @@ class Sadf final : public LabelledFormat {
     if (auto split = row_.split(text, separator); !split) return split;
     if (std::exchange(separator_, separator) != separator) mark_ = DecimalMark(separator);
     header_ = text;
+    is_ragged_ = text.find("CPU*") != std::string_view::npos;
     names_.clear();
     is_device_.clear();
     for (const std::string_view cell : row_.cells()) {
@@ -108,6 +111,7 @@ class Sadf final : public LabelledFormat {
   char separator_ = '\t';
   std::vector<std::string> names_;
   std::vector<bool> is_device_;
+  bool is_ragged_ = false;  // The table of interrupts has a cell for each CPU under one heading.
   DecimalMark mark_{separator_};
   CsvRow row_;
 };

@@ -1,131 +1,41 @@
 #include "analysis/import/wide_csv.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/input/csv_row.hpp"
-#include "analysis/input/numbers.hpp"
+#include "base/core/units.hpp"
 
 namespace jobwarden {
 namespace {
 
-constexpr const char* kWideFormat = "wide_csv";
+using Role = WideColumn::Role;
 
-enum class Role : std::uint8_t { value, time, date, node, id, ignored };
+bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
 
-struct RoleName {
-  std::string_view name;
-  Role role;
-  std::string_view scope;  ///< Of an id.
-};
-
-// Of two for the time or the node, the first counts.
-constexpr auto kRoleNames = std::to_array<RoleName>({{"timestamp", Role::time},
-                                                     {"datetime", Role::time},
-                                                     {"date_time", Role::time},
-                                                     {"time_stamp", Role::time},
-                                                     {"time", Role::time},
-                                                     {"_time", Role::time},
-                                                     {"ts", Role::time},
-                                                     {"unix_time", Role::time},
-                                                     {"date", Role::date},
-                                                     {"hostname", Role::node},
-                                                     {"host", Role::node},
-                                                     {"node", Role::node},
-                                                     {"gpu", Role::id, "gpu"},
-                                                     {"gpu_id", Role::id, "gpu"},
-                                                     {"gpu_index", Role::id, "gpu"},
-                                                     {"cpu_id", Role::id, "cpu"},
-                                                     {"socket", Role::id, "socket"},
-                                                     {"id", Role::id, "part"}});
-
-struct WideColumn {
-  std::string heading;  ///< In lower case.
-  std::string name;     ///< Without its unit.
-  std::string unit;
-  Role role = Role::value;
-  std::string_view scope;
-  std::string part;
-  bool is_mapped = false;
-};
-
-bool starts_with_digit(std::string_view text) {
-  return !text.empty() && text.front() >= '0' && text.front() <= '9';
+/// Nothing if it is no unit of time.
+std::optional<double> seconds_in_unit(std::string_view unit) {
+  constexpr auto kUnits =
+      std::to_array<std::pair<std::string_view, double>>({{"ns", 1e-9},
+                                                          {"us", 1e-6},
+                                                          {"µs", 1e-6},
+                                                          {"ms", 1e-3},
+                                                          {"msec", 1e-3},
+                                                          {"milliseconds", 1e-3},
+                                                          {"min", 60},
+                                                          {"minutes", 60},
+                                                          {"h", 3600},
+                                                          {"hours", 3600}});
+  const auto* found =
+      std::ranges::find(kUnits, lower_case(unit), &std::pair<std::string_view, double>::first);
+  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
 }
-
-WideColumn wide_column(std::string_view cell) {
-  if (cell.starts_with('#')) cell = trim(cell.substr(1));
-  WideColumn column{lower_case(cell), lower_case(cell)};
-  const auto open = cell.find_last_of("([");
-  if ((cell.ends_with(')') || cell.ends_with(']')) && open != std::string_view::npos) {
-    column.name = lower_case(trim(cell.substr(0, open)));
-    column.unit = trim(cell.substr(open + 1, cell.size() - open - 2));
-  }
-  if (cell.empty()) column.role = Role::ignored;
-  return column;
-}
-
-std::string as_one_word(std::string name) {
-  std::ranges::replace(name, ' ', '_');
-  return name;
-}
-
-class WideHeader {
- public:
-  static std::optional<WideHeader> parse(std::string_view line,
-                                         const std::vector<ColumnMeaning>& meanings) {
-    CsvRow row;
-    for (const char separator : std::string_view(",\t;|")) {
-      if (!row.split(line, separator) || row.cells().size() < 2) continue;
-      const auto is_number = [](std::string_view cell) { return parse_level(cell).has_value(); };
-      if (std::ranges::any_of(row.cells(), is_number)) continue;
-      WideHeader header{separator};
-      std::ranges::transform(row.cells(), std::back_inserter(header.columns), wide_column);
-      while (!header.columns.empty() && header.columns.back().heading.empty())
-        header.columns.pop_back();
-      header.give_roles(meanings);
-      const auto is_value = [](const WideColumn& column) {
-        return column.role == Role::value && !starts_with_digit(column.name);
-      };
-      if (header.has(Role::time) && std::ranges::any_of(header.columns, is_value)) return header;
-    }
-    return std::nullopt;
-  }
-
-  bool has(Role role) const { return std::ranges::count(columns, role, &WideColumn::role) > 0; }
-
-  char separator = ',';
-  std::vector<WideColumn> columns;
-
- private:
-  void give_roles(const std::vector<ColumnMeaning>& meanings) {
-    const auto meaning_of = [&](const WideColumn& column) {
-      return std::ranges::find_if(meanings, [&](const ColumnMeaning& one) {
-        return one.heading == column.heading || one.heading == column.name;
-      });
-    };
-    for (const bool as_told : {true, false}) {
-      for (const auto& [name, role, scope] : kRoleNames) {
-        for (WideColumn& column : columns) {
-          const auto told = meaning_of(column);
-          if ((told != meanings.end()) != as_told ||
-              (as_told ? told->meaning : as_one_word(column.name)) != name ||
-              (role == Role::id && !as_told && !column.unit.empty()))
-            continue;
-          column.role = has(role) ? Role::ignored : role;
-          column.scope = scope;
-        }
-      }
-    }
-    for (WideColumn& column : columns) {
-      if (column.role == Role::date && !has(Role::time)) column.role = Role::time;
-    }
-  }
-};
 
 class WideCsv final : public LabelledFormat {
  public:
-  WideCsv(const Catalogue& catalogue, const std::vector<ColumnMeaning>& meanings)
-      : catalogue_(catalogue), meanings_(meanings) {}
+  WideCsv(const Catalogue& catalogue, std::vector<ColumnMeaning> meanings,
+          std::optional<Time> start)
+      : catalogue_(catalogue), meanings_(std::move(meanings)), start_(start) {}
 
   const LabelledKind& kind() const override {
     static constexpr LabelledKind kKind{
@@ -138,12 +48,16 @@ class WideCsv final : public LabelledFormat {
   std::unique_ptr<LabelledFormat> clone() const override {
     return std::make_unique<WideCsv>(*this);
   }
-  std::string state() const override { return header_text_ + mark_.seen(); }
+  std::string state() const override {
+    std::string all = header_text_ + mark_.seen();
+    for (const Values& column : values_) all += column.own_mark.seen();
+    return all;
+  }
 
   Result<void> split(std::string_view text, LabelledLine& line) override {
     auto row =
         header_text_.empty() || text.starts_with('#') ? Result<void>() : split_row(text, line);
-    if (row && starts_with_digit(line.time)) return row;
+    if (row && !line.time.empty() && is_decimal_digit(line.time.front())) return row;
     // Files that were joined repeat the header.
     if (auto header = WideHeader::parse(text, meanings_)) {
       line.clear();
@@ -153,40 +67,58 @@ class WideCsv final : public LabelledFormat {
   }
 
  private:
+  struct Values {
+    std::size_t at = 0;
+    std::string name;  // As it is mapped or reported.
+    std::string unit;
+    std::string part;
+    std::optional<std::string> target;
+    DecimalMark own_mark;  // An unmapped column may hold versions or addresses.
+  };
+
   Result<void> take_header(std::string_view text, WideHeader header) {
+    if (text == header_text_) return {};
     if (header_text_.empty() || header.separator != header_.separator)
       mark_ = DecimalMark(header.separator);
     header_text_ = text;
     header_ = std::move(header);
-    std::map<std::string, std::vector<WideColumn*>> by_target;
-    for (WideColumn& column : header_.columns) {
-      if (column.role != Role::value) continue;
-      const auto mapping = settle_name(column);
-      by_target[mapping ? mapping->to.front() : column.name].push_back(&column);
+    time_unit_ = seconds_in_unit(header_.columns[header_.position(Role::time).value_or(0)].unit);
+    values_.clear();
+    for (std::size_t at = 0; at < header_.columns.size(); ++at) {
+      if (header_.columns[at].role == Role::value) values_.push_back(values_in(at));
     }
-    for (const auto& [target, columns] : by_target) {
-      for (WideColumn* column : columns) {
-        if (columns.size() > 1) column->part = column->heading;
-        const auto is_alike = [&](const auto* other) { return other->heading == column->heading; };
-        if (std::ranges::count_if(columns, is_alike) > 1)
-          return because("the header has two columns named {}", excerpt(column->heading));
-      }
+    std::map<std::string, std::size_t> columns_of_target;
+    std::set<std::string> headings;
+    for (const Values& column : values_) ++columns_of_target[column.target.value_or(column.name)];
+    for (Values& column : values_) {
+      const std::string& heading = header_.columns[column.at].heading;
+      if (!headings.insert(heading).second)
+        return because("the header has two columns named {}", excerpt(heading));
+      if (columns_of_target[column.target.value_or(column.name)] > 1) column.part = heading;
     }
     return {};
   }
 
-  /// Gives it the name under which it is mapped or reported.
-  std::optional<Mapping> settle_name(WideColumn& column) const {
-    for (const std::string& name : {column.heading, column.name, as_one_word(column.name)}) {
-      auto mapping = catalogue_.mapping_for(kWideFormat, name);
+  Values values_in(std::size_t at) const {
+    const WideColumn& column = header_.columns[at];
+    Values values{at,           as_one_word(column.name),      column.unit, "",
+                  std::nullopt, DecimalMark(header_.separator)};
+    for (const std::string& name : {column.heading, column.name, values.name}) {
+      const auto mapping = catalogue_.mapping_for(kWideFormat, name);
       if (!mapping) continue;
-      column.name = name;
-      column.is_mapped = true;
-      if (mapping->unit_is_certain) column.unit.clear();
-      return mapping;
+      values.name = name;
+      values.target = mapping->to.front();
+      if (mapping->unit_is_certain) values.unit.clear();
+      return values;
     }
-    column.name = as_one_word(column.name);
-    return std::nullopt;
+    // A logger of one's own often passes nvidia-smi's fields on.
+    const auto field = catalogue_.mapping_for("nvidia_smi", column.name);
+    if (field && column.name.find('.') != std::string::npos &&
+        field->to.front() != "gpu_thermal_throttle") {
+      values.target = values.name = field->to.front();
+      if (values.unit.empty()) values.unit = field->unit;
+    }
+    return values;
   }
 
   Result<void> split_row(std::string_view text, LabelledLine& line) {
@@ -201,88 +133,73 @@ class WideCsv final : public LabelledFormat {
       const WideColumn& column = header_.columns[at];
       if (column.role == Role::time) line.time = cells[at];
       if (column.role == Role::date) date = cells[at];
-      if (column.role == Role::node) line.node = cells[at];
       if (column.role == Role::id) line.labels = {{"type", column.scope}, {"type-id", cells[at]}};
-      if (column.role != Role::value) continue;
-      const auto number = number_in(cells[at], column, line);
-      if (!number) return because("{}: {}", column.heading, number.error().message);
-      line.fields.push_back({column.name, *number, column.unit, column.part});
+      if (column.role == Role::node && (line.node = cells[at]).empty())
+        return because("expected a node in {}", excerpt(text));
     }
     if (line.time.empty()) return because("expected a time in {}", excerpt(text));
-    if (line.node.empty() && header_.has(Role::node))
-      return because("expected a node in {}", excerpt(text));
-    if (const auto colon = line.time.find(':'); !date.empty() && colon <= 2)
-      line.time = line.keep(fmt::format("{} {}{}", date, colon == 1 ? "0" : "", line.time));
+    complete_time(date, line);
+    for (Values& column : values_) {
+      if (const auto added = add_field(cells[column.at], column, line); !added)
+        return because("{}: {}", header_.columns[column.at].heading, added.error().message);
+    }
     return {};
   }
 
-  Result<std::string_view> number_in(std::string_view cell, const WideColumn& column,
-                                     LabelledLine& line) {
+  void complete_time(std::string_view date, LabelledLine& line) const {
+    if (const auto colon = line.time.find(':'); !date.empty() && colon <= 2)
+      line.time = line.keep(fmt::format("{} {}{}", date, colon == 1 ? "0" : "", line.time));
+    if (!time_unit_ && !start_) return;
+    constexpr double kLongestCount = 1e7;
+    std::string number(line.time);
+    std::ranges::replace(number, ',', '.');
+    const double seconds = parse_level(number).value_or(-1) * time_unit_.value_or(1);
+    if (!(seconds >= 0 && seconds < kLongestCount)) return;
+    const std::int64_t nanos =
+        (start_.value_or(Time()) + from_seconds(seconds)).time_since_epoch().count();
+    line.time = line.keep(fmt::format("{}.{:09}", nanos / 1'000'000'000, nanos % 1'000'000'000));
+  }
+
+  Result<void> add_field(std::string_view cell, Values& column, LabelledLine& line) {
+    LabelledLine::Field& field =
+        line.fields.emplace_back(LabelledLine::Field{column.name, "", column.unit, column.part});
     if (says_no_value(cell) || cell == "-" || cell == "null" || cell == "None" ||
         cell.starts_with('[') || cell == "#N/A")
-      return std::string_view();
+      return {};
+    field.value = cell;
+    const std::string_view digits(
+        cell.begin(), std::find_if(cell.rbegin(), cell.rend(), is_decimal_digit).base());
+    const std::string_view unit = trim(cell.substr(digits.size()));
+    if (digits.empty() || cell.front() > '9') return {};
     // Loggers repeat the unit after each number.
-    if (!column.unit.empty() && cell.ends_with(column.unit))
-      cell = trim(cell.substr(0, cell.size() - column.unit.size()));
-    const bool is_text =
-        cell.empty() || cell.back() < '0' || cell.back() > '9' || cell.front() > '9';
-    if (is_text) return cell;
-    const auto number = mark_.with_point(cell);
-    if (!number) return column.is_mapped ? number : std::string_view();
-    return number->data() == cell.data() ? cell : line.keep(std::string(*number));
+    const auto like = [&] {
+      return unit_factor(unit, catalogue_.unit_of(column.target.value_or("")));
+    };
+    if (!unit.empty() && unit != column.unit && !like()) return {};
+    if (!unit.empty()) field.unit = unit;
+    const auto number = (column.target ? mark_ : column.own_mark).with_point(digits);
+    if (!number) return tl::unexpected(number.error());
+    field.value = number->data() == digits.data() ? digits : line.keep(std::string(*number));
+    return {};
   }
 
   const Catalogue& catalogue_;
-  const std::vector<ColumnMeaning>& meanings_;
+  std::vector<ColumnMeaning> meanings_;
+  std::optional<Time> start_;
   std::string header_text_;
   WideHeader header_;
+  std::optional<double> time_unit_;
+  std::vector<Values> values_;
   DecimalMark mark_{','};
   CsvRow row_;
 };
 
 }  // namespace
 
-Result<std::vector<ColumnMeaning>> parse_columns(std::string_view lines) {
-  std::vector<ColumnMeaning> columns;
-  for (const auto line : split(lines, '\n')) {
-    const auto equals = line.rfind('=');
-    const auto meaning = split(line.substr(equals + 1), ':');
-    if (equals == std::string_view::npos || equals == 0 || meaning.size() > 2)
-      return because("expected HEADING=METRIC or HEADING=METRIC:UNIT, found {}", excerpt(line));
-    const std::string name(trim(meaning.front()));
-    columns.push_back({lower_case(trim(line.substr(0, equals))), name == "cpu" ? "cpu_id" : name,
-                       meaning.size() == 2 ? std::string(trim(meaning.back())) : ""});
-  }
-  return columns;
-}
-
-Catalogue with_columns(Catalogue catalogue, const std::vector<ColumnMeaning>& columns) {
-  for (const auto& [heading, meaning, unit] : columns) {
-    if (std::ranges::count(kRoleNames, meaning, &RoleName::name) > 0) continue;
-    Mapping mapping{heading, {meaning}, unit, !unit.empty()};
-    if (unit == "1" && catalogue.unit_of(meaning) == "%") {
-      mapping.unit = "%";
-      mapping.weight = 100;
-    }
-    if (const auto added = catalogue.add_mapping(kWideFormat, mapping); !added)
-      throw Failure("--column: {}", added.error().message);
-  }
-  return catalogue;
-}
-
-std::optional<std::vector<std::string>> wide_headings(std::string_view line,
-                                                      const std::vector<ColumnMeaning>& columns) {
-  const auto header = WideHeader::parse(line, columns);
-  if (!header) return std::nullopt;
-  std::vector<std::string> headings;
-  for (const WideColumn& column : header->columns)
-    headings.insert(headings.end(), {column.heading, column.name});
-  return headings;
-}
-
 std::unique_ptr<LabelledFormat> wide_csv_format(const Catalogue& catalogue,
-                                                const std::vector<ColumnMeaning>& columns) {
-  return std::make_unique<WideCsv>(catalogue, columns);
+                                                std::vector<ColumnMeaning> columns,
+                                                std::optional<Time> start) {
+  return std::make_unique<WideCsv>(catalogue, std::move(columns), start);
 }
 
 }  // namespace jobwarden

@@ -22,6 +22,17 @@ std::string line_too_long() {
   return fmt::format("the line is longer than {} bytes", kLongestLine);
 }
 
+std::vector<std::string_view> filled_lines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::string_view line(text.begin(), std::ranges::find_if(text, is_line_end));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    // A first cell may be empty.
+    if (!trim(line).empty()) lines.push_back(line.starts_with('\t') ? line : trim(line));
+  }
+  return lines;
+}
+
 std::string cut_line_warning(std::string_view where, std::string_view line) {
   return fmt::format("{}: the last line, {}, is cut short and was left out", where, excerpt(line));
 }

@@ -15,6 +15,9 @@ constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
 std::string line_too_long();
 
+/// Trimmed, and without the blank ones.
+std::vector<std::string_view> filled_lines(std::string_view text);
+
 /// `where` is "file:line".
 std::string cut_line_warning(std::string_view where, std::string_view line);
 

@@ -26,9 +26,12 @@ std::optional<Time> one_that_follows(Time first, Time second, std::optional<Time
   constexpr Duration kLatestRow = std::chrono::minutes(1);
   constexpr Duration kLongestGap = std::chrono::hours(1);
   if (!previous) return std::nullopt;
-  const Time next = first + kLatestRow > *previous ? first : second;
-  return next + kLatestRow > *previous && next <= *previous + kLongestGap ? std::optional(next)
-                                                                          : std::nullopt;
+  if (first + kLatestRow > *previous)
+    return first <= *previous + kLongestGap ? std::optional(first) : std::nullopt;
+  // Otherwise the row may only be late.
+  const bool was_set_back =
+      second + kLatestRow > *previous && second <= *previous + kLongestGap / 2;
+  return was_set_back ? std::optional(second) : std::nullopt;
 }
 
 std::optional<Time> time_by_c_library(absl::CivilSecond shown, std::optional<Time> previous) {

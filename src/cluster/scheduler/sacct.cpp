@@ -51,8 +51,13 @@ std::optional<std::string> separator_of_header(std::string_view line) {
     separator.pop_back();
   if (separator.empty() || separator.starts_with("  ")) return std::nullopt;
   const Names names = column_names(line, separator);
-  const bool is_header =
-      std::ranges::count(names, "jobid") > 0 && std::ranges::count(names, "start") > 0;
+  // Every row has digits, whatever its job is called.
+  const auto has_digit = [](const auto& name) {
+    return name.find_first_of("0123456789") != std::string::npos;
+  };
+  const bool is_header = std::ranges::count(names, "jobid") > 0 &&
+                         std::ranges::count(names, "start") > 0 &&
+                         std::ranges::none_of(names, has_digit);
   return is_header ? std::optional(separator) : std::nullopt;
 }
 
@@ -163,11 +168,12 @@ class SacctText {
     return split_at(record, separator_);
   }
 
-  /// By a job's id where one should be, and about enough cells.
+  /// Whether it should be a record, and must not pass for a part of another's text.
   bool starts_a_record(std::string_view line) {
     const SacctCells cells = cells_of(line);
+    if (cells.size() >= columns_.size() || line.starts_with("sacct: ")) return true;
     const std::size_t id = std::ranges::find(columns_, "jobid") - columns_.begin();
-    if (id >= cells.size() || (cells.size() < 4 && !input_.line_was_cut())) return false;
+    if (id >= cells.size() || (cells.size() < 2 && !input_.line_was_cut())) return false;
     const std::string_view text = trim(cells[id]);
     return text.find_first_of("0123456789") == 0 && text.find(' ') == std::string_view::npos;
   }

@@ -1,5 +1,8 @@
 #include "cluster/worker/intake.hpp"
 
+#include <map>
+#include <set>
+
 #include "base/core/text.hpp"
 #include "cluster/scheduler/scheduled_job.hpp"
 #include "cluster/scheduler/sightings.hpp"
@@ -79,36 +82,31 @@ std::optional<std::string> raw_id_of(PostgresConnection& store, const JobNotice&
   return rows.next(id) ? std::optional(id) : std::nullopt;
 }
 
-/// Takes over what a log without raw ids has said of the same job.
+/// Takes over what a log without raw ids has said of the same attempts. Ids are used again.
 void adopt_by_shown_id(PostgresConnection& store, std::vector<JobNotice>& notices) {
-  const auto named = std::ranges::find_if(notices, [](const JobNotice& notice) {
-    return notice.witness != Witness::run && notice.start && !notice.id.empty() &&
-           notice.id != notice.scheduler_id;
-  });
-  if (named == notices.end()) return;
-  const JobNotice own = *named;
-  std::vector<JobNotice> others = notices_of(store, own.cluster, own.id);
-  const auto is_near = [&](const JobNotice& other) {
-    return std::ranges::any_of(notices, [&](const JobNotice& notice) {
-      return notice.start && other.start &&
-             std::chrono::abs(*notice.start - *other.start) <= kHookDelay;
-    });
-  };
-  if (std::ranges::none_of(others, is_near)) return;
-  store.query("UPDATE scheduled_job SET scheduler_id = $3 WHERE cluster = $1 AND scheduler_id = $2",
-              own.cluster, own.id, own.scheduler_id);
-  for (JobNotice& other : others) other.scheduler_id = own.scheduler_id;
-  notices.insert(notices.begin(), others.begin(), others.end());
+  std::set<std::pair<std::string, Time>> attempts;
+  for (const JobNotice& notice : notices) {
+    if (notice.witness != Witness::run && notice.start && !notice.id.empty() &&
+        notice.id != notice.scheduler_id)
+      attempts.emplace(notice.id, *notice.start);
+  }
+  for (const auto& [shown, start] : attempts) {
+    const JobNotice own = notices.front();
+    const Span near{start - kHookDelay, start + kHookDelay};
+    for (JobNotice& other : notices_of(store, own.cluster, shown)) {
+      if (!lacks_raw_id(other) || !near.contains(other.start.value_or(Time()))) continue;
+      store.query(
+          "UPDATE scheduled_job SET scheduler_id = $3 WHERE cluster = $1 AND scheduler_id = $2 AND "
+          "start_ns = $4",
+          own.cluster, shown, own.scheduler_id, other.start);
+      other.scheduler_id = own.scheduler_id;
+      notices.insert(notices.begin(), std::move(other));
+    }
+  }
 }
 
-void reconcile(PostgresConnection& store, const std::string& cluster, std::string id) {
-  std::vector<JobNotice> notices = notices_of(store, cluster, id);
-  for (const JobNotice& notice : notices) {
-    if (lacks_raw_id(notice)) id = raw_id_of(store, notice).value_or(id);
-  }
-  if (!notices.empty() && notices.front().scheduler_id != id)
-    notices = notices_of(store, cluster, id);
-  adopt_by_shown_id(store, notices);
+void record_attempts(PostgresConnection& store, const std::string& cluster, const std::string& id,
+                     const std::vector<JobNotice>& notices) {
   std::vector<ScheduledJob> rows;
   for (const auto key :
        store
@@ -135,6 +133,22 @@ void reconcile(PostgresConnection& store, const std::string& cluster, std::strin
     if (std::ranges::none_of(attempts, covers_it)) continue;
     withdraw_scheduled_job(store, row);
     enqueue(store, Task::aggregate, row.key);
+  }
+}
+
+void reconcile(PostgresConnection& store, const std::string& cluster, const std::string& id) {
+  std::map<std::string, std::vector<JobNotice>> by_raw_id{{id, {}}};
+  for (JobNotice& notice : notices_of(store, cluster, id)) {
+    if (lacks_raw_id(notice)) notice.scheduler_id = raw_id_of(store, notice).value_or(id);
+    by_raw_id[notice.scheduler_id].push_back(notice);
+  }
+  for (auto& [raw_id, notices] : by_raw_id) {
+    if (raw_id == id) {
+      adopt_by_shown_id(store, notices);
+    } else {
+      std::ranges::move(notices_of(store, cluster, raw_id), std::back_inserter(notices));
+    }
+    record_attempts(store, cluster, raw_id, notices);
   }
 }
 

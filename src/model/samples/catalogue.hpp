@@ -43,6 +43,7 @@ struct Mapping {
   bool summed = false;
   LabelPatterns only;
   LabelPatterns except;
+  LabelPatterns needs;
 };
 
 class Catalogue {

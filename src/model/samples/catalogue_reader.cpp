@@ -255,7 +255,7 @@ class CatalogueReader : TomlReader {
     // To TOML, a name with a dot and no quotes is a table in a table.
     bool has_inner = false;
     for (const auto& [key, inner] : entry) {
-      if (!inner.is_table() || key == "only" || key == "except") continue;
+      if (!inner.is_table() || key == "only" || key == "except" || key == "needs") continue;
       has_inner = true;
       read_mapping(format, fmt::format("{}.{}", from, key.str()), inner);
     }
@@ -263,7 +263,7 @@ class CatalogueReader : TomlReader {
                                  [](const auto& pair) { return pair.second.is_table(); }))
       return;
     allow_only(entry, {"to", "unit", "usual_unit", "id", "scope", "weight", "plus", "summed",
-                       "only", "except"});
+                       "only", "except", "needs"});
     if (!entry.contains("to")) fail(node, "'to' is missing; to = [] unmaps a name");
     const Mapping mapping{
         in_any_case ? lower_case(from) : from,
@@ -276,7 +276,8 @@ class CatalogueReader : TomlReader {
         texts(entry.get("plus")),
         value<bool>(entry, "summed", false),
         patterns(entry.get("only")),
-        patterns(entry.get("except"))};
+        patterns(entry.get("except")),
+        patterns(entry.get("needs"))};
     if (const auto added = catalogue_.add_mapping(format, mapping); !added)
       fail(node, added.error().message);
   }
