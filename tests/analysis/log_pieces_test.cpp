@@ -32,11 +32,6 @@ class MadeUpLog {
     const std::string time = fmt::format("2026-01-05 10:{:02}:{:02}", turn / 6, turn % 6 * 10);
     const int second = 1767607200 + 10 * turn;
     const std::string value = fmt::format(fmt::runtime(turn < 9 ? "{}" : "{}.5"), below(100));
-    const bool has_header = text.empty() || (part == 0 && below(9) == 0);
-    if (has_header) is_swapped_ = below(2) == 0;
-    const auto both = [&](std::string_view one, std::string_view other) {
-      return fmt::format("{},{}\n", is_swapped_ ? other : one, is_swapped_ ? one : other);
-    };
     if (format == 0) {
       text += fmt::format("cpu,cpu=cpu{},host=n{} usage_user={},other=1i {}\n", part / 2, part % 2,
                           value, second);
@@ -44,7 +39,19 @@ class MadeUpLog {
       if (part == 0 && turn > 20) text += fmt::format("{}\n", second);
       text += fmt::format("DCGM_FI_DEV_GPU_UTIL{{gpu=\"{}\"}} {} {}\n", part, value,
                           turn > 20 ? "" : std::to_string(second));
-    } else if (format == 2) {
+    } else {
+      add_to_table(format, part, time, value);
+    }
+  }
+
+  void add_to_table(unsigned format, std::size_t part, const std::string& time,
+                    const std::string& value) {
+    const bool has_header = text.empty() || (part == 0 && below(9) == 0);
+    if (has_header) is_swapped_ = below(2) == 0;
+    const auto both = [&](std::string_view one, std::string_view other) {
+      return fmt::format("{},{}\n", is_swapped_ ? other : one, is_swapped_ ? one : other);
+    };
+    if (format == 2) {
       if (has_header) text += "time,node," + both("gpu_power", "fan");
       text += fmt::format("{},n{},", time, part) + both(value, below(9) == 0 ? "" : "7");
     } else {

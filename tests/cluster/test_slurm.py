@@ -189,10 +189,14 @@ def test_an_array(cluster, slurm):
 
 
 def test_the_real_saccts_json_and_delimiters_agree(site, slurm):
-    job = slurm.submit("exit 3", "--array=4", "--job-name=a,b;c", "--comment=two\nlines")
-    finish(slurm)
+    job = slurm.submit(
+        f"{UNTIL_TOLD}; exit 3", "--array=4", "--job-name=a,b;c", "--comment=two\nlines"
+    )
     listing = ("sacct", "--allusers", "-j", job)
-    wait_for(lambda: "FAILED" in slurm.call(*listing, "-X").stdout, "Slurm's record")
+    # Of a job that ends at once, Slurm's first record has no name.
+    wait_for(lambda: re.search(r"a,b;c.*RUNNING", slurm.call(*listing).stdout), "its start", 60)
+    finish(slurm)
+    wait_for(lambda: re.search(r"a,b;c.*FAILED", slurm.call(*listing).stdout), "Slurm's record")
     columns = "--format=Cluster,JobID,JobIDRaw,User,Account,State,ExitCode,Start,End,NodeList,"
     columns += "AllocTRES,JobName"
     said = []
@@ -204,7 +208,9 @@ def test_the_real_saccts_json_and_delimiters_agree(site, slurm):
         )
         site.drain()
         found = site.report(f"{job}_4")["job"]
-        assert (found["state"], found["exit_code"], found["name"]) == ("failed", 3, "a,b;c")
+        assert (found["state"], found["name"]) == ("failed", "a,b;c")
+        # The JSON of Slurm 22.05 gives every exit as a success.
+        assert found["exit_code"] == 3 or (found["exit_code"], options) == (None, ["--json"])
     assert "of which 0 new" in said[1]
     assert site.value("SELECT count(*) FROM job WHERE job_id LIKE %s", f"{job}%") == 1
 

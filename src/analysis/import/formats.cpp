@@ -92,15 +92,14 @@ std::string what_it_seems(std::string_view start, const std::vector<std::string_
 
 }  // namespace
 
-std::vector<std::string> headings_in(std::string_view start,
-                                     const std::vector<ColumnMeaning>& columns) {
+std::set<std::string> headings_in(std::string_view start,
+                                  const std::vector<ColumnMeaning>& columns) {
   const auto lines = filled_lines(start);
   for (const auto line : std::span(lines).first(std::min(lines.size(), kMostTitleLines))) {
     const auto header = WideHeader::parse(line, columns);
     if (!header) continue;
-    std::vector<std::string> headings;
-    for (const WideColumn& column : header->columns)
-      headings.insert(headings.end(), {column.heading, column.name});
+    std::set<std::string> headings;
+    for (const WideColumn& column : header->columns) headings.insert({column.heading, column.name});
     return headings;
   }
   return {};
@@ -111,7 +110,7 @@ Format detect_format(std::string_view start, const std::string& file, const Cata
   const auto lines = filled_lines(start);
   if (lines.empty()) return Format::sample_csv;
   const auto is_named = [headings = headings_in(start, columns)](const ColumnMeaning& column) {
-    return std::ranges::count(headings, column.heading) > 0;
+    return headings.contains(column.heading);
   };
   const bool is_json = lines.front().starts_with('{') && !is_prometheus_line(lines.front());
   if (is_json && is_prometheus_answer(start)) return Format::prometheus_answers;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/import/wide_header.hpp"
 
 namespace jobwarden {
@@ -21,7 +23,7 @@ Format detect_format(std::string_view start, const std::string& file, const Cata
                      const std::vector<ColumnMeaning>& columns);
 
 /// Those of a wide CSV, by its start.
-std::vector<std::string> headings_in(std::string_view start,
-                                     const std::vector<ColumnMeaning>& columns);
+std::set<std::string> headings_in(std::string_view start,
+                                  const std::vector<ColumnMeaning>& columns);
 
 }  // namespace jobwarden

@@ -101,7 +101,8 @@ class GpuFile {
     constexpr std::size_t kMostWaitingWords = 1U << 20U;
     card.rows->add({time, line, block, dates.count(), card.model}, values);
     previous = time;
-    if ((waiting_words_ += values.size() + 3) < kMostWaitingWords) return;
+    waiting_words_ += values.size() + 3;
+    if (waiting_words_ < kMostWaitingWords) return;
     waiting_words_ = 0;
     for (auto& [source, cards] : cards_) std::ranges::for_each(cards, &GpuRows::shelve);
   }

@@ -106,6 +106,9 @@ Result<const GpuRowParser::Row*> GpuRowParser::parse() {
   if (node_ && row_.node.empty()) return because("expected a node in the row");
   row_.uuid = cell(uuid_);
   row_.label = cell(label_);
+  if ((header_.tool == GpuTool::amd || header_.tool == GpuTool::dcgm) &&
+      !parse_number<unsigned>(row_.label))
+    return because("expected the GPU's number, found {}", excerpt(row_.label));
   row_.model = cell(model_);
   row_.time = time_text();
   row_.last_cell = cell(header_.headings.size() - 1);

@@ -158,6 +158,7 @@ class LabelledReader::Lines final : public PieceReader {
     if (!in_turn && (line.time.empty() || line.fields.empty())) return false;
     if (const auto timed = take_time(line, text); !timed) return tl::unexpected(timed.error());
     if (line.fields.empty()) return true;
+    if (const auto sound = check_name(line.node); !sound) return tl::unexpected(sound.error());
     take_node(kind, line, text.file);
     std::vector<KnownField>& known = fields_like(kind, line);
     auto next = known.begin();

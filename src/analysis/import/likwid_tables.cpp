@@ -101,13 +101,12 @@ class TableReader {
     const TableCells cells = cells_of(line);
     if (cells.empty() || trim(line).starts_with('+')) return;
     const std::string label = lower_case(cells.front());
+    if (label == "region calls" && cells.size() > 2) return;
     const char separator = separator_of(line);
     if (label.starts_with("cpu name:")) cpu_name_ = line;
     if (label.starts_with("cpu type:")) cpu_type_ = line;
     if (label == "event" || label == "metric" || label == "region info") {
       start_table(label, cells, separator);
-    } else if (label == "region calls" && cells.size() > 2) {
-      return;
     } else if (label.starts_with("region ") || label.starts_with("region: ")) {
       region_ = region_name(cells.front());
       table_.clear();

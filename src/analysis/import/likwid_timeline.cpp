@@ -157,7 +157,8 @@ class TimelineReader {
     const Span span{std::exchange(end_, end), end};
     for (const TimelineMetric& metric : group.metrics) add_metric(metric, span);
     constexpr std::size_t kMostWaiting = 500'000;
-    if ((waiting_ += values_.size()) > kMostWaiting) {
+    waiting_ += values_.size();
+    if (waiting_ > kMostWaiting) {
       import_.shelf->stow(tracks_);
       waiting_ = 0;
     }
@@ -187,7 +188,7 @@ class TimelineReader {
                                std::isfinite(value) ? std::optional(value) : std::nullopt});
       return;
     }
-    if (!(value >= 0 && value < 0x1p62)) return;
+    if (std::isnan(value) || value < 0 || value >= 0x1p62) return;
     CounterTrack& track = entry(entry(tracks_.counters, name), id);
     auto& [until, total] = totals_.try_emplace(&track, Time::min(), 0).first->second;
     // Groups take turns, and nothing is known of the time between.

@@ -41,8 +41,11 @@ Result<std::string_view> take_quoted(std::string_view& rest, LabelledLine& line)
   rest.remove_prefix(end + 1);
   if (!has_escapes) return quoted;
   std::string plain;
-  for (std::size_t at = 0; at < quoted.size(); ++at)
-    plain += quoted[at] == '\\' && quoted[++at] == 'n' ? '\n' : quoted[at];
+  for (std::size_t at = 0; at < quoted.size(); ++at) {
+    const bool is_escaped = quoted[at] == '\\';
+    if (is_escaped) ++at;
+    plain += is_escaped && quoted[at] == 'n' ? '\n' : quoted[at];
+  }
   return line.keep(std::move(plain));
 }
 

@@ -86,7 +86,8 @@ class ReadingBatch {
     std::size_t kept = 0;
     for (Stretch& stretch : std::span(stretches_).first(std::exchange(used_, 0))) {
       stretch.words.clear();
-      if ((kept += stretch.words.capacity()) > kMostKeptWords) stretch.words.shrink_to_fit();
+      kept += stretch.words.capacity();
+      if (kept > kMostKeptWords) stretch.words.shrink_to_fit();
     }
     ++number_;
     next_series_ = kNoRun;

@@ -174,6 +174,11 @@ Recording read_files(const std::vector<SampleFile>& files, const ReadOptions& op
   return {std::move(samples)};
 }
 
+bool is_of_an_archive(const Path& path, std::string_view start) {
+  const std::string name = path.filename();
+  return (name == "meta.json" || name.starts_with("data.json")) && !is_prometheus_answer(start);
+}
+
 void require_headings(const std::vector<ColumnMeaning>& columns,
                       const std::set<std::string>& headings) {
   for (const ColumnMeaning& column : columns) {
@@ -205,17 +210,13 @@ FoundRecordings find_recordings(const std::vector<Path>& paths, const ReadOption
     const auto open = opener_for(path, input, options);
     if (looks_like_spool(input->peek())) {
       found.readers.emplace_back([open] { return replay_spool(open()->read_rest()); });
-    } else if ((path.filename() == "meta.json" ||
-                path.filename().native().starts_with("data.json")) &&
-               !is_prometheus_answer(input->peek())) {
+    } else if (is_of_an_archive(path, input->peek())) {
       archives.push_back(path.has_parent_path() ? path.parent_path() : ".");
     } else {
       files.push_back(
           {path, detect_format(input->peek(), input->name(), options.catalogue, options.columns),
            open});
-      if (files.back().format != Format::wide_csv) continue;
-      for (std::string& heading : headings_in(input->peek(), options.columns))
-        headings.insert(std::move(heading));
+      if (!options.columns.empty()) headings.merge(headings_in(input->peek(), options.columns));
     }
   }
   require_headings(options.columns, headings);

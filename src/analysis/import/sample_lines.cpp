@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/import/series_limits.hpp"
 #include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
 
@@ -10,12 +11,6 @@ namespace jobwarden {
 namespace {
 
 using enum SampleHeader::Field;
-
-/// Unseen in the file, a control character would silently make another series.
-Result<void> check_name(std::string_view name) {
-  if (std::ranges::none_of(name, [](unsigned char c) { return c < ' '; })) return {};
-  return because("{} holds a control character", excerpt(name));
-}
 
 /// Whether the cell would read the same without its quotes.
 bool needs_no_quotes(std::string_view cell, char separator) {
@@ -179,8 +174,8 @@ SampleLines::Series* SampleLines::known_series(std::string_view metric, std::str
   std::array<std::string_view, kOther + 1> cells;
   const char* cursor = at;
   for (const auto& field : columns_) {
-    if ((&field != columns_.data() && *cursor++ != separator) || *cursor == '"' || *cursor == ' ')
-      return false;
+    if (&field != columns_.data() && *cursor++ != separator) return false;
+    if (*cursor == '"' || *cursor == ' ') return false;
     cells[field] = take_cell(cursor, separator);
   }
   if (!is_line_end(*cursor) || cursor - at > std::ptrdiff_t{kLongestLine}) return false;

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "base/core/text.hpp"
+
 namespace jobwarden {
 
 void require_few_series(const SeriesCounts& counts, const std::string& input) {
@@ -30,6 +32,11 @@ void require_few_series(const SampleSet& samples, const std::string& input) {
     most_series = std::max(most_series, series);
   }
   require_few_series({samples.nodes.size(), metrics.size(), most_series}, input);
+}
+
+Result<void> check_name(std::string_view name) {
+  if (std::ranges::none_of(name, [](unsigned char c) { return c < ' '; })) return {};
+  return because("{} holds a control character", excerpt(name));
 }
 
 }  // namespace jobwarden

@@ -100,7 +100,7 @@ class Sadf final : public LabelledFormat {
   }
 
   Result<void> add_field(std::string_view name, std::string_view cell, LabelledLine& line) {
-    const auto number = mark_.with_point(cell);
+    const auto number = mark_.with_point(says_no_value(cell) ? "" : cell);
     if (!number) return because("{}: {}", name, number.error().message);
     line.fields.push_back(
         {usual_name(name), number->data() == cell.data() ? cell : line.keep(std::string(*number))});

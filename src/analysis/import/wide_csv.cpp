@@ -1,6 +1,7 @@
 #include "analysis/import/wide_csv.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "analysis/input/csv_row.hpp"
@@ -134,7 +135,8 @@ class WideCsv final : public LabelledFormat {
       if (column.role == Role::time) line.time = cells[at];
       if (column.role == Role::date) date = cells[at];
       if (column.role == Role::id) line.labels = {{"type", column.scope}, {"type-id", cells[at]}};
-      if (column.role == Role::node && (line.node = cells[at]).empty())
+      if (column.role == Role::node) line.node = cells[at];
+      if (column.role == Role::node && line.node.empty())
         return because("expected a node in {}", excerpt(text));
     }
     if (line.time.empty()) return because("expected a time in {}", excerpt(text));
@@ -154,7 +156,7 @@ class WideCsv final : public LabelledFormat {
     std::string number(line.time);
     std::ranges::replace(number, ',', '.');
     const double seconds = parse_level(number).value_or(-1) * time_unit_.value_or(1);
-    if (!(seconds >= 0 && seconds < kLongestCount)) return;
+    if (std::isnan(seconds) || seconds < 0 || seconds >= kLongestCount) return;
     const std::int64_t nanos =
         (start_.value_or(Time()) + from_seconds(seconds)).time_since_epoch().count();
     line.time = line.keep(fmt::format("{}.{:09}", nanos / 1'000'000'000, nanos % 1'000'000'000));

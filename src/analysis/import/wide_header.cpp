@@ -99,6 +99,21 @@ bool names_parts(const CellRows& rows, std::size_t column, const WideHeader& hea
   return count > parts && 5 * distances[parts] >= 4 * (count - parts);
 }
 
+/// Adds to `meanings`, and returns whether the table has a column of ids.
+bool find_id(const WideHeader& header, const CellRows& rows, std::vector<ColumnMeaning>& meanings) {
+  bool has_id = header.position(Role::id).has_value();
+  for (const auto& [name, role, scope] : kRoleNames) {
+    for (std::size_t at = 0; role == Role::id && !has_id && at < header.columns.size(); ++at) {
+      const WideColumn& column = header.columns[at];
+      if (as_one_word(column.heading) != name || meaning_of(column, meanings) != nullptr) continue;
+      has_id = name.find('_') != std::string_view::npos || names_parts(rows, at, header);
+      if (has_id || scope == "part")
+        meanings.push_back({column.heading, has_id ? std::string(name) : "ignore"});
+    }
+  }
+  return has_id;
+}
+
 /// As the durations of a training's epochs do.
 bool goes_up_and_down(const CellRows& rows, std::size_t column) {
   constexpr double kLongestCount = 1e7;
@@ -192,16 +207,7 @@ std::vector<ColumnMeaning> meanings_by_rows(std::string_view start, const std::s
     }
   }
   if (!header || rows.empty()) return meanings;
-  bool has_id = header->position(Role::id).has_value();
-  for (const auto& [name, role, scope] : kRoleNames) {
-    for (std::size_t at = 0; role == Role::id && !has_id && at < header->columns.size(); ++at) {
-      const WideColumn& column = header->columns[at];
-      if (as_one_word(column.heading) != name || meaning_of(column, meanings) != nullptr) continue;
-      has_id = name.find('_') != std::string_view::npos || names_parts(rows, at, *header);
-      if (has_id || scope == "part")
-        meanings.push_back({column.heading, has_id ? std::string(name) : "ignore"});
-    }
-  }
+  const bool has_id = find_id(*header, rows, meanings);
   const std::size_t time = header->position(Role::time).value_or(0);
   if (!has_id && !header->position(Role::node) && goes_up_and_down(rows, time) &&
       meaning_of(header->columns[time], meanings) == nullptr) {

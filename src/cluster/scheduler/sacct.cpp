@@ -171,7 +171,7 @@ class SacctText {
   /// Whether it should be a record, and must not pass for a part of another's text.
   bool starts_a_record(std::string_view line) {
     const SacctCells cells = cells_of(line);
-    if (cells.size() >= columns_.size() || line.starts_with("sacct: ")) return true;
+    if (line.starts_with("sacct: ")) return true;
     const std::size_t id = std::ranges::find(columns_, "jobid") - columns_.begin();
     if (id >= cells.size() || (cells.size() < 2 && !input_.line_was_cut())) return false;
     const std::string_view text = trim(cells[id]);
@@ -186,7 +186,7 @@ class SacctText {
              (!starts_a_record(line) || cells + cells_of(line).size() - 1 == columns_.size());
     const std::string& last =
         columns_.back().empty() ? columns_[columns_.size() - 2] : columns_.back();
-    return is_free_text(last) && !starts_a_record(line);
+    return is_free_text(last) && !starts_a_record(line) && cells_of(line).size() < columns_.size();
   }
 
   void begin_record(std::string_view line) {
