@@ -25,7 +25,8 @@ class JsonBytes {
   char Peek() const { return *at_; }
   char Take() {
     const char taken = *at_;
-    if (at_ != end_ && ++at_ == end_) refill();
+    if (at_ != end_) ++at_;
+    if (at_ == end_) refill();
     return taken;
   }
   std::size_t Tell() const { return before_ + (at_ - room_.data()); }
@@ -47,7 +48,8 @@ class JsonBytes {
 
   /// Takes so many bytes, and then a comma if there is one.
   bool skip_with_comma(std::size_t count) {
-    if ((at_ += count) == end_) refill();
+    at_ += count;
+    if (at_ == end_) refill();
     skip_space();
     return Peek() == ',' && Take() == ',';
   }

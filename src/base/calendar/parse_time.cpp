@@ -59,8 +59,7 @@ class Scanner {
 std::optional<Time> parse_epoch(std::string_view text) {
   Scanner scanner(text);
   const auto whole = parse_number<std::int64_t>(scanner.digits());
-  if (!whole || !(scanner.at_end() || scanner.rest()[0] == '.' || scanner.rest()[0] == ','))
-    return std::nullopt;
+  if (!whole) return std::nullopt;
   std::int64_t unit_nanos = kNanosPerSecond;
   for (auto size = *whole; size >= 100'000'000'000 && unit_nanos > 1; size /= 1000) {
     unit_nanos /= 1000;

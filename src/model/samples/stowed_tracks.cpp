@@ -70,6 +70,7 @@ void load(Track<Value>& track) {
 
 template <class Value>
 const Track<Value>& at_hand(const Track<Value>& track, Track<Value>& room) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): not copying it is the point
   if (track.stowed.empty()) return track;
   room = track;
   load(room);
