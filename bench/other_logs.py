@@ -56,8 +56,8 @@ def gpu_log_beside_peers(table: Table, log: Path) -> None:
 def against_samples(table: Table, folder: Path) -> None:
     table.heading("logs: time for each byte, in turns with the sample CSV in time order")
     samples = make_csv(folder, NODES, SAMPLES)
-    for name, write in {"shuffled CSV": lambda *_: shuffled_copy(samples), **LOGS}.items():
-        path = write(folder, 1)
+    for name in ("shuffled CSV", *LOGS):
+        path = LOGS[name](folder, 1) if name in LOGS else shuffled_copy(samples)
         rounds = [(ours(samples), ours(path)) for _ in range(7)]
         base, run = (median_run(runs) for runs in zip(*rounds, strict=True))
         show(table, f"{name}, {megabytes(path):.0f} MB", run)

@@ -69,21 +69,13 @@ def test_the_most_metrics(capped, tmp_path, header, line):
     assert len(json.loads(done.stdout)["metrics"]) == 2_000
 
 
-def write_archive(tmp_path, size):
-    meta = {"jobId": 7, "startTime": 1767607200, "duration": 60, "resources": [{"hostname": "n1"}]}
-    (tmp_path / "meta.json").write_text(json.dumps(meta))
-    (tmp_path / "data.json").write_text('{"load": ')
-    os.truncate(tmp_path / "data.json", size)
-
-
-def test_a_huge_document(capped, tmp_path):
-    write_archive(tmp_path, 3 << 30)
-    assert_refused(capped("aggregate", "meta.json"), "data.json", "more than 2 GiB")
-
-
-def test_a_document_that_the_memory_cannot_hold(capped, tmp_path):
-    write_archive(tmp_path, 1 << 30)
-    assert_refused(capped("aggregate", "meta.json"), "not enough memory")
+@pytest.mark.parametrize(
+    ("size", "words"), [(3 << 30, "more than 2 GiB"), (1 << 30, "not enough memory")]
+)
+def test_a_huge_spool(capped, tmp_path, size, words):
+    (tmp_path / "spool").write_bytes(b"\x89JWS")
+    os.truncate(tmp_path / "spool", size)
+    assert_refused(capped("aggregate", "spool"), words)
 
 
 def test_the_series_of_several_files_count_together(capped, tmp_path):

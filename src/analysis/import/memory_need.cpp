@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kBytesOfTrack = 190;
 constexpr std::size_t kBytesOfStatistics = 64;
 constexpr std::size_t kBytesOfNodeOrRow = 1000;
-constexpr std::size_t kBytesOfWork = 72;  // For each reading of the series that is worked on.
+constexpr std::size_t kBytesOfWork = 96;  // For each reading of the series that is worked on.
 
 PackedTracks need_of_stowed(const NodeSamples& node) {
   NodeSize size;
@@ -29,8 +29,12 @@ PackedTracks need_of_stowed(const NodeSamples& node) {
     pieces += track.stowed.capacity();
   });
   if (size.series == 0) return {};
-  if (size.loaded > kMostReadingsAtOnce) size.loaded = counts;
+  const bool is_loaded_in_turn = size.loaded > kMostReadingsAtOnce;
+  if (is_loaded_in_turn) size.loaded = counts;
   PackedTracks need = MemoryNeed::of_packed(size);
+  // Such a series' readings are let go before the work on it is at its peak.
+  if (is_loaded_in_turn && counts < size.longest)
+    need.unpacked_bytes -= size.longest * sizeof(Reading<double>);
   need.kept_bytes += size.series * kBytesOfTrack + pieces * sizeof(StowedReadings);
   return need;
 }

@@ -102,7 +102,6 @@ class JobFiles {
     place_undated(options_.start, import_);
     place_untimed(options_.start, options_.end, import_);
     import_.unnamed_nodes.rename_if_single(samples);
-    require_few_series(samples, "the input");
     sort_readings(samples);
     samples.stowed_bytes = import_.shelf->bytes_in_memory();
     if (!stays_packed_) ::malloc_trim(0);
@@ -166,6 +165,7 @@ Recording read_files(const std::vector<SampleFile>& files, const ReadOptions& op
                             std::ssize(files));
   for (const SampleFile& file : files) job.read(*file.open(), file.format);
   SampleSet samples = std::move(job).finish();
+  require_few_series(samples, files.size() == 1 ? files[0].path.string() : "the input");
   if (samples.nodes.empty()) {
     throw Failure("{} has a header but no samples{}",
                   files.back().path == "-" ? "standard input" : files.back().path.string(),

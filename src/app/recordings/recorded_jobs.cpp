@@ -38,6 +38,19 @@ Result<void> narrow_in_time(Job& job, const RecordingRequest& request, bool inpu
   return {};
 }
 
+std::size_t threads_within(const Resources& resources, const MemoryNeed& need) {
+  // Each series needs arrays as large as the last one's. Given back to the kernel, they would have
+  // to be faulted in again, which takes a third of the time.
+  constexpr int kLargestKept = 8 << 20;
+  constexpr int kMostKept = 4 * kLargestKept;
+  const std::size_t threads = need.nodes_at_once(resources);
+  if (need.throughout + threads * (need.largest_node + kMostKept) <= resources.memory_cap) {
+    ::mallopt(M_MMAP_THRESHOLD, kLargestKept);
+    ::mallopt(M_TRIM_THRESHOLD, kMostKept);
+  }
+  return threads;
+}
+
 /// Figures that join a record have to be of its time and its nodes. Where that would drop readings
 /// that the record should have, or take in some that the options left out, the job stays as it is.
 void fit_to_record(const ImportTarget& target, Span whole_input, Job& job) {
@@ -82,7 +95,7 @@ Result<JobReport> aggregate_recording(const RecordingRequest& request, Recording
   apply_labels(request.labels, job);
   AggregateOptions how = request.aggregate;
   if (samples.length_is_unknown) how.bucket.reset();
-  how.threads = MemoryNeed::of(samples).nodes_at_once(request.reading.resources);
+  how.threads = threads_within(request.reading.resources, MemoryNeed::of(samples));
   const bool has_id = described || request.job_id;
   job.id = request.job_id.value_or(job.id);
   const auto target = has_id && find_target ? find_target(job, samples) : std::nullopt;
@@ -103,11 +116,6 @@ Result<JobReport> aggregate_recording(const RecordingRequest& request, Recording
 }  // namespace
 
 Reports aggregate_recordings(const RecordingRequest& request, const FindTarget& find_target) {
-  // Each series needs arrays as large as the last one's. Given back to the kernel, they would have
-  // to be faulted in again, which takes a third of the time.
-  constexpr int kLargestKept = 8 << 20;
-  ::mallopt(M_MMAP_THRESHOLD, kLargestKept);
-  ::mallopt(M_TRIM_THRESHOLD, 4 * kLargestKept);
   const auto [readers, is_collection] = find_recordings(request.paths, request.reading);
   if (readers.size() > 1 && !request.one_job_because.empty())
     throw Failure("{}, but the input holds {}", request.one_job_because, readers.size());
