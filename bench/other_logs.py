@@ -62,7 +62,7 @@ def against_samples(table: Table, folder: Path) -> None:
         base, run = (median_run(runs) for runs in zip(*rounds, strict=True))
         show(table, f"{name}, {megabytes(path):.0f} MB", run)
         ratio = run.seconds / megabytes(path) / (base.seconds / megabytes(samples))
-        # An archive's byte holds ten times as many readings.
+        # An archive's byte holds eight times as many readings.
         most = 12 if path.is_dir() else 6
         table.target(f"  {name}, against the sample CSV", ratio, "x", most=most)
         if name == "shuffled CSV":

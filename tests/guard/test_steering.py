@@ -234,10 +234,23 @@ def test_only_the_owner_and_root_may_steer(jobwarden, trainer):
         steer(jobwarden, "stop", "j1", *store)
 
 
-def test_a_save_before_lost_work_is_not_passed_off_as_the_latest(jobwarden, gpu, trainer, begin):
-    run, pid = begin("--on-hot", "restart", "--checkpoint-grace-seconds", 1)
+SAVES_ONCE = """
+import os, signal, time
+def save(*_):
+    signal.signal(signal.SIGUSR1, lambda *_: None)
+    open(os.environ["JOBWARDEN_SENTINEL"], "w").close()
+signal.signal(signal.SIGUSR1, save)
+open("ready", "w").close()
+time.sleep(100)
+"""
+
+
+def test_a_save_before_lost_work_is_not_passed_off_as_the_latest(jobwarden, gpu, tmp_path):
+    options = ("--job-id", "j1", "--on-hot", "restart", "--checkpoint-grace-seconds", 3)
+    run = jobwarden.start(*options, "--checkpoint-dir", "saves", command=python(SAVES_ONCE))
+    wait_for((tmp_path / "ready").exists)
+    await_doing(jobwarden, "running")
     steer(jobwarden, "save", "j1")
-    os.kill(pid, signal.SIGSTOP)
     gpu.set(95)
     run.await_message("no checkpoint acknowledged")
     await_doing(jobwarden, "cooling")

@@ -25,7 +25,8 @@ BURN = [sys.executable, "-c", "import time\nwhile time.process_time() < 0.5: pas
 
 
 def doctor(jobwarden, *options):
-    return {check["name"]: check for check in jobwarden.json("doctor", *options)}
+    checks = jobwarden.json("doctor", *options)
+    return {check["name"]: check for check in checks if check["kind"] != "health"}
 
 
 def total_of(report, metric):
