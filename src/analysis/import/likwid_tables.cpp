@@ -42,9 +42,9 @@ void split_by_host(const LikwidSection& all, std::vector<LikwidSection>& section
   for (std::size_t at = 0; at < all.cpus.size(); ++at)
     columns[host_of_rank(all.cpus[at]).value_or("")].push_back(at);
   for (const auto& [host, own] : columns) {
-    const auto of_host = [&own = own]<class Value>(const std::vector<Value>& values) {
+    const auto of_host = [&places = own]<class Value>(const std::vector<Value>& values) {
       std::vector<Value> part;
-      for (const std::size_t at : own) {
+      for (const std::size_t at : places) {
         if (at < values.size()) part.push_back(values[at]);
       }
       return part;

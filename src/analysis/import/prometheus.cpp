@@ -4,6 +4,7 @@
 
 #include "analysis/import/labelled_reader.hpp"
 #include "analysis/input/json_input.hpp"
+#include "base/core/text.hpp"
 
 namespace jobwarden {
 namespace {

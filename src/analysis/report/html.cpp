@@ -7,6 +7,7 @@
 #include "analysis/report/layout.hpp"
 #include "analysis/report/phrases.hpp"
 #include "base/core/text.hpp"
+#include "model/job/pauses.hpp"
 
 namespace jobwarden {
 namespace {
@@ -30,7 +31,6 @@ constexpr std::string_view kUplotScript =
 #include "uplot/uPlot.iife.min.js.inc"
     ;
 constexpr std::string_view kUplotLicence =
-#include "model/job/pauses.hpp"
 #include "uplot/LICENSE.inc"
     ;
 
