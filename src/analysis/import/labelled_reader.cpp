@@ -160,6 +160,10 @@ class LabelledReader::Lines final : public PieceReader {
     if (line.fields.empty()) return true;
     if (const auto sound = check_name(line.node); !sound) return tl::unexpected(sound.error());
     take_node(kind, line, text.file);
+    return take_fields(kind, line, in_turn);
+  }
+
+  Result<bool> take_fields(const LabelledKind& kind, const LabelledLine& line, bool in_turn) {
     std::vector<KnownField>& known = fields_like(kind, line);
     auto next = known.begin();
     for (const LabelledLine::Field& field : line.fields) {
