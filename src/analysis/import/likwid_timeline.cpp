@@ -101,7 +101,7 @@ class TimelineReader {
     std::string own = lower_case(trim(std::string_view(name).substr(0, open)));
     std::ranges::replace(own, ' ', '_');
     Target target = import_.target_for("likwid_timeline", name == "CPI" ? "IPC" : name, own, "");
-    if (!target.mapping && name.ends_with(']'))
+    if (!target.mapping && open < name.size() && name.ends_with(']'))
       target.unit = name.substr(open + 1, name.size() - open - 2);
     const bool is_of_node =
         target.mapping
