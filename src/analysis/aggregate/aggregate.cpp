@@ -69,6 +69,35 @@ std::shared_ptr<const NodeSamples> with_all_tracks(const NodeSamples& node) {
   return unpacked;
 }
 
+/// Of several types of node, the mean gives the right energy.
+AggregateOptions with_base_power_of(const std::vector<std::string>& nodes,
+                                    AggregateOptions options) {
+  if (options.node_types == nullptr) return options;
+  double watts = 0;
+  std::size_t typed = 0;
+  for (const std::string& node : nodes) {
+    const auto own = options.node_types->type_of({node}).base_power_w;
+    watts += own.value_or(options.base_power_w);
+    typed += own ? 1 : 0;
+  }
+  if (typed == 0) return options;
+  options.base_power_w = watts / static_cast<double>(nodes.size());
+  options.base_power_is_stated = options.base_power_is_stated || typed == nodes.size();
+  return options;
+}
+
+/// Nothing unless every node's are known.
+std::optional<std::int64_t> cpus_held(const Aggregation& job) {
+  const auto& by_node = job.profile.cpus;
+  std::int64_t sum = 0;
+  for (const auto& [node, cpus] : by_node) {
+    if (cpus == 0) return std::nullopt;
+    sum += cpus;
+  }
+  return sum > 0 && by_node.size() == job.figures.job.nodes.size() ? std::optional(sum)
+                                                                   : std::nullopt;
+}
+
 }  // namespace
 
 class Aggregator::State {
@@ -76,10 +105,10 @@ class Aggregator::State {
   State(const InputFacts& input, const Job& job, const AggregateOptions& options)
       : input_(input),
         job_(job),
-        options_(options),
+        options_(with_base_power_of(job.nodes, options)),
         profile_{.left_out = times_not_to_judge(options.guard, job.span, options.restart)},
         metrics_(input, job_, options_, profile_.left_out),
-        energy_(input, job.span, options),
+        energy_(input, job.span, options_),
         unknown_counters_(input, *options.catalogue) {}
 
   void add_all(const NextNode& given) {
@@ -135,6 +164,7 @@ class Aggregator::State {
     report.energy.base_is_stated = options_.base_power_is_stated;
     report.allocation.shared = heard_.some_are_shared || input_.shares_unknown;
     if (!input_.shares_unknown) report.allocation.nodes = shares_ + silent_share;
+    if (!input_.shares_unknown) report.allocation.cpus = cpus_held(aggregation);
     if (own_gpus_ > 0) report.allocation.gpus = own_gpus_;
     if (input_.shares_unknown) report.energy = {.gpu_j = report.energy.gpu_j};
     if (!conflict_.empty())
@@ -142,6 +172,10 @@ class Aggregator::State {
     unknown_counters_.withdraw_from(aggregation);
     forget_assumed_times(input_, aggregation);
     report.plots = downsample(aggregation);
+    if (const NodeTypes* types = options_.node_types) {
+      report.allocation.node_type = types->name_of(job_.nodes);
+      report.plots.peaks = types->type_of(job_.nodes).peaks;
+    }
     return aggregation;
   }
 

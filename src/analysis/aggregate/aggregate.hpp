@@ -5,6 +5,7 @@
 
 #include "model/job/aggregation.hpp"
 #include "model/samples/catalogue.hpp"
+#include "model/samples/node_types.hpp"
 #include "model/samples/sample_set.hpp"
 
 namespace jobwarden {
@@ -17,6 +18,8 @@ struct AggregateOptions {
   GuardHistory guard;  ///< For the report, and so that findings can leave out the pauses.
   Duration restart = std::chrono::minutes(1);  ///< What a job needs to recover from a pause.
   std::size_t threads = 1;  ///< Each holds one node's readings. The figures are the same with any.
+  const NodeTypes* node_types =
+      nullptr;  ///< Their base power and peaks take the place of the general ones.
 };
 
 /// A node that is next to be aggregated.

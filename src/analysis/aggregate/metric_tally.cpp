@@ -22,6 +22,7 @@ void append_nodes(MetricTally::Reduced& into, MetricTally::Reduced& from) {
   into.impossible += from.impossible;
   into.bucket = std::max(into.bucket, from.bucket);
   into.coverage_sum += from.coverage_sum;
+  into.highest = std::max(into.highest, from.highest);
   append_rows(into.profile, from.profile);
   append_rows(into.unpaused, from.unpaused);
 }
@@ -101,12 +102,20 @@ MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSa
       finish_row(std::string(trim(gpu)));
     }
     reduced.series.push_back(reduce_over_time(derived.values, slices.pace, derived.weights));
+    reduced.highest = std::max(reduced.highest, std::optional(reduced.series.back().max));
+    // A bucket's mean hides a gauge's peak.
+    if (window.bucket && !slices.of_counters) {
+      for (const double value : derive(slices, formula, {job_, {}, input_.all_within_job}).values)
+        reduced.highest = std::max(reduced.highest, std::optional(value));
+    }
     reduced.coverage_sum += job_.length() == Duration::zero()
                                 ? 1
                                 : to_seconds(derived.covered) / to_seconds(job_.length());
   };
   const auto found = finder_.for_each_series(node, job_, reduce);
   finish_row(name);
+  if (reduced.profile.rows.size() == 1 && reduced.highest)
+    reduced.profile.rows.front().most = *reduced.highest;
   reduced.all_series = found.series;
   return {scope(), found.skipped_other_scope, std::move(reduced)};
 }
@@ -152,15 +161,15 @@ void MetricTally::finish(const HeardNodes& heard, Aggregation& aggregation) {
   const double coverage = reduced_.coverage_sum / static_cast<double>(reduced_.all_series) *
                           static_cast<double>(nodes_with) / static_cast<double>(nodes_due);
   const auto bucket = reduced_.bucket;
-  report.metrics.push_back(
-      {.name = metric_.name,
-       .unit = metric_.unit,
-       .json_unit = metric_.json_unit,
-       .scope = finder_.scope(),
-       .series = std::ssize(reduced_.series),
-       .statistics = reduce_across_series(reduced_.series),
-       .coverage = std::min(coverage, 1.0),
-       .bucket_s = bucket ? std::optional(to_seconds(*bucket)) : std::nullopt});
+  report.metrics.push_back({.name = metric_.name,
+                            .unit = metric_.unit,
+                            .json_unit = metric_.json_unit,
+                            .scope = finder_.scope(),
+                            .series = std::ssize(reduced_.series),
+                            .statistics = reduce_across_series(reduced_.series),
+                            .coverage = std::min(coverage, 1.0),
+                            .bucket_s = bucket ? std::optional(to_seconds(*bucket)) : std::nullopt,
+                            .highest = reduced_.highest});
   if (!reduced_.profile.rows.empty())
     aggregation.profile.metrics[metric_.name] = std::move(reduced_.profile);
   if (!reduced_.unpaused.rows.empty())

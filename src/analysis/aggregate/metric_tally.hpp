@@ -31,6 +31,7 @@ class MetricTally {
     std::string first_impossible;  ///< In words.
     std::optional<Duration> bucket;
     double coverage_sum = 0;
+    std::optional<double> highest;
     MetricProfile profile;
     MetricProfile unpaused;
   };

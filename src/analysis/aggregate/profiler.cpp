@@ -34,11 +34,15 @@ void RowBuilder::add(const DerivedSeries& series) {
     add_alike(series);
   }
   double least = row_.series == 0 ? series.values.front() : row_.least;
+  double most = row_.series == 0 ? least : row_.most;
   for (const double value : series.values) {
     if (value < least) [[unlikely]]
       least = value;
+    if (value > most) [[unlikely]]
+      most = value;
   }
   row_.least = least;
+  row_.most = most;
   row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
   row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
   ++row_.series;

@@ -21,6 +21,7 @@ void Line::scale(double factor) {
   for (float& cell : cells) cell = static_cast<float>(cell * factor);
   mean *= factor;
   least *= factor;
+  most *= factor;
 }
 
 Activity::Activity(const Aggregation& job, const Sufficiency& limits, Pauses pauses)
@@ -29,13 +30,13 @@ Activity::Activity(const Aggregation& job, const Sufficiency& limits, Pauses pau
 }
 
 double Activity::cell_seconds() const {
-  return to_seconds(report_.job.span.length()) / static_cast<double>(profile_.cells);
+  return to_seconds(report_.measured_span().length()) / static_cast<double>(profile_.cells);
 }
 
 Lines Activity::select(std::string_view metric, bool with_neighbours) const {
   const auto& metrics = left_out_.empty() ? profile_.metrics : profile_.unpaused;
   const auto found = metrics.find(metric);
-  const Span job = report_.job.span;
+  const Span job = report_.measured_span();
   const auto seconds_kept = [&](Duration margin) {
     return to_seconds(job.length() - time_near(left_out_, margin, job));
   };

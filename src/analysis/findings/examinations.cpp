@@ -29,6 +29,8 @@ constexpr auto kExaminations = std::to_array<Examination>({
   {"memory_peak", examine::memory_peak, "", "used_percent used_gb total_gb", "where memory"},
   {"memory_growth", examine::memory_growth, "", "steadiness growth_gb growth_percent from_gb to_gb gb_per_hour", "where"},
   {"roofline", examine::roofline, "", "gb_per_s peak_gb_per_s bandwidth_percent", ""},
+  {"memory_request", examine::memory_request, "", "requested_gb used_gb used_percent", "of_node line"},
+  {"time_request", examine::time_request, "", "requested_s used_s used_percent", "line"},
   {"guard", examine::guard, "", "unacknowledged_kills pause_events paused_s paused_percent", "kills pauses simulated"},
   {"throttling", examine::throttling, "above_percent", "throttled_percent", "where worst others"},
   {"hot_gpu", examine::hot_gpu, "equal_power_percent from_c above_c", "excess_c temperature_c power_w", "where worst others"},

@@ -43,6 +43,8 @@ Examined busy_cpus(const Activity& job, const RuleThresholds& limits);
 Examined system_time(const Activity& job, const RuleThresholds& limits);
 
 // examine_progress.cpp
+/// By its line's name, the work of each node or GPU over that of the median one.
+std::map<std::string, double> paces(const Activity& job);
 Examined lagging(const Activity& job, const RuleThresholds& limits);
 Examined leading(const Activity& job, const RuleThresholds& limits);
 Examined stall(const Activity& job, const RuleThresholds& limits);
@@ -51,6 +53,10 @@ Examined stall(const Activity& job, const RuleThresholds& limits);
 Examined memory_peak(const Activity& job, const RuleThresholds& limits);
 Examined memory_growth(const Activity& job, const RuleThresholds& limits);
 Examined roofline(const Activity& job, const RuleThresholds& limits);
+
+// examine_request.cpp
+Examined memory_request(const Activity& job, const RuleThresholds& limits);
+Examined time_request(const Activity& job, const RuleThresholds& limits);
 
 // examine_heat.cpp
 Examined guard(const Activity& job, const RuleThresholds& limits);

@@ -124,12 +124,29 @@ std::map<std::string, double> longest_stall(const Cells& cells, double quiet_sha
   }
   return {{"stall_s", static_cast<double>(longest) * job.cell_seconds()},
           {"stall_percent", 100 * static_cast<double>(longest) / count_of(cells)},
-          {"began_s", static_cast<double>(first) * job.cell_seconds()},
+          {"began_s", to_seconds(job.report().measured_span().start - job.report().job.span.start) +
+                          static_cast<double>(first) * job.cell_seconds()},
           {"before", quantile_of(std::span(working).first(worked_before), 0.5)},
           {"during", quantile_of(std::span(cells).subspan(first, longest), 0.5)}};
 }
 
 }  // namespace
+
+std::map<std::string, double> paces(const Activity& job) {
+  constexpr double kIdleShare = 0.1;
+  auto signal = work_signal(job);
+  // Of two, either could be the odd one.
+  if (!signal || signal->lines.size() < 3) return {};
+  Lines& lines = signal->lines;
+  std::ranges::stable_sort(lines, {}, &Line::mean);
+  std::map<std::string, double> by_name;
+  for (const Line& line : lines) {
+    const auto [value, usual] = common_means(line.cells, lines[lines.size() / 2].cells);
+    // One that the job left idle is not slow.
+    if (usual >= signal->floor && value > kIdleShare * usual) by_name[line.name] = value / usual;
+  }
+  return by_name;
+}
 
 Examined lagging(const Activity& job, const RuleThresholds& limits) {
   return outliers(job, limits.at("by_percent"), -1);

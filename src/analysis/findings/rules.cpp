@@ -5,7 +5,9 @@
 #include <span>
 
 #include "analysis/findings/examinations.hpp"
+#include "analysis/findings/job_figures.hpp"
 #include "base/core/text.hpp"
+#include "model/job/statistic.hpp"
 #include "model/samples/formula.hpp"
 #include "model/samples/toml_reader.hpp"
 
@@ -96,8 +98,7 @@ class RuleReader : TomlReader {
   }
 
   void read_rule(const std::string& name, const toml::table& entry) {
-    if (name.empty() || name == "any" || name == "none" ||
-        name.find_first_not_of(kNameLetters) != std::string::npos)
+    if (!is_one_name(name) || name == "any" || name == "none")
       fail(entry,
            "expected a rule's name in lower-case letters, digits and _, and not any or none");
     auto& list = rules_.list;
@@ -113,7 +114,8 @@ class RuleReader : TomlReader {
     }
     const Examination* examination = find_examination(rule.examine);
     if (examination == nullptr) fail(entry, excerpt(rule.examine) + " is no examination");
-    const auto used = names_used(rule, *examination, entry);
+    auto used = names_used(rule, *examination, entry);
+    find_arithmetic(rule, *examination, thresholds, used);
     for (const auto& [key, node] : thresholds) {
       if (std::ranges::count(used, key) == 0)
         fail(*node, fmt::format("the rule {} has no threshold {}", name, key));
@@ -146,9 +148,40 @@ class RuleReader : TomlReader {
     }
     if (names.empty()) fail(entry, fmt::format("{} tests nothing", excerpt(rule.when)));
     for (const auto name : words(examination.thresholds)) names.emplace_back(name);
-    with_placeholders(rule.message + rule.action,
-                      [&](const std::string& name) { return names.emplace_back(name); });
+    with_placeholders(rule.message + rule.action, [&](const std::string& inner) {
+      if (is_one_name(inner) && inner != "t") names.push_back(inner);
+      return std::nullopt;
+    });
     return names;
+  }
+
+  /// Braces are common in other text, so they hold a formula only if it names a known number.
+  /// Adds the names of those formulas to `used`.
+  void find_arithmetic(Rule& rule, const Examination& examination,
+                       const std::map<std::string, const toml::node*>& new_thresholds,
+                       std::vector<std::string>& used) const {
+    rule.arithmetic.clear();
+    const auto is_known = [&](const std::string& name) {
+      return new_thresholds.contains(name) || is_number(name, rule, examination);
+    };
+    with_placeholders(rule.message + rule.action, [&](const std::string& inner) {
+      const auto names =
+          is_one_name(inner) && inner != "t" ? std::nullopt : names_in_formula(inner);
+      if (names && (std::ranges::any_of(*names, is_known) ||
+                    (names->empty() && inner.find('t') != std::string::npos))) {
+        rule.arithmetic.insert(inner);
+        used.insert(used.end(), names->begin(), names->end());
+      }
+      return std::nullopt;
+    });
+  }
+
+  static std::optional<std::vector<std::string>> names_in_formula(const std::string& text) {
+    try {
+      return Formula(text, 0).inputs();
+    } catch (const Failure&) {
+      return std::nullopt;
+    }
   }
 
   void require_numbers_tested(const Rule& rule, const Examination& examination,
@@ -165,8 +198,10 @@ class RuleReader : TomlReader {
   }
 
   bool is_number(const std::string& name, const Rule& rule, const Examination& examination) const {
-    return rule.thresholds.contains(name) || catalogue_.find(name) != nullptr ||
-           std::ranges::count(rule.metrics, name) > 0 ||
+    const auto parts = metric_and_statistic(name);
+    const std::string metric(parts ? parts->first : name);
+    return rule.thresholds.contains(name) || names_a_request(name) ||
+           catalogue_.find(metric) != nullptr || std::ranges::count(rule.metrics, metric) > 0 ||
            std::ranges::count(words(examination.evidence), name) > 0;
   }
 
@@ -192,16 +227,24 @@ void Rules::extend(std::string_view toml_text, const std::string& file,
   RuleReader(*this, file, catalogue).read(toml_text);
 }
 
-std::string with_placeholders(std::string_view text,
-                              const std::function<std::string(const std::string&)>& value_of) {
+bool is_one_name(std::string_view text) {
+  return !text.empty() && text.find_first_not_of(kNameLetters) == std::string_view::npos;
+}
+
+std::string with_placeholders(
+    std::string_view text,
+    const std::function<std::optional<std::string>(const std::string&)>& value_of) {
   const auto pieces = split(text, '{');
   std::string filled(pieces.front());
   for (const auto piece : std::span(pieces).subspan(1)) {
-    const auto end = piece.find_first_not_of(kNameLetters);
-    if (end == 0 || end == std::string_view::npos || piece[end] != '}' || filled.ends_with('$')) {
-      filled.append("{").append(piece);
+    const auto end = piece.find('}');
+    const auto value = end == std::string_view::npos || filled.ends_with('$')
+                           ? std::nullopt
+                           : value_of(std::string(piece.substr(0, end)));
+    if (value) {
+      filled.append(*value).append(piece.substr(end + 1));
     } else {
-      filled.append(value_of(std::string(piece.substr(0, end)))).append(piece.substr(end + 1));
+      filled.append("{").append(piece);
     }
   }
   return filled;

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,7 @@ struct Rule {
   std::map<std::string, double> thresholds;
   std::string message;
   std::string action;
+  std::set<std::string> arithmetic;  ///< The formulas that those two have between braces.
 };
 
 struct Rules {
@@ -49,8 +51,12 @@ struct Rules {
   static bool is_section(std::string_view key) { return key == "rule" || key == "findings"; }
 };
 
-/// Fills in each lower-case name between braces. Other braces, as in ${HOME}, are text.
-std::string with_placeholders(std::string_view text,
-                              const std::function<std::string(const std::string&)>& value_of);
+/// Whether it is lower-case letters, digits and _ alone.
+bool is_one_name(std::string_view text);
+
+/// Replaces each pair of braces for whose content there is a value. Those of ${HOME} are text.
+std::string with_placeholders(
+    std::string_view text,
+    const std::function<std::optional<std::string>(const std::string&)>& value_of);
 
 }  // namespace jobwarden

@@ -7,6 +7,7 @@
 #include "base/core/units.hpp"
 #include "model/job/pauses.hpp"
 #include "model/job/requeued_job.hpp"
+#include "model/job/sizing.hpp"
 
 namespace jobwarden {
 
@@ -26,6 +27,7 @@ Json metric_json(const MetricSummary& metric) {
       {"min_p10", figures.min_p10 / divisor},
       {"max_p90", figures.max_p90 / divisor},
       {"mean", figures.mean / divisor},
+      {"max", metric.highest ? Json(*metric.highest / divisor) : Json()},
       {"coverage", metric.coverage},
       {"bucket_s", plain(metric.bucket_s)}};
 }
@@ -95,10 +97,25 @@ Json guard_json(const GuardHistory& guard, Span job) {
 
 Json job_usage_json(const JobReport& report) {
   return {{"node_hours", or_null(report.node_hours())},
+          {"core_hours", or_null(report.core_hours())},
           {"gpu_hours", or_null(report.gpu_hours())},
+          {"node_type", or_null(report.allocation.node_type)},
           {"shared_nodes", report.allocation.shared},
           {"cpu_percent", or_null(report.efficiency.cpu_percent)},
           {"gpu_percent", or_null(report.efficiency.gpu_percent)}};
+}
+
+Json requested_json(const Request& asked) {
+  return {{"cpus", or_null(asked.cpus)},
+          {"gpus", or_null(asked.gpus)},
+          {"memory_gb", plain(asked.memory_gb())},
+          {"time_s", plain(asked.seconds())}};
+}
+
+Json peak_use_json(const PeakUse& peak) {
+  return {{"cpus", or_null(peak.cpus)},
+          {"gpus", or_null(peak.gpus)},
+          {"memory_gb", peak.memory_bytes ? Json(*peak.memory_bytes / 1e9) : Json()}};
 }
 
 Json report_json(const JobReport& report) {
@@ -107,6 +124,8 @@ Json report_json(const JobReport& report) {
   Json job = job_json(report.job);
   job["last_checkpoint"] = checkpoint_json(report.job, report.guard);
   if (const auto held = held_as(report.job, report.guard)) job["doing"] = doing_name(*held);
+  if (report.job.state == JobState::running) job["as_of"] = format_utc(report.job.span.end);
+  if (report.figures_from) job["figures_from"] = format_utc(*report.figures_from);
   return {{"schema", 1},
           {"job", job},
           {"metrics", metrics},
@@ -119,6 +138,9 @@ Json report_json(const JobReport& report) {
           {"guard", guard_json(report.guard, report.job.span)},
           {"progress", progress_json(report)},
           {"usage", job_usage_json(report)},
+          {"requested", requested_json(report.job.request)},
+          {"peak_use", peak_use_json(report.peak_use)},
+          {"directives", directives_for(report)},
           {"findings", findings_json(report.findings)},
           {"rules_checked", report.rules_checked},
           {"warnings", report.warnings}};

@@ -33,6 +33,9 @@ Json job_json(const Job& job) {
     json["cause"] = {{"kind", cause_name(cause->kind)}, {"text", cause->full_text()}};
   json["retries"] = job.fate.retries;
   if (job.fate.requeues) json["requeues"] = *job.fate.requeues;
+  if (job.request.partition) json["partition"] = *job.request.partition;
+  if (job.request.submitted) json["submit"] = format_utc(*job.request.submitted);
+  if (const auto wait = job.queue_wait()) json["queue_wait_s"] = plain(to_seconds(*wait));
   if (job.name) json["name"] = *job.name;
   if (job.command) json["command"] = *job.command;
   if (job.run) json["run"] = *job.run;

@@ -5,9 +5,11 @@
 
 #include "analysis/report/layout.hpp"
 #include "analysis/report/phrases.hpp"
+#include "analysis/report/request_table.hpp"
 #include "analysis/report/sparkline.hpp"
 #include "base/core/text.hpp"
 #include "model/job/pauses.hpp"
+#include "model/job/sizing.hpp"
 
 namespace jobwarden {
 namespace {
@@ -59,6 +61,14 @@ std::string use_paragraph(const JobReport& report) {
   if (const auto cpu = report.efficiency.cpu_percent)
     parts.push_back(fmt::format("CPUs {:.0f} % of the time", *cpu));
   return parts.empty() ? "" : format_paragraph("Busy", join(parts, ", "));
+}
+
+std::string queue_paragraph(const Job& job) {
+  std::vector<std::string> parts;
+  if (job.request.partition) parts.push_back(*job.request.partition);
+  if (const auto wait = job.queue_wait())
+    parts.push_back("after a wait of " + format_duration(*wait));
+  return parts.empty() ? "" : format_paragraph("Queue", join(parts, ", "));
 }
 
 std::string progress_paragraph(const JobReport& report) {
@@ -188,6 +198,17 @@ std::string unavailable_line(const JobReport& report) {
   return format_paragraph("Not measured", line + ending);
 }
 
+/// Last, and without a margin, so that the lines are easy to copy.
+std::string request_lines(const JobReport& report, Painter paint) {
+  const auto rows = request_against_use(report);
+  if (rows.empty()) return "";
+  const std::string table = format_table(rows, "lrrr");
+  std::string text = "\n" + paint(kBold, table, table.find('\n'));
+  if (const auto lines = directives_for(report); !lines.empty())
+    text += fmt::format("\n{}\n{}\n", directives_in_words(report.job), join(lines, "\n"));
+  return text;
+}
+
 }  // namespace
 
 std::string to_text(const JobReport& report, const TextStyle& style) {
@@ -203,7 +224,7 @@ std::string to_text(const JobReport& report, const TextStyle& style) {
   if (report.job.command)
     text += format_paragraph("Command", clip(*report.job.command, 2 * kLineWidth));
   text += format_paragraph("Started", origin_in_words(report.job, style.zone)) +
-          use_paragraph(report) + progress_paragraph(report) +
+          queue_paragraph(report.job) + use_paragraph(report) + progress_paragraph(report) +
           metric_table(report, metrics, paint) + energy_paragraph(report.energy) +
           guard_paragraph(report.guard, report.job) + gaps_paragraph(report.metrics) +
           unavailable_line(report);
@@ -211,7 +232,7 @@ std::string to_text(const JobReport& report, const TextStyle& style) {
     text += format_paragraph("Not shown",
                              counted(hidden, "constant metric") + "; --all shows every one");
   for (const auto& warning : report.warnings) text += format_paragraph("Warning", warning);
-  return text;
+  return text + request_lines(report, paint);
 }
 
 }  // namespace jobwarden

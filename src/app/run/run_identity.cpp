@@ -24,6 +24,12 @@ std::uint64_t random_bits() {
   return std::uniform_int_distribution<std::uint64_t>()(source);
 }
 
+Request request_of_run(const JobNotice& scheduled) {
+  Request asked = scheduled.request;
+  if (!scheduled.scheduler_id.empty() && !asked.nodes) asked.nodes = allocated_nodes();
+  return asked;
+}
+
 std::string id_of_run(const JobNotice& scheduled) {
   if (!scheduled.id.empty()) return scheduled.id;
   if (!scheduled.scheduler_id.empty()) return scheduled.scheduler_id;
@@ -55,7 +61,8 @@ Job identify_job(const RunLabels& labels, const JobNotice& scheduled,
           .command = labels.store_command ? std::optional(command_line(command)) : std::nullopt,
           .run = run_name(random_bits()),
           .fate = {.requeues = parse_number<int>(variable("SLURM_RESTART_COUNT").value_or(""))},
-          .tags = labels.tags};
+          .tags = labels.tags,
+          .request = request_of_run(scheduled)};
 }
 
 }  // namespace jobwarden

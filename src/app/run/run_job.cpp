@@ -12,6 +12,7 @@
 #include "app/run/run_results.hpp"
 #include "app/run/step_folder.hpp"
 #include "app/run/step_member.hpp"
+#include "base/os/background.hpp"
 #include "cluster/agent/agent_link.hpp"
 #include "cluster/scheduler/running_job.hpp"
 #include "model/spool/run_journal.hpp"
@@ -120,6 +121,8 @@ class JobRun {
       job_.run = run_named_after(step_->spool().parent_path());
     }
     if (is_in_scheduled_job()) {
+      if (!step_ || step_->is_first())
+        asking_ = in_background([] { return or_throw(ask_for_request()); });
       end_.emplace(step_ ? std::optional(step_->folder() / "end") : std::nullopt,
                    step_ ? step_->tasks() : 1);
       supervision.scheduled_end = [this](bool is_needed) { return scheduled_end(is_needed); };
@@ -186,6 +189,11 @@ class JobRun {
   void note_end(SupervisedRun& run) {
     job_.span = run.span;
     job_.state = run.outcome.state;
+    if (asking_.valid()) {
+      Request told = result_within(asking_, std::chrono::seconds(1)).value_or(Request());
+      told.fill_in(job_.request);
+      job_.request = told;
+    }
     if (!request_.attached) job_.exit_code = run.outcome.exit_code;
     note(run.fate);
     run.fate = job_.fate;
@@ -199,7 +207,7 @@ class JobRun {
   /// False if that falls to another task of the step.
   bool report(const SupervisedRun& run) {
     auto aggregation = step_
-                           ? step_->finish(run, overflow_.get(), request_.aggregate)
+                           ? step_->finish(run, job_.request, overflow_.get(), request_.aggregate)
                            : aggregate_run(job_, run, spool_, overflow_.get(), request_.aggregate);
     if (!aggregation) return false;
     const JobReport report = judge(*std::move(aggregation), request_.findings);
@@ -229,6 +237,7 @@ class JobRun {
   Duration agent_told_at_{};
   std::optional<StepMember> step_;
   std::optional<EndWatch> end_;
+  std::future<Request> asking_;
 };
 
 }  // namespace

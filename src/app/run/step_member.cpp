@@ -32,8 +32,8 @@ void StepMember::take_part(Supervision& supervision) const {
   };
 }
 
-std::optional<Aggregation> StepMember::finish(const SupervisedRun& run, int overflow,
-                                              const AggregateOptions& options) const {
+std::optional<Aggregation> StepMember::finish(const SupervisedRun& run, const Request& asked,
+                                              int overflow, const AggregateOptions& options) const {
   ::lseek(overflow, 0, SEEK_SET);
   std::string records = read_all(overflow).value_or("");
   for (const std::string& warning : run.warnings) records += encode(Note{warning});
@@ -44,7 +44,8 @@ std::optional<Aggregation> StepMember::finish(const SupervisedRun& run, int over
                               .exit_code = run.outcome.exit_code,
                               .node = this_node(),
                               .guard = run.guard,
-                              .fate = run.fate});
+                              .fate = run.fate,
+                              .request = asked});
   auto leaving = in_background([spool = spool_, tasks = task_.tasks, records] {
     or_throw(leave_outcome(spool, records));
     return claim_report(spool, tasks);

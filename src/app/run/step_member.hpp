@@ -21,7 +21,7 @@ class StepMember {
   void take_part(Supervision& supervision) const;
 
   /// That of the whole step, if this task is the last to finish.
-  std::optional<Aggregation> finish(const SupervisedRun& run, int overflow,
+  std::optional<Aggregation> finish(const SupervisedRun& run, const Request& asked, int overflow,
                                     const AggregateOptions& options) const;
 
   /// Once the report is stored, tasks that were killed need no storing of their own.

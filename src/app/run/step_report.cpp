@@ -114,7 +114,11 @@ class StepSurvey {
     const JobNotice& gravest = *std::ranges::max_element(tasks_, {}, gravity);
     job.state = gravest.state;
     job.exit_code = gravest.exit_code;
-    for (const JobNotice& task : tasks_) job.fate.fill_in(task.fate);
+    for (const JobNotice& task : tasks_) {
+      job.fate.fill_in(task.fate);
+      // That of the task which asked the scheduler.
+      if (task.request.submitted) job.request = task.request;
+    }
     job.fate.cause = gravest.fate.cause;
     // In a sweep, the others' checkpoints say nothing of what this one has lost.
     if (job.state == JobState::failed) job.fate.last_checkpoint = gravest.fate.last_checkpoint;

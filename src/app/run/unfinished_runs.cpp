@@ -55,7 +55,9 @@ AggregateOptions options_of_run(const RunRecovery& recovery, const UnfinishedRun
           run.options.base_power_is_stated,
           &recovery.catalogue,
           run.guard,
-          from_seconds(recovery.rules.sufficiency.restart_seconds)};
+          from_seconds(recovery.rules.sufficiency.restart_seconds),
+          1,
+          recovery.node_types};
 }
 
 JobReport report_so_far(const RunRecovery& recovery, const UnfinishedRun& run, Job job) {

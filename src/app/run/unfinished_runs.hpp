@@ -2,6 +2,7 @@
 
 #include "analysis/findings/rules.hpp"
 #include "model/samples/catalogue.hpp"
+#include "model/samples/node_types.hpp"
 #include "storage/store/store_location.hpp"
 
 namespace jobwarden {
@@ -10,6 +11,7 @@ struct RunRecovery {
   const Catalogue& catalogue;
   const Rules& rules;
   std::function<void(const std::string&)> warn;
+  const NodeTypes* node_types = nullptr;
 };
 
 /// The report so far of the run with that spool, or of its whole step. Nothing if it cannot be

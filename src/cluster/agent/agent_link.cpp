@@ -70,7 +70,8 @@ void AgentLink::tell(const Job& run, const GuardHistory& guard) {
                    .state = run.state,
                    .guard = guard,
                    .fate = run.command ? run.fate : run.fate.without_secrets(),
-                   .tags = run.tags};
+                   .tags = run.tags,
+                   .request = run.request};
   if (run.command) notice.command = run.command->substr(0, kLongestCommand);
   if (run.exit_code) notice.end = run.span.end;
   notices_->post(std::move(notice));

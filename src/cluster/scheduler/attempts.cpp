@@ -135,6 +135,7 @@ void add_word_of_run(const JobNotice& run, JobNotice& known) {
   if (!known.command) known.command = run.command;
   if (run.name) known.name = run.name;
   known.tags.insert(run.tags.begin(), run.tags.end());
+  known.request.fill_in(run.request);
   const bool is_vague = known.state == JobState::failed || known.state == JobState::unknown;
   const bool only_saw_a_signal =
       known.state == JobState::cancelled && known.witness != Witness::scheduler_log;

@@ -8,6 +8,7 @@
 #include "base/core/text.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/files.hpp"
+#include "cluster/scheduler/job_request.hpp"
 #include "cluster/scheduler/outcome.hpp"
 
 namespace jobwarden {
@@ -31,7 +32,8 @@ JobNotice notice_from_environment() {
   if (!variable("SLURM_JOB_ID")) {
     return {.scheduler_id = text_of("PBS_JOBID"),
             .project = variable("PBS_ACCOUNT"),
-            .name = variable("PBS_JOBNAME")};
+            .name = variable("PBS_JOBNAME"),
+            .request = request_in_environment()};
   }
   JobNotice notice{.cluster = text_of("SLURM_CLUSTER_NAME"),
                    .scheduler_id = text_of("SLURM_JOB_ID"),
@@ -45,7 +47,8 @@ JobNotice notice_from_environment() {
                    .node = text_of("SLURMD_NODENAME"),
                    .node_gpus = text_of("SLURM_JOB_GPUS"),
                    .gpus_by_position = true,
-                   .sluid = text_of("SLURM_JOB_SLUID")};
+                   .sluid = text_of("SLURM_JOB_SLUID"),
+                   .request = request_in_environment()};
   if (notice.project == "(null)") notice.project.reset();
   // A hook sees 0 also for a job that was cancelled or ran out of time.
   if (const int code = slurm_exit_code(text_of("SLURM_JOB_EXIT_CODE2")).value_or(0); code != 0)

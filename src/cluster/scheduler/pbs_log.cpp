@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/calendar/parse_time.hpp"
+#include "cluster/scheduler/job_request.hpp"
 #include "cluster/scheduler/logs.hpp"
 #include "cluster/scheduler/outcome.hpp"
 
@@ -113,6 +114,9 @@ std::optional<JobNotice> pbs_notice(char kind, std::string_view id, const Attrib
   notice.gpu_count = parse_number<std::uint16_t>(text("Resource_List.ngpus").value_or(""));
   if (kind != 'S') notice.end = or_throw(parse_time(text("end").value_or(""), TimeZone::utc()));
   const bool is_torque = !text("exec_vnode") && (text("owner") || text("total_execution_slots"));
+  notice.request = request_of_pbs_job(text, is_torque ? Scheduler::torque : Scheduler::pbs);
+  if (const auto queued = parse_number<std::uint32_t>(text("ctime").value_or("")); queued > 0U)
+    notice.request.submitted = Time(std::chrono::seconds(queued.value_or(0)));
   if (const auto status = parse_number<int>(text("Exit_status").value_or(""));
       status && kind == 'E')
     (is_torque ? set_torque_outcome : set_outcome)(*status, notice);

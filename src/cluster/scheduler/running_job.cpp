@@ -1,10 +1,12 @@
 #include "cluster/scheduler/running_job.hpp"
 
 #include <ctime>
+#include <functional>
 
 #include "base/core/text.hpp"
 #include "base/os/environment.hpp"
 #include "base/os/spawn.hpp"
+#include "cluster/scheduler/job_request.hpp"
 #include "cluster/scheduler/outcome.hpp"
 
 namespace jobwarden {
@@ -63,13 +65,51 @@ bool was_ended_by_preemption(Time preempted_at, std::optional<Time> ended_at) {
          ended_at <= preempted_at + std::chrono::seconds(1);
 }
 
-Result<SlurmsWord> word_in_scontrol(std::string_view text) {
-  const auto all = words(text);
-  const auto field = [&](std::string_view name) {
-    const auto found =
-        std::ranges::find_if(all, [&](std::string_view word) { return word.starts_with(name); });
-    return found == all.end() ? std::string_view() : found->substr(name.size());
+/// What follows the first "Name=".
+std::string_view field_in_scontrol(std::string_view text, std::string_view name) {
+  for (const auto word : words(text)) {
+    if (word.starts_with(name)) return word.substr(name.size());
+  }
+  return {};
+}
+
+Request request_in_scontrol(std::string_view text) {
+  const auto field = std::bind_front(field_in_scontrol, text);
+  // Slurm 23.02 split TRES in two.
+  Request asked =
+      request_in_tres(field("AllocTRES=").empty() ? field("TRES=") : field("AllocTRES="));
+  if (!field("Partition=").empty()) asked.partition = field("Partition=");
+  asked.submitted = unix_time(field("SubmitTime="));
+  asked.granted = unix_time(field("StartTime="));
+  asked.time = time_limit_in(field("TimeLimit="));
+  return asked;
+}
+
+/// As Unix seconds, or in the words of ctime().
+std::optional<Time> time_in_qstat(const std::string& text) {
+  std::tm local{.tm_isdst = -1};
+  if (::strptime(text.c_str(), "%a %b %d %H:%M:%S %Y", &local) == nullptr) return unix_time(text);
+  return unix_time(std::to_string(std::mktime(&local)));
+}
+
+std::optional<Time> start_in_qstat(std::string_view text) {
+  const std::string began = attribute_in(text, "stime");
+  return time_in_qstat(began.empty() ? attribute_in(text, "start_time") : began);  // Or Torque's.
+}
+
+Request request_in_qstat(std::string_view text) {
+  const auto attribute = [&](std::string_view name) {
+    const std::string value = attribute_in(text, name);
+    return value.empty() ? std::nullopt : std::optional(value);
   };
+  Request asked = request_of_pbs_job(attribute, Scheduler::unknown);
+  asked.submitted = time_in_qstat(attribute_in(text, "ctime"));
+  asked.granted = start_in_qstat(text);
+  return asked;
+}
+
+Result<SlurmsWord> word_in_scontrol(std::string_view text) {
+  const auto field = std::bind_front(field_in_scontrol, text);
   const std::string_view state = field("JobState=");
   if (state.empty()) return because("scontrol does not show the job");
   SlurmsWord word{slurm_cause(state)};
@@ -112,17 +152,16 @@ Result<std::optional<Time>> ask_for_end() {
 Result<std::optional<Time>> end_in_qstat(std::string_view text) {
   const std::string walltime = attribute_in(text, "Resource_List.walltime");
   if (walltime.empty()) return std::nullopt;
-  double seconds = 0;
-  for (const auto part : split(walltime, ':'))
-    seconds = 60 * seconds + parse_number<std::uint32_t>(part).value_or(0);
-  std::string began = attribute_in(text, "stime");
-  if (began.empty()) began = attribute_in(text, "start_time");  // Torque's.
-  std::optional<Time> start = unix_time(began);
-  if (std::tm local{.tm_isdst = -1};
-      ::strptime(began.c_str(), "%a %b %d %H:%M:%S %Y", &local) != nullptr)
-    start = unix_time(std::to_string(std::mktime(&local)));
-  if (!start || seconds == 0) return because("qstat does not say when the job ends");
-  return *start + capped_seconds(seconds);
+  const auto start = start_in_qstat(text);
+  const auto limit = time_limit_in(walltime);
+  if (!start || !limit) return because("qstat does not say when the job ends");
+  return *start + *limit;
+}
+
+Result<Request> ask_for_request() {
+  if (is_in_slurm_job())
+    return output_of({"scontrol", "show", "job", id_of_this_task()}).map(request_in_scontrol);
+  return output_of({"qstat", "-f", variable("PBS_JOBID").value_or("")}).map(request_in_qstat);
 }
 
 Result<SlurmsWord> ask_slurm_why() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/job/fate.hpp"
+#include "model/job/request.hpp"
 
 /// Questions to the scheduler about the job that this process is in. Each runs one of its commands,
 /// and can take seconds.
@@ -14,6 +15,9 @@ std::optional<Time> end_in_environment();
 
 /// Nothing if the job has no limit.
 Result<std::optional<Time>> ask_for_end();
+
+/// All that the job asked for, of which its variables have only a part.
+Result<Request> ask_for_request();
 
 /// Why Slurm is ending the job, if it is.
 struct SlurmsWord {

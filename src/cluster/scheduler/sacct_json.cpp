@@ -39,11 +39,11 @@ std::string exit_code_of(const Json& job) {
   return "0:" + text_at(job, "/exit_code/signal/id") + text_at(job, "/exit_code/signal/signal_id");
 }
 
-/// As sacct's AllocTRES.
-std::string resources_of(const Json& job) {
+/// As sacct's AllocTRES or ReqTRES.
+std::string resources_of(const Json& job, const char* list) {
   std::vector<std::string> resources;
   if (!job.contains("tres")) return "";
-  for (const Json& resource : list_in(job["tres"], "allocated")) {
+  for (const Json& resource : list_in(job["tres"], list)) {
     const std::string name = text_at(resource, "/name");
     resources.push_back(fmt::format("{}{}{}={}", text_at(resource, "/type"),
                                     name.empty() ? "" : "/", name, text_at(resource, "/count")));
@@ -59,18 +59,23 @@ void take_job(const Json& job, const std::string& file, SchedulerLog& log) {
   const std::string id = shown_id(job);
   if (id.empty() || !job.contains("time"))
     throw Failure("a job has no job_id or no time; this is not what sacct --json prints");
-  const std::map<std::string_view, std::string> cells{{"jobid", id},
-                                                      {"jobidraw", text_at(job, "/job_id")},
-                                                      {"cluster", text_at(job, "/cluster")},
-                                                      {"user", text_at(job, "/user")},
-                                                      {"account", text_at(job, "/account")},
-                                                      {"jobname", text_at(job, "/name")},
-                                                      {"nodelist", text_at(job, "/nodes")},
-                                                      {"start", time_at("/time/start")},
-                                                      {"end", time_at("/time/end")},
-                                                      {"state", text_at(job, "/state/current")},
-                                                      {"exitcode", exit_code_of(job)},
-                                                      {"alloctres", resources_of(job)}};
+  const std::map<std::string_view, std::string> cells{
+      {"jobid", id},
+      {"jobidraw", text_at(job, "/job_id")},
+      {"cluster", text_at(job, "/cluster")},
+      {"user", text_at(job, "/user")},
+      {"account", text_at(job, "/account")},
+      {"jobname", text_at(job, "/name")},
+      {"nodelist", text_at(job, "/nodes")},
+      {"start", time_at("/time/start")},
+      {"end", time_at("/time/end")},
+      {"state", text_at(job, "/state/current")},
+      {"exitcode", exit_code_of(job)},
+      {"partition", text_at(job, "/partition")},
+      {"submit", time_at("/time/submission")},
+      {"timelimitraw", text_at(job, "/time/limit")},
+      {"reqtres", resources_of(job, "requested")},
+      {"alloctres", resources_of(job, "allocated")}};
   if (cells.at("state") == "PENDING") return;
   const TimeZone zone = TimeZone::utc();
   const std::string where = fmt::format("{}: job {}", file, printable(id));

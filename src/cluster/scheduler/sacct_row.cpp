@@ -6,6 +6,7 @@
 #include "base/calendar/parse_time.hpp"
 #include "base/core/host_list.hpp"
 #include "cluster/scheduler/gpu_count.hpp"
+#include "cluster/scheduler/job_request.hpp"
 #include "cluster/scheduler/logs.hpp"
 #include "cluster/scheduler/outcome.hpp"
 
@@ -62,7 +63,9 @@ std::optional<JobNotice> SacctRow::notice() const {
   if (is_step || !notice.start || notice.nodes == "None assigned") return std::nullopt;
   if (!parse_number<std::uint64_t>(notice.scheduler_id) && !lacks_raw_id(notice))
     throw Failure("expected a job's id, found {}", excerpt(notice.scheduler_id));
-  notice.cpus_per_node = even_cpus(or_throw(count_hosts(notice.nodes)));
+  const std::size_t nodes = or_throw(count_hosts(notice.nodes));
+  notice.cpus_per_node = even_cpus(nodes);
+  notice.request = request(nodes);
   notice.gpu_count = gpus_in_tres(text("alloctres").value_or(""));
   if (notice.end) {
     notice.state = slurm_state(text("state").value_or(""));
@@ -94,6 +97,43 @@ std::optional<Time> SacctRow::time(std::string_view column) const {
         "output",
         excerpt(cell));
   return time;
+}
+
+/// What the columns of the request lack is taken from those of the allocation.
+Request SacctRow::request(std::size_t nodes) const {
+  Request asked = request_in_tres(text("reqtres").value_or(""));
+  const Request given = request_in_tres(text("alloctres").value_or(""));
+  const auto count = [&](std::string_view column) -> std::optional<int> {
+    const auto number = parse_number<int>(text(column).value_or(""));
+    return number > 0 ? number : std::nullopt;
+  };
+  const auto cpus_given = given.cpus ? given.cpus : count("alloccpus");
+
+  // Before Slurm 21.08, a last letter says whether it is for each CPU or for each node.
+  std::string memory = text("reqmem").value_or("?");
+  double parts = 1;
+  if (memory.ends_with('c') || memory.ends_with('n')) {
+    parts = memory.ends_with('n') ? static_cast<double>(nodes)
+                                  : cpus_given.value_or(count("reqcpus").value_or(0));
+    memory.pop_back();
+  }
+  const double bytes = bytes_in(memory, 0x1p20).value_or(0) * parts;
+  const auto minutes = count("timelimitraw");
+  const auto submitted = parse_time(text("submit").value_or(""), zone_);
+  asked.fill_in(
+      {.partition = text("partition"),
+       .submitted = submitted && *submitted > Time() ? std::optional(*submitted) : std::nullopt,
+       .cpus = count("reqcpus"),
+       .memory_bytes = bytes > 0 && bytes < 1e18 ? std::optional(bytes) : std::nullopt,
+       .time = minutes ? capped_seconds(60.0 * *minutes)
+                       : time_limit_in(text("timelimit").value_or(""))});
+  // A request for each node is written out for the fewest nodes that the job would have taken.
+  if (asked.nodes && given.memory_bytes && *asked.nodes < static_cast<std::int64_t>(nodes))
+    asked.memory_bytes = given.memory_bytes;
+  asked.fill_in(given);
+  asked.fill_in({.cpus = cpus_given});
+  asked.nodes.reset();
+  return asked;
 }
 
 /// sacct has only the total.

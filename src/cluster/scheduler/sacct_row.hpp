@@ -22,6 +22,7 @@ class SacctRow {
  private:
   std::optional<std::string> text(std::string_view column) const;
   std::optional<Time> time(std::string_view column) const;
+  Request request(std::size_t nodes) const;
   std::string even_cpus(std::size_t nodes) const;
 
   const TimeZone& zone_;

@@ -64,6 +64,7 @@ void fill_in(JobNotice& known, const JobNotice& other) {
   for (const auto field : {&JobNotice::user, &JobNotice::project, &JobNotice::name}) {
     if (!(known.*field)) known.*field = other.*field;
   }
+  known.request.fill_in(other.request);
   if (known.id.empty()) known.id = other.id;
   if (known.nodes.empty()) known.nodes = other.nodes;
   if (known.cpus_per_node.empty() && known.nodes == other.nodes)

@@ -1,5 +1,7 @@
 #include "cluster/worker/job_aggregation.hpp"
 
+#include <climits>
+
 #include "base/core/text.hpp"
 #include "cluster/worker/job_nodes.hpp"
 #include "cluster/worker/node_faults.hpp"
@@ -11,6 +13,26 @@
 namespace jobwarden {
 namespace {
 
+/// By the scheduler's word, which needs no samples.
+std::optional<int> gpus_held(const Attempt& attempt) {
+  if (attempt.known.gpu_count) return attempt.known.gpu_count;
+  int named = 0;
+  for (const NodeGrant& grant : attempt.grants) {
+    if (!grant.gpus) return std::nullopt;
+    named += static_cast<int>(grant.gpus->size());
+  }
+  return attempt.grants.empty() ? std::nullopt : std::optional(named);
+}
+
+std::optional<int> cpus_granted(const Attempt& attempt) {
+  std::int64_t sum = 0;
+  for (const NodeGrant& grant : attempt.grants) {
+    if (!grant.cpu_count) return std::nullopt;
+    sum += *grant.cpu_count;
+  }
+  return sum > 0 && sum <= INT_MAX ? std::optional(static_cast<int>(sum)) : std::nullopt;
+}
+
 Job job_of(const Attempt& attempt, Span span) {
   const JobNotice& known = attempt.known;
   Job job{known.id, known.cluster, known.user,      known.project, {},
@@ -18,6 +40,11 @@ Job job_of(const Attempt& attempt, Span span) {
   job.fate = known.fate;
   job.tags = known.tags;
   for (const NodeGrant& grant : attempt.grants) job.nodes.push_back(grant.node);
+  job.request = known.request;
+  job.request.fill_in({.cpus = cpus_granted(attempt), .gpus = gpus_held(attempt)});
+  // The record's own nodes and start are the scheduler's.
+  job.request.nodes.reset();
+  job.request.granted.reset();
   return job;
 }
 
@@ -30,17 +57,6 @@ void warn_of_dropped_samples(PostgresConnection& store, const Job& job, InputFac
                          .column<std::string>();
   if (!nodes.empty())
     facts.warnings.push_back("a full spool dropped samples of " + name_some(nodes));
-}
-
-/// By the scheduler's word, which needs no samples.
-std::optional<std::int64_t> gpus_held(const Attempt& attempt) {
-  if (attempt.known.gpu_count) return attempt.known.gpu_count;
-  std::int64_t named = 0;
-  for (const NodeGrant& grant : attempt.grants) {
-    if (!grant.gpus) return std::nullopt;
-    named += std::ssize(*grant.gpus);
-  }
-  return named;
 }
 
 Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
@@ -80,6 +96,7 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
   shares.mark(aggregation.figures);
   aggregation.figures.guard = std::move(guard);
   if (const auto gpus = gpus_held(attempt); gpus > 0) aggregation.figures.allocation.gpus = gpus;
+  if (const auto cpus = cpus_granted(attempt)) aggregation.figures.allocation.cpus = cpus;
   return aggregation;
 }
 

@@ -64,7 +64,8 @@ std::string read_config_text(const Path& path) {
 
 }  // namespace
 
-SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& rules) {
+SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& rules,
+                                NodeTypes& node_types) {
   const std::string text = read_config_text(path);
   toml::table document;
   try {
@@ -77,6 +78,7 @@ SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& r
   }
   catalogue.extend(text, path);
   rules.extend(text, path, catalogue);
+  node_types.extend(text, path);
   SettingsByName settings;
   const auto take = [&](const std::string& prefix, const toml::key& key, const toml::node& node) {
     const std::string whole = prefix + std::string(key.str());
@@ -93,7 +95,8 @@ SettingsByName read_config_file(const Path& path, Catalogue& catalogue, Rules& r
     settings[name] = {*value, origin, true};
   };
   for (const auto& [key, node] : document) {
-    if (Catalogue::is_section(key) || Rules::is_section(key)) continue;
+    if (Catalogue::is_section(key) || Rules::is_section(key) || NodeTypes::is_section(key))
+      continue;
     if (const auto* table = node.as_table(); table != nullptr && key == "publish") {
       for (const auto& [inner, value] : *table) take("publish.", inner, value);
     } else {

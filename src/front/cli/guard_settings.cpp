@@ -40,7 +40,7 @@ GuardOptions guard_options_from(const Settings& settings) {
   const GuardOptions usual;
   GuardOptions options{
       .enabled = !settings.is_on("no-guard"),
-      .device = settings.parsed("device", Device::parse).value_or(usual.device),
+      .device = settings.parsed("device", DeviceChoice::parse).value_or(usual.device),
       .gpus = settings.parsed("gpus", parse_gpus).value_or(usual.gpus),
       .thresholds = {settings.positive("pause-threshold-c"),
                      settings.positive("resume-threshold-c"),
@@ -70,7 +70,7 @@ GuardOptions guard_options_from(const Settings& settings) {
       .hang_timeout = settings.seconds("hang-timeout-seconds"),
       .cap_power = settings.is_on("cap-power")};
   or_throw(check_thresholds(options.thresholds));
-  if (options.simulation && (!options.enabled || options.device.kind == Device::Kind::cpu)) {
+  if (options.simulation && (!options.enabled || options.device.kind == DeviceChoice::Kind::cpu)) {
     throw Failure(
         "--simulate-temperature needs the guard, which --no-guard and --device cpu turn off");
   }

@@ -34,6 +34,14 @@ JobNotice hook_notice(const Settings& settings) {
   }
   // A config file's node is the agent's, and does not make this a node's hook.
   notice.node = settings.text_for_this_call("node").value_or(notice.node);
+  Request given{.partition = settings.text_for_this_call("partition"),
+                .submitted = settings.time("submit-time"),
+                .gpus = settings.count("job-gpus"),
+                .time = settings.seconds("job-time-seconds")};
+  if (const auto gigabytes = settings.positive("job-memory-gb"))
+    given.memory_bytes = *gigabytes * 1e9;
+  given.fill_in(notice.request);
+  notice.request = given;
   notice.node_cpus = settings.count("node-cpus");
   notice.gpu_count = settings.count("job-gpus");
   if (const auto indices = settings.parsed("node-gpus", checked_gpus)) {
@@ -70,6 +78,8 @@ int job_start_command(const Settings& settings, const Operands& /*none*/) {
 
 int job_end_command(const Settings& settings, const Operands& /*none*/) {
   JobNotice notice = hook_notice(settings);
+  // Slurm's variable now has the job's end, and not its limit.
+  notice.request.time = settings.seconds("job-time-seconds");
   notice.end = settings.time("time").value_or(wall_now());
   const auto code = settings.parsed("exit-code", [](std::string_view text) -> Result<int> {
     if (const auto number = parse_number<int>(trim(text))) return *number;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/core/host_list.hpp"
 #include "base/core/text.hpp"
 #include "base/core/units.hpp"
 
@@ -19,10 +20,8 @@ Result<JobFigure> parse_figure(std::string_view text, const Catalogue& catalogue
   if (text.empty()) return because("expected the name of a field or a metric");
   if (const auto field = job_field_name.parse(text)) return JobFigure{field};
   JobFigure figure{.metric = std::string(text)};
-  if (const auto dot = text.rfind('.'); dot != std::string_view::npos) {
-    if (const auto statistic = statistic_name.parse(text.substr(dot + 1)))
-      figure = {.metric = std::string(text.substr(0, dot)), .statistic = *statistic};
-  }
+  if (const auto parts = metric_and_statistic(text))
+    figure = {.metric = std::string(parts->first), .statistic = parts->second};
   const Metric* metric = catalogue.find(figure.metric);
   if (metric != nullptr && figure.statistic != Statistic::coverage)
     figure.divisor = unit_factor(metric->json_unit, metric->unit).value_or(1);
@@ -38,6 +37,13 @@ Result<JobCondition> parse_condition(std::string_view text, const Catalogue& cat
   if (!figure || !figure->is_number() || !relation || !value || !std::isfinite(*value))
     return because("expected a test of a number, such as 'ipc<0.5', found {}", excerpt(text));
   return JobCondition{*figure, *relation, *value};
+}
+
+Result<std::vector<std::string>> parse_chosen_nodes(std::string_view list) {
+  constexpr std::size_t kMostNodes = 20'000;
+  if (count_hosts(list).value_or(0) > kMostNodes)
+    return because("at most {} nodes can be chosen", kMostNodes);
+  return expand_host_list(list);
 }
 
 void add_finding(const Settings& settings, JobFilter& filter) {
@@ -66,6 +72,9 @@ JobFilter job_filter_from(const Settings& settings) {
   JobFilter filter = job_scope_from(settings);
   filter.user = settings.text_for_this_call("user");
   filter.project = settings.text_for_this_call("project");
+  filter.partition = settings.text_for_this_call("partition");
+  if (settings.text_for_this_call("nodes"))
+    filter.nodes = settings.parsed("nodes", parse_chosen_nodes).value_or(filter.nodes);
   filter.state = settings.parsed("state", parse_job_state);
   const std::string tags = settings.text_for_this_call("tag").value_or("");
   for (const auto tag : split(tags, '\n')) {

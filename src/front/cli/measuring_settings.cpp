@@ -29,7 +29,8 @@ AggregateOptions aggregate_options_from(const Settings& settings) {
   AggregateOptions options{.bucket = settings.seconds("bucket-seconds"),
                            .catalogue = &settings.catalogue(),
                            .restart = from_seconds(settings.rules().sufficiency.restart_seconds),
-                           .threads = useful_threads()};
+                           .threads = useful_threads(),
+                           .node_types = &settings.node_types()};
   options.base_power_w = settings.non_negative("base-power-w").value_or(options.base_power_w);
   options.base_power_is_stated = settings.has("base-power-w");
   return options;

@@ -52,8 +52,14 @@ Settings::Settings(SettingsByName flags) : values_(std::move(flags)) {
   std::ranges::reverse(files);
   SettingsByName from_files;
   for (const Path& file : files) {
-    for (auto& [name, setting] : read_config_file(file, catalogue_, rules_))
+    for (auto& [name, setting] : read_config_file(file, catalogue_, rules_, node_types_))
       from_files[name] = std::move(setting);
+  }
+  // A node type is part of a config file, so a flag or a variable beats it too.
+  for (auto& [name, type] : node_types_.by_name) {
+    if (has("base-power-w")) type.base_power_w.reset();
+    if (has("peak-gflops")) type.peaks.gflops.reset();
+    if (has("peak-memory-gb-s")) type.peaks.memory_gb_s.reset();
   }
   values_.merge(from_files);
 }

@@ -11,6 +11,7 @@
 #include "base/core/time.hpp"
 #include "front/cli/options.hpp"
 #include "model/samples/catalogue.hpp"
+#include "model/samples/node_types.hpp"
 
 namespace jobwarden {
 
@@ -31,6 +32,7 @@ class Settings {
   /// The built-in one, with what the config files add.
   const Catalogue& catalogue() const { return catalogue_; }
   const Rules& rules() const { return rules_; }
+  const NodeTypes& node_types() const { return node_types_; }
 
   bool has(OptionName name) const { return values_.contains(name.text); }
 
@@ -63,6 +65,7 @@ class Settings {
   SettingsByName values_;
   Catalogue catalogue_ = Catalogue::built_in();
   Rules rules_ = Rules::built_in();
+  NodeTypes node_types_;
 };
 
 }  // namespace jobwarden

@@ -9,7 +9,9 @@ namespace jobwarden {
 
 StoredJobs recover_and_open(const Settings& settings, const std::optional<std::string>& id) {
   const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
-  return {location, recover_runs({settings.catalogue(), settings.rules(), log_line}, location, id),
+  return {location,
+          recover_runs({settings.catalogue(), settings.rules(), log_line, &settings.node_types()},
+                       location, id),
           log_line};
 }
 

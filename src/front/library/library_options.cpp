@@ -22,7 +22,7 @@ GuardOptions checked_options(const GPUTemperatureGuardOptions& options) {
   if (parse_number<unsigned>(name)) name.insert(0, "cuda:");
   // Other devices, such as "mps", have nothing to guard; a mistyped CUDA one must not pass for
   // them.
-  const auto device = Device::parse(name);
+  const auto device = DeviceChoice::parse(name);
   if (!device && name.starts_with("cuda"))
     throw std::invalid_argument("device: " + device.error().message);
   if (!device && options.enabled) {
@@ -34,8 +34,8 @@ GuardOptions checked_options(const GPUTemperatureGuardOptions& options) {
   if (options.critical_threshold_c)
     require_positive(*options.critical_threshold_c, "critical_threshold_c");
   GuardOptions checked{
-      .enabled = options.enabled && device && device->kind != Device::Kind::cpu,
-      .device = device.value_or(Device{}),
+      .enabled = options.enabled && device && device->kind != DeviceChoice::Kind::cpu,
+      .device = device.value_or(DeviceChoice{}),
       .gpus = {std::to_string(options.nvml_device_index)},
       .thresholds = {require_positive(options.pause_threshold_c, "pause_threshold_c"),
                      require_positive(options.resume_threshold_c, "resume_threshold_c"),

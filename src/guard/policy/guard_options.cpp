@@ -4,13 +4,13 @@
 
 namespace jobwarden {
 
-Result<Device> Device::parse(std::string_view text) {
-  if (text == "auto") return Device{Kind::automatic};
-  if (text == "cpu") return Device{Kind::cpu};
-  if (text == "cuda") return Device{Kind::cuda};
+Result<DeviceChoice> DeviceChoice::parse(std::string_view text) {
+  if (text == "auto") return DeviceChoice{Kind::automatic};
+  if (text == "cpu") return DeviceChoice{Kind::cpu};
+  if (text == "cuda") return DeviceChoice{Kind::cuda};
   if (text.starts_with("cuda:")) {
     const auto index = parse_number<int>(text.substr(5));
-    if (index && *index >= 0) return Device{Kind::cuda, index};
+    if (index && *index >= 0) return DeviceChoice{Kind::cuda, index};
   }
   return because("expected auto, cuda, cuda:N or cpu, found {}", excerpt(text));
 }

@@ -15,13 +15,13 @@ namespace jobwarden {
 enum class OnHot : std::uint8_t { automatic, restart, freeze };
 inline constexpr auto on_hot_name = name_values<OnHot>("auto", "restart", "freeze");
 
-struct Device {
+struct DeviceChoice {
   enum class Kind : std::uint8_t { automatic, cuda, cpu };
   Kind kind = Kind::automatic;
   std::optional<int> index;
 
   /// "auto", "cuda", "cuda:N" or "cpu".
-  static Result<Device> parse(std::string_view text);
+  static Result<DeviceChoice> parse(std::string_view text);
 };
 
 /// What the user set. Where nothing was, the card's own limits and the defaults apply.
@@ -35,7 +35,7 @@ struct Thresholds {
 /// docs/guard.md explains each.
 struct GuardOptions {
   bool enabled = true;
-  Device device;
+  DeviceChoice device;
   std::vector<std::string> gpus;
   Thresholds thresholds;
   Duration poll_interval = std::chrono::seconds(1);

@@ -229,7 +229,7 @@ LaunchPlan Launcher::plan(policy::Launch launch, const std::string& device,
   }
   add_variables(plan.environment);
   plan.environment["JOBWARDEN_CHILD_DEVICE"] = launch.on_cpu ? "cpu" : device;
-  if (launch.on_cpu || options_.device.kind == Device::Kind::cpu) {
+  if (launch.on_cpu || options_.device.kind == DeviceChoice::Kind::cpu) {
     plan.environment["CUDA_VISIBLE_DEVICES"] = "";
     plan.environment.erase("HIP_VISIBLE_DEVICES");  // HIP would obey it instead.
   }

@@ -10,7 +10,7 @@ probe::Setup probe_setup(const GuardOptions& options, const Environment& environ
                          const std::string& sysroot) {
   // The fallback must have its turn well before the telemetry counts as lost.
   const Duration timeout = options.effective_telemetry_timeout();
-  probe::Setup setup{.look_for_gpus = options.device.kind != Device::Kind::cpu,
+  probe::Setup setup{.look_for_gpus = options.device.kind != DeviceChoice::Kind::cpu,
                      .request = {.named = options.gpus, .cuda_index = options.device.index},
                      .sensors = {.sysroot = sysroot,
                                  .nvml = {.start_limit = std::min<Duration>(timeout * 2 / 3, 60s),

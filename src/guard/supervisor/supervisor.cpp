@@ -266,10 +266,11 @@ class Supervisor {
 
   void on(const probe::NoGpu& none) {
     if (start_) return;
-    const bool on_cpu = options_.device.kind == Device::Kind::cpu;
+    const bool on_cpu = options_.device.kind == DeviceChoice::Kind::cpu;
     const std::string reason =
         none.error.value_or(on_cpu ? "the job runs on the CPU" : "no GPU found");
-    const bool asked_for = options_.device.kind == Device::Kind::cuda || !options_.gpus.empty();
+    const bool asked_for =
+        options_.device.kind == DeviceChoice::Kind::cuda || !options_.gpus.empty();
     if (on_cpu || !options_.enabled) {
       run_unguarded(reason);
     } else if (none.error || asked_for) {
@@ -461,8 +462,8 @@ class Supervisor {
       keeper_.send(LaunchPlan{});
       return;
     }
-    const Device& device = options_.device;
-    std::string name = has_gpu_ || device.kind == Device::Kind::cuda ? "cuda" : "cpu";
+    const DeviceChoice& device = options_.device;
+    std::string name = has_gpu_ || device.kind == DeviceChoice::Kind::cuda ? "cuda" : "cpu";
     if (device.index) name += fmt::format(":{}", *device.index);
     std::vector<policy::Say> remarks;
     LaunchPlan plan;

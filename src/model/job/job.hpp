@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -9,6 +10,7 @@
 #include "base/core/names.hpp"
 #include "base/core/time.hpp"
 #include "model/job/fate.hpp"
+#include "model/job/request.hpp"
 
 namespace jobwarden {
 
@@ -51,6 +53,7 @@ struct Job {
   std::optional<std::string> part_of;  ///< The scheduler's job, if `id` is that of a step.
   Fate fate;
   Tags tags;
+  Request request;
 
   /// Nothing for samples that have no times, or only one.
   std::optional<Duration> duration() const {
@@ -59,6 +62,12 @@ struct Job {
   }
   std::optional<double> seconds() const {
     return duration() ? std::optional(to_seconds(span.length())) : std::nullopt;
+  }
+
+  /// From its submission to its start.
+  std::optional<Duration> queue_wait() const {
+    if (!request.submitted) return std::nullopt;
+    return std::max(Duration::zero(), request.granted.value_or(span.start) - *request.submitted);
   }
 
   bool operator==(const Job&) const = default;

@@ -72,14 +72,19 @@ Result<void> check_notice(const JobNotice& notice) {
   if (notice.scheduler_id.empty()) return because("the job has no id");
   for (const std::string& text :
        {notice.cluster, notice.scheduler_id, notice.id, notice.node, notice.sluid,
-        notice.user.value_or(""), notice.project.value_or("")}) {
+        notice.user.value_or(""), notice.project.value_or(""),
+        notice.request.partition.value_or("")}) {
     if (text.size() > kLongest) return because("an id or name has over {} bytes", kLongest);
   }
   if (auto fit = check_tags(notice.tags); !fit) return fit;
-  if (!is_plausible(notice.start.value_or(Time())) || !is_plausible(notice.end.value_or(Time())) ||
+  if (!is_plausible(notice.start.value_or(Time())) ||
+      !is_plausible(notice.request.submitted.value_or(Time())) ||
+      !is_plausible(notice.end.value_or(Time())) ||
       !std::ranges::all_of(notice.guard.events, is_plausible, &GuardEvent::time)) {
     return because("a time is not between 1970 and 2200");
   }
+  if (const double bytes = notice.request.memory_bytes.value_or(1); !(bytes > 0 && bytes < 1e20))
+    return because("the memory that it asked for is no possible size");
   if (notice.start && notice.end && *notice.end < *notice.start)
     return because("the job ends before it starts");
   return {};

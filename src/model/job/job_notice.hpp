@@ -43,6 +43,7 @@ struct JobNotice {
   GuardHistory guard;  ///< A run's totals so far, and some of its events.
   Fate fate;
   Tags tags;
+  Request request;
 
   bool operator==(const JobNotice&) const = default;
 };

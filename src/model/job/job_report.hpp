@@ -43,6 +43,7 @@ struct MetricSummary {
   Statistics statistics;
   double coverage = 0;
   std::optional<double> bucket_s;
+  std::optional<double> highest;  ///< Of any series. Jobs from before schema 3 lack it.
 
   bool operator==(const MetricSummary&) const = default;
 };
@@ -73,6 +74,8 @@ struct Allocation {
   std::optional<std::int64_t> gpus;    ///< Nothing if none is known to be the job's.
   bool shared = false;                 ///< Figures of whole nodes include other jobs.
   std::vector<std::string> gpu_uuids;  ///< Of a run's cards, which other runs may have had too.
+  std::optional<std::int64_t> cpus;
+  std::optional<std::string> node_type;  ///< By the site's config.
 
   bool operator==(const Allocation&) const = default;
 };
@@ -83,6 +86,28 @@ struct Efficiency {
   std::optional<double> gpu_percent;
 
   bool operator==(const Efficiency&) const = default;
+};
+
+/// The most that the job used at a time, as far as its readings can be relied on for that.
+struct PeakUse {
+  std::optional<double> cpus;  ///< Each node's peak, added up.
+  std::optional<std::int64_t> gpus;
+  std::optional<double> memory_bytes;       ///< Each node's peak, added up.
+  std::optional<double> node_memory_bytes;  ///< Of the fullest node.
+
+  bool operator==(const PeakUse&) const = default;
+};
+
+/// How one node or GPU did during a job, to hold it against its peers over many jobs.
+struct Device {
+  std::string node;
+  std::optional<std::string> gpu;
+  std::optional<double> heat_c;     ///< While it was busy.
+  std::optional<double> clock_mhz;  ///< Likewise.
+  std::optional<double> pace;       ///< Its work, over that of the job's median node or GPU.
+  int faults = 0;
+
+  bool operator==(const Device&) const = default;
 };
 
 /// All that is stored and shown about one job.
@@ -98,6 +123,12 @@ struct JobReport {
   Efficiency efficiency;
   std::vector<Finding> findings;  ///< The most severe first.
   int rules_checked = 0;          ///< Those that had the data they need.
+  PeakUse peak_use;
+  std::vector<Device> devices;  ///< Those of which anything is known.
+  /// Set if the metrics and findings are of only the latest part of a running job.
+  std::optional<Time> figures_from;
+
+  Span measured_span() const { return {figures_from.value_or(job.span.start), job.span.end}; }
 
   const MetricSummary* metric(std::string_view name) const {
     const auto found = std::ranges::find(metrics, name, &MetricSummary::name);
@@ -110,6 +141,7 @@ struct JobReport {
                : std::nullopt;
   }
   std::optional<double> node_hours() const { return times_hours(allocation.nodes); }
+  std::optional<double> core_hours() const { return times_hours(allocation.cpus); }
   std::optional<double> gpu_hours() const { return times_hours(allocation.gpus); }
   bool operator==(const JobReport&) const = default;
 

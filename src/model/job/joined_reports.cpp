@@ -21,6 +21,7 @@ void add_totals(JobReport& report, const JobReport& other) {
     fill_in(report.efficiency.gpu_percent, other.efficiency.gpu_percent);
   }
   if (is_shared) return;
+  fill_in(report.allocation.cpus, other.allocation.cpus);
   if (!report.energy.cpu_j && other.energy.cpu_j) {
     const auto gpu_j = report.energy.gpu_j;
     report.energy = other.energy;
@@ -41,6 +42,7 @@ Job completed_by(Job known, const Job& other) {
     known.exit_code = other.exit_code;
   }
   known.fate.fill_in(other.fate);
+  known.request.fill_in(other.request);
   known.tags.insert(other.tags.begin(), other.tags.end());
   if (known.state == JobState::completed) known.fate.cause.reset();
   return known;

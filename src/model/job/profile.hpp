@@ -35,6 +35,7 @@ struct ProfileRow {
   std::int64_t values = 0;  ///< Of the series that has the most.
   double coverage = 0;
   double least = 0;              ///< The lowest value, which a cell's mean can hide.
+  double most = 0;               ///< And the highest.
   bool includes_others = false;  ///< It describes other people's jobs too.
 
   bool operator==(const ProfileRow&) const = default;

@@ -43,6 +43,8 @@ Formula::Formula(const std::string& text, double base_power_w)
     throw Failure("bad formula {}: it has more than {} characters", excerpt(text), kLongest);
   mu::Parser& parser = compiled_->parser;
   try {
+    // With the dot of a statistic, as in gpu_temperature.max.
+    parser.DefineNameChars((std::string(parser.ValidNameChars()) + ".").c_str());
     parser.DefineConst("base_power_w", base_power_w);
     parser.DefineVar("t", &compiled_->seconds);
     parser.SetExpr(text);

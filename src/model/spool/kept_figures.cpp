@@ -24,8 +24,10 @@ void FiguresFile::write(const JobReport& report) const {
     ::fdatasync(file_.get());
 }
 
-std::optional<JobReport> kept_figures(const Path& spool, Job job) {
-  auto found = decode_all<RunFigures>(read_file(figures_of(spool)).value_or(""));
+namespace {
+
+std::optional<JobReport> figures_in(std::string_view bytes, Job job) {
+  auto found = decode_all<RunFigures>(bytes);
   if (found.empty()) return std::nullopt;
   JobReport& report = found.front().report;
   report.plots = decode_plots(found.front().plots).value_or(Plots());
@@ -33,8 +35,24 @@ std::optional<JobReport> kept_figures(const Path& spool, Job job) {
   job.state = report.job.state;
   job.exit_code = report.job.exit_code;
   job.fate = report.job.fate;
+  job.request = report.job.request;
   report.job = std::move(job);
   return std::move(report);
+}
+
+}  // namespace
+
+std::optional<JobReport> kept_figures(const Path& spool, Job job) {
+  return figures_in(read_file(figures_of(spool)).value_or(""), std::move(job));
+}
+
+std::string encode_report(const JobReport& report) {
+  return encode(RunHeader{report.job}) + encode(RunFigures{report, encode_plots(report.plots)});
+}
+
+std::optional<JobReport> decode_report(std::string_view bytes) {
+  const auto headers = decode_all<RunHeader>(bytes);
+  return headers.empty() ? std::nullopt : figures_in(bytes, headers.front().job);
 }
 
 Path figures_of(Path spool) { return spool.replace_extension(".figures"); }

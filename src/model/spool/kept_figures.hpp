@@ -27,4 +27,9 @@ std::optional<JobReport> kept_figures(const Path& spool, Job job);
 
 Path figures_of(Path spool);
 
+/// A report that needs no spool beside it: a header, and the figures.
+std::string encode_report(const JobReport& report);
+/// Nothing if it is damaged. Throws Failure if a later jobwarden wrote it.
+std::optional<JobReport> decode_report(std::string_view bytes);
+
 }  // namespace jobwarden

@@ -23,6 +23,7 @@ void fields(auto& codec, Is<RunHeader> auto& header) {
         header.monotonic_start, job.name, job.command);
   if (codec.version >= 2) codec(job.run);
   if (codec.has_more()) codec(job.tags);
+  if (codec.has_more()) codec(job.request);
 }
 void fields(auto& codec, Is<Round> auto& round) {
   codec(round.boot_id, round.wall, round.monotonic, round.step, round.last, round.counters,
@@ -38,6 +39,14 @@ void fields(auto& codec, Is<JobNotice> auto& job) {
   if (codec.version >= 2) codec(job.gpus_by_position, job.sluid, job.gpu_count);
   if (codec.has_more()) codec(job.fate);
   if (codec.has_more()) codec(job.tags);
+  if (codec.has_more()) codec(job.request);
+}
+void fields(auto& codec, Is<Request> auto& asked) {
+  codec(asked.scheduler, asked.partition, asked.submitted, asked.granted, asked.nodes, asked.cpus,
+        asked.gpus, asked.memory_bytes, asked.time);
+}
+void fields(auto& codec, Is<Device> auto& device) {
+  codec(device.node, device.gpu, device.heat_c, device.clock_mhz, device.pace, device.faults);
 }
 void fields(auto& codec, Is<Fate> auto& fate) {
   codec(fate.last_checkpoint, fate.retries, fate.requeues, fate.cause);
@@ -85,6 +94,11 @@ void fields(auto& codec, Is<RunFigures> auto& figures) {
   codec(report.efficiency.cpu_percent, report.efficiency.gpu_percent, report.findings,
         report.rules_checked, figures.plots);
   if (codec.has_more()) codec(report.job.fate);
+  if (!codec.has_more()) return;
+  auto& peak = report.peak_use;
+  codec(report.job.request, report.allocation.cpus, report.allocation.node_type, peak.cpus,
+        peak.gpus, peak.memory_bytes, peak.node_memory_bytes, report.devices);
+  for (auto& metric : report.metrics) codec(metric.highest);
 }
 void fields(auto& codec, Is<RunStatus> auto& status) {
   auto& job = status.job;
@@ -123,9 +137,10 @@ void fields(auto& codec, Pair& pair) {
 /// These follow their size, so that they can gain fields and kinds within a version.
 template <class Record>
 concept Framed = Is<Record, GuardHistory> || Is<Record, GuardEvent> || Is<Record, Fate> ||
-                 Is<Record, JobCause> || Is<Record, GpuStatus>;
+                 Is<Record, JobCause> || Is<Record, GpuStatus> || Is<Record, Request>;
 
 constexpr Witness last_of(Witness /*any*/) { return Witness::scheduler_log; }
+constexpr Scheduler last_of(Scheduler /*any*/) { return Scheduler::torque; }
 constexpr Scope last_of(Scope /*any*/) { return Scope::part; }
 constexpr Severity last_of(Severity /*any*/) { return Severity::critical; }
 constexpr JobState last_of(JobState /*any*/) { return JobState::unknown; }

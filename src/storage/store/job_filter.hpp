@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/job/job.hpp"
+#include "model/job/statistic.hpp"
 
 namespace jobwarden {
 
@@ -45,10 +46,6 @@ inline constexpr auto job_field_name = name_values<JobField>(
     "gpu_kwh", "rules_checked", "steps", "steps_per_s", "joules_per_step", "tokens", "tokens_per_s",
     "joules_per_token", "last_loss");
 
-enum class Statistic : std::uint8_t { median_avg, median_stddev, min_p10, max_p90, mean, coverage };
-inline constexpr auto statistic_name =
-    name_values<Statistic>("median_avg", "median_stddev", "min_p10", "max_p90", "mean", "coverage");
-
 /// A field of the job, or else a statistic of one of its metrics.
 struct JobFigure {
   std::optional<JobField> field;
@@ -78,6 +75,8 @@ struct JobFilter {
   std::optional<std::string> cluster;
   std::optional<std::string> user;
   std::optional<std::string> project;
+  std::optional<std::string> partition;
+  std::vector<std::string> nodes;  ///< Jobs that had any of these.
   std::optional<JobState> state;
   std::optional<Time> since;           ///< Jobs that ended at or after this.
   std::optional<Time> until;           ///< Jobs that started at or before this.

@@ -99,6 +99,7 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
   add_label("user_name", filter.user);
   add_label("substr(job_name, 1, 256)", filter.name);
   add_label("project", filter.project);
+  add_label("partition_name", filter.partition);
   add_label("state", filter.state ? std::optional(state_name(*filter.state)) : std::nullopt);
   add_label("cluster", filter.cluster);
   if (filter.since || filter.until) {
@@ -119,6 +120,15 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
                                " WHERE job_key = job.job_key AND {}) > 0",
                                without_index(rule)),
                    keys_from("job_finding", rule, "job_key")});
+  }
+  if (!filter.nodes.empty()) {
+    std::vector<std::string> names;
+    for (const std::string& node : filter.nodes) names.push_back(parameter(node));
+    const std::string among = fmt::format("node IN ({})", fmt::join(names, ","));
+    all.push_back(
+        {fmt::format("(SELECT count(*) FROM job_node WHERE job_key = job.job_key AND {}) > 0",
+                     without_index(among)),
+         keys_from("job_node", among, "node")});
   }
   for (const std::string& tag : filter.tags) {
     // The engines' functions that find a text have different names.

@@ -17,6 +17,14 @@ constexpr std::array kPostgresSteps = {
     "\n"
 #include "storage/store/postgres_schema_3.sql.inc"
     "\n"
+#include "storage/store/centre_3.sql.inc"
+    "\n"
+#include "storage/store/postgres_centre_3.sql.inc"
+    "\n"
+#include "storage/store/views_3.sql.inc"
+    "\n"
+#include "storage/store/postgres_views_3.sql.inc"
+    "\n"
 #include "storage/store/postgres_cluster_3.sql.inc"
 };
 constexpr auto kPostgresVersion = std::ssize(kPostgresSteps);

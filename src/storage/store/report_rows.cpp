@@ -18,7 +18,10 @@ constexpr std::string_view kJobColumns =
     " cpu_percent, gpu_percent, rules_checked, run, part_of, gpu_uuids, saving_ns,"
     " restarting_ns, base_stated, cause_kind, cause_text, cause_message, checkpoint_ns,"
     " checkpoint_path, retries, requeues, cappings, unsaved_ns, tags, steps, steps_done, "
-    "steps_per_s, tokens, tokens_done, tokens_per_s, last_loss";
+    "steps_per_s, tokens, tokens_done, tokens_per_s, last_loss,"
+    " scheduler, partition_name, submit_ns, granted_ns, asked_nodes, asked_cpus, asked_gpus,"
+    " asked_bytes, asked_ns, cpu_count, node_type, peak_cpus, peak_gpus, peak_bytes,"
+    " peak_node_bytes, figures_from_ns";
 
 template <class Enum, std::size_t Count>
 Enum known(const EnumNames<Enum, Count>& names, const std::string& name) {
@@ -108,6 +111,8 @@ std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
   const Allocation& held = report.allocation;
   const FateCells fate = FateCells::of(job.fate);
   const auto& [steps, tokens, loss] = job.fate.progress;
+  const Request& asked = job.request;
+  const PeakUse& peak = report.peak_use;
   const auto doing = held_as(job, guard);
   std::string rules;
   for (const Finding& finding : report.findings) rules += finding.rule + " ";
@@ -121,8 +126,11 @@ std::int64_t insert_job_row(SqlConnection& database, const JobReport& report,
       guard.total_restarting, base_is_stated, fate.kind, fate.text, fate.message, fate.saved_at,
       fate.path, job.fate.retries, job.fate.requeues, cappings_cell(guard.cappings), fate.unsaved,
       tags_cell(job.tags), steps.highest, steps.done, steps.per_second, tokens.highest, tokens.done,
-      tokens.per_second, loss, doing ? std::optional(doing_name(*doing)) : std::nullopt,
-      scheduled_key, job.nodes.size(), report.findings.size(), trim(rules));
+      tokens.per_second, loss, scheduler_name(asked.scheduler), asked.partition, asked.submitted,
+      asked.granted, asked.nodes, asked.cpus, asked.gpus, asked.memory_bytes, asked.time, held.cpus,
+      held.node_type, peak.cpus, peak.gpus, peak.memory_bytes, peak.node_memory_bytes,
+      report.figures_from, doing ? std::optional(doing_name(*doing)) : std::nullopt, scheduled_key,
+      job.nodes.size(), report.findings.size(), trim(rules));
   if (key) row.emplace_back(*key);
   std::string values = "$1";
   for (std::size_t number = 2; number <= row.size(); ++number)
@@ -150,6 +158,7 @@ class ReportLoader {
     load_reasons();
     load_events();
     load_findings();
+    load_devices();
     if (detail == Detail::with_plots) load_plots();
     return std::move(reports_);
   }
@@ -174,6 +183,9 @@ class ReportLoader {
       FateCells fate;
       std::string cappings;
       std::string tags;
+      std::string scheduler;
+      Request& asked = job.request;
+      PeakUse& peak = report.peak_use;
       auto& [steps, tokens, loss] = job.fate.progress;
       rows.next(key_, job.cluster, job.id, job.user, job.project, job.span.start, job.span.end,
                 state, job.exit_code, energy.cpu_j, energy.gpu_j, energy.base_j, guard.active,
@@ -184,7 +196,11 @@ class ReportLoader {
                 guard.total_saving, guard.total_restarting, energy.base_is_stated, fate.kind,
                 fate.text, fate.message, fate.saved_at, fate.path, job.fate.retries,
                 job.fate.requeues, cappings, fate.unsaved, tags, steps.highest, steps.done,
-                steps.per_second, tokens.highest, tokens.done, tokens.per_second, loss);
+                steps.per_second, tokens.highest, tokens.done, tokens.per_second, loss, scheduler,
+                asked.partition, asked.submitted, asked.granted, asked.nodes, asked.cpus,
+                asked.gpus, asked.memory_bytes, asked.time, held.cpus, held.node_type, peak.cpus,
+                peak.gpus, peak.memory_bytes, peak.node_memory_bytes, report.figures_from);
+      asked.scheduler = known(scheduler_name, scheduler);
       job.tags = tags_in(tags);
       fate.put_into(job.fate);
       guard.cappings = cappings_in(cappings);
@@ -202,13 +218,13 @@ class ReportLoader {
   void load_metrics() {
     auto rows = select("metric_summary",
                        "metric, unit, json_unit, scope, series, median_avg, median_stddev,"
-                       " min_p10, max_p90, mean, coverage, bucket_s");
+                       " min_p10, max_p90, mean, coverage, bucket_s, max");
     MetricSummary metric;
     Statistics& figures = metric.statistics;
     std::string scope;
     while (rows.next(key_, metric.name, metric.unit, metric.json_unit, scope, metric.series,
                      figures.median_avg, figures.median_stddev, figures.min_p10, figures.max_p90,
-                     figures.mean, metric.coverage, metric.bucket_s)) {
+                     figures.mean, metric.coverage, metric.bucket_s, metric.highest)) {
       metric.scope = known(scope_name, scope);
       current().metrics.push_back(metric);
     }
@@ -253,6 +269,13 @@ class ReportLoader {
     }
   }
 
+  void load_devices() {
+    auto rows = select("job_device", "node, gpu, heat_c, clock_mhz, pace, faults");
+    for (Device one;
+         rows.next(key_, one.node, one.gpu, one.heat_c, one.clock_mhz, one.pace, one.faults);)
+      current().devices.push_back(one);
+  }
+
   void load_plots() {
     auto rows = select("job_plots", "plots", "job_key");
     for (Blob blob; rows.next(key_, blob);) {
@@ -283,7 +306,7 @@ void insert_report(SqlConnection& database, const JobReport& report,
     const Statistics& figures = metric.statistics;
     return sql_row(metric.name, metric.unit, metric.json_unit, scope_name(metric.scope),
                    metric.series, figures.median_avg, figures.median_stddev, figures.min_p10,
-                   figures.max_p90, figures.mean, metric.coverage, metric.bucket_s);
+                   figures.max_p90, figures.mean, metric.coverage, metric.bucket_s, metric.highest);
   });
   insert_list(database, "guard_event", key, report.guard.events, [](const GuardEvent& event) {
     return sql_row(event.time, event_name(event.kind), event.temp_c, event.node, event.gpu,
@@ -296,6 +319,9 @@ void insert_report(SqlConnection& database, const JobReport& report,
     reasons.push_back(sql_row(key, metric, reason));
   database.insert("unavailable_metric", reasons);
   insert_list(database, "job_finding", key, report.findings, finding_cells);
+  insert_list(database, "job_device", key, report.devices, [](const Device& one) {
+    return sql_row(one.node, one.gpu, one.heat_c, one.clock_mhz, one.pace, one.faults);
+  });
   if (report.plots != Plots())
     database.insert("job_plots", {sql_row(key, Blob{encode_plots(report.plots)})});
 }

@@ -68,6 +68,8 @@ JobReport extended_by(const StoredRecord& record, const JobReport& imported, Sav
 /// A worker's new report, with what imports had added to the earlier one.
 JobReport renewed(const JobReport& measured, const StoredRecord& record) {
   JobReport report = combine(measured, record.report);
+  // Its figures are of a shorter time.
+  if (record.scheduled_key && record.report.job.state == JobState::running) return report;
   JobReport earlier = record.report;
   if (record.scheduled_key) {
     earlier.warnings.clear();

@@ -14,6 +14,12 @@ constexpr std::array kSteps = {
 #include "storage/store/schema_2.sql.inc"
     ,
 #include "storage/store/schema_3.sql.inc"
+    "\n"
+#include "storage/store/centre_3.sql.inc"
+    "\n"
+#include "storage/store/sqlite_views_3.sql.inc"
+    "\n"
+#include "storage/store/views_3.sql.inc"
 };
 constexpr auto kCurrentVersion = std::ssize(kSteps);
 

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/findings/activity.hpp"
+
+namespace jobwarden {
+
+/// How each of the job's nodes and GPUs did.
+std::vector<Device> devices_of(const Activity& job);
+
+}  // namespace jobwarden
