@@ -43,7 +43,7 @@ jobwarden_module(cluster/agent USES power scheduler shipping sources)
 jobwarden_module(cluster/publish USES cluster_store report scheduler)
 jobwarden_module(cluster/worker USES aggregate findings publish shipping sources)
 
-jobwarden_module(app/query USES cluster_store)
+jobwarden_module(app/query USES publish)
 jobwarden_module(app/run USES agent aggregate findings report supervisor)
 jobwarden_module(app/steer USES run)
 jobwarden_module(app/recordings USES aggregate findings import store)

@@ -16,6 +16,15 @@ std::string findings_in_brief(const std::vector<std::string>& rules) {
   return fmt::format("{} +{}", rules.front(), rules.size() - 1);
 }
 
+std::string as_of_line(std::span<const JobRow> jobs, const TimeZone& zone) {
+  Time oldest = Time::max();
+  for (const JobRow& row : jobs) {
+    if (row.job.state == JobState::running) oldest = std::min(oldest, row.job.span.end);
+  }
+  if (oldest == Time::max()) return "";
+  return fmt::format("Running jobs are as of {} or later.\n", zone.format(oldest, "%Y-%m-%d %H:%M:%S %Z"));
+}
+
 std::string attempts_in_brief(std::span<const JobReport> runs, const RecordsTotal& total,
                               const TimeZone& zone) {
   std::vector<TableRow> rows{{"Attempt", "Run", "Started", "Duration", "State", "Cause"}};
@@ -62,7 +71,7 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
     rows.back().push_back(findings_in_brief(row.findings));
     if (has_labels) rows.back().push_back(clip(labels_in_words(job), 60));
   }
-  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "ll");
+  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "ll") + as_of_line(jobs, zone);
 }
 
 std::string runs_in_brief(std::span<const JobReport> runs, const TimeZone& zone) {

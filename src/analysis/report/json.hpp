@@ -7,6 +7,8 @@
 #include "base/os/files.hpp"
 #include "model/job/job_totals.hpp"
 #include "model/job/run_status.hpp"
+#include "model/job/health.hpp"
+#include "model/job/node_standing.hpp"
 
 namespace jobwarden {
 
@@ -30,6 +32,8 @@ class JsonList {
 };
 
 std::string to_json(const Usage& usage);
+std::string to_json(const NodeRanking& ranking);
+std::string to_json(const Health& health);
 std::string to_json(const Comparison& comparison);
 std::string to_json(std::span<const WatchedJob> jobs);
 

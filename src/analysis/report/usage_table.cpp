@@ -1,33 +1,62 @@
 #include "analysis/report/usage_table.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+
 #include "analysis/report/layout.hpp"
 
 namespace jobwarden {
 namespace {
 
-TableRow usage_cells(std::string key, const UsageRow& row) {
-  const auto cell = [](std::optional<double> value, bool complete) {
-    return format_figure(value) + (value && !complete ? "*" : " ");
-  };
-  const auto percent = [](const PartialSum& mean, std::int64_t due) {
-    return mean.value ? fmt::format("{:.0f}{}", *mean.value, mean.jobs < due ? "*" : " ") : "- ";
-  };
-  const bool all_cpus = row.cpu_kwh.jobs == row.jobs;
-  return {std::move(key),
-          std::to_string(row.jobs),
-          cell(row.node_hours.value, row.node_hours.jobs == row.jobs),
-          cell(row.gpu_hours.value, true),
-          cell(row.measured_kwh(), all_cpus && row.gpu_kwh.jobs >= row.gpu_hours.jobs),
-          cell(row.base_kwh.value, all_cpus),
-          percent(row.cpu_percent, row.jobs),
-          percent(row.gpu_percent, row.gpu_hours.jobs)};
+using UsageFields = std::vector<std::pair<std::string_view, std::optional<double>>>;
+
+std::optional<double> for_each_kwh(const UsageRow& row, const Tariff& tariff, double amount) {
+  const auto kwh = row.total_kwh();
+  return kwh ? std::optional(*kwh * tariff.pue.value_or(1) * amount) : std::nullopt;
+}
+
+std::string marked(const std::string& text, bool is_complete) {
+  return text == "-" || is_complete ? text : text + kPartialMark;
+}
+
+std::string sum_cell(const PartialSum& sum, std::int64_t due) { return marked(format_figure(sum.value), sum.jobs >= due); }
+
+std::string percent_cell(const PartialSum& mean, std::int64_t due) {
+  return marked(mean.value ? fmt::format("{:.0f}", *mean.value) : "-", mean.jobs >= due);
+}
+
+std::string energy_cell(std::optional<double> value, const UsageRow& row) {
+  return marked(format_figure(value), row.cpu_kwh.jobs == row.jobs && row.gpu_kwh.jobs >= row.gpu_hours.jobs);
+}
+
+std::string wait_cell(std::optional<double> seconds) { return seconds ? format_duration(from_seconds(*seconds)) : "-"; }
+
+std::string usage_table(const Usage& usage, const std::vector<UsageColumn>& columns) {
+  std::vector<TableRow> rows(2, TableRow(usage.by.size()));
+  std::ranges::transform(usage.by, rows.back().begin(), usage_heading);
+  for (const UsageRow& row : usage.rows) {
+    rows.emplace_back();
+    for (const auto& label : row.labels) rows.back().push_back(label.value_or("-"));
+  }
+  if (usage.rows.size() > 1) rows.emplace_back(usage.by.size()).front() = "Total";
+  for (const UsageColumn& column : columns) {
+    rows[0].push_back(fmt::format("{} ", column.heading));
+    rows[1].push_back(fmt::format("{} ", column.unit));
+    for (std::size_t at = 2; at < rows.size(); ++at) {
+      const std::string& cell = column.cells[at - 2];
+      rows[at].push_back(cell.ends_with(kPartialMark) ? cell : cell + " ");
+    }
+  }
+  return format_table(rows, std::string(usage.by.size(), 'l') + std::string(columns.size(), 'r'));
 }
 
 }  // namespace
 
-std::vector<std::pair<std::string_view, std::optional<double>>> usage_fields(const UsageRow& row) {
+UsageFields usage_fields(const UsageRow& row, const Tariff& tariff) {
   const auto count = [](std::int64_t jobs) { return static_cast<double>(jobs); };
-  return {{"jobs", count(row.jobs)},
+  UsageFields fields{{"jobs", count(row.jobs)},
           {"node_hours", row.node_hours.value},
           {"gpu_hours", row.gpu_hours.value},
           {"total_kwh", row.total_kwh()},
@@ -42,34 +71,82 @@ std::vector<std::pair<std::string_view, std::optional<double>>> usage_fields(con
           {"jobs_with_cpu_kwh", count(row.cpu_kwh.jobs)},
           {"jobs_with_gpu_kwh", count(row.gpu_kwh.jobs)},
           {"jobs_with_cpu_percent", count(row.cpu_percent.jobs)},
-          {"jobs_with_gpu_percent", count(row.gpu_percent.jobs)}};
+          {"jobs_with_gpu_percent", count(row.gpu_percent.jobs)},
+{"core_hours", row.core_hours.value},
+{"wasted_gpu_hours", row.wasted_gpu_hours.value},
+{"memory_percent", row.memory_percent.value},
+{"mean_wait_s", row.mean_wait_s.value},
+{"max_wait_s", row.longest_wait_s},
+{"jobs_with_core_hours", count(row.core_hours.jobs)},
+{"jobs_with_memory_percent", count(row.memory_percent.jobs)},
+{"jobs_with_wait", count(row.mean_wait_s.jobs)}};
+  if (tariff.pue) fields.emplace_back("facility_kwh", for_each_kwh(row, tariff, 1));
+  if (tariff.co2_g_per_kwh) fields.emplace_back("co2_kg", for_each_kwh(row, tariff, *tariff.co2_g_per_kwh / 1000));
+  if (tariff.price_per_kwh) fields.emplace_back("cost", for_each_kwh(row, tariff, *tariff.price_per_kwh));
+  return fields;
+}
+
+std::string usage_heading(UsageKey key) {
+  constexpr auto kHeadings = name_values<UsageKey>("User", "Project", "Month", "Partition", "Cluster", "Node type");
+  return std::string(kHeadings(key));
+}
+
+std::vector<UsageColumn> usage_columns(const Usage& usage) {
+  using Row = const UsageRow&;
+  std::vector<UsageColumn> columns;
+  bool is_basic = true;
+  const auto add = [&](std::string_view heading, std::string_view unit, const std::function<std::string(Row)>& cell) {
+    UsageColumn column{heading, unit, {}, is_basic};
+    for (Row row : usage.rows) column.cells.push_back(cell(row));
+    column.cells.push_back(cell(usage.total));
+    if (is_basic || column.cells.back() != "-") columns.push_back(std::move(column));
+  };
+  add("", "Jobs", [](Row row) { return std::to_string(row.jobs); });
+  add("Node", "hours", [](Row row) { return sum_cell(row.node_hours, row.jobs); });
+  add("GPU", "hours", [](Row row) { return sum_cell(row.gpu_hours, 0); });
+  add("kWh", "measured", [](Row row) { return energy_cell(row.measured_kwh(), row); });
+  add("kWh", "assumed", [](Row row) { return sum_cell(row.base_kwh, row.jobs); });
+  add("CPUs", "% busy", [](Row row) { return percent_cell(row.cpu_percent, row.jobs); });
+  add("GPUs", "% busy", [](Row row) { return percent_cell(row.gpu_percent, row.gpu_hours.jobs); });
+  is_basic = false;
+  add("Core", "hours", [](Row row) { return sum_cell(row.core_hours, row.jobs); });
+  add("Wasted", "GPU-hours", [](Row row) { return sum_cell(row.wasted_gpu_hours, row.gpu_hours.jobs); });
+  add("Memory", "% used", [](Row row) { return percent_cell(row.memory_percent, row.jobs); });
+  add("Mean", "wait", [](Row row) { return wait_cell(row.mean_wait_s.value); });
+  add("Longest", "wait", [](Row row) { return wait_cell(row.longest_wait_s); });
+  const auto add_priced = [&](std::string_view heading, std::string_view unit, double amount) {
+    add(heading, unit, [&](Row row) { return energy_cell(for_each_kwh(row, usage.tariff, amount), row); });
+  };
+  if (usage.tariff.pue) add_priced("kWh", "with PUE", 1);
+  if (const auto grams = usage.tariff.co2_g_per_kwh) add_priced("kg", "CO2", *grams / 1000);
+  if (const auto price = usage.tariff.price_per_kwh) add_priced("", "Cost", *price);
+  return columns;
 }
 
 std::string usage_text(const Usage& usage) {
   if (usage.rows.empty()) return "No jobs.\n";
-  std::string heading(usage_key_name(usage.by));
-  heading.front() = static_cast<char>(heading.front() - 'a' + 'A');
-  std::vector<TableRow> rows{
-      {"", "", "Node ", "GPU ", "kWh ", "kWh ", "CPUs ", "GPUs "},
-      {heading, "Jobs", "hours ", "hours ", "measured ", "assumed ", "% busy ", "% busy "}};
-  for (const UsageRow& row : usage.rows) rows.push_back(usage_cells(row.key.value_or("-"), row));
-  if (usage.rows.size() > 1) rows.push_back(usage_cells("Total", usage.total));
-  bool partial = false;
-  for (const TableRow& row : rows) {
-    for (std::size_t at = 1; at < row.size(); ++at) partial = partial || row[at].ends_with('*');
+  std::vector<UsageColumn> basic;
+  std::vector<UsageColumn> further;
+  bool is_partial = false;
+  for (UsageColumn& column : usage_columns(usage)) {
+    is_partial = is_partial || std::ranges::any_of(column.cells, [](const std::string& cell) { return cell.ends_with(kPartialMark); });
+    (column.is_basic ? basic : further).push_back(std::move(column));
   }
-  return format_table(rows, "lrrrrrrr") +
-         (partial ? "\n* Leaves out jobs for which it is not known; --csv counts them.\n" : "");
+  return usage_table(usage, basic) + (further.empty() ? "" : "\n" + usage_table(usage, further)) +
+         (is_partial ? "\n* Leaves out jobs for which it is not known; --csv counts them.\n" : "");
 }
 
 std::string usage_csv(const Usage& usage) {
-  std::string text(usage_key_name(usage.by));
-  for (const auto& [name, value] : usage_fields({})) text.append(",").append(name);
+  std::string text;
+  for (const UsageKey key : usage.by) text.append(usage_key_name(key)).append(",");
+  for (const auto& [name, value] : usage_fields({}, usage.tariff)) text.append(name).append(",");
+  text.back() = '\n';
   for (const UsageRow& row : usage.rows) {
-    text += "\n" + csv_text(row.key.value_or(""));
-    for (const auto& [name, value] : usage_fields(row)) text += "," + csv_number(value);
+    for (const auto& label : row.labels) text += csv_text(label.value_or("")) + ",";
+    for (const auto& [name, value] : usage_fields(row, usage.tariff)) text += csv_number(value) + ",";
+    text.back() = '\n';
   }
-  return text + "\n";
+  return text;
 }
 
 }  // namespace jobwarden

@@ -66,9 +66,11 @@ class LayeredStore final : public Store {
     return stored_->holds_secrets(keys) || unsaved_->holds_secrets(negated(keys));
   }
 
-  Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) override {
+  Usage usage(const JobFilter& filter, const UsageKeys& by, const TimeZone& zone) override {
     return stored_->usage(filter, by, zone);
   }
+
+  NodeRanking nodes(const JobFilter& filter) override { return stored_->nodes(filter); }
 
  private:
   static std::vector<std::int64_t> negated(JobKeys keys) {

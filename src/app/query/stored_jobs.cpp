@@ -7,15 +7,18 @@
 
 namespace jobwarden {
 
-StoredJobs::StoredJobs(StoreLocation location, std::span<const JobReport> unsaved, Remark remark)
-    : location_(std::move(location)),
-      store_(with_unsaved_jobs(location_.open_existing(), unsaved)),
+StoredJobs::StoredJobs(const StoreLocation& location, std::span<const JobReport> unsaved, Remark remark)
+    : database_(location.database()),
+      store_(with_unsaved_jobs(location.open_existing(), unsaved)),
       remark_(std::move(remark)) {}
 
-/// Workers bring a running job up to date only on request. False if it is not one of theirs.
+StoredJobs::StoredJobs(std::span<const JobReport> jobs, Remark remark)
+    : store_(with_unsaved_jobs(nullptr, jobs)), remark_(std::move(remark)) {}
+
+/// Workers compute the whole of a running job only on request. False if it is not one of theirs.
 bool StoredJobs::refresh(const Job& job) const {
-  if (job.state != JobState::running || !location_.database().is_postgres()) return false;
-  PostgresConnection server(location_.database());
+  if (job.state != JobState::running || !database_ || !database_->is_postgres()) return false;
+  PostgresConnection server(*database_);
   if (!has_schema(server)) return false;
   if (!refresh_running_job(server, job, std::chrono::seconds(10)))
     remark_("no worker has brought this running job up to date yet");

@@ -13,7 +13,10 @@ class StoredJobs {
   using Remark = std::function<void(const std::string&)>;
 
   /// `unsaved` appear among the stored ones.
-  StoredJobs(StoreLocation location, std::span<const JobReport> unsaved, Remark remark);
+  StoredJobs(const StoreLocation& location, std::span<const JobReport> unsaved, Remark remark);
+
+  /// For somebody who cannot open the store.
+  StoredJobs(std::span<const JobReport> jobs, Remark remark);
 
   /// For lists and totals. An empty one if there is none yet.
   Store& all() const { return *store_; }
@@ -27,7 +30,7 @@ class StoredJobs {
   std::vector<JobReport> records_called(const std::string& name, JobFilter scope) const;
   bool refresh(const Job& job) const;
 
-  StoreLocation location_;
+  std::optional<DatabaseAddress> database_;
   std::unique_ptr<Store> store_;
   Remark remark_;
 };

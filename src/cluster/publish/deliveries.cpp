@@ -1,6 +1,7 @@
 #include "cluster/publish/deliveries.hpp"
 
-#include "analysis/report/json.hpp"
+#include <ranges>
+
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"
 #include "cluster/publish/accounting.hpp"
@@ -17,7 +18,16 @@ JobReport published_part(JobReport report, const std::set<std::string>& metrics)
   std::erase_if(report.metrics, [&](const auto& metric) { return !metrics.contains(metric.name); });
   std::erase_if(report.unavailable,
                 [&](const auto& entry) { return !metrics.contains(entry.first); });
+  const auto is_kept_back = [&](const auto& plot) { return !metrics.contains(plot.metric); };
+  std::erase_if(report.plots.timelines, is_kept_back);
+  std::erase_if(report.plots.heat_maps, is_kept_back);
+  report.devices.clear();
   return report;
+}
+
+/// `name` is that of the job's JSON, whether or not there is one.
+std::string name_in_format(const std::string& name, std::string_view format) {
+  return Path(name).replace_extension(format);
 }
 
 }  // namespace
@@ -89,11 +99,20 @@ Result<void> Deliveries::to_file(PostgresConnection& store, const Path& folder,
                  job.key)
           .next(old_user, old_name) &&
       (old_user != user || old_name != name)) {
-    UserFolder(folder, old_user).remove(old_name);
+    const UserFolder old(folder, old_user);
+    for (const auto format : file_format_name.names) old.remove(name_in_format(old_name, format));
   }
   if (!report || user.empty()) return {};
   const UserFolder own(folder, user);
-  own.write(name, to_json(*report));
+  // The JSON is last, as scripts wait for it. What is no longer written would keep the old figures.
+  for (const auto ending : std::views::reverse(file_format_name.names)) {
+    const FileFormat format = file_format_name.parse(ending).value_or(FileFormat::json);
+    if (options_.formats.contains(format)) {
+      own.write(name_in_format(name, ending), published_text(*report, format, *options_.catalogue, options_.zone));
+    } else {
+      own.remove(name_in_format(name, ending));
+    }
+  }
   store.query("INSERT INTO published_file VALUES ($1, $2, $3)", job.key, user, name);
   if (!own.owner())
     return because("its file is written but not handed over: {}", own.owner().error().message);

@@ -6,6 +6,7 @@
 #include "cluster/scheduler/scheduled_job.hpp"
 #include "storage/cluster_store/work_queue.hpp"
 #include "storage/sql/database_address.hpp"
+#include "cluster/publish/published_files.hpp"
 
 namespace jobwarden {
 
@@ -14,6 +15,9 @@ struct Publishing {
   std::optional<DatabaseAddress> accounting;  ///< Nothing for the store.
   std::optional<Path> folder;
   bool admin_comment = false;
+  std::set<FileFormat> formats{FileFormat::json, FileFormat::record};
+  const Catalogue* catalogue = &Catalogue::built_in();
+  TimeZone zone = TimeZone::utc();
 };
 
 /// Takes the published part of a stored job to the accounting database, its owner and Slurm. Each

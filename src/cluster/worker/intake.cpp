@@ -49,7 +49,7 @@ void record_attempt(PostgresConnection& store, const Attempt& attempt, const Sch
   } else {
     redo_neighbours(store, key, span);
   }
-  // A running job is listed once, and after that brought up to date only on request.
+  // A running job is listed once, and after that refreshed from time to time.
   if (attempt.known.end || !was_known || before->has_ended() || before->id != attempt.known.id)
     enqueue(store, Task::aggregate, key, attempt.known.end);
 }
@@ -161,12 +161,23 @@ void lock_intake(PostgresConnection& store) {
 
 std::size_t mark_taken_in(PostgresConnection& store, const std::string& cluster,
                           const std::string& id) {
-  return store
-      .query(
-          "UPDATE job_notice SET taken_in = true WHERE cluster = $1"
-          " AND scheduler_id = $2 AND NOT taken_in",
-          cluster, id)
-      .count();
+  auto taken = store.query(
+      "UPDATE job_notice SET taken_in = true WHERE cluster = $1"
+      " AND scheduler_id = $2 AND NOT taken_in RETURNING record, arrived",
+      cluster, id);
+  std::optional<Time> hook_heard;
+  Time arrived;
+  for (Blob record; taken.next(record, arrived);) {
+    for (const JobNotice& notice : decode_all<JobNotice>(record.bytes)) {
+      if (notice.witness == Witness::hook || notice.witness == Witness::node_hook)
+        hook_heard = std::max(hook_heard, std::optional(arrived));
+    }
+  }
+  if (hook_heard) {
+    store.query("INSERT INTO last_hook VALUES ($1, $2) ON CONFLICT (cluster)"
+                " DO UPDATE SET time = greatest(last_hook.time, excluded.time)", cluster, Timestamp{*hook_heard});
+  }
+  return taken.count();
 }
 
 }  // namespace
@@ -201,7 +212,8 @@ void take_in_samples(PostgresConnection& store) {
   lock_intake(store);
   store.query(
       fmt::format(
-          "WITH arrival AS (DELETE FROM sample_arrival RETURNING *) {} FROM arrival,"
+          "WITH arrival AS (DELETE FROM sample_arrival RETURNING *), known AS (INSERT INTO agent_node"
+          " SELECT DISTINCT node FROM arrival ON CONFLICT DO NOTHING) {} FROM arrival,"
           " LATERAL (SELECT * FROM job_allocation WHERE node = arrival.node"
           " AND end_ns >= first_ns AND end_ns < $1 AND start_ns <= last_ns OFFSET 0) AS other",
           kQueueAggregation),

@@ -1,6 +1,8 @@
 #include "cluster/worker/job_aggregation.hpp"
 
 #include <climits>
+#include <algorithm>
+#include <tuple>
 
 #include "base/core/text.hpp"
 #include "cluster/worker/job_nodes.hpp"
@@ -100,6 +102,23 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
   return aggregation;
 }
 
+/// The agents tell of faults among their samples, which a refresh reads only once or twice.
+void keep_earlier_faults(PostgresConnection& store, std::int64_t key, JobReport& report) {
+  const auto faulty = store.query("SELECT 1 FROM job JOIN guard_event USING (job_key) WHERE scheduled_key = $1 AND fault IS NOT NULL", key);
+  const auto stored = faulty.count() > 0 ? load_scheduled_report(store, key) : std::nullopt;
+  if (!stored) return;
+  auto& events = report.guard.events;
+  for (const GuardEvent& earlier : stored->guard.events) {
+    const auto is_it = [&](const GuardEvent& event) {
+      return std::tie(event.fault, event.node, event.gpu) == std::tie(earlier.fault, earlier.node, earlier.gpu);
+    };
+    if (!earlier.fault) continue;
+    std::erase_if(events, is_it);
+    events.push_back(earlier);
+  }
+  std::ranges::stable_sort(events, {}, &GuardEvent::time);
+}
+
 }  // namespace
 
 void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
@@ -134,6 +153,24 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
   }
   if (report.job.state == JobState::unknown && attempt.known.witness != Witness::scheduler_log)
     report.warnings.emplace_back("how the job ended is known only once `job backfill` has run");
+  save_report(store, judge(std::move(aggregation), findings), job.key);
+}
+
+void refresh_scheduled_job(PostgresConnection& store, const ScheduledJob& job, Time as_of,
+                           const AggregateOptions& options, const FindingOptions& findings) {
+  if (!job.attempt) return;
+  const Duration window = std::max<Duration>(std::chrono::minutes(30), 2 * capped_seconds(findings.rules->sufficiency.min_seconds));
+  const Span latest{std::max(job.span.start, as_of - window), as_of};
+  Aggregation aggregation = aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, latest), options);
+  if (latest.start > job.span.start) {
+    JobReport& report = aggregation.figures;
+    report.figures_from = std::exchange(report.job.span.start, job.span.start);
+    // These would be taken for the whole job's.
+    report.energy = {.base_j = report.energy.base_j * to_seconds(report.job.span.length()) / to_seconds(window)};
+    report.plots = {.peaks = report.plots.peaks};
+    report.warnings.push_back(fmt::format("the metrics and findings are of the last {}", format_duration(window)));
+    keep_earlier_faults(store, job.key, report);
+  }
   save_report(store, judge(std::move(aggregation), findings), job.key);
 }
 

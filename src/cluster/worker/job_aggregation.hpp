@@ -11,4 +11,8 @@ namespace jobwarden {
 void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
                              const AggregateOptions& options, const FindingOptions& findings);
 
+/// Likewise for a running job, from only its latest samples, so that its age costs nothing.
+void refresh_scheduled_job(PostgresConnection& store, const ScheduledJob& job, Time as_of,
+                           const AggregateOptions& options, const FindingOptions& findings);
+
 }  // namespace jobwarden

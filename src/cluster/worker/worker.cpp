@@ -9,6 +9,7 @@
 #include "cluster/worker/job_aggregation.hpp"
 #include "cluster/worker/upkeep.hpp"
 #include "storage/shipping/shipper.hpp"
+#include "cluster/worker/refresher.hpp"
 
 namespace jobwarden {
 namespace {
@@ -23,7 +24,8 @@ class Worker {
   Worker(const WorkerOptions& options, bool tries_each_once)
       : options_(options),
         store_(connect_to_cluster_store(options.store)),
-        deliveries_(options.publishing, options.log) {
+        deliveries_(options.publishing, options.log),
+ refresher_(*store_, options.refresh_interval, std::bind_front(&Worker::refresh, this), options.log) {
     if (tries_each_once) tried_.emplace();
     offer_deliveries();
   }
@@ -31,8 +33,12 @@ class Worker {
   /// False if there was nothing to do.
   bool step() {
     if (monotonic_now() >= intake_due_ && take_in()) return true;
-    return work_on_next();
+    // In turns, so that neither starves the other.
+    const bool has_refreshed = refresher_.step();
+    return work_on_next() || has_refreshed;
   }
+
+  void look_for_running_jobs() { refresher_.look(); }
 
   /// After the queue's turn, so that a backlog keeps its samples.
   void keep_up() {
@@ -101,6 +107,10 @@ class Worker {
     if (job.has_ended()) enqueue_deliveries(*store_, job.key, job.span.end);
   }
 
+  void refresh(const ScheduledJob& job, Time as_of) {
+    refresh_scheduled_job(*store_, job, as_of, options_.aggregate, options_.findings);
+  }
+
   void deliver(const Work& work, const ScheduledJob& job) {
     const auto unfinished = deliveries_.deliver(*store_, work, job);
     if (!unfinished) return;
@@ -112,6 +122,7 @@ class Worker {
   const WorkerOptions& options_;
   std::unique_ptr<PostgresConnection> store_;
   Deliveries deliveries_;
+  Refresher refresher_;
   std::optional<std::vector<std::int64_t>> tried_;
   std::size_t failures_ = 0;
   Duration intake_due_{};
@@ -125,6 +136,7 @@ std::size_t drain_queue(const WorkerOptions& options) {
   while (worker.step()) {
   }
   worker.keep_up();
+  worker.look_for_running_jobs();
   while (worker.step()) {
   }
   if (const auto waiting = worker.unsettled_jobs(); waiting > 0)
@@ -138,6 +150,7 @@ void run_worker(const WorkerOptions& options) {
     try {
       Worker worker(options, false);
       while (true) {
+        worker.look_for_running_jobs();
         if (!worker.step()) {
           worker.keep_up();
           std::this_thread::sleep_for(kIdlePause);

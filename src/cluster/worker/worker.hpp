@@ -14,6 +14,7 @@ struct WorkerOptions {
   FindingOptions findings;
   Publishing publishing;
   Duration settle{};
+  Duration refresh_interval{};  ///< Of running jobs. 0 for never.
   Duration longest_job{};
   Duration keep_samples{};
   Log log;

@@ -40,6 +40,8 @@ constexpr auto kCommands = std::to_array<Command>({
      "usage --by project --start 2026-01-01"},
     {"compare", compare_command, "JOB", -1, "Two or more jobs' ids, or last for the newest",
      "Show what changed between stored jobs", "compare 4711 last", 2},
+    {"nodes", nodes_command, nullptr, 0, "", "Rank nodes and GPUs by heat, speed and faults against their peers", "nodes --limit 10"},
+    {"health", health_command, nullptr, 0, "", "Say whether a cluster's agents, hooks, backfill and workers work", "health --silent-seconds 300"},
     {"doctor", doctor_command, nullptr, 0, "",
      "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
     {"agent", agent_command, nullptr, 0, "", "Sample this node and ship the samples to the store",
@@ -56,7 +58,7 @@ constexpr auto kCommands = std::to_array<Command>({
     {"job unconfirmed", job_unconfirmed_command, nullptr, 0, "",
      "List the ended Slurm jobs that the backfill has yet to see", "job unconfirmed"},
     {"job recompute", job_recompute_command, "JOB_ID", -1, "The jobs' ids",
-     "Have the workers aggregate a job's samples again", "job recompute 4711"},
+     "Have the workers aggregate jobs' samples again", "job recompute --start 2026-03-01 --partition gpu", 0},
     {"db migrate", db_migrate_command, nullptr, 0, "", "Create or upgrade the store's schema",
      "db migrate --store postgresql://db/jobwarden"},
 });

@@ -23,6 +23,8 @@ int report_command(const Settings& settings, const Operands& job);
 int doctor_command(const Settings& settings, const Operands& none);
 int jobs_command(const Settings& settings, const Operands& none);
 int usage_command(const Settings& settings, const Operands& none);
+int nodes_command(const Settings& settings, const Operands& none);
+int health_command(const Settings& settings, const Operands& none);
 int compare_command(const Settings& settings, const Operands& jobs);
 int agent_command(const Settings& settings, const Operands& none);
 int worker_command(const Settings& settings, const Operands& none);

@@ -1,6 +1,7 @@
 #include "front/cli/job_choice.hpp"
 
 #include <cmath>
+#include <fmt/ranges.h>
 
 #include "base/core/host_list.hpp"
 #include "base/core/text.hpp"
@@ -44,6 +45,16 @@ Result<std::vector<std::string>> parse_chosen_nodes(std::string_view list) {
   if (count_hosts(list).value_or(0) > kMostNodes)
     return because("at most {} nodes can be chosen", kMostNodes);
   return expand_host_list(list);
+}
+
+Result<UsageKeys> parse_usage_keys(std::string_view list) {
+  UsageKeys keys;
+  for (const auto item : split(list, ',')) {
+    const auto key = usage_key_name.parse(trim(item));
+    if (!key) return because("expected some of {}, found {}", fmt::join(usage_key_name.names, ", "), excerpt(item));
+    if (std::ranges::count(keys, *key) == 0) keys.push_back(*key);
+  }
+  return keys;
 }
 
 void add_finding(const Settings& settings, JobFilter& filter) {
@@ -96,6 +107,16 @@ JobFilter job_filter_from(const Settings& settings) {
   const bool by_text = filter.order.field && *filter.order.field < JobField::start;
   filter.ascending = by_text != settings.is_on("reverse");
   return filter;
+}
+
+UsageKeys usage_keys_from(const Settings& settings) {
+  return settings.parsed("by", parse_usage_keys).value_or(UsageKeys{UsageKey::user});
+}
+
+Tariff tariff_from(const Settings& settings) {
+  const Tariff tariff{settings.positive("pue"), settings.non_negative("co2-g-per-kwh"), settings.non_negative("price-per-kwh")};
+  if (tariff.pue.value_or(1) < 1) throw Failure("pue cannot be below 1, since it includes the nodes' own energy");
+  return tariff;
 }
 
 std::string figure_name(const JobFigure& figure) {

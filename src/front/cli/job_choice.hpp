@@ -5,6 +5,7 @@
 
 #include "front/cli/settings.hpp"
 #include "storage/store/job_filter.hpp"
+#include "model/job/job_totals.hpp"
 
 /// The options with which `jobs` and `usage` choose jobs.
 namespace jobwarden {
@@ -13,6 +14,9 @@ namespace jobwarden {
 JobFilter job_scope_from(const Settings& settings);
 
 JobFilter job_filter_from(const Settings& settings);
+
+UsageKeys usage_keys_from(const Settings& settings);
+Tariff tariff_from(const Settings& settings);
 
 /// As it is typed: "kwh", "ipc", "flops.mean".
 std::string figure_name(const JobFigure& figure);

@@ -5,6 +5,8 @@
 #include "front/cli/output.hpp"
 #include "storage/cluster_store/requests.hpp"
 #include "storage/shipping/shipper.hpp"
+#include "storage/cluster_store/health_query.hpp"
+#include "front/cli/job_choice.hpp"
 
 namespace jobwarden {
 
@@ -23,6 +25,7 @@ int job_backfill_command(const Settings& settings, const Operands& paths) {
   const auto store = connect_to_cluster_store(address);
   SqlTransaction transaction(*store, Access::write);
   const std::size_t added = insert_notices(*store, notices);
+  note_backfill(*store);
   transaction.commit();
   log_line(fmt::format("read {}, of which {} new", counted(notices.size(), "job record"), added));
   return 0;
@@ -38,12 +41,14 @@ int job_unconfirmed_command(const Settings& settings, const Operands& /*none*/) 
 
 int job_recompute_command(const Settings& settings, const Operands& jobs) {
   const auto store = connect_to_cluster_store(cluster_store_from(settings));
+  const JobFilter filter = job_filter_from(settings);
+  if (jobs.empty() && !chooses_jobs(filter))
+    throw Failure("job recompute needs jobs' ids or a filter; --start 1970-01-01 takes all");
   SqlTransaction transaction(*store, Access::write);
-  std::size_t queued = 0;
-  for (const auto& id : jobs)
-    queued += request_recompute(*store, id, settings.text_for_this_call("cluster"));
+  const auto [queued, expired] = request_recompute(*store, jobs, filter);
   transaction.commit();
   log_line(fmt::format("queued {} for the workers", counted(queued, "job")));
+  if (expired > 0) log_line(fmt::format("left {}, whose samples have expired", counted(expired, "job")));
   return 0;
 }
 

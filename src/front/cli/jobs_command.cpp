@@ -8,6 +8,7 @@
 #include "front/cli/output.hpp"
 #include "front/cli/showing.hpp"
 #include "front/cli/store_access.hpp"
+#include "storage/cluster_store/requests.hpp"
 
 namespace jobwarden {
 namespace {
@@ -88,9 +89,12 @@ std::string jobs_as_text(const Settings& settings, Store& store, JobFilter filte
 
 int jobs_command(const Settings& settings, const Operands& /*none*/) {
   const JobFilter filter = job_filter_from(settings);
-  const StoredJobs stored = recover_and_open(settings, {});
-  Store& store = stored.all();
   const bool wants_all = settings.has("json") || settings.has("csv");
+  PublishedChoice choice;
+  if (!chooses_jobs(filter) && filter.order.field == JobField::start && !filter.ascending)
+    choice.newest = wants_all ? filter.limit : filter.limit.value_or(kMostJobsAsText + 1);
+  const StoredJobs stored = open_with_published(settings, choice);
+  Store& store = stored.all();
   const auto jobs = wants_all ? store.search(filter) : std::vector<FoundJob>();
   const bool has_secrets = settings.text("json").value_or("-") != "-" && store.hold_secrets(jobs);
   write_tables(settings,

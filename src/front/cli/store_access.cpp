@@ -4,21 +4,52 @@
 #include "base/core/text.hpp"
 #include "front/cli/job_choice.hpp"
 #include "front/cli/output.hpp"
+#include "base/os/environment.hpp"
+#include "storage/cluster_store/requests.hpp"
 
 namespace jobwarden {
 
+namespace {
+
+StoreLocation location_from(const Settings& settings) { return or_throw(StoreLocation::resolve(settings.text("store"))); }
+
+std::vector<JobReport> unsaved_runs(const Settings& settings, const std::optional<std::string>& id) {
+  return recover_runs({settings.catalogue(), settings.rules(), log_line, &settings.node_types()}, location_from(settings), id);
+}
+
+}  // namespace
+
 StoredJobs recover_and_open(const Settings& settings, const std::optional<std::string>& id) {
-  const auto location = or_throw(StoreLocation::resolve(settings.text("store")));
-  return {location,
-          recover_runs({settings.catalogue(), settings.rules(), log_line, &settings.node_types()},
-                       location, id),
-          log_line};
+  return {location_from(settings), unsaved_runs(settings, id), log_line};
+}
+
+StoredJobs open_with_published(const Settings& settings, const PublishedChoice& choice) {
+  const auto folder = settings.text("publish-dir");
+  if (!folder) return recover_and_open(settings, choice.id);
+  const auto published = [&] {
+    return read_published(Path(*folder) / settings.text_for_this_call("user").value_or(user_name()), choice, log_line);
+  };
+  const StoreLocation location = location_from(settings);
+  if (!location.database().is_postgres()) {
+    auto jobs = published();
+    std::ranges::move(unsaved_runs(settings, choice.id), std::back_inserter(jobs));
+    return {location, jobs, log_line};
+  }
+  try {
+    return recover_and_open(settings, choice.id);
+  } catch (const Failure& failure) {
+    const auto jobs = published();
+    if (jobs.empty()) throw;
+    log_line(fmt::format("these are only your published jobs: {}", failure.what()));
+    return {jobs, log_line};
+  }
 }
 
 std::vector<JobReport> find_stored_runs(const Settings& settings, const std::string& id) {
   const JobFilter scope = job_scope_from(settings);
-  return recover_and_open(settings, id == "last" ? std::nullopt : std::optional(id))
-      .records_of(id, scope);
+  PublishedChoice choice{.id = id};
+  if (id == "last") choice = {.newest = chooses_jobs(scope) ? std::nullopt : std::optional(1)};
+  return open_with_published(settings, choice).records_of(id, scope);
 }
 
 void note_newest_only(std::span<const JobReport> runs, const std::string& id) {

@@ -2,12 +2,16 @@
 
 #include "app/query/stored_jobs.hpp"
 #include "front/cli/settings.hpp"
+#include "cluster/publish/published_files.hpp"
 
 /// What the commands that read the store share.
 namespace jobwarden {
 
 /// First stores the runs that were killed: those with that id, or all.
 StoredJobs recover_and_open(const Settings& settings, const std::optional<std::string>& id);
+
+/// Likewise, and for somebody who has no login to the cluster's store, with their published jobs.
+StoredJobs open_with_published(const Settings& settings, const PublishedChoice& choice);
 
 /// See StoredJobs::records_of().
 std::vector<JobReport> find_stored_runs(const Settings& settings, const std::string& id);

@@ -31,9 +31,19 @@ std::set<std::string> published_metrics(const Settings& settings) {
   if (chosen) return *chosen;
   std::set<std::string> names;
   for (const Metric& metric : metrics) {
-    if (metric.core || metric.scope == Scope::gpu) names.insert(metric.name);
+    if (metric.core || metric.scope == Scope::gpu || metric.scope == Scope::job) names.insert(metric.name);
   }
   return names;
+}
+
+Result<std::set<FileFormat>> parse_file_formats(std::string_view list) {
+  std::set<FileFormat> formats{FileFormat::record};
+  for (const auto item : split(list, ',')) {
+    const auto format = file_format_name.parse(lower_case(trim(item)));
+    if (!format) return because("expected some of json, txt and html, found {}", excerpt(item));
+    formats.insert(*format);
+  }
+  return formats;
 }
 
 }  // namespace
@@ -42,14 +52,18 @@ int worker_command(const Settings& settings, const Operands& /*none*/) {
   const Publishing publishing{.metrics = published_metrics(settings),
                               .accounting = accounting_from(settings),
                               .folder = settings.text("publish-dir"),
-                              .admin_comment = settings.is_on("admin-comment")};
+                              .admin_comment = settings.is_on("admin-comment"),
+.formats = settings.parsed("publish-formats", parse_file_formats).value_or(Publishing().formats),
+.catalogue = &settings.catalogue(),
+.zone = settings.zone()};
   const WorkerOptions options{
       .store = cluster_store_from(settings),
       .spool = HostSpool(settings.text("spool-dir")),
       .aggregate = aggregate_options_from(settings),
       .findings = finding_options_from(settings),
       .publishing = publishing,
-      .settle = from_seconds(settings.non_negative("settle-seconds").value_or(180)),
+      .settle = settle_time_from(settings),
+      .refresh_interval = capped_seconds(settings.non_negative("refresh-running-minutes").value_or(10) * 60),
       .longest_job = capped_seconds(settings.positive("max-job-hours").value_or(336) * 3600),
       .keep_samples = capped_seconds(settings.non_negative("keep-raw-days").value_or(30) * 86'400),
       .log = log_line};

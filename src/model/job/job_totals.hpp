@@ -23,8 +23,9 @@ struct JobRow {
   std::optional<std::string> held_as;          ///< "cooling", for a running job that is.
 };
 
-enum class UsageKey : std::uint8_t { user, project, month };
-inline constexpr auto usage_key_name = name_values<UsageKey>("user", "project", "month");
+enum class UsageKey : std::uint8_t { user, project, month, partition, cluster, node_type };
+inline constexpr auto usage_key_name = name_values<UsageKey>("user", "project", "month", "partition", "cluster", "node_type");
+using UsageKeys = std::vector<UsageKey>;
 
 /// A sum over the jobs that have the figure.
 struct PartialSum {
@@ -33,7 +34,7 @@ struct PartialSum {
 };
 
 struct UsageRow {
-  std::optional<std::string> key;
+  std::vector<std::optional<std::string>> labels;  ///< One for each key.
   std::int64_t jobs = 0;
   std::int64_t jobs_with_findings = 0;
   PartialSum node_hours;
@@ -43,6 +44,11 @@ struct UsageRow {
   PartialSum base_kwh;     ///< Assumed, for the jobs in `cpu_kwh`.
   PartialSum cpu_percent;  ///< A mean, weighted by node-hours.
   PartialSum gpu_percent;  ///< Likewise, by GPU-hours.
+  PartialSum core_hours;
+  PartialSum wasted_gpu_hours;  ///< Those in which no kernel ran.
+  PartialSum memory_percent;    ///< Peak against request, weighted by the request and the hours.
+  PartialSum mean_wait_s;       ///< Of the jobs that started in the period.
+  std::optional<double> longest_wait_s;
 
   std::optional<double> measured_kwh() const {
     if (!cpu_kwh.value && !gpu_kwh.value) return std::nullopt;
@@ -54,10 +60,18 @@ struct UsageRow {
   }
 };
 
+/// What a site says of its electricity.
+struct Tariff {
+  std::optional<double> pue;
+  std::optional<double> co2_g_per_kwh;
+  std::optional<double> price_per_kwh;
+};
+
 struct Usage {
-  UsageKey by = UsageKey::user;
+  UsageKeys by;
   std::vector<UsageRow> rows;
   UsageRow total;
+  Tariff tariff;
 };
 
 }  // namespace jobwarden

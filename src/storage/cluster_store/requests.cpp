@@ -5,29 +5,44 @@
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"
 #include "storage/cluster_store/sample_rows.hpp"
-#include "storage/cluster_store/work_queue.hpp"
+#include "storage/store/job_query.hpp"
 
 namespace jobwarden {
 
-std::size_t request_recompute(PostgresConnection& store, const std::string& id,
-                              const std::optional<std::string>& cluster) {
-  auto attempts = store.query(
-      "SELECT scheduled_key, start_ns, end_ns FROM scheduled_job WHERE job_id = $1"
-      " AND coalesce(cluster = $2, true) AND record IS NOT NULL",
-      id, cluster);
-  if (attempts.count() == 0) throw Failure("no scheduler has reported a job {}", excerpt(id));
-  const Time gone_before = samples_gone_before(store);
-  std::size_t queued = 0;
-  std::int64_t key = 0;
-  Time start;
-  for (std::optional<Time> end; attempts.next(key, start, end);) {
-    if (start < gone_before) continue;
-    enqueue(store, Task::aggregate, key, end);
-    ++queued;
+namespace {
+
+/// Without `id`, of every job that passes.
+Recomputing queue_again(PostgresConnection& store, const std::optional<std::string>& id, JobFilter filter) {
+  JobQuery query;
+  std::string sql = fmt::format(
+      "WITH chosen AS (SELECT scheduled_key, end_ns, start_ns >= {} AS is_kept FROM scheduled_job WHERE record IS NOT NULL",
+      query.parameter(samples_gone_before(store)));
+  if (id) sql += " AND job_id = " + query.parameter(id);
+  if (filter.cluster) sql += " AND cluster = " + query.parameter(std::exchange(filter.cluster, std::nullopt));
+  // By its id alone, a job can be asked for that no worker has stored yet.
+  if (chooses_jobs(filter)) sql += fmt::format(" AND scheduled_key IN (SELECT scheduled_key FROM job {})", query.where(filter));
+  sql += "), queued AS (INSERT INTO work_queue (task, scheduled_key, job_ended)"
+         " SELECT 'aggregate', scheduled_key, to_timestamp(end_ns / 1e9) FROM chosen WHERE is_kept)"
+         " SELECT count(*) FILTER (WHERE is_kept), count(*) FILTER (WHERE NOT is_kept) FROM chosen";
+  Recomputing counts;
+  store.run(sql, query.parameters).next(counts.queued, counts.expired);
+  return counts;
+}
+
+}  // namespace
+
+bool chooses_jobs(const JobFilter& filter) { return !JobQuery().tests(filter).empty(); }
+
+Recomputing request_recompute(PostgresConnection& store, const std::vector<std::string>& ids, const JobFilter& filter) {
+  if (ids.empty()) return queue_again(store, std::nullopt, filter);
+  Recomputing all;
+  for (const std::string& id : ids) {
+    const auto [queued, expired] = queue_again(store, id, filter);
+    if (queued + expired == 0) throw Failure("no scheduler has reported a job {}", excerpt(id));
+    if (queued == 0) throw Failure("the samples of job {} have expired; its figures stay as they are", excerpt(id));
+    all = {all.queued + queued, all.expired + expired};
   }
-  if (queued == 0)
-    throw Failure("the samples of job {} have expired; its figures stay as they are", excerpt(id));
-  return queued;
+  return all;
 }
 
 std::vector<std::string> unconfirmed_jobs(PostgresConnection& store,

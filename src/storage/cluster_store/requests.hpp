@@ -2,14 +2,22 @@
 
 #include "model/job/job.hpp"
 #include "storage/sql/postgres_connection.hpp"
+#include "storage/store/job_filter.hpp"
 
 /// What people ask of the workers.
 namespace jobwarden {
 
-/// Queues each attempt of the job to be aggregated and delivered anew, and returns their number.
-/// Throws Failure if there is none, or if their samples have expired.
-std::size_t request_recompute(PostgresConnection& store, const std::string& id,
-                              const std::optional<std::string>& cluster);
+struct Recomputing {
+  std::size_t queued = 0;
+  std::size_t expired = 0;  ///< Those whose samples are gone keep their figures.
+};
+
+/// Whether it could leave any job out.
+bool chooses_jobs(const JobFilter& filter);
+
+/// Queues the jobs that pass the filter to be aggregated and delivered anew: all, or each attempt
+/// of those with these ids. Throws Failure if that leaves nothing of an id.
+Recomputing request_recompute(PostgresConnection& store, const std::vector<std::string>& ids, const JobFilter& filter);
 
 /// Slurm's ids of jobs that ended in the last week, though no log has said so. Beyond a thousand,
 /// they are a random choice.

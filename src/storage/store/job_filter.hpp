@@ -38,13 +38,15 @@ enum class JobField : std::uint8_t {
   tokens,
   tokens_per_s,
   joules_per_token,
-  last_loss
+  last_loss,
+  core_hours,
+  wasted_gpu_hours
 };
 inline constexpr auto job_field_name = name_values<JobField>(
     "id", "name", "user", "project", "cluster", "state", "start", "end", "duration_s", "nodes",
     "gpus", "node_hours", "kwh", "cpu_percent", "gpu_percent", "pauses", "findings", "gpu_hours",
     "gpu_kwh", "rules_checked", "steps", "steps_per_s", "joules_per_step", "tokens", "tokens_per_s",
-    "joules_per_token", "last_loss");
+    "joules_per_token", "last_loss", "core_hours", "wasted_gpu_hours");
 
 /// A field of the job, or else a statistic of one of its metrics.
 struct JobFigure {
@@ -67,6 +69,12 @@ struct JobCondition {
   double value = 0;
 };
 
+/// Somebody who sees their own jobs, and those of the projects that they lead.
+struct Viewer {
+  std::string user;
+  std::vector<std::string> projects;
+};
+
 struct JobFilter {
   std::optional<std::string> id;
   std::optional<std::string> run;
@@ -75,6 +83,7 @@ struct JobFilter {
   std::optional<std::string> cluster;
   std::optional<std::string> user;
   std::optional<std::string> project;
+  std::optional<std::string> text;  ///< An id, a user or a project; or the start of a name.
   std::optional<std::string> partition;
   std::vector<std::string> nodes;  ///< Jobs that had any of these.
   std::optional<JobState> state;
@@ -87,6 +96,7 @@ struct JobFilter {
   JobFigure order{JobField::start};
   bool ascending = false;
   std::optional<std::int64_t> limit;
+  std::optional<Viewer> viewer;
   bool others_are_hidden = false;  ///< The server shows only `user`'s jobs.
 
   bool names_a_job() const { return id || run || part_of; }

@@ -36,7 +36,9 @@ constexpr auto kFieldExpressions = std::to_array<std::string_view>(
      "tokens",
      "tokens_per_s",
      "(coalesce(cpu_j + gpu_j, cpu_j, gpu_j) / nullif(tokens_done, 0))",
-     "last_loss"});
+     "last_loss",
+"(cpu_count * duration_s / 3600)",
+"(gpu_count * duration_s * (100 - gpu_percent) / 360000)"});
 static_assert(kFieldExpressions.size() == job_field_name.names.size());
 
 /// The order is that of the index, so that PostgreSQL does not hope for luck with a table scan.
@@ -46,6 +48,10 @@ std::string keys_from(std::string_view table, std::string_view test, std::string
 
 JobTest test_in_start_order(const std::string& sql) {
   return {sql, keys_from("job", sql, "start_ns"), true};
+}
+
+JobTest test_by_several_indexes(const std::string& sql) {
+  return {sql, "SELECT job_key FROM job WHERE " + sql};
 }
 
 }  // namespace
@@ -88,6 +94,18 @@ JobTest JobQuery::test_of(const JobCondition& condition) {
   return test;
 }
 
+std::string JobQuery::parameters_for(const std::vector<std::string>& values) {
+  std::string list;
+  for (const std::string& value : values) list += (list.empty() ? "(" : ",") + parameter(value);
+  return list + ")";
+}
+
+JobTest JobQuery::test_of(const Viewer& viewer) {
+  const std::string own = "user_name = " + parameter(viewer.user);
+  if (viewer.projects.empty()) return {own};
+  return test_by_several_indexes(fmt::format("({} OR project IN {})", own, parameters_for(viewer.projects)));
+}
+
 std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
   std::vector<JobTest> all;
   const auto add_label = [&](std::string_view column, const auto& value) {
@@ -122,9 +140,7 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
                    keys_from("job_finding", rule, "job_key")});
   }
   if (!filter.nodes.empty()) {
-    std::vector<std::string> names;
-    for (const std::string& node : filter.nodes) names.push_back(parameter(node));
-    const std::string among = fmt::format("node IN ({})", fmt::join(names, ","));
+    const std::string among = "node IN " + parameters_for(filter.nodes);
     all.push_back(
         {fmt::format("(SELECT count(*) FROM job_node WHERE job_key = job.job_key AND {}) > 0",
                      without_index(among)),
@@ -137,6 +153,14 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
     all.push_back({test, keys_from("job", test, "start_ns")});
   }
   for (const JobCondition& condition : filter.conditions) all.push_back(test_of(condition));
+  if (filter.text) {
+    // The last character of Unicode bounds a prefix in either engine, and lets an index serve.
+    all.push_back(test_by_several_indexes(fmt::format(
+        "(job_id = {0} OR user_name = {0} OR project = {0} OR (substr(job_name, 1, 256) >= {0}"
+        " AND substr(job_name, 1, 256) <= {1} AND substr(job_name, 1, length({0})) = {0}))",
+        parameter(filter.text), parameter(*filter.text + "\U0010FFFF"))));
+  }
+  if (filter.viewer) all.push_back(test_of(*filter.viewer));
   return all;
 }
 

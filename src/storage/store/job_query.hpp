@@ -32,7 +32,9 @@ class JobQuery {
   SqlRow parameters;
 
  private:
+  std::string parameters_for(const std::vector<std::string>& values);
   JobTest test_of(const JobCondition& condition);
+  JobTest test_of(const Viewer& viewer);
 };
 
 std::string key_is_among(std::span<const std::int64_t> keys);

@@ -11,9 +11,6 @@ FROM job;
 -- For `health`: the nodes that have had an agent, and when a hook and the backfill were last heard.
 CREATE TABLE agent_node (node TEXT PRIMARY KEY);
 INSERT INTO agent_node SELECT DISTINCT node FROM sample WHERE time > now() - interval '1 hour';
-CREATE TABLE last_heard (
-  cluster TEXT NOT NULL,
-  source TEXT NOT NULL,
-  time TIMESTAMPTZ NOT NULL,
-  PRIMARY KEY (cluster, source)
-);
+CREATE TABLE last_hook (cluster TEXT PRIMARY KEY, time TIMESTAMPTZ NOT NULL);
+CREATE TABLE last_backfill (time TIMESTAMPTZ);
+INSERT INTO last_backfill VALUES (NULL);

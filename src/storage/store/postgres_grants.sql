@@ -17,6 +17,11 @@ BEGIN
                  ' sample_expiry, job_notice, scheduled_job, job_allocation, job_share, work_queue,'
                  ' published_file, delivery_offer, '
                  || reports),
+    ('{worker, reader, auditor}', 'SELECT ON dated_job, job_summaries, job_findings, job_nodes'),
+    ('{worker, auditor}', 'SELECT ON agent_node, last_hook, last_backfill, sample_arrival'),
+    ('{auditor}', 'SELECT (position, arrived, taken_in) ON job_notice'),
+    ('{agent, worker}', 'UPDATE ON last_backfill'),
+    ('{worker}', 'INSERT, UPDATE ON agent_node, last_hook'),
     ('{worker}', 'EXECUTE ON FUNCTION drop_samples')
   LOOP
     EXECUTE (SELECT coalesce(string_agg(format('GRANT %s TO %I;', wanted.column2, rolname), ''), '')

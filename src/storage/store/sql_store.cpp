@@ -6,6 +6,7 @@
 #include "storage/store/same_job.hpp"
 #include "storage/store/save_report.hpp"
 #include "storage/store/usage_query.hpp"
+#include "storage/store/node_query.hpp"
 
 namespace jobwarden {
 namespace {
@@ -50,9 +51,14 @@ class SqlStore final : public Store {
                               key_is_among(keys)) > 0;
   }
 
-  Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) override {
+  Usage usage(const JobFilter& filter, const UsageKeys& by, const TimeZone& zone) override {
     const SqlTransaction transaction(*database_, Access::read);
     return total_usage(*database_, visible(filter), by, zone);
+  }
+
+  NodeRanking nodes(const JobFilter& filter) override {
+    const SqlTransaction transaction(*database_, Access::read);
+    return node_totals(*database_, visible(filter));
   }
 
  private:

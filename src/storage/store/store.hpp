@@ -11,6 +11,7 @@
 #include "base/core/result.hpp"
 #include "model/job/job_totals.hpp"
 #include "storage/store/job_filter.hpp"
+#include "model/job/node_standing.hpp"
 
 namespace jobwarden {
 
@@ -58,7 +59,10 @@ class Store {
   virtual bool holds_secrets(JobKeys keys) = 0;
 
   /// Of a job that reaches beyond the filter's period or a month, the part inside counts.
-  virtual Usage usage(const JobFilter& filter, UsageKey by, const TimeZone& zone) = 0;
+  virtual Usage usage(const JobFilter& filter, const UsageKeys& by, const TimeZone& zone) = 0;
+
+  /// Not yet ranked. Without a start, the period is the 30 days up to the latest job's end.
+  virtual NodeRanking nodes(const JobFilter& filter) = 0;
 
   /// The store is free for writers while `take` has a page.
   void report_pages(std::span<const FoundJob> jobs, Detail detail, const TakePage<JobReport>& take);

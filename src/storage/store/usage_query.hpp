@@ -8,7 +8,7 @@
 namespace jobwarden {
 
 /// Store::usage. The caller holds the transaction.
-Usage total_usage(SqlConnection& database, const JobFilter& filter, UsageKey by,
+Usage total_usage(SqlConnection& database, const JobFilter& filter, const UsageKeys& by,
                   const TimeZone& zone);
 
 }  // namespace jobwarden
