@@ -49,7 +49,9 @@ jobwarden_module(app/steer USES run)
 jobwarden_module(app/recordings USES aggregate findings import store)
 jobwarden_module(app/doctor USES agent report supervisor PRIVATE nlohmann_json::nlohmann_json)
 
-jobwarden_module(front/cli USES doctor query recordings steer worker
+jobwarden_module(front/web USES findings query)
+target_include_directories(jobwarden_web SYSTEM PRIVATE ${microhttpd_INCLUDE_DIRS})
+jobwarden_module(front/cli USES doctor recordings steer web worker
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(front/library USES supervisor)
 target_include_directories(jobwarden_library PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -22,13 +22,15 @@ std::string to_json(const NodeRanking& ranking) {
   Json list = Json::array();
   for (const NodeStanding& node : ranking.nodes) {
     Json& json = list.emplace_back(Json{{"cluster", node.cluster}, {"node", node.name}, {"type", node.type}, {"jobs", node.jobs},
-        {"failed_jobs", node.failed_jobs}, {"failed_job_ids", node.latest_failed}, {"concerns", node.concerns}});
+        {"failed_jobs", node.failed_jobs}, {"failed_job_ids", node.latest_failed}, {"use_percent", or_null(node.use_percent)}, {"concerns", node.concerns}});
     add_standing(node.whole, json);
     json["gpus"] = Json::array();
     for (const DeviceStanding& gpu : node.gpus) add_standing(gpu, json["gpus"].emplace_back(Json{{"gpu", or_null(gpu.gpu)}}));
   }
   return text_of(list);
 }
+
+std::string error_json(std::string_view message) { return text_of({{"error", message}}); }
 
 std::string to_json(const Health& health) {
   Json silent = Json::array();

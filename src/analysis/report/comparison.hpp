@@ -6,6 +6,7 @@
 
 #include "base/calendar/time_zone.hpp"
 #include "model/job/job_report.hpp"
+#include "analysis/report/layout.hpp"
 
 namespace jobwarden {
 
@@ -39,6 +40,9 @@ std::string letter_of(std::size_t job);
 std::string capital_of(std::size_t job);
 /// "change_percent" for the second job, and "change_percent_c" for the third.
 std::string change_key(std::size_t job);
+
+/// For people: the name, the unit and those jobs' values. Two jobs have room for the change too.
+TableRow difference_row(const Difference& figure, std::size_t first, std::size_t end);
 
 std::string comparison_text(const Comparison& comparison, const TimeZone& zone);
 std::string comparison_csv(const Comparison& comparison);

@@ -18,31 +18,6 @@ std::string change_in_words(double percent) {
   return fmt::format("{:+.0f} %", percent);
 }
 
-/// Two jobs have room for the change between them.
-TableRow difference_row(const Difference& figure, std::size_t first, std::size_t end) {
-  double largest = 0;
-  for (const auto& value : figure.values) largest = std::max(largest, std::abs(value.value_or(0)));
-  const bool is_total = figure.statistic.empty();
-  const ScaledUnit unit = figure.unit == "kWh" || !figure.obstacle().empty()
-                              ? ScaledUnit{figure.unit}
-                              : readable_unit(figure.unit, largest);
-  const bool is_time = is_total && figure.unit == "s";
-  const auto cell = [&](std::optional<double> value) -> std::string {
-    if (!value) return "-";
-    if (is_time) return format_duration(from_seconds(*value));
-    return is_total && figure.unit.empty() && *value < 1e9 ? fmt::format("{:.0f}", *value)
-                                                           : format_figure(*value / unit.divisor);
-  };
-  const bool is_pair = figure.values.size() == 2;
-  TableRow row{clip(figure.name, 22), is_time || unit.name == "1" ? "" : clip(unit.name, 9)};
-  for (std::size_t job = first; job < end; ++job)
-    row.push_back(cell(figure.values[job]) + (is_pair || figure.obstacles[job].empty() ? "" : "*"));
-  if (!is_pair) return row;
-  const auto percent = figure.change_percent(1);
-  row.push_back(percent ? change_in_words(*percent) : clip(figure.obstacle(), 20));
-  return row;
-}
-
 std::string difference_table(const Comparison& comparison, std::size_t first, std::size_t end) {
   std::vector<TableRow> rows{{"", "Unit"}};
   for (std::size_t job = first; job < end; ++job) rows.front().push_back(capital_of(job));
@@ -90,6 +65,30 @@ std::string finding_paragraphs(const Comparison& comparison) {
 }
 
 }  // namespace
+
+TableRow difference_row(const Difference& figure, std::size_t first, std::size_t end) {
+  double largest = 0;
+  for (const auto& value : figure.values) largest = std::max(largest, std::abs(value.value_or(0)));
+  const bool is_total = figure.statistic.empty();
+  const ScaledUnit unit = figure.unit == "kWh" || !figure.obstacle().empty()
+                              ? ScaledUnit{figure.unit}
+                              : readable_unit(figure.unit, largest);
+  const bool is_time = is_total && figure.unit == "s";
+  const auto cell = [&](std::optional<double> value) -> std::string {
+    if (!value) return "-";
+    if (is_time) return format_duration(from_seconds(*value));
+    return is_total && figure.unit.empty() && *value < 1e9 ? fmt::format("{:.0f}", *value)
+                                                           : format_figure(*value / unit.divisor);
+  };
+  const bool is_pair = figure.values.size() == 2;
+  TableRow row{clip(figure.name, 22), is_time || unit.name == "1" ? "" : clip(unit.name, 9)};
+  for (std::size_t job = first; job < end; ++job)
+    row.push_back(cell(figure.values[job]) + (is_pair || figure.obstacles[job].empty() ? "" : "*"));
+  if (!is_pair) return row;
+  const auto percent = figure.change_percent(1);
+  row.push_back(percent ? change_in_words(*percent) : clip(figure.obstacle(), 20));
+  return row;
+}
 
 std::string comparison_text(const Comparison& comparison, const TimeZone& zone) {
   constexpr std::size_t kJobsInATable = 4;

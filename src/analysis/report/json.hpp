@@ -34,6 +34,7 @@ class JsonList {
 std::string to_json(const Usage& usage);
 std::string to_json(const NodeRanking& ranking);
 std::string to_json(const Health& health);
+std::string error_json(std::string_view message);
 std::string to_json(const Comparison& comparison);
 std::string to_json(std::span<const WatchedJob> jobs);
 

@@ -95,31 +95,31 @@ std::vector<UsageColumn> usage_columns(const Usage& usage) {
   using Row = const UsageRow&;
   std::vector<UsageColumn> columns;
   bool is_basic = true;
-  const auto add = [&](std::string_view heading, std::string_view unit, const std::function<std::string(Row)>& cell) {
-    UsageColumn column{heading, unit, {}, is_basic};
+  const auto add = [&](std::string_view heading, std::string_view unit, std::string_view title, const std::function<std::string(Row)>& cell) {
+    UsageColumn column{heading, unit, title, {}, is_basic};
     for (Row row : usage.rows) column.cells.push_back(cell(row));
     column.cells.push_back(cell(usage.total));
     if (is_basic || column.cells.back() != "-") columns.push_back(std::move(column));
   };
-  add("", "Jobs", [](Row row) { return std::to_string(row.jobs); });
-  add("Node", "hours", [](Row row) { return sum_cell(row.node_hours, row.jobs); });
-  add("GPU", "hours", [](Row row) { return sum_cell(row.gpu_hours, 0); });
-  add("kWh", "measured", [](Row row) { return energy_cell(row.measured_kwh(), row); });
-  add("kWh", "assumed", [](Row row) { return sum_cell(row.base_kwh, row.jobs); });
-  add("CPUs", "% busy", [](Row row) { return percent_cell(row.cpu_percent, row.jobs); });
-  add("GPUs", "% busy", [](Row row) { return percent_cell(row.gpu_percent, row.gpu_hours.jobs); });
+  add("", "Jobs", "Jobs", [](Row row) { return std::to_string(row.jobs); });
+  add("Node", "hours", "Node-hours", [](Row row) { return sum_cell(row.node_hours, row.jobs); });
+  add("GPU", "hours", "GPU-hours", [](Row row) { return sum_cell(row.gpu_hours, 0); });
+  add("kWh", "measured", "kWh measured", [](Row row) { return energy_cell(row.measured_kwh(), row); });
+  add("kWh", "assumed", "", [](Row row) { return sum_cell(row.base_kwh, row.jobs); });
+  add("CPUs", "% busy", "CPUs busy, %", [](Row row) { return percent_cell(row.cpu_percent, row.jobs); });
+  add("GPUs", "% busy", "GPUs busy, %", [](Row row) { return percent_cell(row.gpu_percent, row.gpu_hours.jobs); });
   is_basic = false;
-  add("Core", "hours", [](Row row) { return sum_cell(row.core_hours, row.jobs); });
-  add("Wasted", "GPU-hours", [](Row row) { return sum_cell(row.wasted_gpu_hours, row.gpu_hours.jobs); });
-  add("Memory", "% used", [](Row row) { return percent_cell(row.memory_percent, row.jobs); });
-  add("Mean", "wait", [](Row row) { return wait_cell(row.mean_wait_s.value); });
-  add("Longest", "wait", [](Row row) { return wait_cell(row.longest_wait_s); });
-  const auto add_priced = [&](std::string_view heading, std::string_view unit, double amount) {
-    add(heading, unit, [&](Row row) { return energy_cell(for_each_kwh(row, usage.tariff, amount), row); });
+  add("Core", "hours", "", [](Row row) { return sum_cell(row.core_hours, row.jobs); });
+  add("Wasted", "GPU-hours", "Wasted GPU-hours", [](Row row) { return sum_cell(row.wasted_gpu_hours, row.gpu_hours.jobs); });
+  add("Memory", "% used", "", [](Row row) { return percent_cell(row.memory_percent, row.jobs); });
+  add("Mean", "wait", "", [](Row row) { return wait_cell(row.mean_wait_s.value); });
+  add("Longest", "wait", "", [](Row row) { return wait_cell(row.longest_wait_s); });
+  const auto add_priced = [&](std::string_view heading, std::string_view unit, std::string_view title, double amount) {
+    add(heading, unit, title, [&](Row row) { return energy_cell(for_each_kwh(row, usage.tariff, amount), row); });
   };
-  if (usage.tariff.pue) add_priced("kWh", "with PUE", 1);
-  if (const auto grams = usage.tariff.co2_g_per_kwh) add_priced("kg", "CO2", *grams / 1000);
-  if (const auto price = usage.tariff.price_per_kwh) add_priced("", "Cost", *price);
+  if (usage.tariff.pue) add_priced("kWh", "with PUE", "", 1);
+  if (const auto grams = usage.tariff.co2_g_per_kwh) add_priced("kg", "CO₂", "kg CO₂", *grams / 1000);
+  if (const auto price = usage.tariff.price_per_kwh) add_priced("", "Cost", "Cost", *price);
   return columns;
 }
 

@@ -16,6 +16,7 @@ std::vector<std::pair<std::string_view, std::optional<double>>> usage_fields(con
 struct UsageColumn {
   std::string_view heading;
   std::string_view unit;
+  std::string_view title;  ///< Set if the total is a leading figure.
   std::vector<std::string> cells;  ///< One for each row, and then the total's.
   bool is_basic = false;           ///< In the first of the terminal's two tables.
 };

@@ -15,8 +15,8 @@ class StoredJobs {
   /// `unsaved` appear among the stored ones.
   StoredJobs(const StoreLocation& location, std::span<const JobReport> unsaved, Remark remark);
 
-  /// For somebody who cannot open the store.
-  StoredJobs(std::span<const JobReport> jobs, Remark remark);
+  /// `stored` may be null. No worker is asked about a running job.
+  StoredJobs(std::unique_ptr<Store> stored, std::span<const JobReport> unsaved, Remark remark);
 
   /// For lists and totals. An empty one if there is none yet.
   Store& all() const { return *store_; }

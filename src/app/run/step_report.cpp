@@ -76,9 +76,10 @@ class StepSurvey {
     if (!run.alive) killed_.push_back(spool.stem());
   }
 
-  Aggregation finish(AggregateOptions options) && {
+  Aggregation finish(AggregateOptions options, std::optional<Span> stretch) && {
     options.guard = join_guards(tasks_);
-    const Job job = whole_job();
+    Job job = whole_job();
+    job.span = stretch.value_or(job.span);
     if (!killed_.empty()) {
       facts_.warnings.push_back("these tasks were killed, and count until their last readings: " +
                                 name_some(killed_));
@@ -164,10 +165,10 @@ class StepSurvey {
 
 }  // namespace
 
-Aggregation aggregate_step(const Path& step, const AggregateOptions& options) {
+Aggregation aggregate_step(const Path& step, const AggregateOptions& options, std::optional<Span> stretch) {
   StepSurvey survey;
   for (const Path& spool : task_spools(step)) survey.add(spool);
-  Aggregation whole = std::move(survey).finish(options);
+  Aggregation whole = std::move(survey).finish(options, stretch);
   whole.figures.job.run = run_named_after(step);
   return whole;
 }

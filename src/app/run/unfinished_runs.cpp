@@ -113,7 +113,7 @@ class RunCollector {
     if (job && !run.options.cluster_stores_it &&
         !has_stored_itself(existing_store(), *job, run.options))
       take(report_so_far(recovery_, run, *job), run.options, run.alive);
-    if (run.alive) return;
+    if (run.alive || recovery_.only_looks) return;
     remove_journal(run.spool);
     if (!job && !read_start_of_file(run.spool, 1).empty())
       throw Failure("the start of its spool is damaged; `import` reads the rest");
@@ -131,7 +131,7 @@ class RunCollector {
       if (!has_stored_itself(existing_store(), report.job, first.options))
         take(std::move(report), first.options, alive);
     }
-    if (alive) return;
+    if (alive || recovery_.only_looks) return;
     for (const UnfinishedRun& task : tasks) remove_journal(task.spool);
   }
 
@@ -151,7 +151,7 @@ class RunCollector {
   void take(JobReport report, const RunOptions& options, bool alive) {
     // In the list first, so that it is shown even if it cannot be stored.
     unsaved_.push_back(std::move(report));
-    if (alive) return;
+    if (alive || recovery_.only_looks) return;
     if (!store_) store_ = location_.open();
     save_run(location_, *store_, unsaved_.back(), options.step_id);
     unsaved_.pop_back();

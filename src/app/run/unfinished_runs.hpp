@@ -12,6 +12,7 @@ struct RunRecovery {
   const Rules& rules;
   std::function<void(const std::string&)> warn;
   const NodeTypes* node_types = nullptr;
+  bool only_looks = false;  ///< Killed runs are returned too, and nothing is written.
 };
 
 /// The report so far of the run with that spool, or of its whole step. Nothing if it cannot be

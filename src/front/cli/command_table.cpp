@@ -42,6 +42,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "Show what changed between stored jobs", "compare 4711 last", 2},
     {"nodes", nodes_command, nullptr, 0, "", "Rank nodes and GPUs by heat, speed and faults against their peers", "nodes --limit 10"},
     {"health", health_command, nullptr, 0, "", "Say whether a cluster's agents, hooks, backfill and workers work", "health --silent-seconds 300"},
+    {"serve", serve_command, nullptr, 0, "", "Show the stored and running jobs in a browser", "serve --port 8790"},
     {"doctor", doctor_command, nullptr, 0, "",
      "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
     {"agent", agent_command, nullptr, 0, "", "Sample this node and ship the samples to the store",

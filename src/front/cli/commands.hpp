@@ -25,6 +25,7 @@ int jobs_command(const Settings& settings, const Operands& none);
 int usage_command(const Settings& settings, const Operands& none);
 int nodes_command(const Settings& settings, const Operands& none);
 int health_command(const Settings& settings, const Operands& none);
+int serve_command(const Settings& settings, const Operands& none);
 int compare_command(const Settings& settings, const Operands& jobs);
 int agent_command(const Settings& settings, const Operands& none);
 int worker_command(const Settings& settings, const Operands& none);

@@ -4,8 +4,7 @@
 #include <vector>
 
 #include "front/cli/settings.hpp"
-#include "storage/store/job_filter.hpp"
-#include "model/job/job_totals.hpp"
+#include "app/query/job_choices.hpp"
 
 /// The options with which `jobs` and `usage` choose jobs.
 namespace jobwarden {
@@ -17,11 +16,5 @@ JobFilter job_filter_from(const Settings& settings);
 
 UsageKeys usage_keys_from(const Settings& settings);
 Tariff tariff_from(const Settings& settings);
-
-/// As it is typed: "kwh", "ipc", "flops.mean".
-std::string figure_name(const JobFigure& figure);
-
-/// Empty if it has none, or the catalogue does not know it.
-std::string figure_unit(const JobFigure& figure, const Catalogue& catalogue);
 
 }  // namespace jobwarden

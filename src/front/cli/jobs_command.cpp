@@ -15,21 +15,6 @@ namespace {
 
 constexpr std::int64_t kMostJobsAsText = 100;
 
-/// What the jobs are chosen or sorted by, unless every list has it.
-std::vector<JobFigure> figures_to_show(const JobFilter& filter,
-                                       std::initializer_list<JobField> listed) {
-  std::vector<JobFigure> figures;
-  const auto add = [&](const JobFigure& figure) {
-    if (figure.is_number() && std::ranges::count(figures, figure) == 0 &&
-        (!figure.field || std::ranges::count(listed, *figure.field) == 0)) {
-      figures.push_back(figure);
-    }
-  };
-  add(filter.order);
-  for (const JobCondition& condition : filter.conditions) add(condition.figure);
-  return figures;
-}
-
 void write_jobs_json(Store& store, std::span<const FoundJob> jobs, const Write& write) {
   JsonList list;
   store.report_pages(jobs, Detail::without_plots,

@@ -25,6 +25,7 @@ inline constexpr std::string_view kSteerHelp = "While it runs";
 inline constexpr std::string_view kMeasureHelp = "Measuring";
 inline constexpr std::string_view kIdentityHelp = "Which job";
 inline constexpr std::string_view kFilesHelp = "Files";
+inline constexpr std::string_view kPortalHelp = "Whom it serves";
 inline constexpr std::string_view kClusterHelp = "On a cluster";
 
 // clang-format off
@@ -81,7 +82,7 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"state", "STATE", "jobs usage job-end job-recompute", kIdentityHelp, "Such as completed, failed or thermal_abort"},
   {"start", "TIME", "aggregate import report jobs usage compare job-recompute nodes", kIdentityHelp, "From this time: epoch seconds or ISO 8601"},
   {"end", "TIME", "aggregate import report jobs usage compare job-recompute nodes", kIdentityHelp, "Up to this time"},
-  {"timezone", "ZONE", "aggregate import report jobs usage compare job-backfill job-start job-end job-recompute nodes health", kIdentityHelp, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
+  {"timezone", "ZONE", "aggregate import report jobs usage compare job-backfill job-start job-end job-recompute nodes health serve", kIdentityHelp, "Of times that name none: UTC, +01:00, Europe/Oslo [local]"},
   {"nodes", "LIST", "aggregate import jobs usage job-start job-end job-recompute health", kIdentityHelp, "The job's nodes, as a Slurm host list: n[01-16]"},
   {"replace", "", "import", kIdentityHelp, "Overwrite the stored figures of the metrics that the files hold"},
   {"column", "HEADING=METRIC[:UNIT]", "aggregate import", kIdentityHelp, "What a CSV's heading means, as 'Power Used=gpu_power:W'; may be given several times"},
@@ -92,21 +93,21 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"reverse", "", "jobs", kIdentityHelp, "In the opposite order"},
   {"limit", "N", "jobs nodes", kIdentityHelp, "Only the first N [as text: 100 jobs, 20 nodes]"},
   {"by", "LIST", "usage", kIdentityHelp, "Some of user, project, month, partition, cluster and node_type [user]"},
-  {"pue", "RATIO", "usage", kMeasureHelp, "The building's energy over that of its nodes"},
-  {"co2-g-per-kwh", "G", "usage", kMeasureHelp, "Adds the emissions"},
-  {"price-per-kwh", "PRICE", "usage", kMeasureHelp, "Adds the cost of the energy"},
+  {"pue", "RATIO", "usage serve", kMeasureHelp, "The building's energy over that of its nodes"},
+  {"co2-g-per-kwh", "G", "usage serve", kMeasureHelp, "Adds the emissions"},
+  {"price-per-kwh", "PRICE", "usage serve", kMeasureHelp, "Adds the cost of the energy"},
 
   {"all", "", "run aggregate import report attach", kFilesHelp, "Also show the metrics that are constant or zero"},
   {"json", "PATH", "run aggregate import report jobs usage compare doctor attach watch nodes health", kFilesHelp, "Write JSON; - is standard output"},
   {"html", "PATH", "aggregate import report usage", kFilesHelp, "Write a page with charts; - is standard output"},
   {"csv", "PATH", "jobs usage compare nodes", kFilesHelp, "Write CSV; - is standard output"},
-  {"store", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute attach watch pause resume save stop nodes health", kFilesHelp, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
+  {"store", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute attach watch pause resume save stop nodes health serve", kFilesHelp, "SQLite file or postgresql:// URL [~/.local/state/jobwarden/jobs.db]"},
   {"max-memory-mb", "MB", "aggregate import", kFilesHelp, "Keep within this by putting readings through $TMPDIR [256]"},
   {"max-raw-mb", "MB", "run attach", kFilesHelp, "Cap on this run's raw readings [64]"},
   {"keep-raw-days", "DAYS", "run worker", kFilesHelp, "Delete raw readings older than this [30]"},
   {"keep-raw-mb", "MB", "run", kFilesHelp, "And the oldest beyond this total [256]"},
   {"store-command", "", "run attach", kFilesHelp, "Store the command line, which can hold secrets"},
-  {"config", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute job-start job-end attach watch pause resume save stop nodes health", kFilesHelp, "Read this file instead of the usual two"},
+  {"config", "PATH", "run aggregate import report jobs usage compare doctor agent worker db-migrate job-backfill job-unconfirmed job-recompute job-start job-end attach watch pause resume save stop nodes health serve", kFilesHelp, "Read this file instead of the usual two"},
 
   {"spool-dir", "DIR", "run agent worker job-start job-end", kClusterHelp, "This host's spool [/var/spool/jobwarden]"},
   {"release-counters", "", "run", kClusterHelp, "Leave the CPU counters to the job's own profiler"},
@@ -130,11 +131,15 @@ inline constexpr auto kOptions = std::to_array<Option>({
   {"publish-dir", "DIR", "worker report jobs compare", kClusterHelp, "Has each user's reports, as USER/JOB-START.json"},
   {"publish-formats", "LIST", "worker", kClusterHelp, "Of those files: json, txt, html [json]"},
   {"refresh-running-minutes", "M", "worker", kClusterHelp, "How often to bring running jobs up to date; 0 is never [10]"},
-  {"silent-seconds", "S", "health", kClusterHelp, "An agent is silent, or a task late, after this [600]"},
+  {"silent-seconds", "S", "health serve", kClusterHelp, "An agent is silent, or a task late, after this [600]"},
   {"publish-metrics", "LIST", "worker", kClusterHelp, "For accounting and those files [core, GPU and job metrics]"},
   {"admin-comment", "", "worker", kClusterHelp, "Also put a summary in Slurm's AdminComment"},
-  {"settle-seconds", "S", "worker health", kClusterHelp, "How long to wait for a job's last samples [180]"},
+  {"settle-seconds", "S", "worker health serve", kClusterHelp, "How long to wait for a job's last samples [180]"},
   {"max-job-hours", "H", "worker", kClusterHelp, "A job with no end after this has lost it [336]"},
+  {"port", "N", "serve", kPortalHelp, "On 127.0.0.1; 0 is any that is free [8790, if that is]"},
+  {"socket", "PATH", "serve", kPortalHelp, "Serve many people, behind a sign-in proxy on this socket"},
+  {"user-header", "NAME", "serve", kPortalHelp, "In which that proxy names the user"},
+  {"auditors", "LIST", "serve", kPortalHelp, "The users who see every job, and the nodes"},
   {"once", "", "worker watch", kSteerHelp, "Exit after one frame; worker: once the queue is drained"},
 });
 // clang-format on

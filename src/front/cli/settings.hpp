@@ -34,6 +34,11 @@ class Settings {
   const Rules& rules() const { return rules_; }
   const NodeTypes& node_types() const { return node_types_; }
 
+  /// For a name that a lower layer asks for. Null if it is not set.
+  const Setting* find(std::string_view name) const {
+    const auto found = values_.find(name);
+    return found == values_.end() ? nullptr : &found->second;
+  }
   bool has(OptionName name) const { return values_.contains(name.text); }
 
   std::optional<std::string> text(OptionName name) const;

@@ -41,7 +41,7 @@ StoredJobs open_with_published(const Settings& settings, const PublishedChoice& 
     const auto jobs = published();
     if (jobs.empty()) throw;
     log_line(fmt::format("these are only your published jobs: {}", failure.what()));
-    return {jobs, log_line};
+    return {nullptr, jobs, log_line};
   }
 }
 

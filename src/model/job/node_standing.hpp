@@ -29,6 +29,7 @@ struct NodeStanding {
   std::int64_t jobs = 0;
   std::int64_t failed_jobs = 0;
   std::int64_t users_of_failed_jobs = 0;
+  std::optional<double> use_percent;  ///< How busy its jobs kept their GPUs, or else their CPUs.
   std::vector<std::string> latest_failed;  ///< Ids, the newest first.
   DeviceStanding whole;  ///< Once ranked, with the worst of its GPUs' figures and all their faults.
   std::vector<DeviceStanding> gpus;

@@ -56,13 +56,22 @@ std::vector<std::string> unconfirmed_jobs(PostgresConnection& store,
       .column<std::string>();
 }
 
-bool refresh_running_job(PostgresConnection& store, const Job& job, Duration patience) {
-  const auto key = store.integer(
+std::int64_t scheduled_key_of(SqlConnection& store, const Job& job) {
+  return store.integer(
       "SELECT scheduled_key FROM job WHERE cluster = $1 AND job_id = $2"
       " AND start_ns = $3 AND scheduled_key IS NOT NULL",
       job.cluster, job.id, job.span.start);
+}
+
+std::int64_t ask_for_refresh(SqlConnection& store, const Job& job) {
+  const auto key = scheduled_key_of(store, job);
+  if (key != 0) store.query("SELECT refresh_running_job($1)", key);
+  return key;
+}
+
+bool refresh_running_job(PostgresConnection& store, const Job& job, Duration patience) {
+  const auto key = ask_for_refresh(store, job);
   if (key == 0) return true;
-  store.query("SELECT refresh_running_job($1)", key);
   for (const Duration deadline = monotonic_now() + patience; monotonic_now() < deadline;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     if (store.integer("SELECT count(*) FROM job WHERE scheduled_key = $1 AND end_ns = $2", key,

@@ -24,7 +24,13 @@ Recomputing request_recompute(PostgresConnection& store, const std::vector<std::
 std::vector<std::string> unconfirmed_jobs(PostgresConnection& store,
                                           const std::optional<std::string>& cluster);
 
-/// Has a running job's stored report brought up to now. False if no worker did that in time.
+/// 0 unless a scheduler has reported it.
+std::int64_t scheduled_key_of(SqlConnection& store, const Job& job);
+
+/// Asks the workers to bring a running job's stored report up to now. Returns that key.
+std::int64_t ask_for_refresh(SqlConnection& store, const Job& job);
+
+/// Likewise, and waits. False if no worker did that in time.
 bool refresh_running_job(PostgresConnection& store, const Job& job, Duration patience);
 
 }  // namespace jobwarden

@@ -50,10 +50,6 @@ JobTest test_in_start_order(const std::string& sql) {
   return {sql, keys_from("job", sql, "start_ns"), true};
 }
 
-JobTest test_by_several_indexes(const std::string& sql) {
-  return {sql, "SELECT job_key FROM job WHERE " + sql};
-}
-
 }  // namespace
 
 std::string key_is_among(std::span<const std::int64_t> keys) {
@@ -103,7 +99,8 @@ std::string JobQuery::parameters_for(const std::vector<std::string>& values) {
 JobTest JobQuery::test_of(const Viewer& viewer) {
   const std::string own = "user_name = " + parameter(viewer.user);
   if (viewer.projects.empty()) return {own};
-  return test_by_several_indexes(fmt::format("({} OR project IN {})", own, parameters_for(viewer.projects)));
+  const std::string sql = fmt::format("({} OR project IN {})", own, parameters_for(viewer.projects));
+  return {sql, "SELECT job_key FROM job WHERE " + sql};
 }
 
 std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
@@ -154,11 +151,7 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
   }
   for (const JobCondition& condition : filter.conditions) all.push_back(test_of(condition));
   if (filter.text) {
-    // The last character of Unicode bounds a prefix in either engine, and lets an index serve.
-    all.push_back(test_by_several_indexes(fmt::format(
-        "(job_id = {0} OR user_name = {0} OR project = {0} OR (substr(job_name, 1, 256) >= {0}"
-        " AND substr(job_name, 1, 256) <= {1} AND substr(job_name, 1, length({0})) = {0}))",
-        parameter(filter.text), parameter(*filter.text + "\U0010FFFF"))));
+    all.push_back({fmt::format("replace(lower({0}), lower({1}), '') <> lower({0})", "coalesce(job_name, '') || tags", parameter(filter.text))});
   }
   if (filter.viewer) all.push_back(test_of(*filter.viewer));
   return all;

@@ -17,6 +17,10 @@ constexpr std::string_view kMayBeTheNodes =
     "(cause_kind IN ('node_failure', 'gpu_fault') OR (state IN ('failed', 'thermal_abort', 'telemetry_lost')"
     " AND coalesce(cause_kind, '') NOT IN ('out_of_memory', 'gpu_out_of_memory')))";
 
+std::string mean_over_time(std::string_view figure) {
+  return fmt::format("sum({0} * duration_s) / nullif(sum(CASE WHEN {0} IS NOT NULL THEN duration_s END), 0)", figure);
+}
+
 class NodeTotals {
  public:
   NodeTotals(SqlConnection& database, const JobFilter& filter)
@@ -51,8 +55,12 @@ class NodeTotals {
   }
 
   void count_jobs() {
-    auto rows = select("count(*)", "job_node", "GROUP BY cluster, node");
-    for (std::int64_t jobs = 0; rows.next(cluster_, node_, jobs);) current().jobs = jobs;
+    auto rows = select("count(*), " + mean_over_time("coalesce(gpu_percent, cpu_percent)"), "job_node", "GROUP BY cluster, node");
+    std::optional<double> use;
+    for (std::int64_t jobs = 0; rows.next(cluster_, node_, jobs, use);) {
+      current().jobs = jobs;
+      current().use_percent = use;
+    }
   }
 
   void add_failures() {
@@ -69,9 +77,7 @@ class NodeTotals {
 
   void add_devices() {
     std::string columns = "gpu, CAST(sum(faults) AS BIGINT)";
-    for (const char* figure : {"heat_c", "clock_mhz", "pace"}) {
-      columns += fmt::format(", sum({0} * duration_s) / nullif(sum(CASE WHEN {0} IS NOT NULL THEN duration_s END), 0)", figure);
-    }
+    for (const char* figure : {"heat_c", "clock_mhz", "pace"}) columns += ", " + mean_over_time(figure);
     auto rows = select(columns, "job_device", "GROUP BY cluster, node, gpu");
     for (DeviceStanding one; rows.next(cluster_, node_, one.gpu, one.faults, one.heat_c, one.clock_mhz, one.pace);)
       (one.gpu ? current().gpus.emplace_back() : current().whole) = one;

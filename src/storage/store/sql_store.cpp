@@ -43,6 +43,7 @@ class SqlStore final : public Store {
   }
 
   std::map<std::int64_t, JobRow> rows(JobKeys keys, std::span<const JobFigure> figures) override {
+    const SqlTransaction transaction(*database_, Access::read);
     return load_job_rows(*database_, keys, figures);
   }
 

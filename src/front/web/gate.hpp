@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+#include <variant>
+
+#include "app/query/visits.hpp"
+#include "front/web/http.hpp"
+
+/// Who is asking. The portal handles no passwords.
+namespace jobwarden {
+
+using Admission = std::variant<Visitor, HttpResponse>;
+
+/// For one person, who has the token that was printed.
+class TokenGate {
+ public:
+  explicit TokenGate(std::uint16_t port);
+
+  const std::string& token() const { return token_; }
+  Admission admit(const HttpRequest& request) const;
+
+  /// So that the links need no token.
+  std::string cookie() const;
+
+ private:
+  bool is_token(std::string_view given) const;
+
+  std::string cookie_name_;
+  std::string token_;
+};
+
+/// For a site whose proxy has signed the person in, and names them in a header.
+struct HeaderGate {
+  std::string header;  ///< In lower case.
+  std::set<std::string> auditors;
+
+  Admission admit(const HttpRequest& request) const;
+};
+
+}  // namespace jobwarden
