@@ -3,7 +3,7 @@
 # File by file, so that an edit costs seconds. ON takes each module as one: faster from nothing.
 export JOBWARDEN_UNITY ?= OFF
 
-.PHONY: build demo test bench gpu-check-kit gpu-check clean
+.PHONY: build demo test bench gpu-check-kit gpu-check archive rpm clean
 
 build:
 	@scripts/install-packages build
@@ -43,5 +43,26 @@ gpu-check-kit: build
 gpu-check: gpu-check-kit
 	@build/gpu-check/gpu-check
 
+# conda-forge's compiler and libraries, with the glibc of RHEL 8.
+ARCHIVE_ENV ?= build-archive/environment
+ARCHIVE_BUILD ?= build-archive/build
+DIST ?= dist
+in_archive_env = micromamba run --prefix "$(abspath $(ARCHIVE_ENV))"
+
+build-archive/environment: environment.yml
+	@rm -rf build-archive
+	@micromamba create --quiet --yes --prefix "$(abspath $@)" --file $< sysroot_linux-64=2.28 \
+	    || { rm -rf $@; exit 1; }
+
+archive: $(ARCHIVE_ENV)
+	@$(in_archive_env) cmake --preset release -B "$(ARCHIVE_BUILD)" --log-level=WARNING \
+	    -DCMAKE_UNITY_BUILD=ON $(ARCHIVE_OPTIONS) >/dev/null
+	@$(in_archive_env) cmake --build "$(ARCHIVE_BUILD)"
+	@$(in_archive_env) python -B packaging/archive/pack.py "$(ARCHIVE_BUILD)" "$(DIST)"
+
+rpm: archive
+	@scripts/install-packages rpm
+	@packaging/rpm/from-archive "$$(ls -t "$(DIST)"/jobwarden-*-linux-*.tar.gz | head -n 1)"
+
 clean:
-	rm -rf build build-sanitize
+	rm -rf build build-archive build-sanitize

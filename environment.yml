@@ -9,6 +9,7 @@ dependencies:
   - cxx-compiler
   - ninja
   - nodejs  # Its npm fetches uPlot.
+  - patchelf  # For the archive.
   - pkg-config
 
   - cereal
@@ -16,6 +17,7 @@ dependencies:
   - cpp-expected
   - fmt
   - libabseil
+  - libcurl
   - libpq
   - libsqlite
   - libutf8proc

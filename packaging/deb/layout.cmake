@@ -1,7 +1,7 @@
 # Run by CPack: moves the staged files to where Debian looks for them.
 
 set(usr "${CPACK_TEMPORARY_DIRECTORY}/usr")
-file(COPY "${CMAKE_CURRENT_LIST_DIR}/90-jobwarden.preset"
+file(COPY "${CMAKE_CURRENT_LIST_DIR}/../90-jobwarden.preset"
      DESTINATION "${usr}/lib/systemd/system-preset" NO_SOURCE_PERMISSIONS)
 file(RENAME "${usr}/share/jobwarden/systemd" "${usr}/lib/systemd/system")
 file(RENAME "${usr}/share/zsh/site-functions" "${usr}/share/zsh/vendor-completions")
