@@ -10,6 +10,9 @@ from harness import PROGRAM, TESTS, strict_json
 
 SOURCE = TESTS.parent
 BUILD = PROGRAM.parent
+# Beside `build`, where the compiler cache sees the same paths each time.
+CONDA_BUILD = SOURCE / "build-conda"
+QUICKLY = "CMAKE_CXX_FLAGS_RELEASE=-O0"
 VERSION = re.search(r"jobwarden VERSION (\S+)", (SOURCE / "CMakeLists.txt").read_text())[1]
 # Several spells, in case a loaded machine sleeps through the first.
 HEAT = "0:60,0.7:92,1.2:60,4:92,5:60,12:92,14:60"
