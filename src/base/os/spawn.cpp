@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <thread>
 
 #include "base/os/background.hpp"
@@ -66,6 +67,14 @@ void Child::release() {
 }
 
 tl::expected<Child, int> spawn(const SpawnOptions& options) {
+  // Duplicating a descriptor onto itself clears its close-on-exec flag only from glibc 2.29 on.
+  std::vector<Descriptor> copies;
+  for (const int passed : options.passed) {
+    const int copy = ::fcntl(passed, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0) return tl::unexpected(errno);
+    copies.emplace_back(copy);
+  }
+
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
   for (int stream = STDIN_FILENO; stream <= STDERR_FILENO && !options.keep_streams; ++stream) {
@@ -75,9 +84,8 @@ tl::expected<Child, int> spawn(const SpawnOptions& options) {
       ::posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
     }
   }
-  // Duplicating a descriptor onto itself clears its close-on-exec flag.
-  for (const int passed : options.passed)
-    ::posix_spawn_file_actions_adddup2(&files, passed, passed);
+  for (std::size_t at = 0; at < copies.size(); ++at)
+    ::posix_spawn_file_actions_adddup2(&files, copies[at].get(), options.passed[at]);
 
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
