@@ -221,8 +221,11 @@ TEST(Findings, DoublePrecisionWorkIsNotToldToUseTensorCores) {
 }
 
 TEST(Findings, EveryRuleHasACase) {
-  for (const Rule& rule : Rules::built_in().list)
+  for (const Rule& rule : Rules::built_in().list) {
+    // These judge short jobs too, and have their cases in test_right_sizing.py.
+    if (rule.examine.ends_with("_request")) continue;
     EXPECT_EQ(std::ranges::count(rule_cases(), rule.name, &RuleCase::rule), 1) << rule.name;
+  }
 }
 
 TEST_P(EachRule, FiresAloneWithItsNumbersAndAnAction) {
