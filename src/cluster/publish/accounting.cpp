@@ -5,6 +5,7 @@
 #include "base/os/descriptor.hpp"
 #include "storage/sql/postgres_connection.hpp"
 #include "storage/sql/sqlite_connection.hpp"
+#include "storage/store/project_leaders.hpp"
 
 namespace jobwarden {
 namespace {
@@ -24,11 +25,30 @@ CREATE TABLE IF NOT EXISTS job_accounting (
 CREATE INDEX IF NOT EXISTS job_accounting_by_id ON job_accounting (job_id, start_time);
 CREATE INDEX IF NOT EXISTS job_accounting_by_start ON job_accounting (start_time);)";
 
-constexpr const char* kAccountingPolicy = R"(
+constexpr const char* kLeadersTable =
+#include "storage/store/leaders_3.sql.inc"
+    ;
+
+// Its own test of the roles, since a database apart from the store lacks the store's functions.
+constexpr const char* kAccountingPolicies = R"(
 ALTER TABLE job_accounting ENABLE ROW LEVEL SECURITY;
-CREATE POLICY own_jobs ON job_accounting USING (user_name = current_user OR EXISTS (
-  SELECT FROM pg_roles
-  WHERE rolname IN ('jobwarden_worker', 'jobwarden_auditor') AND pg_has_role(oid, 'USAGE')));)";
+DROP POLICY IF EXISTS own_jobs ON job_accounting;
+CREATE POLICY own_jobs ON job_accounting USING (user_name = current_user OR {0}
+  OR project IN (SELECT project FROM project_leader WHERE user_name = current_user));
+ALTER TABLE project_leader ENABLE ROW LEVEL SECURITY;
+DROP POLICY IF EXISTS own_grants ON project_leader;
+CREATE POLICY own_grants ON project_leader USING (user_name = current_user OR {0});)";
+
+constexpr const char* kHasFullRole =
+    "EXISTS (SELECT FROM pg_roles WHERE rolname IN ('jobwarden_worker', 'jobwarden_auditor')"
+    " AND pg_has_role(oid, 'USAGE'))";
+
+bool has_accounting_table(SqlConnection& server) {
+  return server.integer(
+             "SELECT count(*) FROM pg_class WHERE relname = 'job_accounting'"
+             " AND relnamespace IN (SELECT oid FROM pg_namespace"
+             " WHERE nspname = ANY (current_schemas(false)))") > 0;
+}
 
 }  // namespace
 
@@ -46,16 +66,21 @@ void create_accounting_table(SqlConnection& database, bool is_postgres) {
     database.execute_script(fmt::format(kAccountingTable, "TEXT"));
     return;
   }
-  const auto is_there = [&] {
-    return database.integer(
-               "SELECT count(*) FROM pg_class WHERE relname = 'job_accounting'"
-               " AND relnamespace IN (SELECT oid FROM pg_namespace"
-               " WHERE nspname = ANY (current_schemas(false)))") > 0;
-  };
-  if (is_there()) return;
+  if (has_accounting_table(database)) return;
   database.lock("accounting table");
-  if (!is_there())
-    database.execute_script(fmt::format(kAccountingTable, "TIMESTAMPTZ") + kAccountingPolicy);
+  if (has_accounting_table(database)) return;
+  database.execute_script(fmt::format(kAccountingTable, "TIMESTAMPTZ"));
+  set_accounting_policies(database);
+}
+
+void set_accounting_policies(SqlConnection& server) {
+  server.execute_script(kLeadersTable + fmt::format(kAccountingPolicies, kHasFullRole));
+}
+
+void share_leaders(SqlConnection& store, const std::optional<DatabaseAddress>& accounting) {
+  if (!accounting || !accounting->is_postgres()) return;
+  PostgresConnection server(*accounting);
+  if (has_accounting_table(server)) copy_leaders(store, server);
 }
 
 void write_accounting(SqlConnection& database, bool is_postgres, const std::string& key,

@@ -12,6 +12,13 @@ std::unique_ptr<SqlConnection> connect_to_accounting(const DatabaseAddress& addr
 /// Unless it is there. In the caller's transaction.
 void create_accounting_table(SqlConnection& database, bool is_postgres);
 
+/// Lets readers see their own rows and those of the projects that they lead. Needs the owner's
+/// rights.
+void set_accounting_policies(SqlConnection& server);
+
+/// A policy cannot read another database, so one that is apart gets a copy of the store's grants.
+void share_leaders(SqlConnection& store, const std::optional<DatabaseAddress>& accounting);
+
 /// Replaces the rows with this key by those of the report, if any. In the caller's transaction.
 void write_accounting(SqlConnection& database, bool is_postgres, const std::string& key,
                       const std::optional<JobReport>& report);

@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto kRoleRights = std::to_array<std::pair<const char*, const char*>>({
     {"jobwarden_agent", nullptr},
-    {"jobwarden_worker", "SELECT, INSERT, DELETE"},
+    {"jobwarden_worker", "SELECT, INSERT, UPDATE, DELETE"},
     {"jobwarden_reader", "SELECT"},
     {"jobwarden_auditor", "SELECT"},
 });
@@ -87,9 +87,11 @@ void set_up_accounting(const DatabaseAddress& address, const Log& say) {
   SqlTransaction transaction(*database, Access::write);
   database->lock("migration");
   create_accounting_table(*database, address.is_postgres());
+  if (address.is_postgres()) set_accounting_policies(*database);
   for (const auto& [role, rights] : kRoleRights) {
     if (address.is_postgres() && rights != nullptr && has_role(*database, role))
-      database->execute_script(fmt::format("GRANT {} ON job_accounting TO {}", rights, role));
+      database->execute_script(
+          fmt::format("GRANT {} ON job_accounting, project_leader TO {}", rights, role));
   }
   transaction.commit();
   say(fmt::format("job_accounting is in {}", address.name()));

@@ -1,3 +1,4 @@
+#include "cluster/publish/accounting.hpp"
 #include "cluster/worker/setup.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
@@ -16,6 +17,7 @@ int db_migrate_command(const Settings& settings, const Operands& /*none*/) {
     log_line(store.database().name() + " is up to date");
   }
   set_up_accounting(accounting.value_or(store.database()), log_line);
+  share_leaders(*store.connect(), accounting);
   return 0;
 }
 

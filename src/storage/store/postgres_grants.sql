@@ -10,13 +10,14 @@ BEGIN
     ('{agent, worker}', 'INSERT ON sample, sample_layout, sample_receipt, sample_arrival, sample_loss'),
     ('{agent, worker}', 'INSERT (digest, cluster, scheduler_id, record) ON job_notice'),
     ('{agent}', 'SELECT (layout_key) ON sample_layout'),
-    ('{worker, reader, auditor}', 'SELECT ON job_metrics, job_samples, ' || reports),
+    ('{worker, reader, auditor}', 'SELECT ON job_metrics, job_samples, project_leader, ' || reports),
     ('{worker, reader, auditor}', 'EXECUTE ON FUNCTION refresh_running_job'),
     ('{worker, auditor}', 'SELECT ON sample, sample_layout, sample_loss, work_queue, scheduled_job'),
     ('{worker}', 'SELECT, INSERT, UPDATE, DELETE ON sample_receipt, sample_arrival, sample_loss,'
                  ' sample_expiry, job_notice, scheduled_job, job_allocation, job_share, work_queue,'
                  ' published_file, delivery_offer, '
                  || reports),
+    ('{worker}', 'INSERT, DELETE ON project_leader'),
     ('{worker}', 'EXECUTE ON FUNCTION drop_samples')
   LOOP
     EXECUTE (SELECT coalesce(string_agg(format('GRANT %s TO %I;', wanted.column2, rolname), ''), '')

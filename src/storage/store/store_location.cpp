@@ -71,11 +71,27 @@ std::optional<std::string> StoreLocation::server() const {
   return database_.is_postgres() ? std::optional(printable(database_.name())) : std::nullopt;
 }
 
-std::unique_ptr<Store> StoreLocation::open() const {
+std::unique_ptr<Store> StoreLocation::open() const { return make_sql_store(connect()); }
+
+std::unique_ptr<Store> StoreLocation::open_existing() const {
+  auto connection = connect_existing();
+  if (!connection) return nullptr;
+  std::optional<std::string> only_user;
+  if (database_.is_postgres()) {
+    connection
+        ->query(
+            "SELECT CAST(current_user AS TEXT) WHERE NOT sees_every_job()"
+            " AND NOT EXISTS (SELECT FROM project_leader WHERE user_name = current_user)")
+        .next(only_user);
+  }
+  return make_sql_store(std::move(connection), only_user);
+}
+
+std::unique_ptr<SqlConnection> StoreLocation::connect() const {
   if (database_.is_postgres()) {
     auto connection = std::make_unique<PostgresConnection>(database_);
     if (!has_schema(*connection)) migrate_postgres(*connection);
-    return make_sql_store(std::move(connection));
+    return connection;
   }
   auto connection = connect_to_sqlite(database_.file(), true);
   if (shared_file_system(database_.file())) leave_wal_mode(*connection, database_.file());
@@ -83,17 +99,14 @@ std::unique_ptr<Store> StoreLocation::open() const {
     migrate_sqlite(*connection, database_.file());
     close_state_folder(database_.file());
   }
-  return make_sql_store(std::move(connection));
+  return connection;
 }
 
-std::unique_ptr<Store> StoreLocation::open_existing() const {
+std::unique_ptr<SqlConnection> StoreLocation::connect_existing() const {
   if (database_.is_postgres()) {
     auto connection = std::make_unique<PostgresConnection>(database_);
     if (!has_schema(*connection)) return nullptr;
-    std::optional<std::string> only_user;
-    connection->query("SELECT CAST(current_user AS TEXT) WHERE NOT sees_every_job()")
-        .next(only_user);
-    return make_sql_store(std::move(connection), only_user);
+    return connection;
   }
   std::error_code error;
   // An empty one is what a full disk leaves of the first run's.
@@ -102,7 +115,7 @@ std::unique_ptr<Store> StoreLocation::open_existing() const {
       error == std::errc::not_a_directory)
     return nullptr;
   try {
-    return open();
+    return connect();
   } catch (const Failure&) {
     if (!is_outdated(*connect_to_sqlite(database_.file(), false), database_.file())) throw;
   }
@@ -110,7 +123,7 @@ std::unique_ptr<Store> StoreLocation::open_existing() const {
   auto copy = copy_of_sqlite(database_.file());
   migrate_sqlite(*copy, database_.file());
   copy->execute_script("PRAGMA query_only = ON");
-  return make_sql_store(std::move(copy));
+  return copy;
 }
 
 }  // namespace jobwarden

@@ -7,6 +7,7 @@
 #include "model/job/job.hpp"
 #include "model/spool/spool_names.hpp"
 #include "storage/sql/database_address.hpp"
+#include "storage/sql/sql.hpp"
 #include "storage/store/store.hpp"
 
 namespace jobwarden {
@@ -33,6 +34,10 @@ class StoreLocation {
   std::unique_ptr<Store> open() const;
   /// Null if there is no store yet.
   std::unique_ptr<Store> open_existing() const;
+
+  /// The same two, for the tables that are not of reports.
+  std::unique_ptr<SqlConnection> connect() const;
+  std::unique_ptr<SqlConnection> connect_existing() const;
 
  private:
   StoreLocation(DatabaseAddress database, Path beside)
