@@ -43,13 +43,6 @@ constexpr const char* kHasFullRole =
     "EXISTS (SELECT FROM pg_roles WHERE rolname IN ('jobwarden_worker', 'jobwarden_auditor')"
     " AND pg_has_role(oid, 'USAGE'))";
 
-bool has_accounting_table(SqlConnection& server) {
-  return server.integer(
-             "SELECT count(*) FROM pg_class WHERE relname = 'job_accounting'"
-             " AND relnamespace IN (SELECT oid FROM pg_namespace"
-             " WHERE nspname = ANY (current_schemas(false)))") > 0;
-}
-
 }  // namespace
 
 std::unique_ptr<SqlConnection> connect_to_accounting(const DatabaseAddress& address) {
@@ -58,7 +51,18 @@ std::unique_ptr<SqlConnection> connect_to_accounting(const DatabaseAddress& addr
   if (make_folder(address.file().parent_path()))
     const Descriptor made(
         ::open(address.file().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  return connect_to_sqlite(address.file(), true);
+  auto file = connect_to_sqlite(address.file(), true);
+  // Or the rows of people who were forgotten would stay in its free space.
+  file->execute_script("PRAGMA secure_delete = ON");
+  return file;
+}
+
+bool has_accounting_table(SqlConnection& database, bool is_postgres) {
+  return database.integer(
+             is_postgres ? "SELECT count(*) FROM pg_class WHERE relname = 'job_accounting'"
+                           " AND relnamespace IN (SELECT oid FROM pg_namespace"
+                           " WHERE nspname = ANY (current_schemas(false)))"
+                         : "SELECT count(*) FROM sqlite_master WHERE name = 'job_accounting'") > 0;
 }
 
 void create_accounting_table(SqlConnection& database, bool is_postgres) {
@@ -66,9 +70,9 @@ void create_accounting_table(SqlConnection& database, bool is_postgres) {
     database.execute_script(fmt::format(kAccountingTable, "TEXT"));
     return;
   }
-  if (has_accounting_table(database)) return;
+  if (has_accounting_table(database, true)) return;
   database.lock("accounting table");
-  if (has_accounting_table(database)) return;
+  if (has_accounting_table(database, true)) return;
   database.execute_script(fmt::format(kAccountingTable, "TIMESTAMPTZ"));
   set_accounting_policies(database);
 }
@@ -80,7 +84,7 @@ void set_accounting_policies(SqlConnection& server) {
 void share_leaders(SqlConnection& store, const std::optional<DatabaseAddress>& accounting) {
   if (!accounting || !accounting->is_postgres()) return;
   PostgresConnection server(*accounting);
-  if (has_accounting_table(server)) copy_leaders(store, server);
+  if (has_accounting_table(server, true)) copy_leaders(store, server);
 }
 
 void write_accounting(SqlConnection& database, bool is_postgres, const std::string& key,
@@ -108,6 +112,13 @@ void write_accounting(SqlConnection& database, bool is_postgres, const std::stri
       " unit, scope, series, median_avg, median_stddev, min_p10, max_p90, mean, coverage,"
       " bucket_s, nodes, accounting_key)",
       rows);
+}
+
+void forget_accounting(SqlConnection& database, const std::string& user, Forgetting how) {
+  database.query(how == Forgetting::wholly ? "DELETE FROM job_accounting WHERE user_name = $1"
+                                           : "UPDATE job_accounting SET user_name = NULL, project "
+                                             "= nullif(project, $1) WHERE user_name = $1",
+                 user);
 }
 
 }  // namespace jobwarden

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/job/forgetting.hpp"
 #include "model/job/job_report.hpp"
 #include "storage/sql/database_address.hpp"
 #include "storage/sql/sql.hpp"
@@ -8,6 +9,8 @@
 namespace jobwarden {
 
 std::unique_ptr<SqlConnection> connect_to_accounting(const DatabaseAddress& address);
+
+bool has_accounting_table(SqlConnection& database, bool is_postgres);
 
 /// Unless it is there. In the caller's transaction.
 void create_accounting_table(SqlConnection& database, bool is_postgres);
@@ -22,5 +25,7 @@ void share_leaders(SqlConnection& store, const std::optional<DatabaseAddress>& a
 /// Replaces the rows with this key by those of the report, if any. In the caller's transaction.
 void write_accounting(SqlConnection& database, bool is_postgres, const std::string& key,
                       const std::optional<JobReport>& report);
+
+void forget_accounting(SqlConnection& database, const std::string& user, Forgetting how);
 
 }  // namespace jobwarden

@@ -1,5 +1,7 @@
 #include "storage/cluster_store/work_queue.hpp"
 
+#include "storage/cluster_store/forgotten_users.hpp"
+
 namespace jobwarden {
 namespace {
 
@@ -39,6 +41,7 @@ void complete_work(PostgresConnection& store, const Work& work, Duration settle,
   SqlTransaction transaction(store, Access::write);
   // So that the task of a worker whose host died goes to another.
   store.execute_script("SET LOCAL idle_in_transaction_session_timeout = '15min'");
+  hold_off_forgetting(store);
   // Waits out another worker's claim, which can lock a task that it then passes over.
   if (store.query("DELETE FROM work_queue WHERE work_key = $1", work.key).count() == 0) return;
   store.lock(fmt::format("{} {}", task_name(work.task), work.scheduled_key));

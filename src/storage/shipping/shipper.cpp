@@ -7,6 +7,7 @@
 
 #include "base/core/text.hpp"
 #include "model/spool/spool_expiry.hpp"
+#include "storage/cluster_store/forgotten_users.hpp"
 #include "storage/cluster_store/sample_rows.hpp"
 #include "storage/shipping/segment_writer.hpp"
 #include "storage/store/postgres_migrations.hpp"
@@ -125,13 +126,14 @@ std::unique_ptr<PostgresConnection> connect_to_cluster_store(const DatabaseAddre
 
 std::size_t insert_notices(PostgresConnection& store, std::span<const JobNotice> notices) {
   std::size_t added = 0;
+  NoticeSieve sieve(store);
   for (const JobNotice& notice : notices) {
     if (!check_notice(notice)) continue;
     added += store
                  .query(
                      "INSERT INTO job_notice (digest, cluster, scheduler_id, record)"
                      " VALUES (sha256($3), $1, $2, $3) ON CONFLICT DO NOTHING",
-                     notice.cluster, notice.scheduler_id, Blob{encode(notice)})
+                     notice.cluster, notice.scheduler_id, Blob{encode(sieve.passed(notice))})
                  .count();
   }
   return added;

@@ -12,7 +12,8 @@ namespace jobwarden {
 /// Throws unless the address is that of a PostgreSQL store of this version.
 std::unique_ptr<PostgresConnection> connect_to_cluster_store(const DatabaseAddress& address);
 
-/// Returns how many were new.
+/// In the caller's transaction, and without the people who were forgotten. Returns how many were
+/// new.
 std::size_t insert_notices(PostgresConnection& store, std::span<const JobNotice> notices);
 
 void ship_notices(PostgresConnection& store, const HostSpool& spool, const Log& log);

@@ -4,6 +4,8 @@ DECLARE
   reports text := (SELECT 'job, ' || string_agg(name::text, ', ') FROM report_part);
   wanted record;
 BEGIN
+  -- Anybody may call a new function, and so one that was restored without its privileges.
+  REVOKE ALL ON FUNCTION drop_samples, refresh_running_job, forgettings_of FROM PUBLIC;
   FOR wanted IN VALUES
     ('{agent, worker, reader, auditor}'::text[], 'USAGE ON SCHEMA ' || quote_ident(current_schema)),
     ('{agent, worker, reader, auditor}', 'SELECT ON jobwarden_schema'),
@@ -17,7 +19,10 @@ BEGIN
                  ' sample_expiry, job_notice, scheduled_job, job_allocation, job_share, work_queue,'
                  ' published_file, delivery_offer, '
                  || reports),
-    ('{worker}', 'INSERT, DELETE ON project_leader'),
+    ('{worker}', 'INSERT, DELETE ON project_leader, mailed_job'),
+    ('{worker, auditor}', 'SELECT ON mailed_job'),
+    ('{worker}', 'INSERT ON forgotten_user'),
+    ('{agent, worker}', 'EXECUTE ON FUNCTION forgettings_of'),
     ('{worker}', 'EXECUTE ON FUNCTION drop_samples')
   LOOP
     EXECUTE (SELECT coalesce(string_agg(format('GRANT %s TO %I;', wanted.column2, rolname), ''), '')
