@@ -31,6 +31,14 @@ class Slurm:
             for kind in ("prolog", "epilog")
             for where in ("", "Slurmctld")
         )
+        # Slurm gives MailProg no variables of ours, so this one names the stand-in for sendmail.
+        self.sendmail = self.folder / "sendmail"
+        mail = self.folder / "mail"
+        mail.write_text(
+            f"#!/bin/sh\nJOBWARDEN_SENDMAIL={self.sendmail} exec '{self.hooks}/mail' \"$@\"\n"
+        )
+        mail.chmod(0o755)
+        settings += f"MailProg={mail}\n"
         self.report_to(None)
         self.process = subprocess.Popen(
             [TESTS / "cluster/with-slurm", "sh", "-c", 'echo $$ "$SLURM_CONF"; read -r _'],
@@ -42,6 +50,7 @@ class Slurm:
         pid, conf = self.process.stdout.readline().split()
         self.inside = ["nsenter", "--net", "--target", pid]
         self.env = {"PATH": self.path, "SLURM_CONF": conf, "JW": str(self.program)}
+        self.env["JOBWARDEN_SENDMAIL"] = str(self.sendmail)
 
     def report_to(self, site):
         """Makes each host's /var/spool/jobwarden the site's spool, or one that nothing reads."""
