@@ -47,11 +47,12 @@ jobwarden_module(app/query USES publish)
 jobwarden_module(app/run USES agent aggregate findings report supervisor)
 jobwarden_module(app/steer USES run)
 jobwarden_module(app/recordings USES aggregate findings import store)
+jobwarden_module(app/people USES worker)
 jobwarden_module(app/doctor USES agent report supervisor PRIVATE nlohmann_json::nlohmann_json)
 
 jobwarden_module(front/web USES findings query)
 target_include_directories(jobwarden_web SYSTEM PRIVATE ${microhttpd_INCLUDE_DIRS})
-jobwarden_module(front/cli USES doctor recordings steer web worker
+jobwarden_module(front/cli USES doctor people recordings steer web worker
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 jobwarden_module(front/library USES supervisor)
 target_include_directories(jobwarden_library PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -13,7 +13,7 @@ from compiled_paths import blank_paths, point_at_host
 NEWEST_GLIBC = (2, 28)
 GLIBC = re.compile(r"(ld-linux[\w-]*|lib(anl|c|dl|m|mvec|pthread|resolv|rt|util))\.so\.\d+")
 # Loaded with dlopen, so no file lists them. NVML has to be the driver's own.
-LOADED = ("libpq.so.5", "libcurl.so.4")
+LOADED = ("libpq.so.5", "libcurl.so.4", "libmicrohttpd.so.12")
 
 
 def output_of(*argv: str | Path) -> str:

@@ -9,6 +9,7 @@ import time
 import pytest
 from cluster_site import STATISTICS
 from harness import PROGRAM, TESTS, strict_json, wait_for
+from sendmail import Sendmail
 from slurm import Slurm
 
 UNITS = [
@@ -296,3 +297,22 @@ def test_one_of_two_tasks_is_frozen_and_both_save_when_the_job_is_cancelled(slur
     wait_for(lambda: not slurm.call("squeue", "-h").stdout, "the job's end")
     saved = [path.name[-12:] for path in slurm.home("nobody").glob("checkpoints/step-*")]
     assert sorted(map(saved.count, set(saved))) == [1, 2]
+
+
+def test_the_end_of_job_mail_has_the_report(cluster, slurm):
+    sendmail = Sendmail(cluster.jobwarden)
+    slurm.sendmail.symlink_to(sendmail.program)
+    options = ("--mail-type=BEGIN,END,FAIL", "--mail-user=ada@example.org", "-J", "größe\nBcc: eve")
+    job = slurm.submit(f"{UNTIL_TOLD}; exit 3", *options)
+    never_ran = slurm.submit("true", "--hold", *options)
+    slurm.call("scancel", never_ran)
+    let_run(cluster, slurm)
+    finish(slurm)
+    mails = wait_for(lambda: sendmail.mails()[2:] and sendmail.mails(), "three mails")
+    assert [(mail.arguments, mail["Bcc"]) for mail in mails] == [
+        (["-i", "ada@example.org"], None)
+    ] * 3
+    (ended,) = [mail for mail in mails if mail.get_content()]
+    assert re.match(rf"Slurm Job_id={job} Name=größe.+Bcc: eve Failed", ended["Subject"])
+    assert ended.get_content().startswith(f"Job {job}")
+    assert "mem_free" in ended.get_content()

@@ -290,7 +290,14 @@ def test_readers_see_only_their_own_jobs(site):
     readable = "SELECT relname FROM pg_class WHERE has_any_column_privilege(oid, 'SELECT')"
     readable += " AND relnamespace = 'public'::regnamespace AND relkind IN ('r', 'v')"
     parts = {row[0] for row in site.sql("SELECT name::text FROM report_part")}
-    others = {"job", "job_metrics", "job_accounting", "job_samples", "jobwarden_schema"}
+    others = {
+        "job",
+        "job_metrics",
+        "job_accounting",
+        "job_samples",
+        "jobwarden_schema",
+        "project_leader",
+    }
     assert {row[0] for row in sql(alice, readable)} == parts | others
     for part in parts:
         assert set(sql(alice, f"SELECT job_key FROM {part}")) <= {own_key}

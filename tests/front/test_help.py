@@ -26,6 +26,7 @@ def test_every_help_has_an_example_and_every_example_works(jobwarden, postgres, 
     # What is a site's own.
     ours = {"postgresql://db/jobwarden": url, "/shared/jobwarden": "published"}
     jobwarden.install("python", f'exec {sys.executable} "$@"')
+    jobwarden.install("sendmail", "cat >mail.txt")
     (tmp_path / "train.py").touch()
     (tmp_path / "sacct.txt").write_text("JobID|Start|End|NodeList\n4711|1767607200|1767607260|n1\n")
     write_samples(tmp_path / "samples.csv", {("n1", "mem_free", ""): 10**9})

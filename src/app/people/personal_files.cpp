@@ -11,18 +11,18 @@
 #include "model/spool/spool_expiry.hpp"
 #include "model/spool/spool_format.hpp"
 #include "model/spool/spool_names.hpp"
+#include "cluster/publish/published_files.hpp"
 
 namespace jobwarden {
 namespace {
 
 /// JOB-START.ENDING, or a draft of it. The folder may be one in which its owner has other work.
 bool is_published_name(Path name) {
-  constexpr auto kEndings = std::to_array<std::string_view>({".json", ".txt", ".html", ".record"});
   if (name.extension() == ".draft") name = name.stem();
   const std::string stem = name.stem();
   const auto parts = split(stem, '-');
   constexpr std::size_t kLeastDigits = 12;  // Of milliseconds since 1973.
-  return std::ranges::count(kEndings, name.extension().native()) > 0 && parts.size() > 1 &&
+  return name.has_extension() && file_format_name.parse(name.extension().native().substr(1)) && parts.size() > 1 &&
          parts.back().size() >= kLeastDigits && parse_number<std::uint64_t>(parts.back());
 }
 

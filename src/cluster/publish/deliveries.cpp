@@ -14,6 +14,13 @@ namespace {
 // About a day of tries, for what may never work: an account that is gone, a job that Slurm purged.
 constexpr std::int64_t kMostHopefulAttempts = 42;
 
+/// `name` is that of the job's JSON, whether or not there is one.
+std::string name_in_format(const std::string& name, std::string_view format) {
+  return Path(name).replace_extension(format);
+}
+
+}  // namespace
+
 JobReport published_part(JobReport report, const std::set<std::string>& metrics) {
   std::erase_if(report.metrics, [&](const auto& metric) { return !metrics.contains(metric.name); });
   std::erase_if(report.unavailable,
@@ -24,13 +31,6 @@ JobReport published_part(JobReport report, const std::set<std::string>& metrics)
   report.devices.clear();
   return report;
 }
-
-/// `name` is that of the job's JSON, whether or not there is one.
-std::string name_in_format(const std::string& name, std::string_view format) {
-  return Path(name).replace_extension(format);
-}
-
-}  // namespace
 
 std::vector<Task> Deliveries::possible() const {
   std::vector<Task> tasks;

@@ -20,6 +20,8 @@ struct Publishing {
   TimeZone zone = TimeZone::utc();
 };
 
+JobReport published_part(JobReport report, const std::set<std::string>& metrics);
+
 /// Takes the published part of a stored job to the accounting database, its owner and Slurm. Each
 /// can be repeated, and replaces what it left before.
 class Deliveries {

@@ -10,6 +10,7 @@
 #include "cluster/worker/node_readings.hpp"
 #include "cluster/worker/share_tally.hpp"
 #include "model/job/faults.hpp"
+#include "model/job/forgetting.hpp"
 #include "storage/store/save_report.hpp"
 
 namespace jobwarden {
@@ -123,7 +124,7 @@ void keep_earlier_faults(PostgresConnection& store, std::int64_t key, JobReport&
 
 void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
                              const AggregateOptions& options, const FindingOptions& findings) {
-  if (!job.attempt) {
+  if (!job.attempt || is_placeholder(job.attempt->known)) {
     store.query("DELETE FROM job WHERE scheduled_key = $1", job.key);
     return;
   }

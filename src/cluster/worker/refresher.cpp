@@ -4,6 +4,8 @@
 
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"
+#include "model/job/forgetting.hpp"
+#include "storage/cluster_store/forgotten_users.hpp"
 
 namespace jobwarden {
 namespace {
@@ -40,13 +42,14 @@ void Refresher::refresh(std::int64_t key) {
   SqlTransaction transaction(store_, Access::write);
   // The next refresh makes up for one that a crash of the server loses.
   store_.execute_script("SET LOCAL idle_in_transaction_session_timeout = '15min'; SET LOCAL synchronous_commit = off");
+  hold_off_forgetting(store_);
   // The lock of the queue's task, which another worker may be doing just now.
   if (!store_.try_lock(fmt::format("aggregate {}", key))) return;
   Time stored_until;
   if (!store_.query("SELECT end_ns FROM job WHERE scheduled_key = $1 AND state = 'running' AND end_ns + 0 < $2", key, wall_now() - interval_).next(stored_until))
     return;
   const ScheduledJob job = load_scheduled_job(store_, key);
-  if (job.has_ended() || !job.attempt) return;
+  if (job.has_ended() || !job.attempt || is_placeholder(job.attempt->known)) return;
   if (const Time as_of = samples_reach(job); as_of > stored_until) refresh_(job, as_of);
   transaction.commit();
 }

@@ -12,6 +12,7 @@ constexpr auto kRoleRights = std::to_array<std::pair<const char*, const char*>>(
     {"jobwarden_worker", "SELECT, INSERT, UPDATE, DELETE"},
     {"jobwarden_reader", "SELECT"},
     {"jobwarden_auditor", "SELECT"},
+    {"jobwarden_portal", nullptr},
 });
 
 bool has_role(SqlConnection& database, const char* role) {

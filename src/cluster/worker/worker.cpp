@@ -4,7 +4,9 @@
 
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"
+#include "cluster/publish/accounting.hpp"
 #include "cluster/publish/delivery_offers.hpp"
+#include "cluster/worker/forget_jobs.hpp"
 #include "cluster/worker/intake.hpp"
 #include "cluster/worker/job_aggregation.hpp"
 #include "cluster/worker/upkeep.hpp"
@@ -49,6 +51,9 @@ class Worker {
       offer_deliveries();
       drop_unwanted_deliveries(*store_);
       expire_samples(*store_, options_.keep_samples);
+      if (options_.keep_jobs) expire_jobs(*store_, *options_.keep_jobs);
+      drop_placeholders(*store_);
+      share_leaders(*store_, options_.publishing.accounting);
     } catch (const Failure& failure) {
       if (store_->is_lost()) throw;
       options_.log(fmt::format("upkeep is left for later: {}", failure.what()));

@@ -17,6 +17,7 @@ struct WorkerOptions {
   Duration refresh_interval{};  ///< Of running jobs. 0 for never.
   Duration longest_job{};
   Duration keep_samples{};
+  std::optional<Duration> keep_jobs;
   Log log;
 };
 

@@ -60,13 +60,27 @@ constexpr auto kCommands = std::to_array<Command>({
      "List the ended Slurm jobs that the backfill has yet to see", "job unconfirmed"},
     {"job recompute", job_recompute_command, "JOB_ID", -1, "The jobs' ids",
      "Have the workers aggregate jobs' samples again", "job recompute --start 2026-03-01 --partition gpu", 0},
+    {"job mail", job_mail_command, "TEXT", 2, "The mail's subject, and then its address",
+     "Send Slurm's mail, with the report at a job's end: for MailProg",
+     "job mail -- 'Slurm Job_id=4711 Name=train Began' ada", 2},
     {"db migrate", db_migrate_command, nullptr, 0, "", "Create or upgrade the store's schema",
      "db migrate --store postgresql://db/jobwarden"},
+    {"db forget", db_forget_command, nullptr, 0, "", "Remove a person from all that is stored",
+     "db forget --user ada --publish-dir /shared/jobwarden --yes"},
+    {"access grant", access_grant_command, "NAME", 1, "The leader's user name",
+     "Let a leader read all the jobs of a project", "access grant --project climate ada"},
+    {"access revoke", access_revoke_command, "NAME", 1, "The leader's user name",
+     "Withdraw such a grant", "access revoke --project climate ada"},
+    {"access list", access_list_command, nullptr, 0, "", "List the projects' leaders",
+     "access list"},
+    {"notify", notify_users_command, nullptr, 0, "", "Mail each user a digest of their chosen jobs",
+     "notify --finding idle_gpu --since-days 7 --min-gpu-hours 20 --dry-run"},
 });
 
 constexpr auto kCommandGroups = std::to_array<CommandGroup>({
-    {"job", "A cluster's jobs: start, end, backfill, unconfirmed, recompute"},
-    {"db", "Look after the store: migrate"},
+    {"job", "A cluster's jobs: start, end, backfill, unconfirmed, recompute, mail"},
+    {"db", "Look after the store: migrate, forget"},
+    {"access", "Who may read a project's jobs: grant, revoke, list"},
 });
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "front/cli/mail_settings.hpp"
 
 #include "front/cli/output.hpp"
+#include "front/cli/cluster_settings.hpp"
 
 namespace jobwarden {
 
@@ -12,12 +13,8 @@ JobMailOptions job_mail_options_from(const Settings& settings) {
   return {.spool = HostSpool(settings.text("spool-dir")),
           .mailer = mailer_from(settings),
           .longest_wait = settings.seconds("mail-wait-seconds")
-                              .value_or(settling_from(settings) + std::chrono::minutes(10)),
+                              .value_or(settle_time_from(settings) + std::chrono::minutes(10)),
           .log = log_line};
-}
-
-Duration settling_from(const Settings& settings) {
-  return from_seconds(settings.non_negative("settle-seconds").value_or(180));
 }
 
 }  // namespace jobwarden

@@ -9,6 +9,4 @@ Mailer mailer_from(const Settings& settings);
 JobMailOptions job_mail_options_from(const Settings& settings);
 
 /// How long a worker waits for a job's last samples.
-Duration settling_from(const Settings& settings);
-
 }  // namespace jobwarden

@@ -3,9 +3,11 @@
 #include <csignal>
 
 #include "base/core/text.hpp"
+#include "base/os/background.hpp"
 #include "cluster/worker/worker.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
+#include "front/cli/mail_settings.hpp"
 #include "front/cli/measuring_settings.hpp"
 #include "front/cli/output.hpp"
 
@@ -56,6 +58,7 @@ int worker_command(const Settings& settings, const Operands& /*none*/) {
 .formats = settings.parsed("publish-formats", parse_file_formats).value_or(Publishing().formats),
 .catalogue = &settings.catalogue(),
 .zone = settings.zone()};
+  const auto job_days = settings.positive("keep-jobs-days");
   const WorkerOptions options{
       .store = cluster_store_from(settings),
       .spool = HostSpool(settings.text("spool-dir")),
@@ -66,10 +69,15 @@ int worker_command(const Settings& settings, const Operands& /*none*/) {
       .refresh_interval = capped_seconds(settings.non_negative("refresh-running-minutes").value_or(10) * 60),
       .longest_job = capped_seconds(settings.positive("max-job-hours").value_or(336) * 3600),
       .keep_samples = capped_seconds(settings.non_negative("keep-raw-days").value_or(30) * 86'400),
+      .keep_jobs = job_days ? std::optional(capped_seconds(*job_days * 86'400)) : std::nullopt,
       .log = log_line};
   if (settings.is_on("once")) return drain_queue(options) == 0 ? 0 : 1;
   // The store rolls back what was under way, so there is nothing to finish.
   for (const int signal : {SIGTERM, SIGINT}) (void)std::signal(signal, [](int) { ::_exit(0); });
+  start_detached([mail = job_mail_options_from(settings),
+                  reports = MailedReports{options.store, publishing.metrics, settings.zone()}] {
+    send_job_mails(mail, reports);
+  });
   run_worker(options);
 }
 

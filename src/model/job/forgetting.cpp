@@ -21,6 +21,7 @@ JobNotice forgotten(JobNotice notice, Forgetting how) {
   notice.project.reset();
   notice.guard = {};
   notice.fate = {};
+  notice.request = {};
   return notice;
 }
 

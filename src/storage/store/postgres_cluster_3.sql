@@ -42,7 +42,8 @@ LATERAL (
                               levels[position - cardinality(counts)]::text::numeric) AS value
   FROM unnest(names, ids, counts) WITH ORDINALITY AS entry (metric, id, count, position)
 ) AS reading
-WHERE (job.user_name = current_user OR (SELECT sees_every_job()))
+WHERE (job.user_name = current_user OR (SELECT sees_every_job())
+       OR job.project IN (SELECT project FROM project_leader WHERE user_name = current_user))
   AND CASE WHEN reading.metric LIKE 'gpu\_%' THEN gpus IS NULL OR reading.id = ANY (gpus)
            WHEN reading.id ~ '^\d+/\d+$'
              THEN cpus IS NULL OR substring(reading.id FROM '\d+$') = ANY (cpus)

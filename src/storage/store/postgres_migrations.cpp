@@ -25,6 +25,16 @@ constexpr std::array kPostgresSteps = {
     "\n"
 #include "storage/store/postgres_views_3.sql.inc"
     "\n"
+#include "storage/store/mailed_3.sql.inc"
+    "\n"
+#include "storage/store/postgres_forgotten_3.sql.inc"
+    "\n"
+#include "storage/store/leaders_3.sql.inc"
+    "\n"
+#include "storage/store/postgres_leaders_3.sql.inc"
+    "\n"
+#include "storage/store/postgres_portal_3.sql.inc"
+    "\n"
 #include "storage/store/postgres_cluster_3.sql.inc"
 };
 constexpr auto kPostgresVersion = std::ssize(kPostgresSteps);

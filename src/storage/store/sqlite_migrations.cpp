@@ -20,6 +20,10 @@ constexpr std::array kSteps = {
 #include "storage/store/sqlite_views_3.sql.inc"
     "\n"
 #include "storage/store/views_3.sql.inc"
+    "\n"
+#include "storage/store/mailed_3.sql.inc"
+    "\n"
+#include "storage/store/leaders_3.sql.inc"
 };
 constexpr auto kCurrentVersion = std::ssize(kSteps);
 
