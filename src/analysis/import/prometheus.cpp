@@ -1,6 +1,7 @@
 #include "analysis/import/prometheus.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/import/labelled_reader.hpp"
 #include "analysis/input/json_input.hpp"
@@ -14,18 +15,24 @@ constexpr LabelledKind kPrometheus{
     .counts_are_doubles = true,
     .why_conflict = "does the file mix several jobs, or exporters that give the same metric?"};
 
+std::string_view without_port(std::string_view instance) {
+  return instance.ends_with(']') ? instance : instance.substr(0, instance.rfind(':'));
+}
+
 /// The name and the node are labels too.
 void settle_labels(LabelledLine& line) {
   if (const auto name = line.take_label({"__name__"}); !name.empty()) line.measurement = name;
-  std::string_view instance = line.take_label({"instance"});
-  if (const auto colon = instance.rfind(':'); !instance.ends_with(']'))
-    instance = instance.substr(0, colon);
+  const std::string_view instance = without_port(line.take_label({"instance"}));
   // In a container, an exporter's own idea of its host is the container's name.
   const std::string_view host = line.take_label({"Hostname", "hostname", "host"});
-  const bool is_address = instance == "localhost" || instance.starts_with('[') ||
-                          instance.find_first_not_of("0123456789.") == std::string_view::npos;
-  if (instance == "localhost" || instance == "127.0.0.1" || instance == "[::1]") instance = {};
-  line.node = is_address && !host.empty() ? host : instance;
+  line.node = is_loopback(instance) || (is_address(instance) && !host.empty()) ? host : instance;
+}
+
+LabelledLine line_of(const PrometheusSeries& series) {
+  LabelledLine line;
+  for (const auto& [key, value] : series.labels) line.labels.push_back({key, value});
+  settle_labels(line);
+  return line;
 }
 
 Result<std::string_view> take_quoted(std::string_view& rest, LabelledLine& line) {
@@ -104,21 +111,19 @@ class PrometheusText final : public LabelledFormat {
   }
 };
 
-void take_series(const Json& series, LabelledReader& reader, const std::string& file) {
-  LabelledLine line;
-  for (const auto& label : series.at("metric").get_ref<const Json::object_t&>())
-    line.labels.push_back({label.first, label.second.get_ref<const std::string&>()});
-  settle_labels(line);
-  if (line.measurement.empty())
-    throw Failure("a series has no name; ask for the metrics themselves, without rate() or sum()");
+PrometheusSeries series_in(const Json& json) {
+  PrometheusSeries series;
+  for (const auto& [key, value] : json.at("metric").get_ref<const Json::object_t&>())
+    series.labels.emplace(key, value.get_ref<const std::string&>());
   const auto take_point = [&](const Json& point) {
-    const std::string time = fmt::format("{:.3f}", point.at(0).get<double>());
-    line.time = time;
-    line.fields = {{"value", point.at(1).get_ref<const std::string&>()}};
-    reader.add(kPrometheus, line, file);
+    const auto seconds = point.at(0).get<double>();
+    if (seconds < 0 || seconds > to_seconds(kPlausibleTimes.length()))
+      throw Failure("expected a time in seconds since 1970, found {}", seconds);
+    series.points.push_back({time_of_sample(seconds), point.at(1).get_ref<const std::string&>()});
   };
-  if (series.contains("value")) take_point(series["value"]);
-  std::ranges::for_each(list_in(series, "values"), take_point);
+  if (json.contains("value")) take_point(json["value"]);
+  std::ranges::for_each(list_in(json, "values"), take_point);
+  return series;
 }
 
 }  // namespace
@@ -138,22 +143,83 @@ bool is_prometheus_answer(std::string_view start) {
   return has("\"resultType\"") || has("\"errorType\"") || has("\"__name__\"");
 }
 
-void read_prometheus_answers(Input& input, LabelledReader& reader) {
-  bool has_series = false;
+bool is_loopback(std::string_view host) {
+  return host == "localhost" || host == "127.0.0.1" || host == "[::1]";
+}
+
+bool is_address(std::string_view host) {
+  return host == "localhost" || host.starts_with('[') ||
+         host.find_first_not_of("0123456789.") == std::string_view::npos;
+}
+
+Time time_of_sample(double seconds) {
+  return Time(std::chrono::milliseconds(std::llround(seconds * 1000)));
+}
+
+std::string_view PrometheusSeries::label(std::string_view key) const {
+  const auto found = labels.find(key);
+  return found == labels.end() ? std::string_view() : found->second;
+}
+
+std::string_view PrometheusSeries::host() const { return without_port(label("instance")); }
+
+std::string_view PrometheusSeries::node() const { return line_of(*this).node; }
+
+PrometheusVerdict read_prometheus_series(Input& input,
+                                         const std::function<void(PrometheusSeries)>& visit) {
   const JsonItems series{
       [](JsonPath path) { return path.size() == 3 && path[0] == "data" && path[1] == "result"; },
       [&](JsonPath /*path*/, const Json& one) {
-        has_series = true;
-        take_series(one, reader, input.name());
+        visit(series_in(one));
         return false;
       }};
-  read_json(input, series, [](const Json& answer) {
-    if (const auto error = text_of(answer, "error"))
-      throw Failure("Prometheus answered with an error: {}", excerpt(*error));
+  PrometheusVerdict verdict;
+  read_json(input, series, [&](const Json& answer) {
+    if (const auto error = text_of(answer, "error")) {
+      verdict.error = error;
+      verdict.error_type = text_of(answer, "errorType").value_or("");
+      return;
+    }
     if (!answer.contains("data") || !answer["data"].contains("result"))
       throw Failure("expected an answer of /api/v1/query or /api/v1/query_range");
+    for (const Json& warning : list_in(answer, "warnings"))
+      verdict.warnings.push_back(warning.get<std::string>());
+    // VictoriaMetrics's way of saying it.
+    if (answer.contains("isPartial") && answer["isPartial"] == true)
+      verdict.warnings.emplace_back("isPartial is set");
   });
+  return verdict;
+}
+
+void add_series(const PrometheusSeries& series, std::string_view node, LabelledReader& reader,
+                const std::string& file) {
+  LabelledLine line = line_of(series);
+  if (line.measurement.empty())
+    throw Failure("a series has no name; ask for the metrics themselves, without rate() or sum()");
+  line.node = node;
+  for (const auto& point : series.points) {
+    const auto millis = point.time.time_since_epoch() / std::chrono::milliseconds(1);
+    const std::string time = fmt::format("{}.{:03}", millis / 1000, millis % 1000);
+    line.time = time;
+    line.fields = {{"value", point.value}};
+    reader.add(kPrometheus, line, file);
+  }
+}
+
+std::vector<std::string> read_prometheus_answers(Input& input, LabelledReader& reader) {
+  bool has_series = false;
+  auto verdict = read_prometheus_series(input, [&](const PrometheusSeries& series) {
+    has_series = true;
+    add_series(series, series.node(), reader, input.name());
+  });
+  if (verdict.error) {
+    throw Failure("{}: Prometheus answered with an error: {}", input.name(),
+                  excerpt(*verdict.error));
+  }
   if (!has_series) throw Failure("{}: the query has matched no series", input.name());
+  for (std::string& warning : verdict.warnings)
+    warning = fmt::format("{}: the answer may be partial: {}", input.name(), excerpt(warning));
+  return verdict.warnings;
 }
 
 }  // namespace jobwarden

@@ -74,7 +74,8 @@ class JobFiles {
       case Format::prometheus:
         return labelled_.read(input, prometheus_format());
       case Format::prometheus_answers:
-        return read_prometheus_answers(input, labelled_);
+        for (const auto& warning : read_prometheus_answers(input, labelled_)) import_.warn(warning);
+        return;
       case Format::sadf:
         return labelled_.read(input, sadf_format());
       case Format::likwid:

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "analysis/import/memory_need.hpp"
+#include "app/recordings/fetched_recording.hpp"
 #include "base/core/text.hpp"
 #include "model/samples/node_names.hpp"
 
@@ -85,9 +86,12 @@ Result<JobReport> aggregate_recording(const RecordingRequest& request, Recording
   if (!described) {
     for (const auto& [node, tracks] : samples.nodes) job.nodes.push_back(node);
   }
+  // What is fetched begins before the job, and ends after it.
+  if (request.prometheus) job.span = samples.stated_span.value_or(job.span);
   const Span whole = job.span;
-  auto narrowed =
-      samples.length_is_unknown ? Result<void>() : narrow_in_time(job, request, described);
+  auto narrowed = samples.length_is_unknown
+                      ? Result<void>()
+                      : narrow_in_time(job, request, described || request.prometheus);
   if (request.nodes && narrowed) narrowed = narrow_to_nodes(job, *request.nodes, samples);
   if (!narrowed) return tl::unexpected(narrowed.error());
 
@@ -113,10 +117,16 @@ Result<JobReport> aggregate_recording(const RecordingRequest& request, Recording
   return judge(std::move(aggregation), options);
 }
 
+FoundRecordings recordings_of(const RecordingRequest& request) {
+  if (!request.prometheus) return find_recordings(request.paths, request.reading);
+  return {
+      {[&request, settings = *request.prometheus] { return fetch_recording(settings, request); }}};
+}
+
 }  // namespace
 
 Reports aggregate_recordings(const RecordingRequest& request, const FindTarget& find_target) {
-  const auto [readers, is_collection] = find_recordings(request.paths, request.reading);
+  const auto [readers, is_collection] = recordings_of(request);
   if (readers.size() > 1 && !request.one_job_because.empty())
     throw Failure("{}, but the input holds {}", request.one_job_because, readers.size());
   Reports reports{.as_list = is_collection};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/aggregate/aggregate.hpp"
+#include "analysis/fetch/prometheus_api.hpp"
 #include "analysis/findings/findings.hpp"
 #include "analysis/import/recordings.hpp"
 #include "storage/store/store.hpp"
@@ -27,6 +28,7 @@ struct RecordingRequest {
   FindingOptions findings;
   /// If set, one job is all that the input may hold, and this says what asks for that.
   std::string one_job_because;
+  std::optional<PrometheusSettings> prometheus;  ///< Instead of the paths.
 };
 
 /// The stored record that a job's figures are to join, if any. It may complete the job's identity,

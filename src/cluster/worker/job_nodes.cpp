@@ -8,17 +8,24 @@ namespace {
 
 // A cluster that was renamed stops being its own namesake after this.
 constexpr Duration kNamesakeReach = std::chrono::hours(24);
+/// The rest of a node's readings wait in a temporary file.
+constexpr std::size_t kFetchedInMemory = 32'000'000;
 
 Span with_margin(Span job) { return {job.start - kSampleMargin, job.end + kSampleMargin}; }
 
 }  // namespace
 
 JobNodes::JobNodes(PostgresConnection& store, const ScheduledJob& job, const Attempt& attempt,
-                   Span span)
+                   Span span, PrometheusSource* prometheus)
     : store_(store),
       cluster_(job.cluster),
       span_(span),
-      reader_(store, job.cluster, cgroup_names(attempt.known), with_margin(span)) {
+      cgroups_(cgroup_names(attempt.known)),
+      reader_(store, job.cluster, cgroups_, with_margin(span)) {
+  if (prometheus != nullptr) {
+    fetcher_.emplace(prometheus->api, prometheus->catalogue,
+                     FetchedJob{span, cgroups_, cluster_, job.has_ended()});
+  }
   find_other_jobs(job.key);
   auto names = store.query(
       "SELECT DISTINCT node FROM job_allocation own JOIN job_allocation other USING (node)"
@@ -51,8 +58,11 @@ JobNode JobNodes::read(const NodeGrant& grant) {
   NodeEvidence& evidence = node.evidence;
   add_evidence(node.rows, evidence);
   evidence.others = others_on(grant.node, node);
+  if (node.rows.empty() && !node.sessions) fetch(grant.node, node);
+  others_.erase(grant.node);
   if (!grant.cpu_count) return node;
-  if (node.rows.empty() && !node.sessions) evidence.node_cpus = last_known_cpus(grant.node);
+  if (node.rows.empty() && !node.sessions && evidence.node_cpus == 0)
+    evidence.node_cpus = last_known_cpus(grant.node);
   if (may_be_every_core(*grant.cpu_count, evidence.node_cpus))
     evidence.counts_threads = counts_threads(grant.node, evidence.node_cpus);
   return node;
@@ -83,8 +93,15 @@ std::vector<Tenant> JobNodes::others_on(const std::string& name, const JobNode& 
     }
     tenants.push_back(std::move(tenant));
   }
-  others_.erase(others);
   return tenants;
+}
+
+void JobNodes::fetch(const std::string& name, JobNode& node) {
+  if (!fetcher_) return;
+  node.fetched = fetcher_->fetch(name, std::make_shared<Shelf>(kFetchedInMemory));
+  std::vector<std::vector<std::string>> other_ids;
+  for (const OtherJob& other : others_[name]) other_ids.push_back(other.cgroups);
+  add_evidence(*node.fetched, cgroups_, other_ids, node.evidence);
 }
 
 int JobNodes::last_known_cpus(const std::string& name) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <span>
 
+#include "model/samples/node_part.hpp"
 #include "model/samples/round.hpp"
 #include "node/sources/topology.hpp"
 
@@ -29,12 +30,48 @@ bool clock_has_jumped(const SampleRow& before, const SampleRow& row) {
              std::chrono::milliseconds(1);
 }
 
+/// Applies a job's share to a node's tracks.
+class ShareFilter {
+ public:
+  ShareFilter(const JobShare& share, InputFacts& facts) : share_(share), facts_(facts) {
+    if (share.cpus) cpus_.insert(share.cpus->begin(), share.cpus->end());
+  }
+
+  bool is_the_jobs(const std::string& name, std::string_view id) {
+    if (name == "gpu_memory_used" && share_.split_gpus.contains(id)) {
+      facts_.missing[name] = "the agent reads the memory of all MIG instances of a GPU together";
+      return false;
+    }
+    if (name.starts_with("gpu_")) {
+      if (!share_.gpus || std::ranges::count(*share_.gpus, id) > 0) return true;
+      facts_.missing[name] = share_.why_no_gpu;
+      return false;
+    }
+    const auto cpu = cpu_of_id(id);
+    if (!cpu || !share_.cpus || cpus_.contains(*cpu)) return true;
+    if (cpus_.empty())
+      facts_.missing[name] = "the node is shared, and no cgroup says which CPUs were the job's";
+    return false;
+  }
+
+  void charge(NodeSamples& node) const {
+    // The moments in which a job hands over to the next are divided, but do not make a node shared.
+    node.share = share_.is_whole && !share_.is_crowded ? 1 : share_.charged.mean_or(0);
+    node.charged = share_.charged;
+    node.gpus_charged = share_.gpus_charged;
+    node.cpus = share_.cpu_count;
+  }
+
+ private:
+  const JobShare& share_;
+  InputFacts& facts_;
+  std::set<std::string_view> cpus_;
+};
+
 class TrackBuilder {
  public:
   TrackBuilder(const JobShare& share, std::size_t rows, InputFacts& facts)
-      : share_(share), rows_(rows), facts_(facts) {
-    if (share.cpus) cpus_.insert(share.cpus->begin(), share.cpus->end());
-  }
+      : share_(share, facts), rows_(rows), facts_(facts) {}
 
   /// Rows of one layout.
   void add(std::span<const SampleRow* const> rows) {
@@ -65,11 +102,7 @@ class TrackBuilder {
       if (name.starts_with("cpu_ticks_") || name == "job_cpu_us") continue;
       for (auto& [id, track] : by_id) track.restarts = reopenings_;
     }
-    // The moments in which a job hands over to the next are divided, but do not make a node shared.
-    node_.share = share_.is_whole && !share_.is_crowded ? 1 : share_.charged.mean_or(0);
-    node_.charged = share_.charged;
-    node_.gpus_charged = share_.gpus_charged;
-    node_.cpus = share_.cpu_count;
+    share_.charge(node_);
     return std::move(node_);
   }
 
@@ -93,7 +126,8 @@ class TrackBuilder {
     if (!is_new) return tracks;
     const auto track_at = [&](auto& by_name, std::size_t at) {
       const auto& name = layout.names[at];
-      auto* track = is_the_jobs(name, layout.ids[at]) ? &by_name[name][layout.ids[at]] : nullptr;
+      auto* track =
+          share_.is_the_jobs(name, layout.ids[at]) ? &by_name[name][layout.ids[at]] : nullptr;
       if (track != nullptr) track->readings.reserve(rows_);
       return track;
     };
@@ -110,27 +144,9 @@ class TrackBuilder {
     return tracks;
   }
 
-  bool is_the_jobs(const std::string& name, std::string_view id) {
-    if (name == "gpu_memory_used" && share_.split_gpus.contains(id)) {
-      facts_.missing[name] = "the agent reads the memory of all MIG instances of a GPU together";
-      return false;
-    }
-    if (name.starts_with("gpu_")) {
-      if (!share_.gpus || std::ranges::count(*share_.gpus, id) > 0) return true;
-      facts_.missing[name] = share_.why_no_gpu;
-      return false;
-    }
-    const auto cpu = cpu_of_id(id);
-    if (!cpu || !share_.cpus || cpus_.contains(*cpu)) return true;
-    if (cpus_.empty())
-      facts_.missing[name] = "the node is shared, and no cgroup says which CPUs were the job's";
-    return false;
-  }
-
-  const JobShare& share_;
+  ShareFilter share_;
   std::size_t rows_;
   InputFacts& facts_;
-  std::set<std::string_view> cpus_;
   std::map<const SampleLayout*, Tracks> by_layout_;
   const SampleRow* previous_ = nullptr;
   std::vector<Time> reopenings_;
@@ -181,6 +197,17 @@ NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const 
   NodeSamples node = std::move(builder).finish();
   if (!near.empty()) node.step = near.front()->step;
   sort_readings(node);
+  return node;
+}
+
+NodeSamples to_node_samples(const JobNode& found, Span job, const JobShare& share,
+                            InputFacts& facts) {
+  if (!found.fetched) return to_node_samples(found.rows, job, share, facts);
+  NodeSamples node = found.fetched->samples;
+  ShareFilter filter(share, facts);
+  keep_tracks(node, std::bind_front(&ShareFilter::is_the_jobs, &filter));
+  filter.charge(node);
+  load_what_fits(node);
   return node;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/worker/node_share.hpp"
+#include "cluster/worker/job_nodes.hpp"
 #include "model/samples/sample_set.hpp"
 #include "storage/cluster_store/sample_rows.hpp"
 
@@ -17,6 +17,8 @@ void add_cpuset(std::string_view list, Tenant& tenant);
 
 /// The tracks of the job's share of the node. The reasons for what is missing go to `facts`.
 NodeSamples to_node_samples(const std::vector<SampleRow>& rows, Span job, const JobShare& share,
+                            InputFacts& facts);
+NodeSamples to_node_samples(const JobNode& found, Span job, const JobShare& share,
                             InputFacts& facts);
 
 }  // namespace jobwarden

@@ -2,12 +2,14 @@
 
 #include "base/core/text.hpp"
 #include "cluster/worker/division.hpp"
+#include "model/samples/node_part.hpp"
 
 namespace jobwarden {
 namespace {
 
-/// Sites keep a few CPUs for the system.
-bool is_nearly_all(double cpus, int node_cpus) { return cpus >= 0.9 * node_cpus; }
+bool is_counted_by_cgroup(const Tenant& tenant, int node_cpus) {
+  return tenant.cgroup_cpus > 0 && !is_nearly_all(tenant.cgroup_cpus, node_cpus);
+}
 
 bool is_neighbour(Span job, Span other) {
   const Duration edge = std::min(kHandOver, job.length() / 2);
@@ -21,15 +23,20 @@ Claim claim_on_cpus(const Tenant& tenant, int node_cpus) {
     if (!is_nearly_all(static_cast<double>(cpus.size()), node_cpus))
       claim.units.insert(cpus.begin(), cpus.end());
   }
-  if (claim.units.empty())
+  if (is_counted_by_cgroup(tenant, node_cpus)) {
+    claim.count = tenant.cgroup_cpus;
+  } else if (claim.units.empty()) {
     claim.count = std::clamp(tenant.grant.cpu_count.value_or(0), 0, node_cpus);
+  }
   claim.takes_rest = claim.units.empty() && claim.count == 0;
   return claim;
 }
 
 bool has_all_cpus(const Claim& own, const NodeEvidence& evidence, bool is_alone) {
   const int cpus = evidence.node_cpus;
-  if (own.takes_rest) return is_alone || !evidence.job.cpusets.empty();
+  if (is_counted_by_cgroup(evidence.job, cpus)) return false;
+  if (own.takes_rest)
+    return is_alone || !evidence.job.cpusets.empty() || evidence.job.cgroup_cpus > 0;
   if (!is_alone) return own.count == cpus;
   return is_nearly_all(own.count, cpus) ||
          (!evidence.counts_threads && may_be_every_core(own.count, cpus));
@@ -115,8 +122,8 @@ void share_gpus(const NodeEvidence& evidence, bool is_alone, JobShare& share) {
   }
   if (names_a_place_in_doubt(grant, places)) {
     share.why_no_gpu =
-        "the node's GPUs are in another order by PCI address than by /dev/nvidiaN; the agent's "
-        "--gpu-order must say which Slurm uses";
+        "the node's GPUs are in another order by PCI address than by /dev/nvidiaN; " +
+        evidence.why_order_is_in_doubt;
     return;
   }
   for (const std::string& gpu : evidence.gpus) {

@@ -15,6 +15,7 @@ struct Tenant {
   NodeGrant grant;
   Span span;
   std::vector<std::set<int>> cpusets;  ///< Each list of CPUs that its cgroup was seen with.
+  int cgroup_cpus = 0;                 ///< Their number, where only that is known.
 };
 
 struct NodeEvidence {
@@ -25,6 +26,7 @@ struct NodeEvidence {
   /// The GPU at each position of Slurm's list; empty text where that is in doubt.
   std::vector<std::string> gpu_places;
   std::set<std::string> gpus;  ///< Those that have readings.
+  std::string why_order_is_in_doubt = "the agent's --gpu-order must say which Slurm uses";
 };
 
 /// What of a node counts for a job.

@@ -7,7 +7,11 @@ namespace jobwarden {
 JobShare ShareTally::add(const JobNode& node) {
   const NodeGrant& grant = node.evidence.job.grant;
   JobShare share = decide_share(node.evidence);
-  rows_.push_back(sql_row(key_, grant.node, share.cpus, share.gpus, node.sessions));
+  // Of a node that is fetched, no agent's session counts.
+  const auto sessions = node.fetched ? std::optional(std::vector<std::string>()) : node.sessions;
+  rows_.push_back(sql_row(key_, grant.node, share.cpus, share.gpus, sessions));
+  if (node.fetched)
+    fetch_warnings_.insert(node.fetched->warnings.begin(), node.fetched->warnings.end());
   if (node.sessions && node.rows.empty()) namesakes_.push_back(grant.node);
   if (share.count_is_of_cores) counted_in_cores_.push_back(grant.node);
   if (share.is_crowded) crowded_.push_back(grant.node);
@@ -17,7 +21,7 @@ JobShare ShareTally::add(const JobNode& node) {
   }
   if (!share.is_whole) partial_.push_back(grant.node);
   if (!share.is_known) unknown_.push_back(grant.node);
-  if (node.rows.empty()) silent_share_ += share.charged.mean_or(0);
+  if (node.is_silent()) silent_share_ += share.charged.mean_or(0);
   if (share.is_known && node.evidence.others.empty())
     share_by_count_[grant.cpu_count] = share.charged.mean_or(0);
   return share;
@@ -33,6 +37,7 @@ void ShareTally::finish(PostgresConnection& store, InputFacts& facts) {
     }
   }
   facts.silent_share = silent_share_;
+  for (const std::string& warning : fetch_warnings_) warn_once(facts, warning);
   const auto warn = [&](const std::vector<std::string>& nodes, std::string_view text) {
     if (!nodes.empty()) facts.warnings.push_back(fmt::format(fmt::runtime(text), name_some(nodes)));
   };
@@ -47,7 +52,7 @@ void ShareTally::finish(PostgresConnection& store, InputFacts& facts) {
        "which is taken to count cores and not threads");
   warn(unknown_,
        "the job's share of {} is unknown, and so are its node-hours and cpu_j: that takes the "
-       "number of its CPUs from the scheduler, and of the node's from an agent");
+       "number of its CPUs from the scheduler, and of the node's from an agent or an exporter");
   warn(namesakes_,
        "samples of {} were left out, as they may be of another cluster's node of that name; give "
        "each agent its --cluster");

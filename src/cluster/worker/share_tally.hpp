@@ -24,6 +24,7 @@ class ShareTally {
   std::vector<std::string> counted_in_cores_;
   std::vector<std::string> unknown_;
   std::vector<std::string> namesakes_;
+  std::set<std::string> fetch_warnings_;
   std::vector<NodeGrant> unsized_;
   std::map<std::optional<int>, double> share_by_count_;
   double silent_share_ = 0;
