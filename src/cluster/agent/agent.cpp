@@ -32,7 +32,9 @@ class Agent {
         segments_(options.spool.samples(), options.spool_cap, options.log),
         cappers_(options.sampling.sysroot),
         socket_(options.spool, options.lends_counters, options.caps_power ? &cappers_ : nullptr),
-        sampler_(options.sampling) {}
+        sampler_(options.sampling) {
+    if (options.textfile) textfile_.emplace(*options.textfile, options.spool, options.log);
+  }
 
   void run(const SignalInbox& signals) {
     Duration sample_due = monotonic_now();
@@ -73,7 +75,9 @@ class Agent {
   void sample() {
     cappers_.tidy_up();
     const auto [node, cluster] = names();
-    for (NodeRound& round : sampler_.sample()) {
+    auto rounds = sampler_.sample();
+    if (textfile_) textfile_->update(rounds);
+    for (NodeRound& round : rounds) {
       round.node = node;
       if (!cluster.empty()) round.cluster = cluster;
       segments_.append(std::move(round));
@@ -126,6 +130,7 @@ class Agent {
   AgentCappers cappers_;
   AgentSocket socket_;
   NodeSampler sampler_;
+  std::optional<Textfile> textfile_;
   std::minstd_rand random_{std::random_device()()};
   std::future<std::string> shipment_;
   std::string problem_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/agent/node_sampler.hpp"
+#include "cluster/agent/textfile.hpp"
 #include "storage/shipping/host_spool.hpp"
 #include "storage/sql/database_address.hpp"
 
@@ -15,6 +16,7 @@ struct AgentOptions {
   std::uint64_t spool_cap = 0;
   bool lends_counters = true;
   bool caps_power = false;
+  std::optional<TextfileOptions> textfile;
   Log log;  ///< Is called from two threads.
 };
 

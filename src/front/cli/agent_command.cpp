@@ -3,6 +3,7 @@
 #include "cluster/agent/agent.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
+#include "front/cli/measuring_settings.hpp"
 #include "front/cli/output.hpp"
 
 namespace jobwarden {
@@ -11,6 +12,13 @@ namespace {
 Result<GpuOrder> parse_gpu_order(std::string_view text) {
   if (const auto order = gpu_order_name.parse(text)) return *order;
   return because("expected pci or minor, found {}", excerpt(text));
+}
+
+std::optional<TextfileOptions> textfile_from(const Settings& settings) {
+  const auto folder = settings.text("textfile-dir");
+  if (!folder) return std::nullopt;
+  return TextfileOptions{*folder, &settings.catalogue(),
+                         aggregate_options_from(settings).base_power_w};
 }
 
 }  // namespace
@@ -32,6 +40,7 @@ int agent_command(const Settings& settings, const Operands& /*none*/) {
                  static_cast<std::uint64_t>(settings.positive("max-spool-mb").value_or(256) * 1e6),
              .lends_counters = !settings.is_on("keep-counters"),
              .caps_power = settings.is_on("allow-power-cap"),
+             .textfile = textfile_from(settings),
              .log = log_line});
   return 0;
 }
