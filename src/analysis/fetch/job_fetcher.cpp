@@ -16,6 +16,10 @@ constexpr Duration kFetchMargin = std::chrono::minutes(5);
 constexpr Duration kShortestPage = std::chrono::minutes(1);
 /// Prometheus keeps what it could not pass on to another server for two hours, or four as an agent.
 constexpr Duration kLongestLag = std::chrono::hours(6);
+constexpr const char* kLeftOut =
+    "nodes were left out, as several machines have their name; Prometheus's label `cluster` or "
+    "--prometheus-labels must tell them apart";
+
 /// These say who was on a node, and how far its samples go.
 constexpr std::array kNoReadings{std::string_view("up"), kCpusOfCgroup, kJobOfGpu};
 
@@ -200,18 +204,21 @@ void JobFetcher::require_caught_up(const std::string& node, const NodeTargets& t
   }
 }
 
-FetchedNode JobFetcher::fetch(const std::string& node, const std::shared_ptr<Shelf>& shelf) {
+FetchedNode JobFetcher::fetch(const std::string& node, const std::shared_ptr<Shelf>& shelf,
+                              bool has_namesake) {
   NodeTargets targets(api_, node, job_.span);
-  auto reading = std::make_unique<NodeReading>(catalogue_, node, job_.span, shelf);
-  if (!read_pages(targets, *reading)) {
-    targets.narrow_to(job_.cluster);
+  std::unique_ptr<NodeReading> reading;
+  const auto read = [&] {
     reading = std::make_unique<NodeReading>(catalogue_, node, job_.span, shelf);
-    if (!read_pages(targets, *reading) || reading->last_by_instance.empty()) {
-      return {.warnings = {"some nodes were left out, since Prometheus has several machines of "
-                           "their name; choose with --prometheus-labels"}};
-    }
+    return read_pages(targets, *reading);
+  };
+  has_namesake = has_namesake || !read();
+  if (has_namesake) {
+    targets.narrow_to(job_.cluster);
+    if (job_.cluster.empty() || !read()) return {.warnings = {kLeftOut}};
   }
   if (job_.needs_its_end) require_caught_up(node, targets, reading->last_by_instance);
+  if (has_namesake && reading->last_by_instance.empty()) return {.warnings = {kLeftOut}};
   FetchedNode fetched = reading->finish();
   if (reading->first <= job_.span.start) return fetched;
   if (!server_reaches_back_) server_reaches_back_ = api_.reaches_back_to(job_.span.start);

@@ -29,8 +29,10 @@ class JobFetcher {
  public:
   JobFetcher(PrometheusApi& api, const Catalogue& catalogue, FetchedJob job);
 
-  /// Throws Failure unless it has all that there is.
-  FetchedNode fetch(const std::string& node, const std::shared_ptr<Shelf>& shelf);
+  /// Throws Failure unless it has all that there is. If another cluster is known to have a node of
+  /// this name, only series that name the job's cluster count.
+  FetchedNode fetch(const std::string& node, const std::shared_ptr<Shelf>& shelf,
+                    bool has_namesake = false);
 
  private:
   struct Page;

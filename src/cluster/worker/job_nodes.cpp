@@ -98,7 +98,8 @@ std::vector<Tenant> JobNodes::others_on(const std::string& name, const JobNode& 
 
 void JobNodes::fetch(const std::string& name, JobNode& node) {
   if (!fetcher_) return;
-  node.fetched = fetcher_->fetch(name, std::make_shared<Shelf>(kFetchedInMemory));
+  node.fetched = fetcher_->fetch(name, std::make_shared<Shelf>(kFetchedInMemory),
+                                 shared_names_.contains(name));
   std::vector<std::vector<std::string>> other_ids;
   for (const OtherJob& other : others_[name]) other_ids.push_back(other.cgroups);
   add_evidence(*node.fetched, cgroups_, other_ids, node.evidence);
