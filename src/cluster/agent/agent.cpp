@@ -6,6 +6,7 @@
 #include "base/os/background.hpp"
 #include "base/os/signal_inbox.hpp"
 #include "cluster/agent/agent_socket.hpp"
+#include "cluster/agent/job_notes.hpp"
 #include "storage/shipping/segment_writer.hpp"
 #include "storage/shipping/shipper.hpp"
 
@@ -33,7 +34,11 @@ class Agent {
         cappers_(options.sampling.sysroot),
         socket_(options.spool, options.lends_counters, options.caps_power ? &cappers_ : nullptr),
         sampler_(options.sampling) {
-    if (options.textfile) textfile_.emplace(*options.textfile, options.spool, options.log);
+    if (options.textfile) {
+      textfile_.emplace(*options.textfile, options.spool, options.log);
+    } else {
+      decline_job_notes(options.spool);
+    }
   }
 
   void run(const SignalInbox& signals) {

@@ -24,6 +24,11 @@ void ask_for_job_notes(const HostSpool& spool) {
   ::mkdir(notes_folder(spool).c_str(), 0700);
 }
 
+void decline_job_notes(const HostSpool& spool) {
+  for (const Path& file : files_ending(notes_folder(spool), ".note")) ::unlink(file.c_str());
+  ::rmdir(notes_folder(spool).c_str());
+}
+
 void leave_job_note(const HostSpool& spool, const JobNotice& notice) {
   const Path path = notes_folder(spool) / (new_spool_file_name() + ".note");
   const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
