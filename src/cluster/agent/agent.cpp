@@ -6,6 +6,7 @@
 #include "base/os/background.hpp"
 #include "base/os/signal_inbox.hpp"
 #include "cluster/agent/agent_socket.hpp"
+#include "cluster/agent/job_notes.hpp"
 #include "storage/shipping/segment_writer.hpp"
 #include "storage/shipping/shipper.hpp"
 
@@ -32,7 +33,13 @@ class Agent {
         segments_(options.spool.samples(), options.spool_cap, options.log),
         cappers_(options.sampling.sysroot),
         socket_(options.spool, options.lends_counters, options.caps_power ? &cappers_ : nullptr),
-        sampler_(options.sampling) {}
+        sampler_(options.sampling) {
+    if (options.textfile) {
+      textfile_.emplace(*options.textfile, options.spool, options.log);
+    } else {
+      decline_job_notes(options.spool);
+    }
+  }
 
   void run(const SignalInbox& signals) {
     Duration sample_due = monotonic_now();
@@ -73,7 +80,9 @@ class Agent {
   void sample() {
     cappers_.tidy_up();
     const auto [node, cluster] = names();
-    for (NodeRound& round : sampler_.sample()) {
+    auto rounds = sampler_.sample();
+    if (textfile_) textfile_->update(rounds);
+    for (NodeRound& round : rounds) {
       round.node = node;
       if (!cluster.empty()) round.cluster = cluster;
       segments_.append(std::move(round));
@@ -126,6 +135,7 @@ class Agent {
   AgentCappers cappers_;
   AgentSocket socket_;
   NodeSampler sampler_;
+  std::optional<Textfile> textfile_;
   std::minstd_rand random_{std::random_device()()};
   std::future<std::string> shipment_;
   std::string problem_;
