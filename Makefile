@@ -21,6 +21,7 @@ demo: build
 	    -- python3 examples/train_numbers.py
 	@echo
 	@echo "See it again with: build/jobwarden report last"
+	@echo "To see it in a browser, open the address that this prints: build/jobwarden serve"
 
 test:
 	@scripts/install-packages build test

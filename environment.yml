@@ -18,6 +18,7 @@ dependencies:
   - fmt
   - libabseil
   - libcurl
+  - libmicrohttpd
   - libpq
   - libsqlite
   - libutf8proc

@@ -24,7 +24,7 @@ from measuring import (
 )
 from postgres import SERVER_USER, Postgres, sql
 
-FIRST_SAMPLE = 1767571200  # As in tool/made_up_node.cpp.
+FIRST_SAMPLE = 1767571200  # As in tool/made_up_node.hpp.
 SIX_HOURS = 361
 CLUSTER_NODES = 5632
 # A server as a site would set it up, but for its size. Commits wait for the disk.
@@ -48,8 +48,10 @@ def value(store: str, statement: str) -> float:
     return float(sql(store, statement)[0][0])
 
 
-def ship(folder: Path, store: str, nodes: int, samples: int, at_once: int = 1) -> float:
-    timed(TOOL, "spools", nodes, samples, folder)
+def ship(
+    folder: Path, store: str, nodes: int, samples: int, at_once: int = 1, first: int = FIRST_SAMPLE
+) -> float:
+    timed(TOOL, "spools", nodes, samples, folder, first)
     sql(store, "CHECKPOINT")
     return timed(TOOL, "ship", nodes, at_once, folder, store).seconds
 
@@ -115,8 +117,9 @@ def ingest(table: Table, folder: Path) -> None:
 
 def aggregate_job(folder: Path, store: str, nodes: int) -> Finished:
     """The whole of `worker --once`. Its job's id is the number of nodes."""
-    where = ("--store", store, "--spool-dir", folder / "hooks")
-    job = ("--job-id", nodes, "--nodes", f"node[0000-{nodes - 1:04}]", "--user", "bench", *where)
+    spool = ("--spool-dir", folder / "hooks")
+    where = ("--store", store, *spool)
+    job = ("--job-id", nodes, "--nodes", f"node[0000-{nodes - 1:04}]", "--user", "bench", *spool)
     timed(PROGRAM, "job", "start", *job, "--time", FIRST_SAMPLE)
     timed(PROGRAM, "job", "end", *job, "--time", FIRST_SAMPLE + 60 * (SIX_HOURS - 1))
     runs = []

@@ -9,6 +9,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests/support"))
 
 import aggregation
+import centre
 import cluster_store
 import guarding
 import other_logs
@@ -33,6 +34,7 @@ BENCHMARKS = {
     "worker": cluster_store.worker,
     "jobs": stored_jobs.in_sqlite,
     "jobs-postgresql": stored_jobs.in_postgres,
+    "centre": centre.in_postgres,
 }
 
 

@@ -29,16 +29,22 @@ jobs --where ipc<0.05,metric_5<0.05,nodes=4
 jobs --sort ipc.mean
 usage --start 2026-02-01 --end 2026-03-01
 usage"""
+SQLITE_INDEXES = "SELECT name, sql FROM sqlite_master WHERE sql LIKE 'CREATE INDEX%'"
+POSTGRES_INDEXES = (
+    "SELECT indexname, indexdef FROM pg_indexes"
+    " WHERE schemaname = 'public' AND indexdef LIKE 'CREATE INDEX%'"
+)
+POSTGRES_SETTINGS = "-c shared_buffers=1GB -c maintenance_work_mem=1GB -c max_wal_size=8GB"
 
 
-def fill(store: str, list_indexes: str) -> None:
+def fill(store: str, list_indexes: str, *further: str) -> None:
     timed(PROGRAM, "import", ROOT / "tests/cases/three-steps.csv", "--store", store)
     # Making an index afterwards is many times as fast.
     indexes = query(store, list_indexes)
     for name, _ in indexes:
         query(store, f"DROP INDEX {name}")
     add_many_jobs(store, JOBS, METRICS)
-    for _, statement in indexes:
+    for statement in [*further, *(statement for _, statement in indexes)]:
         query(store, statement)
 
 
@@ -55,23 +61,18 @@ def time_commands(table: Table, store: str) -> None:
 def in_sqlite(table: Table, folder: Path) -> None:
     table.heading(f"jobs: {JOBS:,} with {len(METRICS)} metrics, in SQLite")
     store = folder / "jobs.db"
-    fill(str(store), "SELECT name, sql FROM sqlite_master WHERE sql LIKE 'CREATE INDEX%'")
+    fill(str(store), SQLITE_INDEXES)
     table.row("the store", f"{store.stat().st_size / 1e9:.1f} GB")
     time_commands(table, str(store))
 
 
 def in_postgres(table: Table, _folder: Path) -> None:
     table.heading(f"jobs: {JOBS:,} with {len(METRICS)} metrics, in PostgreSQL")
-    settings = "-c shared_buffers=1GB -c maintenance_work_mem=1GB -c max_wal_size=8GB"
-    with contextlib.closing(Postgres(settings)) as server:
+    with contextlib.closing(Postgres(POSTGRES_SETTINGS)) as server:
         store = server.url()
         # The made-up rows are sound, and checking each one's job takes minutes.
         query(store, "ALTER ROLE test SET session_replication_role = replica")
-        fill(
-            store,
-            "SELECT indexname, indexdef FROM pg_indexes"
-            " WHERE schemaname = 'public' AND indexdef LIKE 'CREATE INDEX%'",
-        )
+        fill(store, POSTGRES_INDEXES)
         query(store, "VACUUM ANALYZE")  # As autovacuum would have by then.
         size = query(store, "SELECT pg_database_size('postgres')")[0][0]
         table.row("the store", f"{size / 1e9:.1f} GB")

@@ -5,14 +5,13 @@ namespace {
 
 constexpr unsigned kCpus = 128;
 constexpr Duration kStep = std::chrono::minutes(1);
-constexpr Time kFirstSample = std::chrono::sys_days(std::chrono::year(2026) / 1 / 5);
 
 }  // namespace
 
-MadeUpNode::MadeUpNode(unsigned number)
+MadeUpNode::MadeUpNode(unsigned number, Time first_sample)
     : random_(number), taken_{.node = fmt::format("node{:04}", number), .node_cpus = kCpus} {
   Round& round = taken_.round;
-  round = {.boot_id = taken_.node, .wall = kFirstSample - kStep, .step = kStep};
+  round = {.boot_id = taken_.node, .wall = first_sample - kStep, .step = kStep};
   add_counter("instructions", kCpus, "", 2e11);
   add_counter("cycles", kCpus, "", 1.5e11);
   add_counter("flop_count", kCpus, "", 4e11);

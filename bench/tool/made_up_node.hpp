@@ -8,10 +8,12 @@
 
 namespace jobwarden::bench {
 
+constexpr Time kFirstSample = std::chrono::sys_days(std::chrono::year(2026) / 1 / 5);
+
 /// A node of 128 CPUs with every core metric. The same number gives the same readings.
 class MadeUpNode {
  public:
-  explicit MadeUpNode(unsigned number);
+  explicit MadeUpNode(unsigned number, Time first_sample = kFirstSample);
 
   /// A minute after the one before.
   const NodeRound& next();

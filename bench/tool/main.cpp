@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view kUsage = R"(usage: jobwarden-bench
   csv NODES SAMPLES           three counters of each CPU as a sample CSV, in time order
   readings NODES SAMPLES      each reading as a row of a binary COPY
-  spools NODES SAMPLES DIR    a spool for each node, in DIR/0, DIR/1 and so on
+  spools NODES SAMPLES DIR T  a spool for each node from Unix time T, in DIR/0, DIR/1 and so on
   ship NODES AT_ONCE DIR URL  each of those as its agent would ship it)";
 constexpr std::uint64_t kSpoolCap = std::uint64_t{256} << 20U;
 
@@ -74,9 +74,9 @@ HostSpool spool_of(const Path& folder, unsigned node) {
   return HostSpool((folder / std::to_string(node)).string());
 }
 
-void write_spools(unsigned nodes, unsigned samples, const Path& folder) {
+void write_spools(unsigned nodes, unsigned samples, const Path& folder, unsigned first) {
   for (unsigned number = 0; number < nodes; ++number) {
-    MadeUpNode node(number);
+    MadeUpNode node(number, Time(std::chrono::seconds(first)));
     SegmentWriter segments(spool_of(folder, number).samples(), kSpoolCap, complain);
     for (unsigned sample = 0; sample < samples; ++sample) segments.append(node.next());
     segments.seal();
@@ -102,7 +102,7 @@ void run(const std::vector<std::string>& words) {
   const auto number = [&](std::size_t at) { return static_cast<unsigned>(std::stoul(words[at])); };
   if (is("csv", 2)) return print_csv(number(1), number(2));
   if (is("readings", 2)) return print_readings(number(1), number(2));
-  if (is("spools", 3)) return write_spools(number(1), number(2), words[3]);
+  if (is("spools", 4)) return write_spools(number(1), number(2), words[3], number(4));
   if (is("ship", 4))
     return ship(number(1), number(2), words[3], or_throw(DatabaseAddress::parse(words[4])));
   throw Failure("{}", kUsage);

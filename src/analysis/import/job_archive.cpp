@@ -58,6 +58,20 @@ std::optional<JobCause> cause_of(const std::string& state) {
   return std::nullopt;
 }
 
+Request request_in(const Json& meta, Span job) {
+  const auto number = [&](std::string_view key) {
+    const auto value = parse_number<int>(text_of(meta, key).value_or(""));
+    return value > 0 ? value : std::nullopt;
+  };
+  Request asked{.partition = text_of(meta, "partition"), .cpus = number("numHwthreads"), .gpus = number("numAcc")};
+  if (const auto second = parse_number<std::uint32_t>(text_of(meta, "submitTime").value_or("")); second > 0U)
+    asked.submitted = Time(std::chrono::seconds(second.value_or(0)));
+  // Real archives have limits that their jobs outlasted many times over.
+  if (const std::chrono::seconds limit(number("walltime").value_or(0)); 2 * limit > job.length())
+    asked.time = capped_seconds(to_seconds(limit));
+  return asked;
+}
+
 Job read_job(const Json& meta, const TimeZone& zone) {
   const Time start = or_throw(parse_time(required_text(meta, "startTime"), zone));
   Job job{.id = required_text(meta, "jobId"),
@@ -67,6 +81,7 @@ Job read_job(const Json& meta, const TimeZone& zone) {
           .span = {start, start + seconds_of(meta, "duration")},
           .state = state_of(text_of(meta, "jobState").value_or(""))};
   job.fate.cause = cause_of(text_of(meta, "jobState").value_or(""));
+  job.request = request_in(meta, job.span);
   for (const Json& resource : member(meta, "resources", &Json::is_array, "a list of nodes")) {
     job.nodes.push_back(required_text(resource, "hostname"));
   }

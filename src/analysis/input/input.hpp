@@ -25,6 +25,8 @@ std::string cut_line_warning(std::string_view where, std::string_view line);
 class Input {
  public:
   explicit Input(const Path& path, const ReadProgress& progress = nullptr);
+  /// Of bytes that are in no file.
+  Input(std::string name, ByteStream stream) : name_(std::move(name)), stream_(std::move(stream)) {}
 
   const std::string& name() const { return name_; }
 

@@ -63,15 +63,15 @@ void warn_of_dropped_samples(PostgresConnection& store, const Job& job, InputFac
 }
 
 Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& scheduled,
-                            const Attempt& attempt, const Job& job, AggregateOptions options) {
+                            const Attempt& attempt, const Job& job, AggregateOptions options,
+                            PrometheusSource* prometheus, ShareTally& shares) {
   options.guard = attempt.known.guard;
   // More would only wait for the one connection.
   options.threads = std::min<std::size_t>(options.threads, 3);
   GuardHistory guard = attempt.known.guard;
   InputFacts facts;
   warn_of_dropped_samples(store, job, facts);
-  JobNodes nodes(store, scheduled, attempt, job.span);
-  ShareTally shares(scheduled.key);
+  JobNodes nodes(store, scheduled, attempt, job.span, prometheus, options.node_types);
   Aggregator aggregator(facts, job, options);
   auto next_grant = attempt.grants.begin();
   const auto next_node = [&]() -> std::optional<PendingNode> {
@@ -79,9 +79,8 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
       const NodeGrant& grant = *next_grant++;
       const JobNode found = nodes.read(grant);
       const JobShare share = shares.add(found);
-      if (found.rows.empty()) continue;
-      auto node =
-          std::make_shared<NodeSamples>(to_node_samples(found.rows, job.span, share, facts));
+      if (found.is_silent()) continue;
+      auto node = std::make_shared<NodeSamples>(to_node_samples(found, job.span, share, facts));
       move_faults(*node, grant.node, job, guard);
       return PendingNode{grant.node, [node] { return node; }};
     }
@@ -94,7 +93,7 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
     aggregator.add(node->name, *node->load());
   }
   aggregator.add_all(next_node);
-  shares.finish(store, facts);
+  shares.finish(facts);
   Aggregation aggregation = std::move(aggregator).finish();
   shares.mark(aggregation.figures);
   aggregation.figures.guard = std::move(guard);
@@ -123,7 +122,8 @@ void keep_earlier_faults(PostgresConnection& store, std::int64_t key, JobReport&
 }  // namespace
 
 void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
-                             const AggregateOptions& options, const FindingOptions& findings) {
+                             const AggregateOptions& options, const FindingOptions& findings,
+                             PrometheusSource* prometheus) {
   if (!job.attempt || is_placeholder(job.attempt->known)) {
     store.query("DELETE FROM job WHERE scheduled_key = $1", job.key);
     return;
@@ -133,11 +133,13 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
                   job.has_ended() ? job.span.end : std::max(job.span.start, wall_now())};
   Aggregation aggregation{{.job = job_of(attempt, span)}};
   JobReport& report = aggregation.figures;
-  const bool has_expired = span.start < samples_gone_before(store);
+  const bool has_expired = samples_have_expired(store, job, prometheus);
   const auto stored = has_expired ? load_scheduled_report(store, job.key) : std::nullopt;
   // Without metrics, the new record inherits the stored ones.
   if (!stored || stored->metrics.empty() || stored->job.state == JobState::running) {
-    aggregation = aggregate_nodes(store, job, attempt, report.job, options);
+    ShareTally shares(job.key);
+    aggregation = aggregate_nodes(store, job, attempt, report.job, options, prometheus, shares);
+    shares.save(store);
   } else {
     // The agent's faults are among the samples that have expired.
     report.guard = gravest_fault(stored->guard) != nullptr ? stored->guard : attempt.known.guard;
@@ -158,11 +160,13 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
 }
 
 void refresh_scheduled_job(PostgresConnection& store, const ScheduledJob& job, Time as_of,
-                           const AggregateOptions& options, const FindingOptions& findings) {
+                           const AggregateOptions& options, const FindingOptions& findings, PrometheusSource* prometheus) {
   if (!job.attempt) return;
   const Duration window = std::max<Duration>(std::chrono::minutes(30), 2 * capped_seconds(findings.rules->sufficiency.min_seconds));
   const Span latest{std::max(job.span.start, as_of - window), as_of};
-  Aggregation aggregation = aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, latest), options);
+  ShareTally shares(job.key);
+  Aggregation aggregation = aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, latest), options, prometheus, shares);
+  shares.save(store);
   if (latest.start > job.span.start) {
     JobReport& report = aggregation.figures;
     report.figures_from = std::exchange(report.job.span.start, job.span.start);
@@ -173,6 +177,15 @@ void refresh_scheduled_job(PostgresConnection& store, const ScheduledJob& job, T
     keep_earlier_faults(store, job.key, report);
   }
   save_report(store, judge(std::move(aggregation), findings), job.key);
+}
+
+std::optional<JobReport> stretch_of_scheduled_job(PostgresConnection& store, std::int64_t key, Span stretch, const AggregateOptions& options) {
+  // About two seconds of work.
+  constexpr double kMostNodeHours = 400;
+  const ScheduledJob job = load_scheduled_job(store, key);
+  if (!job.attempt || static_cast<double>(job.attempt->grants.size()) * to_seconds(stretch.length() + 2 * kSampleMargin) > kMostNodeHours * 3600) return std::nullopt;
+  ShareTally shares(key);
+  return aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, stretch), options, nullptr, shares).figures;
 }
 
 }  // namespace jobwarden

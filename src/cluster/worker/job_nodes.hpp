@@ -3,6 +3,7 @@
 #include "cluster/scheduler/scheduled_job.hpp"
 #include "cluster/worker/prometheus_nodes.hpp"
 #include "storage/cluster_store/sample_rows.hpp"
+#include "model/samples/node_types.hpp"
 
 namespace jobwarden {
 
@@ -19,9 +20,9 @@ struct JobNode {
 /// Reads what the store has of each of a job's nodes: its samples, its size and its other jobs.
 class JobNodes {
  public:
-  /// `span` is the job's time so far. `prometheus` may be null.
+  /// `span` is the job's time so far. The pointers may be null.
   JobNodes(PostgresConnection& store, const ScheduledJob& job, const Attempt& attempt, Span span,
-           PrometheusSource* prometheus);
+           PrometheusSource* prometheus, const NodeTypes* node_types);
 
   JobNode read(const NodeGrant& grant);
 
@@ -38,6 +39,7 @@ class JobNodes {
   bool counts_threads(const std::string& name, int node_cpus);
 
   PostgresConnection& store_;
+  const NodeTypes* node_types_;
   std::string cluster_;
   Span span_;
   std::vector<std::string> cgroups_;

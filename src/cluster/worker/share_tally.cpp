@@ -27,7 +27,7 @@ JobShare ShareTally::add(const JobNode& node) {
   return share;
 }
 
-void ShareTally::finish(PostgresConnection& store, InputFacts& facts) {
+void ShareTally::finish(InputFacts& facts) {
   // A node that no agent has described is taken to be like those with as many of the job's CPUs.
   for (const NodeGrant& grant : unsized_) {
     if (const auto like = share_by_count_.find(grant.cpu_count); like != share_by_count_.end()) {
@@ -56,6 +56,9 @@ void ShareTally::finish(PostgresConnection& store, InputFacts& facts) {
   warn(namesakes_,
        "samples of {} were left out, as they may be of another cluster's node of that name; give "
        "each agent its --cluster");
+}
+
+void ShareTally::save(PostgresConnection& store) const {
   // Or a report without figures would inherit those that were made before the namesake was known.
   if (!namesakes_.empty()) {
     store.query(

@@ -10,9 +10,12 @@ class ShareTally {
   explicit ShareTally(std::int64_t key) : key_(key) {}
 
   JobShare add(const JobNode& node);
-  /// After the last node: fills `job_share`, and gives the aggregator the warnings and the share of
-  /// the nodes that have no samples.
-  void finish(PostgresConnection& store, InputFacts& facts);
+  /// After the last node: gives the aggregator the warnings and the share of the nodes that have no
+  /// samples.
+  void finish(InputFacts& facts);
+
+  /// Fills `job_share`.
+  void save(PostgresConnection& store) const;
   /// Takes out of the report what depends on a share that is unknown.
   void mark(JobReport& report) const;
 

@@ -108,12 +108,13 @@ class Worker {
   }
 
   void aggregate_job(const ScheduledJob& job) {
-    aggregate_scheduled_job(*store_, job, options_.aggregate, options_.findings);
+    aggregate_scheduled_job(*store_, job, options_.aggregate, options_.findings,
+                            options_.prometheus.get());
     if (job.has_ended()) enqueue_deliveries(*store_, job.key, job.span.end);
   }
 
   void refresh(const ScheduledJob& job, Time as_of) {
-    refresh_scheduled_job(*store_, job, as_of, options_.aggregate, options_.findings);
+    refresh_scheduled_job(*store_, job, as_of, options_.aggregate, options_.findings, options_.prometheus.get());
   }
 
   void deliver(const Work& work, const ScheduledJob& job) {

@@ -3,6 +3,7 @@
 #include "analysis/aggregate/aggregate.hpp"
 #include "analysis/findings/findings.hpp"
 #include "cluster/publish/deliveries.hpp"
+#include "cluster/worker/prometheus_nodes.hpp"
 #include "storage/shipping/host_spool.hpp"
 
 namespace jobwarden {
@@ -18,6 +19,7 @@ struct WorkerOptions {
   Duration longest_job{};
   Duration keep_samples{};
   std::optional<Duration> keep_jobs;
+  std::shared_ptr<PrometheusSource> prometheus;  ///< May be null.
   Log log;
 };
 

@@ -28,7 +28,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "stop last"},
     {"aggregate", aggregate_command, "PATH", -1, "Files, archive folders, or - for standard input",
      "Report on recorded samples from files, storing nothing",
-     "aggregate samples.csv --nodes 'n[1-4]' --json -"},
+     "aggregate samples.csv --nodes 'n[1-4]' --json -", 0},
     {"import", import_command, "PATH", -1, "Files, archive folders, or - for standard input",
      "Report on recorded samples from files, and store the result",
      "import samples.csv --job-id 4711"},

@@ -1,6 +1,7 @@
 #include "base/core/host_list.hpp"
 #include "base/core/text.hpp"
 #include "base/os/clock.hpp"
+#include "cluster/agent/job_notes.hpp"
 #include "cluster/scheduler/environment.hpp"
 #include "cluster/scheduler/outcome.hpp"
 #include "front/cli/cluster_settings.hpp"
@@ -62,6 +63,7 @@ int leave_notice(const Settings& settings, const JobNotice& notice) {
                          left.error().message));
   if (notice.witness == Witness::node_hook)
     spool.note_names({notice.node, notice.cluster == Job().cluster ? "" : notice.cluster});
+  if (notice.witness == Witness::node_hook && !notice.end) leave_job_note(spool, notice);
   return 0;
 }
 

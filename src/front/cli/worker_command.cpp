@@ -10,6 +10,7 @@
 #include "front/cli/mail_settings.hpp"
 #include "front/cli/measuring_settings.hpp"
 #include "front/cli/output.hpp"
+#include "front/cli/prometheus_settings.hpp"
 
 namespace jobwarden {
 namespace {
@@ -70,6 +71,7 @@ int worker_command(const Settings& settings, const Operands& /*none*/) {
       .longest_job = capped_seconds(settings.positive("max-job-hours").value_or(336) * 3600),
       .keep_samples = capped_seconds(settings.non_negative("keep-raw-days").value_or(30) * 86'400),
       .keep_jobs = job_days ? std::optional(capped_seconds(*job_days * 86'400)) : std::nullopt,
+      .prometheus = prometheus_source_from(settings),
       .log = log_line};
   if (settings.is_on("once")) return drain_queue(options) == 0 ? 0 : 1;
   // The store rolls back what was under way, so there is nothing to finish.

@@ -14,8 +14,10 @@ namespace {
 /// Without `id`, of every job that passes.
 Recomputing queue_again(PostgresConnection& store, const std::optional<std::string>& id, JobFilter filter) {
   JobQuery query;
+  // A share without sessions is of a node from Prometheus, whose retention only a worker can tell.
   std::string sql = fmt::format(
-      "WITH chosen AS (SELECT scheduled_key, end_ns, start_ns >= {} AS is_kept FROM scheduled_job WHERE record IS NOT NULL",
+      "WITH chosen AS (SELECT scheduled_key, end_ns, start_ns >= {} OR EXISTS (SELECT FROM job_share"
+      " WHERE scheduled_key = scheduled_job.scheduled_key AND sessions = '{{}}') AS is_kept FROM scheduled_job WHERE record IS NOT NULL",
       query.parameter(samples_gone_before(store)));
   if (id) sql += " AND job_id = " + query.parameter(id);
   if (filter.cluster) sql += " AND cluster = " + query.parameter(std::exchange(filter.cluster, std::nullopt));
