@@ -27,6 +27,11 @@ const Metric* Catalogue::find(std::string_view name) const {
   return found == metrics_.end() ? nullptr : &*found;
 }
 
+std::string Catalogue::title_of(std::string_view name) const {
+  const Metric* metric = find(name);
+  return metric == nullptr || metric->title.empty() ? std::string(name) : metric->title;
+}
+
 std::string Catalogue::unit_of(std::string_view name) const {
   if (const Metric* metric = find(name)) return metric->unit;
   const auto& inputs = is_counter(name) ? counters_ : gauges_;

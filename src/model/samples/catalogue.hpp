@@ -25,6 +25,7 @@ struct Metric {
   bool additive = false;
   bool needs_whole_node = false;
   double min_seconds = 0;
+  std::string title;  ///< Empty if a site gave its metric none.
 };
 
 /// For each label, patterns as a shell has them.
@@ -62,6 +63,9 @@ class Catalogue {
   bool is_counter(std::string_view name) const { return counters_.contains(name); }
   bool is_input(std::string_view name) const { return is_counter(name) || gauges_.contains(name); }
   bool knows(std::string_view name) const { return is_input(name) || find(name) != nullptr; }
+
+  /// What people call a metric: its title, or else its name.
+  std::string title_of(std::string_view name) const;
 
   /// Of a metric or an input. Empty for a plain count.
   std::string unit_of(std::string_view name) const;

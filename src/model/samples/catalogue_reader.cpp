@@ -195,8 +195,9 @@ class CatalogueReader : TomlReader {
   }
 
   void read_metric(const toml::table& entry) {
-    allow_only(entry, {"name", "description", "scope", "formula", "events", "unit", "json_unit",
-                       "core", "additive", "needs_whole_node", "min_seconds", "range"});
+    allow_only(entry,
+               {"name", "title", "description", "scope", "formula", "events", "unit", "json_unit",
+                "core", "additive", "needs_whole_node", "min_seconds", "range"});
     const auto unit = value<std::string>(entry, "unit", {});
     value<std::string>(entry, "scope", {});
     Metric metric{.name = value<std::string>(entry, "name", {}),
@@ -208,7 +209,8 @@ class CatalogueReader : TomlReader {
                   .core = value<bool>(entry, "core", false),
                   .additive = value<bool>(entry, "additive", false),
                   .needs_whole_node = value<bool>(entry, "needs_whole_node", false),
-                  .min_seconds = value<double>(entry, "min_seconds", 0)};
+                  .min_seconds = value<double>(entry, "min_seconds", 0),
+                  .title = value<std::string>(entry, "title", "")};
     if (std::isnan(metric.min_seconds) || metric.min_seconds < 0 ||
         metric.min_seconds > kLongestSeconds)
       fail(entry, fmt::format("expected min_seconds from 0 to {:g}", kLongestSeconds));
