@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <span>
 
 namespace jobwarden {
 namespace {
 
+constexpr std::size_t kMostOwnLines = 8;
 constexpr std::size_t kMostHeatMaps = 4;
 constexpr std::size_t kMostHeatRows = 48;
 constexpr std::size_t kLowestRowsNamed = 16;
@@ -15,8 +17,8 @@ constexpr std::size_t kHighestRowsNamed = 8;
 
 // Those that show best who does the work come first.
 constexpr auto kHeatMapMetrics = std::to_array<std::string_view>(
-    {"gpu_utilization", "gpu_temperature", "flops", "cpu_usage_user", "job_cpu_cores",
-     "mem_bandwidth", "energy_sum", "gpu_power", "ipc"});
+    {"gpu_utilization", "gpu_temperature", "gpu_memory_temperature", "flops", "cpu_usage_user",
+     "job_cpu_cores", "mem_bandwidth", "energy_sum", "gpu_power", "ipc"});
 
 using Rows = std::vector<const ProfileRow*>;
 
@@ -24,10 +26,17 @@ float coarse(float value, unsigned bits_dropped) {
   return from_coarse_code(coarse_code(value, bits_dropped), bits_dropped);
 }
 
-Timeline timeline_of(const std::string& metric, const std::vector<ProfileRow>& rows) {
+Cells coarse_line(Cells cells) {
+  for (float& cell : cells)
+    cell = std::isfinite(cell) ? coarse(cell, kTimelineBitsDropped) : std::nanf("");
+  return cells;
+}
+
+/// The median, the lowest and the highest of the rows.
+Timeline band_of(const std::vector<ProfileRow>& rows) {
   const std::size_t cells = rows.front().cells.size();
   const Cells none(cells, std::nanf(""));
-  Timeline line{metric, std::ssize(rows), none, none, none};
+  Timeline line{"", std::ssize(rows), none, none, none};
   Cells column;
   for (std::size_t cell = 0; cell < cells; ++cell) {
     column.clear();
@@ -36,17 +45,32 @@ Timeline timeline_of(const std::string& metric, const std::vector<ProfileRow>& r
     }
     if (column.empty()) continue;
     std::ranges::sort(column);
-    const float median = (column[column.size() / 2] + column[(column.size() - 1) / 2]) / 2;
-    line.median[cell] = coarse(median, kTimelineBitsDropped);
-    line.lowest[cell] = coarse(column.front(), kTimelineBitsDropped);
-    line.highest[cell] = coarse(column.back(), kTimelineBitsDropped);
+    line.median[cell] = (column[column.size() / 2] + column[(column.size() - 1) / 2]) / 2;
+    line.lowest[cell] = column.front();
+    line.highest[cell] = column.back();
   }
-  if (rows.size() == 1) line.lowest = line.highest = {};
   return line;
 }
 
-HeatRow heat_row_of(std::span<const ProfileRow* const> members) {
-  HeatRow row{members.size() == 1 ? members.front()->name : "", std::ssize(members)};
+Timeline timeline_of(const std::string& metric, const MetricProfile& profile) {
+  const auto& rows = profile.rows;
+  const Timeline band = band_of(rows);
+  Timeline line{.metric = metric,
+                .members = band.members,
+                .median = coarse_line(band.median),
+                .least = coarse_line(profile.least),
+                .most = coarse_line(profile.most)};
+  if (rows.size() > kMostOwnLines) {
+    line.lowest = coarse_line(band.lowest);
+    line.highest = coarse_line(band.highest);
+  } else if (rows.size() > 1) {
+    for (const ProfileRow& row : rows) line.each.push_back({row.name, 1, coarse_line(row.cells)});
+  }
+  return line;
+}
+
+PlotRow heat_row_of(std::span<const ProfileRow* const> members) {
+  PlotRow row{members.size() == 1 ? members.front()->name : "", std::ssize(members)};
   Cells column(members.size());
   for (std::size_t cell = 0; cell < members.front()->cells.size(); ++cell) {
     std::ranges::transform(members, column.begin(), [&](auto* one) { return one->cells[cell]; });
@@ -58,8 +82,12 @@ HeatRow heat_row_of(std::span<const ProfileRow* const> members) {
 /// Of many rows, the extremes keep their names and those between them are averaged by rank.
 HeatMap heat_map_of(std::string_view metric, const std::vector<ProfileRow>& rows) {
   std::vector<std::pair<float, std::size_t>> means;
+  // Against the others at the same moments: a row that starts late may have missed a slow phase.
+  const Cells median = band_of(rows).median;
+  Cells excess(median.size());
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    if (const auto mean = static_cast<float>(mean_of(rows[at].cells)); !std::isnan(mean))
+    std::ranges::transform(rows[at].cells, median, excess.begin(), std::minus());
+    if (const auto mean = static_cast<float>(mean_of(excess)); !std::isnan(mean))
       means.emplace_back(mean, at);
   }
   std::ranges::sort(means);
@@ -86,9 +114,12 @@ Plots downsample(const Aggregation& aggregation) {
   for (const MetricSummary& metric : report.metrics) {
     const auto found = profiles.find(metric.name);
     if (found != profiles.end() && plots.timelines.size() < kMostTimelines)
-      plots.timelines.push_back(timeline_of(metric.name, found->second.rows));
+      plots.timelines.push_back(timeline_of(metric.name, found->second));
   }
+  const bool memory_was_hot = std::ranges::any_of(
+      report.guard.events, [](const GuardEvent& event) { return event.sensor == "memory"; });
   for (const std::string_view metric : kHeatMapMetrics) {
+    if (metric == "gpu_memory_temperature" && !memory_was_hot) continue;
     const auto found = profiles.find(metric);
     if (found == profiles.end() || plots.heat_maps.size() == kMostHeatMaps) continue;
     HeatMap map = heat_map_of(metric, found->second.rows);

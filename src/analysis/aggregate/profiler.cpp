@@ -2,9 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace jobwarden {
+namespace {
+
+// Rounding leaves slivers at a cell's edge; and sums of plotted values must stay finite.
+constexpr double kSliver = 1e-6;
+constexpr double kLargestPlotted = 1e33;
+constexpr float kNoExtreme = std::numeric_limits<float>::infinity();
+
+float plotted(double value) {
+  return static_cast<float>(std::clamp(value, -kLargestPlotted, kLargestPlotted));
+}
+
+}  // namespace
 
 std::size_t profile_cells(std::size_t nodes) { return nodes <= 512 ? 180 : 90; }
 
@@ -22,14 +35,29 @@ DerivedSeries values_outside(const DerivedSeries& series, std::span<const Span> 
   return outside;
 }
 
-RowBuilder::RowBuilder(Span job, std::size_t cells) : job_(job), sums_(cells), weights_(cells) {}
+void widen_extremes(MetricProfile& profile, const Cells& least, const Cells& most) {
+  if (least.empty()) return;
+  profile.least.resize(least.size(), kNoExtreme);
+  profile.most.resize(most.size(), -kNoExtreme);
+  for (std::size_t cell = 0; cell < least.size(); ++cell) {
+    profile.least[cell] = std::min(profile.least[cell], least[cell]);
+    profile.most[cell] = std::max(profile.most[cell], most[cell]);
+  }
+}
+
+RowBuilder::RowBuilder(Span job, std::size_t cells)
+    : job_(job),
+      sums_(cells),
+      weights_(cells),
+      least_(cells, kNoExtreme),
+      most_(cells, -kNoExtreme) {}
 
 void RowBuilder::add(const DerivedSeries& series) {
   if (series.values.empty() || job_.length() <= Duration::zero()) return;
   // A copy of a long series would cost more memory than it saves time.
   constexpr std::size_t kLongestAlike = 16'384;
   if (series.values.size() > kLongestAlike) {
-    spread(series.spans, series.values, 1);
+    spread(series.spans, {series.values, series.values, series.values});
   } else {
     add_alike(series);
   }
@@ -53,17 +81,23 @@ void RowBuilder::add_alike(const DerivedSeries& series) {
     spread_alike();
     alike_spans_ = series.spans;
     alike_sums_.assign(series.values.size(), 0);
+    alike_least_ = alike_most_ = series.values;
   }
   ++alike_series_;
-  for (std::size_t at = 0; at < series.values.size(); ++at) alike_sums_[at] += series.values[at];
+  for (std::size_t at = 0; at < series.values.size(); ++at) {
+    const double value = series.values[at];
+    alike_sums_[at] += value;
+    alike_least_[at] = std::min(alike_least_[at], value);
+    alike_most_[at] = std::max(alike_most_[at], value);
+  }
 }
 
 void RowBuilder::spread_alike() {
-  spread(alike_spans_, alike_sums_, std::exchange(alike_series_, 0));
+  spread(alike_spans_, {alike_sums_, alike_least_, alike_most_, std::exchange(alike_series_, 0)});
   alike_spans_.clear();
 }
 
-void RowBuilder::spread(std::span<const Span> spans, std::span<const double> sums, double series) {
+void RowBuilder::spread(std::span<const Span> spans, const Values& values) {
   const auto cells = static_cast<double>(sums_.size());
   const double cells_per_tick = cells / static_cast<double>(job_.length().count());
   const auto position = [&](Time time) {
@@ -81,20 +115,27 @@ void RowBuilder::spread(std::span<const Span> spans, std::span<const double> sum
     for (double from = start; from < end;) {
       const auto cell = static_cast<std::ptrdiff_t>(from);
       const double to = std::min(end, static_cast<double>(cell + 1));
-      sums_[cell] += sums[at] * (to - from);
-      weights_[cell] += series * (to - from);
+      sums_[cell] += values.sums[at] * (to - from);
+      weights_[cell] += values.series * (to - from);
       from = to;
     }
+    note_extremes(start, end, values.least[at], values.most[at]);
     widest = std::max(widest, span.length());
   }
   widest_value_ = widest;
 }
 
+void RowBuilder::note_extremes(double start, double end, double least, double most) {
+  // Even a value that stands for no time has a cell.
+  auto cell = std::min(static_cast<std::ptrdiff_t>(start + kSliver), std::ssize(least_) - 1);
+  do {
+    if (least < least_[cell]) least_[cell] = plotted(least);
+    if (most > most_[cell]) most_[cell] = plotted(most);
+  } while (static_cast<double>(++cell) < end - kSliver);
+}
+
 void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::string name,
                         bool includes_others) {
-  // Rounding leaves slivers at a cell's edge; and sums of plotted values must stay finite.
-  constexpr double kLeastWeight = 1e-6;
-  constexpr double kLargest = 1e33;
   if (row_.series == 0) return;
   spread_alike();
   ProfileRow row = std::exchange(row_, {});
@@ -104,11 +145,14 @@ void RowBuilder::finish(MetricProfile& profile, const std::string& node, std::st
   row.coverage /= row.series;
   row.cells.assign(sums_.size(), std::nanf(""));
   for (std::size_t cell = 0; cell < sums_.size(); ++cell) {
-    if (weights_[cell] > kLeastWeight && std::abs(sums_[cell]) < kLargest * weights_[cell])
+    if (weights_[cell] > kSliver && std::abs(sums_[cell]) < kLargestPlotted * weights_[cell])
       row.cells[cell] = static_cast<float>(sums_[cell] / weights_[cell]);
   }
   std::ranges::fill(sums_, 0.0);
   std::ranges::fill(weights_, 0.0);
+  widen_extremes(profile, least_, most_);
+  std::ranges::fill(least_, kNoExtreme);
+  std::ranges::fill(most_, -kNoExtreme);
   profile.widest_value = std::max(profile.widest_value, std::exchange(widest_value_, {}));
   profile.rows.push_back(std::move(row));
 }

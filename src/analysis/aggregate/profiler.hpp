@@ -15,8 +15,10 @@ std::size_t profile_cells(std::size_t nodes);
 /// The values that touch none of the spans, which are in order and apart.
 DerivedSeries values_outside(const DerivedSeries& series, std::span<const Span> spans);
 
-/// Averages series into the cells of one row. A value counts in each cell for as long as they
-/// overlap.
+void widen_extremes(MetricProfile& profile, const Cells& least, const Cells& most);
+
+/// Averages series into the cells of one row, and notes their extremes. A value counts in each cell
+/// for as long as they overlap.
 class RowBuilder {
  public:
   RowBuilder(Span job, std::size_t cells);
@@ -28,17 +30,30 @@ class RowBuilder {
               bool includes_others);
 
  private:
+  /// What some series have for each of their common spans.
+  struct Values {
+    std::span<const double> sums;
+    std::span<const double> least;
+    std::span<const double> most;
+    double series = 1;
+  };
+
   void add_alike(const DerivedSeries& series);
   void spread_alike();
-  void spread(std::span<const Span> spans, std::span<const double> sums, double series);
+  void spread(std::span<const Span> spans, const Values& values);
+  void note_extremes(double start, double end, double least, double most);
 
   Span job_;
   /// A node's series mostly have the same spans, and are added up before being spread over cells.
   std::vector<Span> alike_spans_;
   std::vector<double> alike_sums_;
+  std::vector<double> alike_least_;
+  std::vector<double> alike_most_;
   double alike_series_ = 0;
   std::vector<double> sums_;
   std::vector<double> weights_;
+  Cells least_;
+  Cells most_;
   ProfileRow row_;
   Duration widest_value_{};
 };

@@ -14,10 +14,11 @@ bool same_cells(const Cells& one, const Cells& other) {
 
 bool Timeline::operator==(const Timeline& other) const {
   return metric == other.metric && members == other.members && same_cells(median, other.median) &&
-         same_cells(lowest, other.lowest) && same_cells(highest, other.highest);
+         same_cells(lowest, other.lowest) && same_cells(highest, other.highest) &&
+         each == other.each && same_cells(least, other.least) && same_cells(most, other.most);
 }
 
-bool HeatRow::operator==(const HeatRow& other) const {
+bool PlotRow::operator==(const PlotRow& other) const {
   return name == other.name && members == other.members && same_cells(cells, other.cells);
 }
 

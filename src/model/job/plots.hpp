@@ -12,29 +12,33 @@
 
 namespace jobwarden {
 
+/// The course of a node or GPU.
+struct PlotRow {
+  std::string name;
+  std::int64_t members = 1;  ///< Above 1, it is the mean of that many.
+  Cells cells;
+
+  bool operator==(const PlotRow& other) const;
+};
+
 /// One metric over the job's time, in its stored unit.
 struct Timeline {
   std::string metric;
   std::int64_t members = 0;  ///< The nodes or GPUs behind it.
   Cells median;
-  Cells lowest;  ///< Empty for one member, as is `highest`.
+  Cells lowest;  ///< Of the members' means. Empty for one member or with `each`, as is `highest`.
   Cells highest;
+  std::vector<PlotRow> each;  ///< Of a few members.
+  Cells least;  ///< Of any series' single values. Empty in plots of format 1, as is `most`.
+  Cells most;
 
   bool operator==(const Timeline& other) const;
 };
 
-struct HeatRow {
-  std::string name;
-  std::int64_t members = 1;  ///< Above 1, it is the mean of that many.
-  Cells cells;
-
-  bool operator==(const HeatRow& other) const;
-};
-
-/// One metric by node or GPU and time. The row with the lowest mean is first.
+/// One metric by node or GPU and time. The row furthest below the median is first.
 struct HeatMap {
   std::string metric;
-  std::vector<HeatRow> rows;
+  std::vector<PlotRow> rows;
 
   bool operator==(const HeatMap&) const = default;
 };

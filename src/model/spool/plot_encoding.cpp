@@ -7,7 +7,8 @@
 namespace jobwarden {
 namespace {
 
-constexpr char kPlotFormat = 1;
+constexpr char kFirstPlotFormat = 1;  // Its timelines end after `highest`.
+constexpr char kPlotFormat = 2;
 constexpr std::size_t kLargestPlots = 16U << 20U;
 constexpr std::size_t kMostPlotRows = 1024;
 
@@ -28,6 +29,15 @@ class PlotWriter {
       const std::int64_t code = coarse_code(value, bits_dropped);
       const std::int64_t step = code - std::exchange(before, code);
       count(step < 0 ? -2 * step - 1 : 2 * step);
+    }
+  }
+
+  void plot_rows(const std::vector<PlotRow>& rows, unsigned bits_dropped) {
+    count(rows.size());
+    for (const PlotRow& row : rows) {
+      text(row.name);
+      count(row.members);
+      cells(row.cells, bits_dropped);
     }
   }
 
@@ -71,6 +81,13 @@ class PlotReader {
     return values;
   }
 
+  std::vector<PlotRow> plot_rows(unsigned bits_dropped) {
+    std::vector<PlotRow> found(rows());
+    for (PlotRow& row : found)
+      row = {text(), static_cast<std::int64_t>(count()), cells(bits_dropped)};
+    return found;
+  }
+
   std::string_view rest() const { return bytes_; }
 
  private:
@@ -88,7 +105,7 @@ class PlotReader {
   std::string_view bytes_;
 };
 
-Plots read_plots(PlotReader in) {
+Plots read_plots(PlotReader in, char format) {
   Plots plots;
   for (auto* peak : {&plots.peaks.gflops, &plots.peaks.memory_gb_s}) {
     if (const std::uint64_t bits = in.count(); bits != 0) *peak = std::bit_cast<double>(bits);
@@ -99,13 +116,14 @@ Plots read_plots(PlotReader in) {
     line.members = static_cast<std::int64_t>(in.count());
     for (Cells* cells : {&line.median, &line.lowest, &line.highest})
       *cells = in.cells(kTimelineBitsDropped);
+    if (format == kFirstPlotFormat) continue;
+    line.each = in.plot_rows(kTimelineBitsDropped);
+    for (Cells* cells : {&line.least, &line.most}) *cells = in.cells(kTimelineBitsDropped);
   }
   plots.heat_maps.resize(in.rows());
   for (HeatMap& map : plots.heat_maps) {
     map.metric = in.text();
-    map.rows.resize(in.rows());
-    for (HeatRow& row : map.rows)
-      row = {in.text(), static_cast<std::int64_t>(in.count()), in.cells(kHeatBitsDropped)};
+    map.rows = in.plot_rows(kHeatBitsDropped);
   }
   return plots;
 }
@@ -120,16 +138,13 @@ std::string write_plots(const Plots& plots) {
     out.count(line.members);
     for (const Cells* cells : {&line.median, &line.lowest, &line.highest})
       out.cells(*cells, kTimelineBitsDropped);
+    out.plot_rows(line.each, kTimelineBitsDropped);
+    for (const Cells* cells : {&line.least, &line.most}) out.cells(*cells, kTimelineBitsDropped);
   }
   out.count(plots.heat_maps.size());
   for (const HeatMap& map : plots.heat_maps) {
     out.text(map.metric);
-    out.count(map.rows.size());
-    for (const HeatRow& row : map.rows) {
-      out.text(row.name);
-      out.count(row.members);
-      out.cells(row.cells, kHeatBitsDropped);
-    }
+    out.plot_rows(map.rows, kHeatBitsDropped);
   }
   return out.bytes;
 }
@@ -150,7 +165,8 @@ std::string encode_plots(const Plots& plots) {
 }
 
 Result<Plots> decode_plots(std::string_view bytes) {
-  if (!bytes.starts_with(kPlotFormat)) return because("their format is unknown");
+  if (!bytes.starts_with(kPlotFormat) && !bytes.starts_with(kFirstPlotFormat))
+    return because("their format is unknown");
   try {
     PlotReader head(bytes.substr(1));
     uLongf size = std::min(head.count(), kLargestPlots);
@@ -160,7 +176,7 @@ Result<Plots> decode_plots(std::string_view bytes) {
                    head.rest().size()) != Z_OK) {
       return because("they are damaged");
     }
-    return read_plots(PlotReader(plain));
+    return read_plots(PlotReader(plain), bytes.front());
   } catch (const Failure& failure) {
     return because("{}", failure.what());
   }
