@@ -12,6 +12,15 @@ namespace jobwarden {
 /// JavaScript, as in a mail program.
 std::string to_html(const JobReport& report, const Catalogue& catalogue, const TimeZone& zone);
 
+/// What goes into that page's <main>: #summary, #charts, #details, and the charts' data as the JSON
+/// element #data. It has no style and no code.
+std::string job_page_body(const JobReport& report, const Catalogue& catalogue,
+                          const TimeZone& zone);
+
+/// The CSS and the JavaScript of any page, with uPlot's. The script goes after the body.
+std::string page_style();
+std::string page_script();
+
 /// False in a build that could not get uPlot.
 bool html_has_charts();
 

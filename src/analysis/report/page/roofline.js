@@ -8,32 +8,36 @@ function roundNumbersBetween(low, high) {
   return numbers.filter((number) => number >= low && number <= high);
 }
 
-function addRoofline(parent) {
-  if (!job.roofline) return;
-  const { flops, bandwidth, peakFlops, peakBandwidth } = job.roofline;
-  const points = flops.flatMap((rate, cell) =>
-    rate > 0 && bandwidth[cell] > 0 ? [[rate / bandwidth[cell], rate]] : [],
-  );
-  if (points.length === 0) return;
-  if (!peakFlops || !peakBandwidth) {
-    add(parent, "p", "note", "A roofline needs --peak-gflops and --peak-memory-gb-s.");
-    return;
-  }
+function logAxis(label, size) {
+  return axis({
+    label,
+    size,
+    labelFont: AXIS_FONT,
+    labelSize: 18,
+    splits: (_plot, _axis, low, high) => roundNumbersBetween(low, high),
+    filter: (_, ticks) => ticks,
+    values: (_, ticks) => ticks.map((tick) => figure(tick)),
+  });
+}
+
+// Each stretch of time in which both rates are known, by rising intensity.
+function rooflineDots({ roofline: { flops, bandwidth }, seconds }) {
+  const times = middles(evenEdges(flops.length, 0, seconds));
+  const dots = flops.map((rate, cell) => ({ rate, intensity: rate / bandwidth[cell], time: times[cell] }));
+  return dots.filter(({ rate }, cell) => rate > 0 && bandwidth[cell] > 0).sort((a, b) => a.intensity - b.intensity);
+}
+
+function rooflineView(dots, { roofline: { peakFlops, peakBandwidth }, clock }) {
   const ridge = peakFlops / peakBandwidth;
-  const [intensities, rates] = [0, 1].map((at) => points.map((point) => point[at]));
+  const [intensities, rates] = ["intensity", "rate"].map((name) => dots.map((dot) => dot[name]));
   const [intensity, rate] = [median(intensities), median(rates)];
   const roofAt = (flopsPerByte) => Math.min(peakFlops, peakBandwidth * flopsPerByte);
   const xRange = [Math.min(intensity, ridge) / 10, Math.max(intensity, ridge) * 10];
   const yRange = [Math.min(rate, roofAt(xRange[0])) / 2, Math.max(peakFlops, ...rates) * 2];
-
-  const section = add(parent, "figure");
-  add(section, "h2", "", "Roofline");
-  const summary =
+  const label =
     `The median node typically did ${figure(rate)} GFlop/s at ${figure(intensity)} Flop/B: ` +
     `${Math.round((100 * rate) / roofAt(intensity))} % of the roof there, which is set by ` +
     `${intensity < ridge ? "memory bandwidth" : "the peak flop rate"}. Each dot is a stretch of time.`;
-  add(section, "p", "note", summary);
-
   const paint = (plot) =>
     drawInside(plot, (context, x, y) => {
       context.strokeStyle = context.fillStyle = colour("text");
@@ -45,29 +49,43 @@ function addRoofline(parent) {
       context.fillText(`${figure(peakFlops, 4)} GFlop/s`, x(xRange[1]) - 4, y(peakFlops) - 4);
       context.fillText(`${figure(peakBandwidth, 4)} GB/s`, x(ridge / 2) - 8, y(peakFlops / 2) - 4);
       context.globalAlpha = 0.4;
-      for (const point of points) drawDot(context, x(point[0]), y(point[1]), 3, colour("line"));
+      for (const dot of dots) drawDot(context, x(dot.intensity), y(dot.rate), 3, colour("line"));
     });
-  const logAxis = (label, size) =>
-    axis({
-      label,
-      size,
-      labelFont: AXIS_FONT,
-      labelSize: 18,
-      splits: (_plot, _axis, low, high) => roundNumbersBetween(low, high),
-      filter: (_, ticks) => ticks,
-      values: (_, ticks) => ticks.map((tick) => figure(tick)),
-    });
-  addPlot(
-    section,
-    {
-      height: 280,
-      padding: [8, 14, 0, 0],
-      cursor: { show: false },
-      scales: { x: { time: false, distr: 3, range: () => xRange }, y: { distr: 3, range: () => yRange } },
-      axes: [logAxis("Flop/B", 24), logAxis("GFlop/s per node", 46)],
-      series: [{}, { paths: () => null, points: { show: false } }],
-      hooks: { draw: [paint] },
-    },
-    [xRange, yRange],
-  );
+  const options = () => ({
+    height: 280,
+    padding: [8, 14, 0, 0],
+    scales: { x: { time: false, distr: 3, range: () => xRange }, y: { distr: 3, range: () => yRange } },
+    axes: [logAxis("Flop/B", 24), logAxis("GFlop/s per node", 46)],
+    series: [{}, NO_SERIES],
+    hooks: { draw: [paint] },
+  });
+  const within = (value, [low, high]) => low <= value && value <= high;
+  const seen = dots.filter((dot) => within(dot.intensity, xRange) && within(dot.rate, yRange));
+  const readable = seen.length > 0 ? seen : dots;
+  const read = (index) => ({
+    title: moment(clock, readable[index].time),
+    rows: [
+      { name: "Flop rate", value: withUnit(readable[index].rate, "GFlop/s") },
+      { name: "Intensity", value: withUnit(readable[index].intensity, "Flop/B") },
+    ],
+  });
+  const [xs, ys] = ["intensity", "rate"].map((name) => readable.map((dot) => dot[name]));
+  return { label, options, data: [xRange, yRange], xs, ys, read };
+}
+
+class RooflineSection {
+  chart = new Chart();
+  #note = make("p", "note");
+  element = make("section", "", make("h2", "", "Roofline"), this.#note, make("figure", "card", this.chart.element));
+
+  show(job) {
+    const dots = job.roofline ? rooflineDots(job) : [];
+    if (dots.length === 0) return null;
+    if (!job.roofline.peakFlops || !job.roofline.peakBandwidth)
+      return (this.advice ??= make("p", "note", "A roofline needs --peak-gflops and --peak-memory-gb-s."));
+    const view = rooflineView(dots, job);
+    this.#note.textContent = view.label;
+    this.chart.view = view;
+    return this.element;
+  }
 }

@@ -1,142 +1,139 @@
-// One metric over time: the median of the nodes or GPUs, in a band from the lowest to the highest.
+// One metric over time: a line for each of a few nodes or GPUs, or else their median in a band.
 
-const THRESHOLD_COLOURS = { resume: "fine", pause: "warning", critical: "critical" };
-const thresholds = Object.entries(job.thresholds).filter(([, celsius]) => celsius !== null);
-const isGuarded = (chart) => chart.metric === "gpu_temperature";
+const THRESHOLD_TONES = { resume: "fine", pause: "warning", critical: "critical" };
+const SENSORS = {
+  core: { metric: "gpu_temperature", title: "GPU temperature" },
+  memory: { metric: "gpu_memory_temperature", title: "GPU memory temperature" },
+  junction: { title: "GPU junction temperature" },
+};
 
-function drawGuard(plot) {
+function scopeInWords({ scope, includesOthers }) {
+  const per = { job: "", cpu: "per CPU", gpu: "per GPU" }[scope] ?? `per ${scope.replace("_", " ")}`;
+  return [per, includesOthers && "(with other jobs)"].filter(Boolean).join(" ");
+}
+
+const valuesOf = (line) =>
+  present([...SERIES_OF_TIMELINE.map((name) => line[name]), ...line.each.map(({ cells }) => cells)].flat());
+
+function isAlwaysZero(line) {
+  const values = valuesOf(line);
+  return values.length > 0 && values.every((value) => value === 0);
+}
+
+function ownLines({ each, edges, member }, tones) {
+  const names = shortNames(each.map(({ name }) => name), 28);
+  const lines = each.map(({ name, cells }, at) => ({ name: names[at], cells, edges, tone: tones.get(name) ?? "line", bold: tones.has(name) }));
+  lines.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+  const [odd, usual] = [true, false].map((bold) => lines.filter((line) => line.bold === bold));
+  const legend = odd.map(({ name, tone }) => legendEntry(name, tone));
+  const rest = odd.length > 0 ? `${usual.length} other ${member}s` : `each of ${usual.length} ${member}s`;
+  if (usual.length > 0) legend.push(legendEntry(usual.length === 1 ? usual[0].name : rest, "line"));
+  return { lines, bands: [], legend };
+}
+
+function medianInBand({ median: cells, lowest, highest, edges, members, member }) {
+  if (members === 1) return { lines: [{ name: "Mean", cells, edges, tone: "line" }], bands: [], legend: [] };
+  return {
+    lines: [{ name: `Median ${member}`, cells, edges, tone: "line" }],
+    bands: [{ name: `All ${member}s`, low: lowest, high: highest, edges, tone: "band" }],
+    legend: [legendEntry(`median of ${members} ${member}s`, "line"), legendEntry("lowest to highest", "band", "area")],
+  };
+}
+
+// A peak of one cell is too thin to catch the eye.
+function markOfPeak({ most, edges }, peak) {
+  if (most.indexOf(peak) !== most.lastIndexOf(peak)) return [];
+  const time = middles(edges)[most.indexOf(peak)];
+  return [(plot) => drawInside(plot, (context, x, y) => drawDot(context, x(time), y(peak), 2.5, colour("faint")))];
+}
+
+function timelineFigure(line, job, tones) {
+  const { least, most, edges, unit, metric } = line;
+  const drawn = line.each.length > 0 ? ownLines(line, tones) : medianInBand(line);
+  const peak = Math.max(...present(most));
+  if (Number.isFinite(peak)) drawn.bands.push({ name: "Single readings", low: least, high: most, edges, tone: "extremes", outline: "peak" });
+  return {
+    ...line,
+    ...drawn,
+    per: scopeInWords(line),
+    aside: Number.isFinite(peak) ? `max ${withUnit(peak, unit)}` : "",
+    painters: Number.isFinite(peak) ? markOfPeak(line, peak) : [],
+    marks: unit === "%" && /usage_user|utilization/.test(metric) ? [100] : [],
+    clock: job.clock,
+    pauses: job.pauses,
+    height: 150,
+  };
+}
+
+const paintGuard = (thresholds, events) => (plot) =>
   drawInside(plot, (context, x, y) => {
     const { left, width } = plot.bbox;
     context.lineWidth = uPlot.pxRatio;
     context.setLineDash([5 * uPlot.pxRatio, 4 * uPlot.pxRatio]);
-    for (const [name, celsius] of thresholds) {
-      context.strokeStyle = colour(THRESHOLD_COLOURS[name]);
+    for (const [kind, celsius] of thresholds) {
+      context.strokeStyle = colour(THRESHOLD_TONES[kind]);
       context.beginPath();
       context.moveTo(left, y(celsius));
       context.lineTo(left + width, y(celsius));
       context.stroke();
     }
-    for (const [time, celsius, kind] of job.events) {
-      drawDot(context, x(time), y(celsius), 3.5, colour(THRESHOLD_COLOURS[kind] ?? "critical"));
+    for (const { time, celsius, kind } of events) {
+      drawDot(context, x(time), y(celsius), 5.5, colour("card"));
+      drawDot(context, x(time), y(celsius), 4, colour(THRESHOLD_TONES[kind] ?? "critical"));
     }
   });
-}
 
-// From zero, so that noise does not look like change; temperatures have no such zero.
-function valueRange(chart, guarded) {
-  const values = present([...chart.median, ...chart.lowest, ...chart.highest]);
-  if (guarded) values.push(...[...thresholds, ...job.events].map((mark) => mark[1]));
-  if (values.length === 0) return [0, 1];
-  const [low, high] = [Math.min(...values), Math.max(...values)];
-  if (chart.unit === "°C") return [low - 3, high + 6];
-  const percentOfAll = chart.unit === "%" && high <= 100 && /usage_user|utilization/.test(chart.metric);
-  return [Math.min(0, 1.05 * low), percentOfAll ? 104 : Math.max(0, 1.08 * high) || 1];
-}
-
-function addTimeline(parent, chart) {
-  const guarded = isGuarded(chart);
-  const box = add(parent, "figure", guarded ? "wide" : "");
-  const caption = add(box, "figcaption");
-  add(caption, "b", "", chart.metric);
-  caption.append(` ${unitAndScope(chart)}`);
-  add(caption, "span", "", chart.description || "\u00a0");
-  // Not in the chart, where the readings and a threshold close by would cover them.
-  if (guarded) {
-    const legend = add(box, "div", "legend");
-    for (const [name, celsius] of thresholds) add(legend, "span", THRESHOLD_COLOURS[name], `${name} ${celsius} °C`);
+// For a sensor that is simulated, or that only the guard reads.
+function figureOfEvents(sensor, events, job) {
+  const edges = evenEdges(180, 0, job.seconds);
+  const cells = Array(180).fill(null);
+  for (const { time, celsius } of events) {
+    const cell = clamp(Math.floor(time / edges[1]), 0, cells.length - 1);
+    cells[cell] = Math.max(cells[cell] ?? celsius, celsius);
   }
-
-  const spread = chart.members > 1;
-  const times = cellTimes(chart.median);
-  const describe = ({ cursor: { idx } }) => {
-    readout.textContent = "";
-    if (idx == null || chart.median[idx] === null) return;
-    const range = spread ? ` (${figure(chart.lowest[idx])} to ${figure(chart.highest[idx])})` : "";
-    readout.textContent = `${duration(times[idx])}: ${figure(chart.median[idx])} ${chart.unit}${range}`;
-  };
-  const edge = { stroke: "transparent", points: { show: false } };
-  const line = { stroke: colour("line"), width: 1.5, points: { show: false } };
-  const holder = add(box, "div");
-  const readout = add(box, "div", "readout");
-  addTimePlot(
-    holder,
-    {
-      height: guarded ? 210 : 125,
-      padding: [8, 14, 0, 0],
-      yScale: { range: valueRange(chart, guarded) },
-      axes: [timeAxis(), axis({ size: 46, space: 24, values: (_, all) => all.map((v) => figure(v)) })],
-      series: spread ? [{}, line, edge, edge] : [{}, line],
-      bands: spread ? [{ series: [3, 2], fill: colour("band") }] : [],
-      hooks: { drawAxes: [shadePauses], draw: guarded ? [drawGuard] : [], setCursor: [describe] },
-    },
-    spread ? [times, chart.median, chart.lowest, chart.highest] : [times, chart.median],
-  );
-}
-
-// Simulated temperatures are not stored, but what the guard did about them is.
-function chartOfEventsAlone() {
   return {
-    metric: "gpu_temperature",
-    description: `${job.simulated ? "SIMULATED, and known" : "Known"} only at the guard's events`,
+    title: sensor,
+    ...SENSORS[sensor],
     unit: "°C",
-    scope: "job",
-    members: 1,
-    median: [null, null],
-    lowest: [],
-    highest: [],
+    description: `${job.simulated ? "SIMULATED, and known" : "Known"} only at the guard's events`,
+    lines: [{ name: "At the guard's events", cells, edges }],
+    legend: [],
+    clock: job.clock,
+    pauses: job.pauses,
   };
 }
 
-function addZoomButtons(parent) {
-  const controls = add(parent, "div", "controls zoom");
-  const move = (left, right) => () => {
-    const width = shown.max - shown.min;
-    show(shown.min + left * width, shown.max + right * width);
+// Null if nothing is known of it.
+function sensorFigure(sensor, job, tones) {
+  const events = job.events.filter((event) => event.sensor === sensor);
+  const line = sameMetric(job.timelines, SENSORS[sensor] ?? {});
+  if (!line && events.length === 0) return null;
+  const drawn = line ? timelineFigure(line, job, tones) : figureOfEvents(sensor, events, job);
+  // The job's thresholds are the cores'. Those of other sensors are known from their events.
+  const limits = sensor === "core" ? job.thresholds : Object.fromEntries(events.map(({ kind, threshold }) => [kind, threshold]));
+  const thresholds = Object.keys(THRESHOLD_TONES).flatMap((kind) => (limits[kind] == null ? [] : [[kind, limits[kind]]]));
+  return {
+    ...drawn,
+    height: 220,
+    marks: [...thresholds.map(([, celsius]) => celsius), ...events.map(({ celsius }) => celsius)],
+    painters: [...(drawn.painters ?? []), paintGuard(thresholds, events)],
+    // Not in the chart, where the readings and a threshold close by would cover them.
+    legend: [...drawn.legend, ...thresholds.map(([kind, celsius]) => legendEntry(`${kind} ${celsius} °C`, THRESHOLD_TONES[kind], "dashed"))],
   };
-  addButton(controls, "+", "Zoom in", move(0.25, -0.25));
-  addButton(controls, "−", "Zoom out", move(-0.5, 0.5));
-  addButton(controls, "←", "Earlier", move(-0.5, -0.5));
-  addButton(controls, "→", "Later", move(0.5, 0.5));
-  addButton(controls, "All", "Show the whole job", () => show(0, job.seconds));
-  add(controls, "span", "note", "or drag across a chart");
 }
 
-function isAlwaysZero(chart) {
-  const values = present([...chart.median, ...chart.lowest, ...chart.highest]);
-  return values.length > 0 && values.every((value) => value === 0);
+// Those that paused the job, the most often first.
+function sensorsThatPaused(job) {
+  const causes = causesOfPauses(job).map(({ sensor }) => sensor);
+  const count = (sensor) => causes.filter((cause) => cause === sensor).length;
+  return [...new Set(causes)].sort((a, b) => count(b) - count(a));
 }
 
-function addSectionOverTime(parent, title, charts) {
-  const section = add(parent, "section");
-  add(section, "h2", "", title);
-  if (charts.length === 0) return section;
-  const notes = [];
-  const members = new Set(charts.filter((chart) => chart.members > 1).map((chart) => `${chart.member}s`));
-  if (members.size > 0) {
-    const all = [...members].join(" or ");
-    notes.push(`The line is the median of the ${all}; the band runs from the lowest to the highest.`);
-  }
-  if (job.pauses.length > 0) notes.push("Pauses are shaded.");
-  if (job.timelines.includes(charts[0])) {
-    const step = duration(job.seconds / charts[0].median.length);
-    notes.push(`A point stands for ${step.replaceAll(" ", "\u00a0")}.`);
-  }
-  add(section, "p", "note", notes.join(" "));
-  addZoomButtons(section);
-  const grid = add(section, "div", "grid");
-  for (const chart of charts) addTimeline(grid, chart);
-  return section;
-}
-
-function addTemperature(parent) {
-  const chart = job.timelines.find(isGuarded) ?? (job.events.length > 0 ? chartOfEventsAlone() : null);
-  if (chart) addSectionOverTime(parent, "Heat", [chart]);
-}
-
-function addTimelines(parent) {
-  const charts = job.timelines.filter((chart) => !isGuarded(chart));
-  if (charts.length === 0) return;
-  const section = addSectionOverTime(parent, "Over time", charts.filter((chart) => !isAlwaysZero(chart)));
-  const zeros = charts.filter(isAlwaysZero).map((chart) => chart.metric);
-  if (zeros.length > 0) add(section, "p", "note", `Always zero: ${zeros.join(", ")}.`);
+function howToRead(line, job) {
+  const step = line && duration(job.seconds / line.median.length).replaceAll(" ", "\u00a0");
+  return [
+    line && `A line's point is the mean of ${step}.`,
+    line?.most.length > 0 && "The grey band reaches to the lowest and the highest single reading in that time.",
+    job.pauses.length > 0 && "Pauses are shaded.",
+  ].filter(Boolean).join(" ");
 }
