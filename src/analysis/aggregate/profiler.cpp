@@ -47,16 +47,21 @@ void widen_extremes(MetricProfile& profile, const Cells& least, const Cells& mos
 
 RowBuilder::RowBuilder(Span job, std::size_t cells)
     : job_(job),
+      cells_per_tick_(static_cast<double>(cells) /
+                      static_cast<double>(std::max(job.length(), Duration(1)).count())),
       sums_(cells),
       weights_(cells),
       least_(cells, kNoExtreme),
       most_(cells, -kNoExtreme) {}
 
-void RowBuilder::add(const DerivedSeries& series) {
+void RowBuilder::add(const DerivedSeries& series, const DerivedSeries& single) {
   if (series.values.empty() || job_.length() <= Duration::zero()) return;
   // A copy of a long series would cost more memory than it saves time.
   constexpr std::size_t kLongestAlike = 16'384;
-  if (series.values.size() > kLongestAlike) {
+  if (!single.values.empty()) {
+    spread(series.spans, {series.values});
+    add_to_extremes(single);
+  } else if (series.values.size() > kLongestAlike) {
     spread(series.spans, {series.values, series.values, series.values});
   } else {
     add_alike(series);
@@ -74,6 +79,18 @@ void RowBuilder::add(const DerivedSeries& series) {
   row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
   row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
   ++row_.series;
+}
+
+void RowBuilder::add_to_extremes(const DerivedSeries& series) {
+  for (std::size_t at = 0; at < series.values.size(); ++at) {
+    const Span span = series.spans[at];
+    note_extremes(position(span.start), position(span.end), series.values[at], series.values[at]);
+  }
+}
+
+double RowBuilder::position(Time time) const {
+  return std::clamp(static_cast<double>((time - job_.start).count()) * cells_per_tick_, 0.0,
+                    static_cast<double>(sums_.size()));
 }
 
 void RowBuilder::add_alike(const DerivedSeries& series) {
@@ -98,12 +115,6 @@ void RowBuilder::spread_alike() {
 }
 
 void RowBuilder::spread(std::span<const Span> spans, const Values& values) {
-  const auto cells = static_cast<double>(sums_.size());
-  const double cells_per_tick = cells / static_cast<double>(job_.length().count());
-  const auto position = [&](Time time) {
-    return std::clamp(static_cast<double>((time - job_.start).count()) * cells_per_tick, 0.0,
-                      cells);
-  };
   double last_end = 0;
   Duration widest = widest_value_;
   for (std::size_t at = 0; at < spans.size(); ++at) {
@@ -119,7 +130,7 @@ void RowBuilder::spread(std::span<const Span> spans, const Values& values) {
       weights_[cell] += values.series * (to - from);
       from = to;
     }
-    note_extremes(start, end, values.least[at], values.most[at]);
+    if (!values.least.empty()) note_extremes(start, end, values.least[at], values.most[at]);
     widest = std::max(widest, span.length());
   }
   widest_value_ = widest;

@@ -23,7 +23,8 @@ class RowBuilder {
  public:
   RowBuilder(Span job, std::size_t cells);
 
-  void add(const DerivedSeries& series);
+  /// The extremes are those of `single`, if it has the values behind a series of buckets.
+  void add(const DerivedSeries& series, const DerivedSeries& single = {});
 
   /// Appends the row, unless it has no value, and starts the next.
   void finish(MetricProfile& profile, const std::string& node, std::string name,
@@ -33,17 +34,21 @@ class RowBuilder {
   /// What some series have for each of their common spans.
   struct Values {
     std::span<const double> sums;
-    std::span<const double> least;
+    std::span<const double> least;  ///< Empty if the extremes are noted apart, as is `most`.
     std::span<const double> most;
     double series = 1;
   };
 
+  void add_to_extremes(const DerivedSeries& series);
   void add_alike(const DerivedSeries& series);
   void spread_alike();
   void spread(std::span<const Span> spans, const Values& values);
+  /// In cells since the job's start.
+  double position(Time time) const;
   void note_extremes(double start, double end, double least, double most);
 
   Span job_;
+  double cells_per_tick_;
   /// A node's series mostly have the same spans, and are added up before being spread over cells.
   std::vector<Span> alike_spans_;
   std::vector<double> alike_sums_;
