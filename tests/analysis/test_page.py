@@ -2,9 +2,10 @@
 
 import base64
 import random
+import shutil
 
 import pytest
-from harness import shared_data, wait_for
+from harness import TESTS, shared_data, wait_for
 from made_up_jobs import HOSTILE, HOSTILE_NAME, START, query, write_samples
 from sampling import OFTEN, await_samples
 
@@ -82,7 +83,7 @@ def test_a_finger_reads_and_zooms(browser, straggler):
 def test_the_keyboard_alone_is_enough(browser, straggler):
     browser.open(straggler)
     names = [chart.accessible_name for chart in browser.charts]
-    assert "the lowest is n5 −60 %" in names[0]
+    assert "the lowest is n5 \N{MINUS SIGN}60 %" in names[0]
     assert "n5 stays at 40 GFlop/s" in names[1]
     assert "50 % of the roof" in names[3]
 
@@ -124,7 +125,8 @@ def test_printing_redraws_in_light_colours_at_the_width_of_paper(browser, stragg
     browser.open(straggler, scheme="dark")
     browser.run(
         """addEventListener("beforeprint", () => window.printed = [
-          getComputedStyle(document.body).color, document.querySelector(".chart").chart.plot.width])"""
+          getComputedStyle(document.body).color,
+          document.querySelector(".chart").chart.plot.width])"""
     )
     document = base64.b64decode(browser.command("Page.printToPDF", {})["data"])
     assert browser.run("return printed") == ["rgb(27, 33, 41)", 660]
@@ -144,9 +146,14 @@ def test_the_whole_table_fits_on_a4(browser, jobwarden, tmp_path):
 
 @pytest.mark.parametrize(
     ("card", "sensor", "field", "title"),
-    [(1, "core", "temp", "GPU temperature"), (2, "memory", "memory_temp", "GPU memory temperature")],
+    [
+        (1, "core", "temp", "GPU temperature"),
+        (2, "memory", "memory_temp", "GPU memory temperature"),
+    ],
 )
-def test_a_pause_names_its_gpu_and_sensor(browser, jobwarden, gpu, trainer, card, sensor, field, title):
+def test_a_pause_names_its_gpu_and_sensor(
+    browser, jobwarden, gpu, trainer, card, sensor, field, title
+):
     for _ in range(2):
         gpu.add()
     for index in range(3):
@@ -160,10 +167,12 @@ def test_a_pause_names_its_gpu_and_sensor(browser, jobwarden, gpu, trainer, card
     assert run.wait() == 0
     browser.open(page_of(jobwarden, "report", "last"))
     began, ended = run.report["guard"]["events"]
-    when, _, length, *rest = browser.texts(".pauses tbody tr > *")
+    *cause, length, _, when, end = browser.texts(".pauses tbody tr > *")
     assert when == began["time"].replace("T", " ").replace("Z", " UTC")
-    assert float(length.split()[0]) == pytest.approx(ended["elapsed_s"] - began["elapsed_s"], abs=0.06)
-    assert rest == [f"GPU {card}", f"{sensor} at 96 °C, threshold 90 °C", "resumed"]
+    assert float(length.split()[0]) == pytest.approx(
+        ended["elapsed_s"] - began["elapsed_s"], abs=0.06
+    )
+    assert [*cause, end] == [f"GPU {card}", f"{sensor} at 96 °C, threshold 90 °C", "resumed"]
     assert browser.charts[0].accessible_name.startswith(f"{title} over time, max 96 °C")
     assert browser.texts(".legend")[0].startswith(f"GPU {card} 2 other GPUs")
     assert browser.texts("[aria-pressed=true]") == [title]
@@ -198,15 +207,16 @@ def test_an_idle_and_a_stalled_gpu_stand_out(browser, jobwarden, tmp_path, cards
 def test_of_two_gpus_only_the_idle_one_is_marked(browser, jobwarden, tmp_path):
     series = {("n1", "gpu_utilization", card): 95 * card for card in range(2)}
     browser.open(page_of(jobwarden, "aggregate", write_samples(tmp_path / "s.csv", series)))
-    assert browser.labels(0, 2) == ["−100 %", "0 %"]
+    assert browser.labels(0, 2) == ["\N{MINUS SIGN}100 %", "0 %"]
     assert browser.share(0, "level", 0.5, 1) > 0.9
 
 
-@pytest.mark.parametrize("cards", [1, 4, 12])
-def test_a_peak_of_a_minute_in_a_day_survives_in_the_store(browser, jobwarden, tmp_path, cards):
+@pytest.mark.parametrize(("cards", "options"), [(1, ()), (4, ("--bucket-seconds", 480)), (12, ())])
+def test_a_peak_of_a_minute_in_a_day_survives(browser, jobwarden, tmp_path, cards, options):
     series = {("n1", "gpu_temperature", card): 70 for card in range(cards)}
     series["n1", "gpu_temperature", 0] = lambda at: {723: 95, 100: 41}.get(round(at * 1440), 70)
-    jobwarden.json("import", write_samples(tmp_path / "s.csv", series, seconds=86400, steps=1440))
+    samples = write_samples(tmp_path / "s.csv", series, seconds=86400, steps=1440)
+    jobwarden.json("import", samples, *options)
     browser.open(page_of(jobwarden, "report", "last"))
     (line,) = browser.data["timelines"]
     assert {cell: value for cell, value in enumerate(line["most"]) if value != 70} == {90: 95}
@@ -230,7 +240,7 @@ def test_a_slow_node_that_starts_late_is_on_top(browser, jobwarden, tmp_path, no
     late = write_samples(tmp_path / "b.csv", slow, START + 2160, 1440, 8)
     browser.open(page_of(jobwarden, "aggregate", early, late))
     assert browser.labels(0, 1)[0] == "late"
-    assert browser.labels(0, 2)[:2] == ["−20 %", "0 %"]
+    assert browser.labels(0, 2)[:2] == ["\N{MINUS SIGN}20 %", "0 %"]
 
 
 @pytest.mark.parametrize(
@@ -270,7 +280,9 @@ def test_fresh_and_finer_data_keep_the_reader_in_place(browser, jobwarden, tmp_p
 
     finer, longer = show(5e8, 900, 1800), show(6e9, 0, 7200)
     show(4e9, 0, 3600)
-    browser.run("window.zooms = []; document.addEventListener('jobzoom', (e) => zooms.push(e.detail))")
+    browser.run(
+        "window.zooms = []; document.addEventListener('jobzoom', (e) => zooms.push(e.detail))"
+    )
     browser.click("GPU power")
     browser.click("+")
     browser.tab_to("GPU memory used")
@@ -287,6 +299,30 @@ def test_fresh_and_finer_data_keep_the_reader_in_place(browser, jobwarden, tmp_p
         {"from": 900, "to": 2700, "whole": False},
         {"from": 0, "to": 7200, "whole": True},
     ]
+
+
+def test_figures_of_only_the_latest_part_are_drawn_there(browser, jobwarden, tmp_path):
+    jobwarden.json("import", write_samples(tmp_path / "s.csv", {("n1", "gpu_power", 0): 300}))
+    query(
+        jobwarden.store,
+        "UPDATE job SET figures_from_ns = start_ns, start_ns = start_ns - 7200000000000",
+    )
+    browser.open(page_of(jobwarden, "report", "last"))
+    assert "are of the time since 2026-01-05 10:00:00 UTC" in browser.text
+    browser.tab_to("GPU power")
+    assert browser.tooltip.startswith("After 2 h · 2026-01-05 10:00:10 UTC")
+
+
+def test_plots_of_the_first_format_are_drawn(browser, jobwarden):
+    store = shutil.copy(TESTS / "formats/store-2.db", jobwarden.folder)
+    (job,) = query(
+        store,
+        """SELECT job_id FROM job JOIN job_plots USING (job_key)
+        WHERE hex(plots) LIKE '01%' ORDER BY length(plots) DESC LIMIT 1""",
+    )[0]
+    browser.open(page_of(jobwarden, "report", job, "--store", store))
+    assert browser.share(-1, "line") > 0
+    assert "grey band" not in browser.text
 
 
 def test_lines_of_different_lengths_share_a_chart(browser, straggler):
@@ -408,7 +444,7 @@ def test_one_straggler_among_4096_nodes_is_named_on_a_small_page(browser, jobwar
         metric = f"m{number}" + "<" * 1000
         series |= {(f"n{node}", metric, ""): lambda _: noise.random() for node in range(8)}
     page = page_of(jobwarden, "aggregate", write_samples(tmp_path / "big.csv", series, steps=12))
-    assert page.stat().st_size < 1_200_000
+    assert page.stat().st_size < 900_000
     browser.open(page)
     assert [len(browser.data[kind]) for kind in ("heatMaps", "timelines")] == [4, 64]
     assert "and 14 more, in the JSON" in browser.text

@@ -78,6 +78,7 @@ class ChartData {
   ChartJson all(const TimeZone& zone) const {
     const GuardHistory& guard = report_.guard;
     return {{"seconds", elapsed(report_.job.span.end)},
+            {"from", elapsed(report_.measured_span().start)},
             {"clock", clock_json(report_.job, zone)},
             {"timelines", timelines()},
             {"heatMaps", heat_maps()},
@@ -116,13 +117,15 @@ class ChartData {
         continue;
       const double factor = 1 / unit_for_people(*metric).divisor;
       charts.push_back(labels(*metric));
-      charts.back().update({{"members", line->members},
-                            {"median", cells_json(line->median, factor)},
-                            {"lowest", cells_json(line->lowest, factor)},
-                            {"highest", cells_json(line->highest, factor)},
-                            {"each", rows_json(line->each, factor)},
-                            {"least", cells_json(line->least, factor)},
-                            {"most", cells_json(line->most, factor)}});
+      charts.back().update(
+          {{"members", line->members},
+           {"max", metric->highest ? ChartJson(*metric->highest * factor) : ChartJson()},
+           {"median", cells_json(line->median, factor)},
+           {"lowest", cells_json(line->lowest, factor)},
+           {"highest", cells_json(line->highest, factor)},
+           {"each", rows_json(line->each, factor)},
+           {"least", cells_json(line->least, factor)},
+           {"most", cells_json(line->most, factor)}});
     }
     return charts;
   }

@@ -28,7 +28,7 @@ struct PauseStory {
 
   void add(const GuardEvent& event, const Job& job) {
     using enum GuardEventKind;
-    if (event.kind == resume || event.kind == user_resume || event.kind == switch_to_cpu) {
+    if (ends_a_pause(event)) {
       ending = event.kind == switch_to_cpu ? "moved to the CPU" : "resumed";
       return;
     }
@@ -53,12 +53,11 @@ std::string lines_in_cell(const std::vector<std::string>& lines) {
 
 std::string pause_row(Span pause, const PauseStory& story, const Job& job, const TimeZone& zone) {
   const std::string_view unended = job.state == JobState::running ? "not yet" : "the job ended";
-  return fmt::format(R"(<tr><th scope="row" class="whole">{}<td>{}<td>{}<td class="text">{})"
-                     R"(<td class="text">{}<td class="text">{})"
+  return fmt::format(R"(<tr><th scope="row">{}<td class="text">{}<td>{}<td>{}<td>{}<td>{})"
                      "\n",
-                     html_text(clock_time(pause.start, zone)),
-                     format_duration(pause.start - job.span.start), format_duration(pause.length()),
                      lines_in_cell(story.gpus), lines_in_cell(story.causes),
+                     format_duration(pause.length()), format_duration(pause.start - job.span.start),
+                     html_text(clock_time(pause.start, zone)),
                      story.ending.empty() ? unended : story.ending);
 }
 
@@ -82,11 +81,13 @@ std::string pause_table(const JobReport& report, const TimeZone& zone) {
   std::vector<GuardEvent> events = report.guard.events;
   std::ranges::stable_sort(events, {}, &GuardEvent::time);
   for (const GuardEvent& event : events) {
-    // The first that has not ended before it.
-    const auto pause =
-        std::ranges::lower_bound(pauses, std::min(event.time, job.span.end), {}, &Span::end);
-    if (!event.fault && pause != pauses.end() &&
-        pause->start <= std::max(event.time, job.span.start))
+    if (event.fault) continue;
+    const Time time = std::max(job.span.start, std::min(event.time, job.span.end));
+    // One pause may end at the very moment at which the next begins.
+    const auto pause = ends_a_pause(event)
+                           ? std::ranges::lower_bound(pauses, time, {}, &Span::end)
+                           : std::ranges::upper_bound(pauses, time, {}, &Span::start) - 1;
+    if (pause != pauses.end() && pause->contains(time))
       stories[pause - pauses.begin()].add(event, job);
   }
   std::string rows;
@@ -96,10 +97,8 @@ std::string pause_table(const JobReport& report, const TimeZone& zone) {
     rows += fmt::format("<tr><th>and {} more, in the JSON\n", pauses.size() - kMostListed);
   return fmt::format(
       R"(<div class="pauses">{}</div>{})",
-      html_table(
-          "Pauses",
-          R"(<th>Began<th>After<th>Length<th class="text">GPU<th class="text">Cause<th class="text">End)",
-          rows),
+      html_table("Pauses", R"(<th>GPU<th class="text">Cause<th>Length<th>After<th>Began at<th>End)",
+                 rows),
       report.guard.simulated ? R"(<p class="note">The temperatures are SIMULATED.</p>)" : "");
 }
 

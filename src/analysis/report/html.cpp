@@ -21,6 +21,13 @@ std::string page_header(const Job& job, const TimeZone& zone) {
                      html_text(origin_in_words(job, zone)));
 }
 
+std::string partial_note(const JobReport& report, const TimeZone& zone) {
+  if (!report.figures_from) return "";
+  return fmt::format(
+      "<p class=\"note\">The findings, charts and figures are of the time since {}.</p>\n",
+      html_text(clock_time(*report.figures_from, zone)));
+}
+
 std::string fate_card(const JobReport& report) {
   std::string lines;
   for (const auto& [label, words] : fate_in_words(report))
@@ -102,24 +109,26 @@ std::string figures_table(const JobReport& report, const Catalogue& catalogue) {
     const ScaledUnit unit = unit_for_people(metric);
     const Statistics& figures = metric.statistics;
     const auto figure = [&](double value) { return format_figure(value / unit.divisor); };
-    rows += fmt::format(
-        "<tr><th scope=\"row\">{}<td class=\"text\">{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}\n",
-        html_metric(metric.name, catalogue), html_text(unit.name, kWidestCell),
-        figure(figures.median_avg), figures.median_stddev ? figure(*figures.median_stddev) : "–",
-        figure(figures.min_p10), figure(figures.max_p90), figure(figures.mean),
-        series_in_words(metric), coverage_in_words(metric.coverage));
+    rows += fmt::format(R"(<tr><th scope="row">{}<td class="text">{})"
+                        "<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}<td>{}\n",
+                        html_metric(metric.name, catalogue), html_text(unit.name, kWidestCell),
+                        figure(figures.median_avg),
+                        figures.median_stddev ? figure(*figures.median_stddev) : "–",
+                        figure(figures.min_p10), figure(figures.max_p90),
+                        metric.highest ? figure(*metric.highest) : "–", figure(figures.mean),
+                        series_in_words(metric), coverage_in_words(metric.coverage));
   }
   if (rows.empty()) return "";
   if (metrics.size() > kMostListed)
     rows += fmt::format("<tr><th>and {} more, in the JSON\n", metrics.size() - kMostListed);
   return html_table("All figures",
-                    "<th>Metric<th "
-                    "class=\"text\">Unit<th>Median<th>±<th>Low<th>High<th>Mean<th>Series<th>Seen",
+                    R"(<th>Metric<th class="text">Unit)"
+                    "<th>Median<th>±<th>Low<th>High<th>Max<th>Mean<th>Series<th>Seen",
                     rows) +
-         "<p class=\"note\">Figures are per series, not totals. Median is the "
-         "average of the series' medians, and ± their deviation. Low is the 10th percentile of "
-         "their minima, High the 90th of their maxima. Seen is the share of the time that has a "
-         "value.</p>";
+         "<p class=\"note\">Figures are per series, not totals. Median is the average of the "
+         "series' medians, and ± their deviation. Low is the 10th percentile of their minima, High "
+         "the 90th of their maxima, and Max the highest single value. Seen is the share of the "
+         "time that has a value.</p>";
 }
 
 std::string remarks(const JobReport& report, const TimeZone& zone) {
@@ -135,8 +144,8 @@ std::string remarks(const JobReport& report, const TimeZone& zone) {
 
 std::string job_page_body(const JobReport& report, const Catalogue& catalogue,
                           const TimeZone& zone) {
-  const std::string summary = page_header(report.job, zone) + fate_card(report) +
-                              finding_cards(report, zone) + tiles(report) +
+  const std::string summary = page_header(report.job, zone) + partial_note(report, zone) +
+                              fate_card(report) + finding_cards(report, zone) + tiles(report) +
                               html_section("Pauses", pause_table(report, zone));
   const std::string details =
       html_section("All figures", figures_table(report, catalogue)) + remarks(report, zone);

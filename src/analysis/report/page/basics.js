@@ -1,7 +1,6 @@
 // What all the scripts share. Users' text only ever becomes text nodes or is drawn on a canvas.
 
-const colour = (name) =>
-  getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 
 function make(tag, className = "", ...children) {
   const element = document.createElement(tag);

@@ -123,9 +123,13 @@ class Chart {
     const area = this.#area;
     const [left, top] = [clientX - area.left, clientY - area.top];
     if (top < 0 || top > area.height) return this.leave();
-    const away = (x, at) => Math.hypot(this.plot.valToPos(x, "x") - left, this.plot.valToPos(ys[at], "y") - top);
+    const away = (x, at) =>
+      Math.hypot(this.plot.valToPos(x, "x") - left, this.plot.valToPos(ys[at], "y") - top);
     this.#pointer = { clientX, clientY };
-    this.#show(ys ? indexOfLeast(xs.map(away)) : this.#nearest(this.#valueAt(clientX)), Math.floor((rows * top) / area.height));
+    this.#show(
+      ys ? indexOfLeast(xs.map(away)) : this.#nearest(this.#valueAt(clientX)),
+      Math.floor((rows * top) / area.height),
+    );
   }
 
   #press(event) {
@@ -169,7 +173,8 @@ class Chart {
       : this.#nearest(across < 0 ? from : to);
     this.#pointer = null;
     tooltip.say(this.#show(index, row + down));
-    if (xs[index] < from || xs[index] > to) this.zoom.show(xs[index] - (to - from) / 2, xs[index] + (to - from) / 2);
+    if (xs[index] < from || xs[index] > to)
+      this.zoom.show(xs[index] - (to - from) / 2, xs[index] + (to - from) / 2);
   }
 
   #key(event) {
@@ -197,7 +202,10 @@ class Chart {
 
 function paintCharts(within = document, isStale = () => true) {
   // All are measured first, so that the page is laid out once.
-  const widths = [...within.querySelectorAll(".chart")].map((element) => [element.chart, element.clientWidth]);
+  const widths = [...within.querySelectorAll(".chart")].map((element) => [
+    element.chart,
+    element.clientWidth,
+  ]);
   for (const [chart, width] of widths) if (width > 0 && isStale(chart, width)) chart.paint(width);
 }
 

@@ -15,7 +15,10 @@ const heatTones = (map) => (isTemperature(map) ? ["blue", "level", "red"] : ["re
 
 function differenceInWords(by, map) {
   if (!Number.isFinite(by)) return "";
-  return `${Math.round(by) > 0 ? "+" : ""}${Math.round(by)} ${isTemperature(map) ? "°C" : "%"}`.replace("-", "−");
+  return `${Math.round(by) > 0 ? "+" : ""}${Math.round(by)} ${isTemperature(map) ? "°C" : "%"}`.replace(
+    "-",
+    "−",
+  );
 }
 
 // The order, the figures and the scale are of the `whole` job, so that zooming does not change them.
@@ -30,7 +33,8 @@ function compareRows(whole, detailed) {
     difference: differenceInWords(by[at], map),
   }));
   rows.sort((a, b) => a.by - b.by || 0);
-  const level = mean(present(usual).map(Math.abs)) || Math.max(...rows.flatMap((row) => present(row.cells))) || 1;
+  const level =
+    mean(present(usual).map(Math.abs)) || Math.max(...rows.flatMap((row) => present(row.cells))) || 1;
   return { ...map, rows, usual: usualValues(map, detailed), fullScale: isTemperature(map) ? 15 : level / 4 };
 }
 
@@ -38,7 +42,9 @@ const paintRows = (map) => (plot) =>
   drawInside(plot, (context, x, y) => {
     const [below, level, above] = heatTones(map).map(colour);
     const edges = map.edges.map((edge) => Math.round(x(edge)));
-    const cellsShown = map.edges.filter((edge) => edge > plot.scales.x.min && edge <= plot.scales.x.max).length;
+    const cellsShown = map.edges.filter(
+      (edge) => edge > plot.scales.x.min && edge <= plot.scales.x.max,
+    ).length;
     const cellsInColumn = Math.max(1, Math.round(cellsShown / MOST_COLUMNS));
     map.rows.forEach((row, index) => {
       const [top, bottom] = [y(index), y(index + 1)].map(Math.round);
@@ -55,7 +61,10 @@ const paintRows = (map) => (plot) =>
 
 function rowLabels(rows, room) {
   const named = rows.filter((row) => row.members === 1);
-  const short = shortNames(named.map(({ name }) => name), room);
+  const short = shortNames(
+    named.map(({ name }) => name),
+    room,
+  );
   return rows.map((row) => short[named.indexOf(row)] ?? row.name);
 }
 
@@ -79,7 +88,11 @@ function heatMapView(map, { clock, pauses }) {
     axes: [
       timeAxis(clock, { grid: { show: false } }),
       rowAxis(3, rowLabels(rows, width < 500 ? 14 : 24), width / 2),
-      rowAxis(1, rows.map(({ difference }) => difference), width / 4),
+      rowAxis(
+        1,
+        rows.map(({ difference }) => difference),
+        width / 4,
+      ),
     ],
     series: [{}, NO_SERIES],
     hooks: { draw: [paintRows(map), shade(pauses)] },
@@ -125,7 +138,10 @@ class HeatMapSection {
   show(job, detailed) {
     if (job.heatMaps.length === 0) return null;
     this.#redraw = () => this.show(job, detailed);
-    const wanted = [{ metric: this.#chosen }, ...sensorsThatPaused(job).map((sensor) => SENSORS[sensor] ?? {})];
+    const wanted = [
+      { metric: this.#chosen },
+      ...sensorsThatPaused(job).map((sensor) => SENSORS[sensor] ?? {}),
+    ];
     const chosen = wanted.map((one) => sameMetric(job.heatMaps, one)).find(Boolean) ?? job.heatMaps[0];
     const map = compareRows({ job, map: chosen }, detailed);
     this.#chosen = map.metric;
@@ -134,7 +150,11 @@ class HeatMapSection {
       `The difference from the typical working ${map.member} at each moment, and on the right over ` +
       `the whole job. The lowest is on top. Blank is no data.`;
     const choice = ({ metric, title }) =>
-      Object.assign(this.#buttonFor(metric), { textContent: title, title: metric, ariaPressed: metric === map.metric });
+      Object.assign(this.#buttonFor(metric), {
+        textContent: title,
+        title: metric,
+        ariaPressed: metric === map.metric,
+      });
     arrange(this.#choices, job.heatMaps.map(choice));
     this.#caption.replaceChildren(...captionOf({ ...map, per: scopeInWords(map) }));
     const scale = make("i", "scale");

@@ -36,10 +36,24 @@ function summaryOf({ name, cells }, unit) {
   return `${name} is between ${figure(low)} and ${withUnit(high, unit)}, from ${first} at first to ${last} at last.`;
 }
 
-function linesView({ title, unit, lines, bands = [], marks = [], painters = [], clock = [], pauses = [], height, aside }) {
+function linesView({
+  title,
+  unit,
+  lines,
+  bands = [],
+  marks = [],
+  painters = [],
+  clock = [],
+  pauses = [],
+  height,
+  aside,
+}) {
   // The bold ones go on top.
   const painted = [...lines].sort((a, b) => Boolean(a.bold) - Boolean(b.bold));
-  const sides = bands.flatMap(({ low, high, edges, outline }) => [{ cells: high, edges, tone: outline }, { cells: low, edges }]);
+  const sides = bands.flatMap(({ low, high, edges, outline }) => [
+    { cells: high, edges, tone: outline },
+    { cells: low, edges },
+  ]);
   const all = [...sides, ...painted];
   const data = uPlot.join(all.map(({ edges, cells }) => [middles(edges), cells]));
   const range = valueRange([...marks, ...all.flatMap(({ cells }) => present(cells))], unit);
@@ -53,30 +67,47 @@ function linesView({ title, unit, lines, bands = [], marks = [], painters = [], 
   const ticks = (_, values) => values.map((value) => figure(value, 4));
   const options = () => ({
     height,
-    padding: [8, 16, 0, 0],
+    padding: [8, 25, 0, 0],
     scales: { y: { range: () => range } },
-    axes: [timeAxis(clock), axis({ size: (_, texts) => Math.max(40, 16 + textWidth(texts ?? [])), space: 24, values: ticks })],
+    axes: [
+      timeAxis(clock),
+      axis({ size: (_, texts) => Math.max(40, 16 + textWidth(texts ?? [])), space: 24, values: ticks }),
+    ],
     series: [{}, ...sides.map(side), ...painted.map(line)],
     bands: bands.map(({ tone }, at) => ({ series: [2 * at + 1, 2 * at + 2], fill: colour(tone) })),
     hooks: { drawAxes: [shade(pauses)], draw: painters },
   });
   const read = (index) => {
     const time = data[0][index];
-    const ofLine = ({ name, cells, edges, tone }) => ({ name, tone, value: withUnit(valueAt(cells, edges, time), unit) });
+    const ofLine = ({ name, cells, edges, tone }) => ({
+      name,
+      tone,
+      value: withUnit(valueAt(cells, edges, time), unit),
+    });
     const ofBand = ({ name, low, high, edges }) => {
       const [least, most] = [low, high].map((cells) => valueAt(cells, edges, time));
-      return least === null || most === null ? [] : { name, value: `${figure(least)} to ${withUnit(most, unit)}` };
+      return least === null || most === null
+        ? []
+        : { name, value: `${figure(least)} to ${withUnit(most, unit)}` };
     };
     const paused = pauses.some(([from, to]) => from <= time && time <= to);
-    return { title: moment(clock, time) + (paused ? " · paused" : ""), rows: [...lines.map(ofLine), ...bands.flatMap(ofBand)] };
+    return {
+      title: moment(clock, time) + (paused ? " · paused" : ""),
+      rows: [...lines.map(ofLine), ...bands.flatMap(ofBand)],
+    };
   };
-  const label = [`${title} over time${aside ? `, ${aside}` : ""}.`, ...lines.map((one) => summaryOf(one, unit))].join(" ");
+  const label = [
+    `${title} over time${aside ? `, ${aside}` : ""}.`,
+    ...lines.map((one) => summaryOf(one, unit)),
+  ].join(" ");
   return { label, options, data, xs: data[0], read };
 }
 
 function captionOf({ title, metric, unit, per, description, aside = "" }) {
   const id = metric && metric !== title && make("code", "", metric);
-  const parts = [id, [unit, per].filter(Boolean).join(" "), description !== title && description].filter(Boolean);
+  const parts = [id, [unit, per].filter(Boolean).join(" "), description !== title && description].filter(
+    Boolean,
+  );
   const about = make("small", "", ...parts.flatMap((part, at) => (at > 0 ? [" · ", part] : [part])));
   about.title = about.textContent;
   return [make("b", "", title), make("span", "aside", aside), about];
@@ -102,10 +133,12 @@ class LinesFigure {
 // For other pages. Each of the `lines` has a `name`, and `values` that divide its `seconds` evenly.
 function addLinesChart(parent, { lines, unit = "", height = 200, zoom = new Zoom(), ...caption }) {
   const drawn = lines.flatMap(({ name, seconds, values }, at) =>
-    values.length > 0 && seconds > 0 ? { name, cells: values, edges: evenEdges(values.length, 0, seconds), tone: toneOf(at) } : [],
+    values.length > 0 && seconds > 0
+      ? { name, cells: values, edges: evenEdges(values.length, 0, seconds), tone: toneOf(at) }
+      : [],
   );
   if (drawn.length === 0) return null;
-  zoom.seconds = Math.max(zoom.seconds, ...drawn.map(({ edges }) => edges.at(-1)));
+  zoom.end = Math.max(zoom.end, ...drawn.map(({ edges }) => edges.at(-1)));
   zoom.narrowest = Math.max(zoom.narrowest, 3 * Math.min(...drawn.map(({ edges }) => edges[1])));
   const legend = drawn.map(({ name, tone }) => legendEntry(name, tone));
   const element = new LinesFigure(zoom).show({ ...caption, unit, height, lines: drawn, legend });

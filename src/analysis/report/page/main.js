@@ -16,7 +16,10 @@ class FiguresSection {
     if (figures.length === 0 && !footnote) return null;
     this.#note.textContent = figures.length > 0 ? note : "";
     this.#footnote.textContent = footnote;
-    arrange(this.#grid, figures.map((given) => this.#figureFor(given.metric ?? given.title).show(given)));
+    arrange(
+      this.#grid,
+      figures.map((given) => this.#figureFor(given.metric ?? given.title).show(given)),
+    );
     return this.element;
   }
 }
@@ -32,11 +35,13 @@ function startJobPage(area, firstData) {
   let detail = null;
 
   function draw() {
-    if (!(data.seconds > 0)) return area.replaceChildren();
+    if (!(data.seconds > data.from)) return area.replaceChildren();
     const [job, detailed] = [withDetail(data, null), withDetail(data, detail)];
-    zoom.seconds = job.seconds;
+    [zoom.start, zoom.end] = [job.from, job.seconds];
     // Enough for three cells of any chart.
-    zoom.narrowest = (detail ? detail.to - detail.from : job.seconds) / 30;
+    zoom.narrowest = (detail ? detail.to - detail.from : job.seconds - job.from) / 30;
+    // A running job's figures may have moved on.
+    if (!zoom.whole && zoom.range[0] < zoom.start) queueMicrotask(() => zoom.show(...zoom.range));
     const tones = oddTones(job);
     const paused = sensorsThatPaused(job);
     const sensors = [...new Set([...paused, "core"])];
@@ -44,14 +49,18 @@ function startJobPage(area, firstData) {
     const temperatures = present(sensors.map((sensor) => sensorFigure(sensor, detailed, tones)));
     const others = detailed.timelines.filter((line) => !isOfSensor(line));
     const zeros = others.filter(isAlwaysZero).map(({ metric }) => metric);
-    const note = (line) => howToRead(line, job) + (detail ? " Finer readings are shown where you zoomed in." : "");
-    const first = [heatMap.show(job, detailed), heat.show(temperatures, note(job.timelines.find(isOfSensor)))];
+    const note = (line) =>
+      howToRead(line, job) + (detail ? " Finer readings are shown where you zoomed in." : "");
+    const first = [
+      heatMap.show(job, detailed),
+      heat.show(temperatures, note(job.timelines.find(isOfSensor))),
+    ];
     const sections = [
       // What heat did to a job matters most, if it did anything.
       ...(paused.length > 0 ? first.reverse() : first),
       overTime.show(
         others.filter((line) => !isAlwaysZero(line)).map((line) => timelineFigure(line, detailed, tones)),
-        note(job.timelines[0]),
+        job.timelines.some(isOfSensor) ? "" : note(job.timelines[0]),
         zeros.length > 0 ? `Always zero: ${zeros.join(", ")}.` : "",
       ),
       roofline.show(job),

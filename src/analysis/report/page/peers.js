@@ -25,7 +25,9 @@ function usualValues(map, job) {
   return map.rows[0].cells.map((_, cell) => {
     const known = map.rows.flatMap((row, at) => (row.cells[cell] === null ? [] : [[row, works[at][cell]]]));
     const working = known.filter(([, isWorking]) => isWorking);
-    const values = (working.length > 0 ? working : known).flatMap(([row]) => Array(row.members).fill(row.cells[cell]));
+    const values = (working.length > 0 ? working : known).flatMap(([row]) =>
+      Array(row.members).fill(row.cells[cell]),
+    );
     values.sort((a, b) => a - b);
     return values[(values.length - (isTemperature(map) ? 1 : 0)) >> 1] ?? null;
   });
@@ -48,7 +50,9 @@ function oddTones(job) {
   const odd = new Set(causesOfPauses(job).map(({ gpu }) => gpu));
   for (const map of job.heatMaps) {
     const limit = isTemperature(map) ? ODD_CELSIUS : ODD_PERCENT;
-    differences(map, usualValues(map, job)).forEach((by, at) => Math.abs(by) >= limit && odd.add(map.rows[at].name));
+    differences(map, usualValues(map, job)).forEach(
+      (by, at) => Math.abs(by) >= limit && odd.add(map.rows[at].name),
+    );
   }
   const tones = new Map();
   for (const { each } of job.timelines) {

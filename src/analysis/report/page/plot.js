@@ -15,7 +15,7 @@ function timeAxis(clock, options) {
   const label = (step) => (seconds) => {
     const shown = clockAt(clock, seconds);
     if (!shown) return duration(seconds);
-    const time = step < 60 ? shown.time : shown.time.slice(0, 5);
+    const time = step < 600 ? shown.time : shown.time.slice(0, 5);
     return `${duration(seconds)}\n${step < 86400 ? time : shown.day}`;
   };
   const values = (_plot, ticks, _axis, _space, step) => ticks.map(label(step));
@@ -37,7 +37,11 @@ function drawInside(plot, draw) {
   ctx.clip();
   ctx.font = `${11 * uPlot.pxRatio}px system-ui, sans-serif`;
   ctx.textBaseline = "bottom";
-  draw(ctx, (value) => plot.valToPos(value, "x", true), (value) => plot.valToPos(value, "y", true));
+  draw(
+    ctx,
+    (value) => plot.valToPos(value, "x", true),
+    (value) => plot.valToPos(value, "y", true),
+  );
   ctx.restore();
 }
 

@@ -21,10 +21,12 @@ function logAxis(label, size) {
 }
 
 // Each stretch of time in which both rates are known, by rising intensity.
-function rooflineDots({ roofline: { flops, bandwidth }, seconds }) {
-  const times = middles(evenEdges(flops.length, 0, seconds));
+function rooflineDots({ roofline: { flops, bandwidth }, from, seconds }) {
+  const times = middles(evenEdges(flops.length, from, seconds));
   const dots = flops.map((rate, cell) => ({ rate, intensity: rate / bandwidth[cell], time: times[cell] }));
-  return dots.filter(({ rate }, cell) => rate > 0 && bandwidth[cell] > 0).sort((a, b) => a.intensity - b.intensity);
+  return dots
+    .filter(({ rate }, cell) => rate > 0 && bandwidth[cell] > 0)
+    .sort((a, b) => a.intensity - b.intensity);
 }
 
 function rooflineView(dots, { roofline: { peakFlops, peakBandwidth }, clock }) {
@@ -76,7 +78,13 @@ function rooflineView(dots, { roofline: { peakFlops, peakBandwidth }, clock }) {
 class RooflineSection {
   chart = new Chart();
   #note = make("p", "note");
-  element = make("section", "", make("h2", "", "Roofline"), this.#note, make("figure", "card", this.chart.element));
+  element = make(
+    "section",
+    "",
+    make("h2", "", "Roofline"),
+    this.#note,
+    make("figure", "card", this.chart.element),
+  );
 
   show(job) {
     const dots = job.roofline ? rooflineDots(job) : [];

@@ -21,8 +21,17 @@ function isAlwaysZero(line) {
 }
 
 function ownLines({ each, edges, member }, tones) {
-  const names = shortNames(each.map(({ name }) => name), 28);
-  const lines = each.map(({ name, cells }, at) => ({ name: names[at], cells, edges, tone: tones.get(name) ?? "line", bold: tones.has(name) }));
+  const names = shortNames(
+    each.map(({ name }) => name),
+    28,
+  );
+  const lines = each.map(({ name, cells }, at) => ({
+    name: names[at],
+    cells,
+    edges,
+    tone: tones.get(name) ?? "line",
+    bold: tones.has(name),
+  }));
   lines.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
   const [odd, usual] = [true, false].map((bold) => lines.filter((line) => line.bold === bold));
   const legend = odd.map(({ name, tone }) => legendEntry(name, tone));
@@ -36,7 +45,10 @@ function medianInBand({ median: cells, lowest, highest, edges, members, member }
   return {
     lines: [{ name: `Median ${member}`, cells, edges, tone: "line" }],
     bands: [{ name: `All ${member}s`, low: lowest, high: highest, edges, tone: "band" }],
-    legend: [legendEntry(`median of ${members} ${member}s`, "line"), legendEntry("lowest to highest", "band", "area")],
+    legend: [
+      legendEntry(`median of ${members} ${member}s`, "line"),
+      legendEntry("lowest to highest", "band", "area"),
+    ],
   };
 }
 
@@ -44,19 +56,29 @@ function medianInBand({ median: cells, lowest, highest, edges, members, member }
 function markOfPeak({ most, edges }, peak) {
   if (most.indexOf(peak) !== most.lastIndexOf(peak)) return [];
   const time = middles(edges)[most.indexOf(peak)];
-  return [(plot) => drawInside(plot, (context, x, y) => drawDot(context, x(time), y(peak), 2.5, colour("faint")))];
+  return [
+    (plot) => drawInside(plot, (context, x, y) => drawDot(context, x(time), y(peak), 2.5, colour("faint"))),
+  ];
 }
 
 function timelineFigure(line, job, tones) {
   const { least, most, edges, unit, metric } = line;
   const drawn = line.each.length > 0 ? ownLines(line, tones) : medianInBand(line);
   const peak = Math.max(...present(most));
-  if (Number.isFinite(peak)) drawn.bands.push({ name: "Single readings", low: least, high: most, edges, tone: "extremes", outline: "peak" });
+  if (Number.isFinite(peak))
+    drawn.bands.push({
+      name: "Single readings",
+      low: least,
+      high: most,
+      edges,
+      tone: "extremes",
+      outline: "peak",
+    });
   return {
     ...line,
     ...drawn,
     per: scopeInWords(line),
-    aside: Number.isFinite(peak) ? `max ${withUnit(peak, unit)}` : "",
+    aside: line.max == null ? "" : `max ${withUnit(line.max, unit)}`,
     painters: Number.isFinite(peak) ? markOfPeak(line, peak) : [],
     marks: unit === "%" && /usage_user|utilization/.test(metric) ? [100] : [],
     clock: job.clock,
@@ -110,15 +132,25 @@ function sensorFigure(sensor, job, tones) {
   if (!line && events.length === 0) return null;
   const drawn = line ? timelineFigure(line, job, tones) : figureOfEvents(sensor, events, job);
   // The job's thresholds are the cores'. Those of other sensors are known from their events.
-  const limits = sensor === "core" ? job.thresholds : Object.fromEntries(events.map(({ kind, threshold }) => [kind, threshold]));
-  const thresholds = Object.keys(THRESHOLD_TONES).flatMap((kind) => (limits[kind] == null ? [] : [[kind, limits[kind]]]));
+  const limits =
+    sensor === "core"
+      ? job.thresholds
+      : Object.fromEntries(events.map(({ kind, threshold }) => [kind, threshold]));
+  const thresholds = Object.keys(THRESHOLD_TONES).flatMap((kind) =>
+    limits[kind] == null ? [] : [[kind, limits[kind]]],
+  );
   return {
     ...drawn,
     height: 220,
     marks: [...thresholds.map(([, celsius]) => celsius), ...events.map(({ celsius }) => celsius)],
     painters: [...(drawn.painters ?? []), paintGuard(thresholds, events)],
     // Not in the chart, where the readings and a threshold close by would cover them.
-    legend: [...drawn.legend, ...thresholds.map(([kind, celsius]) => legendEntry(`${kind} ${celsius} °C`, THRESHOLD_TONES[kind], "dashed"))],
+    legend: [
+      ...drawn.legend,
+      ...thresholds.map(([kind, celsius]) =>
+        legendEntry(`${kind} ${celsius} °C`, THRESHOLD_TONES[kind], "dashed"),
+      ),
+    ],
   };
 }
 
@@ -130,10 +162,13 @@ function sensorsThatPaused(job) {
 }
 
 function howToRead(line, job) {
-  const step = line && duration(job.seconds / line.median.length).replaceAll(" ", "\u00a0");
+  const step = line && duration((job.seconds - job.from) / line.median.length).replaceAll(" ", "\u00a0");
   return [
     line && `A line's point is the mean of ${step}.`,
-    line?.most.length > 0 && "The grey band reaches to the lowest and the highest single reading in that time.",
+    line?.most.length > 0 &&
+      "The grey band reaches to the lowest and the highest single reading in that time.",
     job.pauses.length > 0 && "Pauses are shaded.",
-  ].filter(Boolean).join(" ");
+  ]
+    .filter(Boolean)
+    .join(" ");
 }

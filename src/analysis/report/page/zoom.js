@@ -1,7 +1,8 @@
 // The stretch of time that some charts show together.
 
 class Zoom extends EventTarget {
-  seconds = 0;
+  start = 0;
+  end = 0;
   narrowest = 0;
   #range = null; // Null for all of it, however long that becomes.
 
@@ -10,19 +11,19 @@ class Zoom extends EventTarget {
   }
 
   get range() {
-    return this.#range ?? [0, this.seconds];
+    return this.#range ?? [this.start, this.end];
   }
 
   show(from, to) {
     const before = String(this.range);
     const width = Math.max(to - from, this.narrowest);
-    const start = clamp((from + to - width) / 2, 0, this.seconds - width);
-    this.#range = width < 0.999 * this.seconds ? [start, start + width] : null;
+    const start = clamp((from + to - width) / 2, this.start, this.end - width);
+    this.#range = width < 0.999 * (this.end - this.start) ? [start, start + width] : null;
     if (String(this.range) !== before) this.dispatchEvent(new Event("change"));
   }
 
   reset() {
-    this.show(0, this.seconds);
+    this.show(this.start, this.end);
   }
 
   scale(factor, around = mean(this.range)) {
