@@ -4,7 +4,9 @@ import signal
 
 import pytest
 
-pytest.register_assert_rewrite("cluster_site", "harness", "limited", "sampling", "stored_data")
+pytest.register_assert_rewrite(
+    "browser", "cluster_site", "harness", "limited", "sampling", "stored_data"
+)
 
 from harness import FakeGpus, Jobwarden, Trainer, one_line_error  # noqa: E402
 from limited import cap  # noqa: E402
@@ -102,3 +104,17 @@ def read(jobwarden, tmp_path):
         return {**report, "means": means, "said": "\n".join(report["warnings"])}
 
     return run
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    from browser import Browser
+
+    with contextlib.closing(Browser()) as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    chromium.assert_quiet_console()

@@ -47,7 +47,7 @@ void read_plain_plots(std::string_view input) {
   std::string packed(size, '\0');
   compress(reinterpret_cast<Bytef*>(packed.data()), &size,
            reinterpret_cast<const Bytef*>(input.data()), input.size());
-  const std::string head{1, static_cast<char>(input.size() | 0x80U),
+  const std::string head{2, static_cast<char>(input.size() | 0x80U),
                          static_cast<char>(input.size() >> 7U)};
   static JobReport report = report_on_a_gpu({});
   report.plots = or_throw(decode_plots(head + packed.substr(0, size)));
@@ -58,8 +58,8 @@ void read_plain_plots(std::string_view input) {
 std::string plain_plots_seed() {
   const std::string name = "\x0fgpu_utilization";
   const std::string cells = "\x02\x80\xd0\x20\x02";
-  return "\0\0\x01"s + name + "\x02" + cells + cells + cells + "\x01" + name + "\x01\x02n1\x01" +
-         "\x02\xa0\x83\x01\x02";
+  return "\0\0\x01"s + name + "\x02" + cells + cells + cells + "\x01\x02n1\x01" + cells + cells +
+         cells + "\x01" + name + "\x01\x02n1\x01" + "\x02\xa0\x83\x01\x02";
 }
 
 void read_stored_finding(std::string_view input) {

@@ -12,6 +12,7 @@ namespace {
 void append_rows(MetricProfile& into, MetricProfile& from) {
   std::ranges::move(from.rows, std::back_inserter(into.rows));
   into.widest_value = std::max(into.widest_value, from.widest_value);
+  widen_extremes(into, from.least, from.most);
 }
 
 void append_nodes(MetricTally::Reduced& into, MetricTally::Reduced& from) {
@@ -95,7 +96,13 @@ MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSa
       reduced.first_impossible = first_impossible(slices, formula, catalogue_) + " on " + name;
     reduced.impossible += slices.impossible.count;
     if (derived.values.empty()) return;
-    row_.add(derived);
+    // A bucket's mean hides a gauge's peak.
+    const DerivedSeries single = window.bucket && !slices.of_counters
+                                     ? derive(slices, formula, {job_, {}, input_.all_within_job})
+                                     : DerivedSeries();
+    for (const double value : single.values)
+      reduced.highest = std::max(reduced.highest, std::optional(value));
+    row_.add(derived, single);
     if (!left_out_.empty()) unpaused_row_.add(values_outside(derived, left_out_));
     if (scope() == Scope::gpu) {
       const std::string gpu = fmt::format("{} GPU {}", one_node_ ? "" : name, slices.id);
@@ -103,11 +110,6 @@ MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSa
     }
     reduced.series.push_back(reduce_over_time(derived.values, slices.pace, derived.weights));
     reduced.highest = std::max(reduced.highest, std::optional(reduced.series.back().max));
-    // A bucket's mean hides a gauge's peak.
-    if (window.bucket && !slices.of_counters) {
-      for (const double value : derive(slices, formula, {job_, {}, input_.all_within_job}).values)
-        reduced.highest = std::max(reduced.highest, std::optional(value));
-    }
     reduced.coverage_sum += job_.length() == Duration::zero()
                                 ? 1
                                 : to_seconds(derived.covered) / to_seconds(job_.length());

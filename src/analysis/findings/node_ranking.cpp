@@ -38,10 +38,14 @@ struct PeerGroup {
 };
 
 /// Of the sorted values without one's own, so that the odd one of two does not pull it halfway.
-std::optional<double> median_of_others(const std::vector<double>& sorted, std::optional<double> own) {
+std::optional<double> median_of_others(const std::vector<double>& sorted,
+                                       std::optional<double> own) {
   if (!own || sorted.size() < 2) return std::nullopt;
-  const auto own_place = static_cast<std::size_t>(std::ranges::lower_bound(sorted, *own) - sorted.begin());
-  const auto other = [&](std::size_t place) { return sorted[place + (place >= own_place ? 1 : 0)]; };
+  const auto own_place =
+      static_cast<std::size_t>(std::ranges::lower_bound(sorted, *own) - sorted.begin());
+  const auto other = [&](std::size_t place) {
+    return sorted[place + (place >= own_place ? 1 : 0)];
+  };
   const std::size_t others = sorted.size() - 1;
   return (other(others / 2) + other((others - 1) / 2)) / 2;
 }
@@ -58,7 +62,8 @@ void weigh(NodeStanding& node, double weight, const auto& in_words) {
 }
 
 void judge_device(NodeStanding& node, DeviceStanding& device, const PeerGroup& peers) {
-  if (const auto usual = median_of_others(peers.heats, device.heat_c)) device.excess_heat_c = device.heat_c.value_or(0) - *usual;
+  if (const auto usual = median_of_others(peers.heats, device.heat_c))
+    device.excess_heat_c = device.heat_c.value_or(0) - *usual;
   if (const auto usual = median_of_others(peers.clocks, device.clock_mhz); usual > 0)
     device.speed_percent = 100 * device.clock_mhz.value_or(0) / usual.value_or(1);
   if (device.pace) device.speed_percent = lower(device.speed_percent, 100 * *device.pace);
@@ -66,9 +71,14 @@ void judge_device(NodeStanding& node, DeviceStanding& device, const PeerGroup& p
   const std::string name = device.gpu ? "GPU " + *device.gpu : "it";
   const double hotter = device.excess_heat_c.value_or(0);
   const double slower = 100 - device.speed_percent.value_or(100);
-  weigh(node, 2 * static_cast<double>(device.faults), [&] { return fmt::format("{} had {}", name, counted(device.faults, device.gpu ? "fault" : "GPU fault")); });
-  weigh(node, hotter / kHotterC, [&] { return fmt::format("{} is {:.0f} °C hotter than its peers", name, hotter); });
-  weigh(node, slower / kSlowerPercent, [&] { return fmt::format("{} is {:.0f} % slower than its peers", name, slower); });
+  weigh(node, 2 * static_cast<double>(device.faults), [&] {
+    return fmt::format("{} had {}", name,
+                       counted(device.faults, device.gpu ? "fault" : "GPU fault"));
+  });
+  weigh(node, hotter / kHotterC,
+        [&] { return fmt::format("{} is {:.0f} °C hotter than its peers", name, hotter); });
+  weigh(node, slower / kSlowerPercent,
+        [&] { return fmt::format("{} is {:.0f} % slower than its peers", name, slower); });
 }
 
 /// Among thousands of nodes some are unlucky. This is Chernoff's bound on the chance of so many
@@ -78,12 +88,15 @@ void judge_failures(NodeStanding& node, const PeerGroup& peers) {
   const auto failed = static_cast<double>(node.failed_jobs);
   const double usual = (peers.failed_jobs - failed + 0.5) / (peers.jobs - jobs + 1);
   if (peers.nodes < 2 || failed <= usual * jobs) return;
-  const auto term = [&](double seen, double share) { return seen > 0 ? seen * std::log(seen / (share * jobs)) : 0; };
+  const auto term = [&](double seen, double share) {
+    return seen > 0 ? seen * std::log(seen / (share * jobs)) : 0;
+  };
   const double surprise = term(failed, usual) + term(jobs - failed, 1 - usual);
   const double weight = surprise / std::log(peers.nodes / kChanceOfFalseAlarm);
   weigh(node, failed > 1 ? weight : std::min(weight, 0.5), [&] {
-    return fmt::format("{} of its {} failed ({}), against {:.0f} % on its peers", node.failed_jobs, counted(node.jobs, "job"),
-                       counted(node.users_of_failed_jobs, "user"), 100 * (peers.failed_jobs - failed) / std::max(peers.jobs - jobs, 1.0));
+    return fmt::format("{} of its {} failed ({}), against {:.0f} % on its peers", node.failed_jobs,
+                       counted(node.jobs, "job"), counted(node.users_of_failed_jobs, "user"),
+                       100 * (peers.failed_jobs - failed) / std::max(peers.jobs - jobs, 1.0));
   });
 }
 
@@ -91,7 +104,9 @@ void judge_node(NodeStanding& node, const PeerGroup& peers) {
   judge_failures(node, peers);
   DeviceStanding& whole = node.whole;
   judge_device(node, whole, peers);
-  std::ranges::sort(node.gpus, {}, [](const DeviceStanding& one) { return std::pair(one.gpu.value_or("").size(), one.gpu); });
+  std::ranges::sort(node.gpus, {}, [](const DeviceStanding& one) {
+    return std::pair(one.gpu.value_or("").size(), one.gpu);
+  });
   for (DeviceStanding& gpu : node.gpus) {
     judge_device(node, gpu, peers);
     whole.heat_c = std::max(whole.heat_c, gpu.heat_c);

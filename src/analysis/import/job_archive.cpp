@@ -63,8 +63,11 @@ Request request_in(const Json& meta, Span job) {
     const auto value = parse_number<int>(text_of(meta, key).value_or(""));
     return value > 0 ? value : std::nullopt;
   };
-  Request asked{.partition = text_of(meta, "partition"), .cpus = number("numHwthreads"), .gpus = number("numAcc")};
-  if (const auto second = parse_number<std::uint32_t>(text_of(meta, "submitTime").value_or("")); second > 0U)
+  Request asked{.partition = text_of(meta, "partition"),
+                .cpus = number("numHwthreads"),
+                .gpus = number("numAcc")};
+  if (const auto second = parse_number<std::uint32_t>(text_of(meta, "submitTime").value_or(""));
+      second > 0U)
     asked.submitted = Time(std::chrono::seconds(second.value_or(0)));
   // Real archives have limits that their jobs outlasted many times over.
   if (const std::chrono::seconds limit(number("walltime").value_or(0)); 2 * limit > job.length())

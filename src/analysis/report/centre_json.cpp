@@ -21,11 +21,18 @@ void add_standing(const DeviceStanding& device, Json& json) {
 std::string to_json(const NodeRanking& ranking) {
   Json list = Json::array();
   for (const NodeStanding& node : ranking.nodes) {
-    Json& json = list.emplace_back(Json{{"cluster", node.cluster}, {"node", node.name}, {"type", node.type}, {"jobs", node.jobs},
-        {"failed_jobs", node.failed_jobs}, {"failed_job_ids", node.latest_failed}, {"use_percent", or_null(node.use_percent)}, {"concerns", node.concerns}});
+    Json& json = list.emplace_back(Json{{"cluster", node.cluster},
+                                        {"node", node.name},
+                                        {"type", node.type},
+                                        {"jobs", node.jobs},
+                                        {"failed_jobs", node.failed_jobs},
+                                        {"failed_job_ids", node.latest_failed},
+                                        {"use_percent", or_null(node.use_percent)},
+                                        {"concerns", node.concerns}});
     add_standing(node.whole, json);
     json["gpus"] = Json::array();
-    for (const DeviceStanding& gpu : node.gpus) add_standing(gpu, json["gpus"].emplace_back(Json{{"gpu", or_null(gpu.gpu)}}));
+    for (const DeviceStanding& gpu : node.gpus)
+      add_standing(gpu, json["gpus"].emplace_back(Json{{"gpu", or_null(gpu.gpu)}}));
   }
   return text_of(list);
 }
@@ -34,16 +41,28 @@ std::string error_json(std::string_view message) { return text_of({{"error", mes
 
 std::string to_json(const Health& health) {
   Json silent = Json::array();
-  for (const auto& [node, last] : health.silent_agents) silent.push_back({{"node", node}, {"last_sample", time_or_null(last)}});
+  for (const auto& [node, last] : health.silent_agents)
+    silent.push_back({{"node", node}, {"last_sample", time_or_null(last)}});
   Json losses = Json::array();
-  for (const auto& [node, samples] : health.losses) losses.push_back({{"node", node}, {"samples", samples}});
+  for (const auto& [node, samples] : health.losses)
+    losses.push_back({{"node", node}, {"samples", samples}});
   Json oldest;
   if (const auto& task = health.oldest_task) {
-    oldest = {{"task", task->kind}, {"job_id", task->job_id}, {"waiting_s", to_seconds(health.now - task->due)}, {"error", or_null(task->error)}};
+    oldest = {{"task", task->kind},
+              {"job_id", task->job_id},
+              {"waiting_s", to_seconds(health.now - task->due)},
+              {"error", or_null(task->error)}};
   }
-  return text_of({{"ok", health.problems.empty()}, {"problems", health.problems}, {"time", format_utc(health.now)}, {"agents", health.agents},
-                  {"silent_agents", silent}, {"lost_samples", losses}, {"tasks", health.tasks_due}, {"oldest_task", oldest},
-                  {"last_hook", time_or_null(health.last_hook)}, {"last_backfill", time_or_null(health.last_backfill)}});
+  return text_of({{"ok", health.problems.empty()},
+                  {"problems", health.problems},
+                  {"time", format_utc(health.now)},
+                  {"agents", health.agents},
+                  {"silent_agents", silent},
+                  {"lost_samples", losses},
+                  {"tasks", health.tasks_due},
+                  {"oldest_task", oldest},
+                  {"last_hook", time_or_null(health.last_hook)},
+                  {"last_backfill", time_or_null(health.last_backfill)}});
 }
 
 }  // namespace jobwarden

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/report/layout.hpp"
 #include "base/calendar/time_zone.hpp"
 #include "model/job/job_report.hpp"
-#include "analysis/report/layout.hpp"
 
 namespace jobwarden {
 

@@ -15,11 +15,12 @@ std::string agents_in_words(const Health& health) {
   if (health.agents == 0) return "none has sent samples";
   std::vector<std::string> silent;
   for (const auto& [node, last] : health.silent_agents) {
-    if (silent.size() < kMostNamed) silent.push_back(fmt::format("{} ({})", node, how_long_ago(health, last)));
+    if (silent.size() < kMostNamed)
+      silent.push_back(fmt::format("{} ({})", node, how_long_ago(health, last)));
   }
   if (health.silent_agents.size() > kMostNamed) silent.emplace_back("and more, which --json lists");
-  return fmt::format("{} of {} report{}{}", health.agents - std::ssize(health.silent_agents), health.agents,
-                     silent.empty() ? "" : "; last heard: ", join(silent, ", "));
+  return fmt::format("{} of {} report{}{}", health.agents - std::ssize(health.silent_agents),
+                     health.agents, silent.empty() ? "" : "; last heard: ", join(silent, ", "));
 }
 
 }  // namespace
@@ -28,11 +29,16 @@ std::vector<std::pair<std::string_view, std::string>> health_in_words(const Heal
   std::int64_t lost = 0;
   for (const Health::Loss& loss : health.losses) lost += loss.samples;
   const auto& task = health.oldest_task;
-  return {{"Agents", agents_in_words(health)},
-          {"Lost samples", lost == 0 ? "none in the last day" : fmt::format("{} in the last day, on {}", lost, counted(health.losses.size(), "node"))},
-          {"Tasks", task ? fmt::format("{} due; the oldest is {} of job {}, due {}", health.tasks_due, task->kind, task->job_id, how_long_ago(health, task->due)) : "none is due"},
-          {"Last hook", how_long_ago(health, health.last_hook)},
-          {"Last backfill", how_long_ago(health, health.last_backfill)}};
+  return {
+      {"Agents", agents_in_words(health)},
+      {"Lost samples", lost == 0 ? "none in the last day"
+                                 : fmt::format("{} in the last day, on {}", lost,
+                                               counted(health.losses.size(), "node"))},
+      {"Tasks", task ? fmt::format("{} due; the oldest is {} of job {}, due {}", health.tasks_due,
+                                   task->kind, task->job_id, how_long_ago(health, task->due))
+                     : "none is due"},
+      {"Last hook", how_long_ago(health, health.last_hook)},
+      {"Last backfill", how_long_ago(health, health.last_backfill)}};
 }
 
 std::string health_text(const Health& health) {

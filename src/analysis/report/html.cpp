@@ -7,8 +7,10 @@
 #include "analysis/report/event_tables.hpp"
 #include "analysis/report/markup.hpp"
 #include "analysis/report/phrases.hpp"
+#include "analysis/report/request_table.hpp"
 #include "base/core/text.hpp"
 #include "model/job/pauses.hpp"
+#include "model/job/sizing.hpp"
 
 namespace jobwarden {
 namespace {
@@ -131,6 +133,21 @@ std::string figures_table(const JobReport& report, const Catalogue& catalogue) {
          "time that has a value.</p>";
 }
 
+std::string request_section(const JobReport& report) {
+  const auto table = request_against_use(report);
+  if (table.empty()) return "";
+  std::string rows;
+  for (const TableRow& row : std::span(table).subspan(1))
+    rows += fmt::format("<tr><th scope=\"row\">{}\n", join(row, "<td>"));
+  std::string advice;
+  if (const auto lines = directives_for(report); !lines.empty())
+    advice = fmt::format("<div class=\"card\"><p>{}</p><pre>{}</pre></div>",
+                         directives_in_words(report.job), join(lines, "\n"));
+  return fmt::format("<div class=\"pair\">{}{}</div>",
+                     html_table("Request against use", "<th>" + join(table.front(), "<th>"), rows),
+                     advice);
+}
+
 std::string remarks(const JobReport& report, const TimeZone& zone) {
   std::vector<std::string> absences;
   for (const auto& [reason, metrics] : unavailable_by_reason(report))
@@ -146,7 +163,8 @@ std::string job_page_body(const JobReport& report, const Catalogue& catalogue,
                           const TimeZone& zone) {
   const std::string summary = page_header(report.job, zone) + partial_note(report, zone) +
                               fate_card(report) + finding_cards(report, zone) + tiles(report) +
-                              html_section("Pauses", pause_table(report, zone));
+                              html_section("Pauses", pause_table(report, zone)) +
+                              html_section("Request against use", request_section(report));
   const std::string details =
       html_section("All figures", figures_table(report, catalogue)) + remarks(report, zone);
   return fmt::format(R"(<div id="summary">{}</div>
@@ -160,20 +178,27 @@ std::string job_page_body(const JobReport& report, const Catalogue& catalogue,
                      details, chart_data(report, catalogue, zone));
 }
 
-std::string to_html(const JobReport& report, const Catalogue& catalogue, const TimeZone& zone) {
-  return fmt::format(
-      R"(<!doctype html>
+std::string offline_page(std::string_view title, std::string_view markup, std::string_view script) {
+  return fmt::format(R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
-<title>Job {}</title>
+<title>{}</title>
 <style>{}</style></head>
-<body><main>{}<footer>Made by jobwarden.{}</footer></main>
-<script>{}</script></body></html>
+<body><main>{}</main>
+{}</body></html>
 )",
-      html_text(report.job.id), page_style(), job_page_body(report, catalogue, zone),
-      html_has_charts() ? " Charts by uPlot, whose MIT licence is in this file's source." : "",
+                     html_text(title), page_style(), markup,
+                     script.empty() ? "" : fmt::format("<script>{}</script>", script));
+}
+
+std::string to_html(const JobReport& report, const Catalogue& catalogue, const TimeZone& zone) {
+  return offline_page(
+      "Job " + report.job.id,
+      fmt::format(
+          "{}<footer>Made by jobwarden.{}</footer>", job_page_body(report, catalogue, zone),
+          html_has_charts() ? " Charts by uPlot, whose MIT licence is in this file's source." : ""),
       page_script());
 }
 

@@ -12,7 +12,10 @@ namespace jobwarden {
 /// JavaScript, as in a mail program.
 std::string to_html(const JobReport& report, const Catalogue& catalogue, const TimeZone& zone);
 
-/// What goes into that page's <main>: #summary, #charts, #details, and the charts' data as the JSON
+/// Any such page. `markup` goes into its <main>.
+std::string offline_page(std::string_view title, std::string_view markup, std::string_view script);
+
+/// What goes into a job's <main>: #summary, #charts, #details, and the charts' data as the JSON
 /// element #data. It has no style and no code.
 std::string job_page_body(const JobReport& report, const Catalogue& catalogue,
                           const TimeZone& zone);

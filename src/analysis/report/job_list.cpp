@@ -22,7 +22,8 @@ std::string as_of_line(std::span<const JobRow> jobs, const TimeZone& zone) {
     if (row.job.state == JobState::running) oldest = std::min(oldest, row.job.span.end);
   }
   if (oldest == Time::max()) return "";
-  return fmt::format("Running jobs are as of {} or later.\n", zone.format(oldest, "%Y-%m-%d %H:%M:%S %Z"));
+  return fmt::format("Running jobs are as of {} or later.\n",
+                     zone.format(oldest, "%Y-%m-%d %H:%M:%S %Z"));
 }
 
 std::string attempts_in_brief(std::span<const JobReport> runs, const RecordsTotal& total,
@@ -71,7 +72,8 @@ std::string job_list_text(std::span<const JobRow> jobs, const std::vector<std::s
     rows.back().push_back(findings_in_brief(row.findings));
     if (has_labels) rows.back().push_back(clip(labels_in_words(job), 60));
   }
-  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "ll") + as_of_line(jobs, zone);
+  return format_table(rows, "lllrrlr" + std::string(figures.size(), 'r') + "ll") +
+         as_of_line(jobs, zone);
 }
 
 std::string runs_in_brief(std::span<const JobReport> runs, const TimeZone& zone) {

@@ -183,8 +183,10 @@ std::string to_json(const Usage& usage) {
   Json list = Json::array();
   for (const UsageRow& row : usage.rows) {
     Json& fields = list.emplace_back(Json::object());
-    for (std::size_t at = 0; at < usage.by.size(); ++at) fields[std::string(usage_key_name(usage.by[at]))] = or_null(row.labels[at]);
-    for (const auto& [name, value] : usage_fields(row, usage.tariff)) fields[std::string(name)] = plain(value);
+    for (std::size_t at = 0; at < usage.by.size(); ++at)
+      fields[std::string(usage_key_name(usage.by[at]))] = or_null(row.labels[at]);
+    for (const auto& [name, value] : usage_fields(row, usage.tariff))
+      fields[std::string(name)] = plain(value);
   }
   return text_of(list);
 }

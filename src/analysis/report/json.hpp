@@ -5,10 +5,10 @@
 
 #include "analysis/report/comparison.hpp"
 #include "base/os/files.hpp"
-#include "model/job/job_totals.hpp"
-#include "model/job/run_status.hpp"
 #include "model/job/health.hpp"
+#include "model/job/job_totals.hpp"
 #include "model/job/node_standing.hpp"
+#include "model/job/run_status.hpp"
 
 namespace jobwarden {
 

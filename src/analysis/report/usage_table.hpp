@@ -10,13 +10,14 @@
 namespace jobwarden {
 
 /// The columns of the CSV and the fields of the JSON, after the keys.
-std::vector<std::pair<std::string_view, std::optional<double>>> usage_fields(const UsageRow& row, const Tariff& tariff);
+std::vector<std::pair<std::string_view, std::optional<double>>> usage_fields(const UsageRow& row,
+                                                                             const Tariff& tariff);
 
 /// A column for people. A figure that leaves out some jobs ends with kPartialMark.
 struct UsageColumn {
   std::string_view heading;
   std::string_view unit;
-  std::string_view title;  ///< Set if the total is a leading figure.
+  std::string_view title;          ///< Set if the total is a leading figure.
   std::vector<std::string> cells;  ///< One for each row, and then the total's.
   bool is_basic = false;           ///< In the first of the terminal's two tables.
 };

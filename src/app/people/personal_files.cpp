@@ -5,13 +5,13 @@
 
 #include "base/core/text.hpp"
 #include "base/os/descriptor.hpp"
+#include "cluster/publish/published_files.hpp"
 #include "cluster/publish/user_folder.hpp"
 #include "model/spool/kept_figures.hpp"
 #include "model/spool/run_journal.hpp"
 #include "model/spool/spool_expiry.hpp"
 #include "model/spool/spool_format.hpp"
 #include "model/spool/spool_names.hpp"
-#include "cluster/publish/published_files.hpp"
 
 namespace jobwarden {
 namespace {
@@ -22,8 +22,9 @@ bool is_published_name(Path name) {
   const std::string stem = name.stem();
   const auto parts = split(stem, '-');
   constexpr std::size_t kLeastDigits = 12;  // Of milliseconds since 1973.
-  return name.has_extension() && file_format_name.parse(name.extension().native().substr(1)) && parts.size() > 1 &&
-         parts.back().size() >= kLeastDigits && parse_number<std::uint64_t>(parts.back());
+  return name.has_extension() && file_format_name.parse(name.extension().native().substr(1)) &&
+         parts.size() > 1 && parts.back().size() >= kLeastDigits &&
+         parse_number<std::uint64_t>(parts.back());
 }
 
 bool is_spool_of(const Path& spool, const std::string& name) {

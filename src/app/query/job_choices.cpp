@@ -72,13 +72,16 @@ Result<UsageKeys> parse_usage_keys(std::string_view list) {
   UsageKeys keys;
   for (const auto item : split(list, ',')) {
     const auto key = usage_key_name.parse(trim(item));
-    if (!key) return because("expected some of {}, found {}", fmt::join(usage_key_name.names, ", "), excerpt(item));
+    if (!key)
+      return because("expected some of {}, found {}", fmt::join(usage_key_name.names, ", "),
+                     excerpt(item));
     if (std::ranges::count(keys, *key) == 0) keys.push_back(*key);
   }
   return keys;
 }
 
-Result<std::vector<JobCondition>> parse_conditions(std::string_view list, const Catalogue& catalogue) {
+Result<std::vector<JobCondition>> parse_conditions(std::string_view list,
+                                                   const Catalogue& catalogue) {
   std::vector<JobCondition> conditions;
   for (const auto text : split(list, ',')) {
     const auto condition = parse_condition(text, catalogue);
@@ -93,15 +96,19 @@ void add_finding(const std::optional<std::string>& rule, JobFilter& filter) {
     filter.finding = rule;
     return;
   }
-  filter.conditions.push_back({{JobField::findings}, rule == "any" ? Relation::greater : Relation::equal, 0});
+  filter.conditions.push_back(
+      {{JobField::findings}, rule == "any" ? Relation::greater : Relation::equal, 0});
 }
 
 }  // namespace
 
 JobFilter job_scope_in(const Choices& choices, const TimeZone& zone) {
   const auto time = [&](std::string_view text) { return parse_time(text, zone); };
-  JobFilter scope{.cluster = chosen_text(choices, "cluster"), .since = chosen(choices, "start", time), .until = chosen(choices, "end", time)};
-  if (scope.since && scope.until && scope.since > scope.until) throw Failure(ErrorKind::refused, "--start is after --end");
+  JobFilter scope{.cluster = chosen_text(choices, "cluster"),
+                  .since = chosen(choices, "start", time),
+                  .until = chosen(choices, "end", time)};
+  if (scope.since && scope.until && scope.since > scope.until)
+    throw Failure(ErrorKind::refused, "--start is after --end");
   return scope;
 }
 
@@ -116,9 +123,13 @@ JobFilter job_filter_in(const Choices& choices, const Catalogue& catalogue, cons
   for (const auto tag : split(tags, '\n')) {
     if (!tag.empty()) filter.tags.emplace_back(tag);
   }
-  filter.conditions = chosen(choices, "where", [&](std::string_view list) { return parse_conditions(list, catalogue); }).value_or(filter.conditions);
+  filter.conditions = chosen(choices, "where", [&](std::string_view list) {
+                        return parse_conditions(list, catalogue);
+                      }).value_or(filter.conditions);
   add_finding(chosen_text(choices, "finding"), filter);
-  filter.order = chosen(choices, "sort", [&](std::string_view text) { return parse_figure(text, catalogue); }).value_or(filter.order);
+  filter.order = chosen(choices, "sort", [&](std::string_view text) {
+                   return parse_figure(text, catalogue);
+                 }).value_or(filter.order);
   const bool by_text = filter.order.field && *filter.order.field < JobField::start;
   filter.ascending = by_text != choices("reverse").has_value();
   return filter;

@@ -25,7 +25,8 @@ JobFilter job_filter_in(const Choices& choices, const Catalogue& catalogue, cons
 UsageKeys usage_keys_in(const Choices& choices);
 
 /// What the jobs are chosen or sorted by, unless it is among those that every list has.
-std::vector<JobFigure> figures_to_show(const JobFilter& filter, std::initializer_list<JobField> listed);
+std::vector<JobFigure> figures_to_show(const JobFilter& filter,
+                                       std::initializer_list<JobField> listed);
 
 /// As it is typed: "kwh", "ipc", "flops.mean".
 std::string figure_name(const JobFigure& figure);

@@ -7,12 +7,14 @@
 
 namespace jobwarden {
 
-StoredJobs::StoredJobs(const StoreLocation& location, std::span<const JobReport> unsaved, Remark remark)
+StoredJobs::StoredJobs(const StoreLocation& location, std::span<const JobReport> unsaved,
+                       Remark remark)
     : database_(location.database()),
       store_(with_unsaved_jobs(location.open_existing(), unsaved)),
       remark_(std::move(remark)) {}
 
-StoredJobs::StoredJobs(std::unique_ptr<Store> stored, std::span<const JobReport> unsaved, Remark remark)
+StoredJobs::StoredJobs(std::unique_ptr<Store> stored, std::span<const JobReport> unsaved,
+                       Remark remark)
     : store_(with_unsaved_jobs(std::move(stored), unsaved)), remark_(std::move(remark)) {}
 
 /// Workers compute the whole of a running job only on request. False if it is not one of theirs.

@@ -13,20 +13,25 @@ class VisitorsConnection final : public SqlConnection {
   VisitorsConnection(SqlConnection& lent, bool is_postgres, Visitor visitor)
       : lent_(lent), is_postgres_(is_postgres), visitor_(std::move(visitor)) {}
 
-  SqlRows run(const std::string& sql, std::span<const SqlValue> parameters) override { return lent_.run(sql, parameters); }
+  SqlRows run(const std::string& sql, std::span<const SqlValue> parameters) override {
+    return lent_.run(sql, parameters);
+  }
   void execute_script(const std::string& sql) override { lent_.execute_script(sql); }
   void lock(const std::string& name) override { lent_.lock(name); }
 
   void begin(Access access) override {
     lent_.begin(access);
     if (!is_postgres_) return;
-    const std::string limit = fmt::format("SELECT set_config('statement_timeout', '{}s', true)", to_seconds(Visits::kPatience));
+    const std::string limit = fmt::format("SELECT set_config('statement_timeout', '{}s', true)",
+                                          to_seconds(Visits::kPatience));
     if (!visitor_.name) {
       lent_.query(limit);
       return;
     }
-    lent_.query(limit + ", set_config('jobwarden.viewer', $1, true), set_config('jobwarden.sees_all', $2, true),"
-                        " set_config('role', 'jobwarden_portal', true)",
+    lent_.query(limit +
+                    ", set_config('jobwarden.viewer', $1, true), set_config('jobwarden.sees_all', "
+                    "$2, true),"
+                    " set_config('role', 'jobwarden_portal', true)",
                 visitor_.name, visitor_.sees_all ? "on" : "off");
   }
 
@@ -47,8 +52,12 @@ bool still_answers(SqlConnection& connection) {
 
 }  // namespace
 
-Visit::Visit(SqlConnection* database, bool is_postgres, Visitor visitor, std::span<const JobReport> unsaved)
-    : database_(database), is_postgres_(is_postgres), visitor_(std::move(visitor)), viewer_(find_viewer()),
+Visit::Visit(SqlConnection* database, bool is_postgres, Visitor visitor,
+             std::span<const JobReport> unsaved)
+    : database_(database),
+      is_postgres_(is_postgres),
+      visitor_(std::move(visitor)),
+      viewer_(find_viewer()),
       jobs_(open_store(), unsaved, [](const std::string& /*remark*/) {}) {}
 
 std::unique_ptr<SqlConnection> Visit::as_visitor() const {
@@ -60,14 +69,19 @@ std::optional<Viewer> Visit::find_viewer() const {
   if (database_ == nullptr) return name ? std::optional(Viewer{*name}) : std::nullopt;
   const auto database = as_visitor();
   const SqlTransaction transaction(*database, Access::read);
-  if (is_postgres_ && !visitor_.name) database->query("SELECT CAST(current_user AS TEXT) WHERE NOT sees_every_job()").next(name);
+  if (is_postgres_ && !visitor_.name)
+    database->query("SELECT CAST(current_user AS TEXT) WHERE NOT sees_every_job()").next(name);
   if (!name) return std::nullopt;
-  return Viewer{*name, database->query("SELECT project FROM project_leader WHERE user_name = $1", name).column<std::string>()};
+  return Viewer{*name,
+                database->query("SELECT project FROM project_leader WHERE user_name = $1", name)
+                    .column<std::string>()};
 }
 
 std::unique_ptr<Store> Visit::open_store() const {
   if (database_ == nullptr) return nullptr;
-  return make_sql_store(as_visitor(), viewer_ && viewer_->projects.empty() ? std::optional(viewer_->user) : std::nullopt);
+  return make_sql_store(as_visitor(), viewer_ && viewer_->projects.empty()
+                                          ? std::optional(viewer_->user)
+                                          : std::nullopt);
 }
 
 JobFilter Visit::confined(JobFilter filter) const {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <condition_variable>
 
 #include "app/query/stored_jobs.hpp"
 #include "storage/sql/sql.hpp"
@@ -21,7 +21,8 @@ struct Visitor {
 class Visit {
  public:
   /// `database` is null if there is no store yet.
-  Visit(SqlConnection* database, bool is_postgres, Visitor visitor, std::span<const JobReport> unsaved);
+  Visit(SqlConnection* database, bool is_postgres, Visitor visitor,
+        std::span<const JobReport> unsaved);
 
   const Visitor& visitor() const { return visitor_; }
   const StoredJobs& jobs() const { return jobs_; }
@@ -52,7 +53,8 @@ class Visits {
 
   using Unsaved = std::function<std::vector<JobReport>()>;
 
-  Visits(StoreLocation location, Unsaved unsaved) : location_(std::move(location)), unsaved_(std::move(unsaved)) {}
+  Visits(StoreLocation location, Unsaved unsaved)
+      : location_(std::move(location)), unsaved_(std::move(unsaved)) {}
 
   /// Waits for a turn. Throws Failure.
   void visit(const Visitor& visitor, const std::function<void(const Visit&)>& look);

@@ -7,7 +7,8 @@
 
 namespace jobwarden {
 
-std::optional<JobReport> stretch_of_run(const Path& spool_folder, Job job, Span stretch, const AggregateOptions& options) {
+std::optional<JobReport> stretch_of_run(const Path& spool_folder, Job job, Span stretch,
+                                        const AggregateOptions& options) {
   if (!job.run) return std::nullopt;
   for (const Path& path : entries_of(spool_folder)) {
     if (path.extension() == kStepExtension && run_named_after(path) == job.run)

@@ -6,6 +6,7 @@
 namespace jobwarden {
 
 /// The figures and plots of a part of a run's time. Nothing if its raw readings are gone.
-std::optional<JobReport> stretch_of_run(const Path& spool_folder, Job job, Span stretch, const AggregateOptions& options);
+std::optional<JobReport> stretch_of_run(const Path& spool_folder, Job job, Span stretch,
+                                        const AggregateOptions& options);
 
 }  // namespace jobwarden

@@ -165,7 +165,8 @@ class StepSurvey {
 
 }  // namespace
 
-Aggregation aggregate_step(const Path& step, const AggregateOptions& options, std::optional<Span> stretch) {
+Aggregation aggregate_step(const Path& step, const AggregateOptions& options,
+                           std::optional<Span> stretch) {
   StepSurvey survey;
   for (const Path& spool : task_spools(step)) survey.add(spool);
   Aggregation whole = std::move(survey).finish(options, stretch);

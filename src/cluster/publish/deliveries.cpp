@@ -108,7 +108,8 @@ Result<void> Deliveries::to_file(PostgresConnection& store, const Path& folder,
   for (const auto ending : std::views::reverse(file_format_name.names)) {
     const FileFormat format = file_format_name.parse(ending).value_or(FileFormat::json);
     if (options_.formats.contains(format)) {
-      own.write(name_in_format(name, ending), published_text(*report, format, *options_.catalogue, options_.zone));
+      own.write(name_in_format(name, ending),
+                published_text(*report, format, *options_.catalogue, options_.zone));
     } else {
       own.remove(name_in_format(name, ending));
     }

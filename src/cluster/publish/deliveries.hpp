@@ -3,10 +3,10 @@
 #include <set>
 
 #include "base/core/log.hpp"
+#include "cluster/publish/published_files.hpp"
 #include "cluster/scheduler/scheduled_job.hpp"
 #include "storage/cluster_store/work_queue.hpp"
 #include "storage/sql/database_address.hpp"
-#include "cluster/publish/published_files.hpp"
 
 namespace jobwarden {
 

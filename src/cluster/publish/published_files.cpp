@@ -18,10 +18,13 @@ std::pair<std::string, std::int64_t> id_and_start(const std::string& stem) {
 }
 
 std::vector<Path> chosen_records(const Path& folder, const PublishedChoice& choice) {
-  std::vector<Path> files = files_ending(folder, fmt::format(".{}", file_format_name(FileFormat::record)));
+  std::vector<Path> files =
+      files_ending(folder, fmt::format(".{}", file_format_name(FileFormat::record)));
   if (choice.id) {
     const std::string wanted = id_and_start(file_stem({.id = *choice.id})).first;
-    const auto is_another = [&](const Path& file) { return id_and_start(file.stem()).first != wanted; };
+    const auto is_another = [&](const Path& file) {
+      return id_and_start(file.stem()).first != wanted;
+    };
     if (!std::ranges::all_of(files, is_another)) std::erase_if(files, is_another);
   }
   if (choice.newest && std::ssize(files) > *choice.newest) {
@@ -34,13 +37,15 @@ std::vector<Path> chosen_records(const Path& folder, const PublishedChoice& choi
 
 }  // namespace
 
-std::string published_text(const JobReport& report, FileFormat format, const Catalogue& catalogue, const TimeZone& zone) {
+std::string published_text(const JobReport& report, FileFormat format, const Catalogue& catalogue,
+                           const TimeZone& zone) {
   if (format == FileFormat::json) return to_json(report);
   if (format == FileFormat::txt) return to_text(report, {zone});
   return format == FileFormat::html ? to_html(report, catalogue, zone) : encode_report(report);
 }
 
-std::vector<JobReport> read_published(const Path& user_folder, const PublishedChoice& choice, const Log& remark) {
+std::vector<JobReport> read_published(const Path& user_folder, const PublishedChoice& choice,
+                                      const Log& remark) {
   std::vector<JobReport> reports;
   for (const Path& file : chosen_records(user_folder, choice)) {
     try {

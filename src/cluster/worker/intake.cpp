@@ -174,8 +174,10 @@ std::size_t mark_taken_in(PostgresConnection& store, const std::string& cluster,
     }
   }
   if (hook_heard) {
-    store.query("INSERT INTO last_hook VALUES ($1, $2) ON CONFLICT (cluster)"
-                " DO UPDATE SET time = greatest(last_hook.time, excluded.time)", cluster, Timestamp{*hook_heard});
+    store.query(
+        "INSERT INTO last_hook VALUES ($1, $2) ON CONFLICT (cluster)"
+        " DO UPDATE SET time = greatest(last_hook.time, excluded.time)",
+        cluster, Timestamp{*hook_heard});
   }
   return taken.count();
 }
@@ -212,7 +214,8 @@ void take_in_samples(PostgresConnection& store) {
   lock_intake(store);
   store.query(
       fmt::format(
-          "WITH arrival AS (DELETE FROM sample_arrival RETURNING *), known AS (INSERT INTO agent_node"
+          "WITH arrival AS (DELETE FROM sample_arrival RETURNING *), known AS (INSERT INTO "
+          "agent_node"
           " SELECT DISTINCT node FROM arrival ON CONFLICT DO NOTHING) {} FROM arrival,"
           " LATERAL (SELECT * FROM job_allocation WHERE node = arrival.node"
           " AND end_ns >= first_ns AND end_ns < $1 AND start_ns <= last_ns OFFSET 0) AS other",

@@ -1,7 +1,7 @@
 #include "cluster/worker/job_aggregation.hpp"
 
-#include <climits>
 #include <algorithm>
+#include <climits>
 #include <tuple>
 
 #include "base/core/text.hpp"
@@ -104,13 +104,17 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
 
 /// The agents tell of faults among their samples, which a refresh reads only once or twice.
 void keep_earlier_faults(PostgresConnection& store, std::int64_t key, JobReport& report) {
-  const auto faulty = store.query("SELECT 1 FROM job JOIN guard_event USING (job_key) WHERE scheduled_key = $1 AND fault IS NOT NULL", key);
+  const auto faulty = store.query(
+      "SELECT 1 FROM job JOIN guard_event USING (job_key) WHERE scheduled_key = $1 AND fault IS "
+      "NOT NULL",
+      key);
   const auto stored = faulty.count() > 0 ? load_scheduled_report(store, key) : std::nullopt;
   if (!stored) return;
   auto& events = report.guard.events;
   for (const GuardEvent& earlier : stored->guard.events) {
     const auto is_it = [&](const GuardEvent& event) {
-      return std::tie(event.fault, event.node, event.gpu) == std::tie(earlier.fault, earlier.node, earlier.gpu);
+      return std::tie(event.fault, event.node, event.gpu) ==
+             std::tie(earlier.fault, earlier.node, earlier.gpu);
     };
     if (!earlier.fault) continue;
     std::erase_if(events, is_it);
@@ -160,32 +164,42 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
 }
 
 void refresh_scheduled_job(PostgresConnection& store, const ScheduledJob& job, Time as_of,
-                           const AggregateOptions& options, const FindingOptions& findings, PrometheusSource* prometheus) {
+                           const AggregateOptions& options, const FindingOptions& findings,
+                           PrometheusSource* prometheus) {
   if (!job.attempt) return;
-  const Duration window = std::max<Duration>(std::chrono::minutes(30), 2 * capped_seconds(findings.rules->sufficiency.min_seconds));
+  const Duration window = std::max<Duration>(
+      std::chrono::minutes(30), 2 * capped_seconds(findings.rules->sufficiency.min_seconds));
   const Span latest{std::max(job.span.start, as_of - window), as_of};
   ShareTally shares(job.key);
-  Aggregation aggregation = aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, latest), options, prometheus, shares);
+  Aggregation aggregation = aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, latest),
+                                            options, prometheus, shares);
   shares.save(store);
   if (latest.start > job.span.start) {
     JobReport& report = aggregation.figures;
     report.figures_from = std::exchange(report.job.span.start, job.span.start);
-    // These would be taken for the whole job's.
-    report.energy = {.base_j = report.energy.base_j * to_seconds(report.job.span.length()) / to_seconds(window)};
-    report.plots = {.peaks = report.plots.peaks};
-    report.warnings.push_back(fmt::format("the metrics and findings are of the last {}", format_duration(window)));
+    // It would be taken for the whole job's.
+    report.energy = {.base_j = report.energy.base_j * to_seconds(report.job.span.length()) /
+                               to_seconds(window)};
+    report.warnings.push_back(
+        fmt::format("the metrics and findings are of the last {}", format_duration(window)));
     keep_earlier_faults(store, job.key, report);
   }
   save_report(store, judge(std::move(aggregation), findings), job.key);
 }
 
-std::optional<JobReport> stretch_of_scheduled_job(PostgresConnection& store, std::int64_t key, Span stretch, const AggregateOptions& options) {
+std::optional<JobReport> stretch_of_scheduled_job(PostgresConnection& store, std::int64_t key,
+                                                  Span stretch, const AggregateOptions& options) {
   // About two seconds of work.
   constexpr double kMostNodeHours = 400;
   const ScheduledJob job = load_scheduled_job(store, key);
-  if (!job.attempt || static_cast<double>(job.attempt->grants.size()) * to_seconds(stretch.length() + 2 * kSampleMargin) > kMostNodeHours * 3600) return std::nullopt;
+  if (!job.attempt || static_cast<double>(job.attempt->grants.size()) *
+                              to_seconds(stretch.length() + 2 * kSampleMargin) >
+                          kMostNodeHours * 3600)
+    return std::nullopt;
   ShareTally shares(key);
-  return aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, stretch), options, nullptr, shares).figures;
+  return aggregate_nodes(store, job, *job.attempt, job_of(*job.attempt, stretch), options, nullptr,
+                         shares)
+      .figures;
 }
 
 }  // namespace jobwarden

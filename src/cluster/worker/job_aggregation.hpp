@@ -14,10 +14,12 @@ void aggregate_scheduled_job(PostgresConnection& store, const ScheduledJob& job,
 
 /// Likewise for a running job, from only its latest samples, so that its age costs nothing.
 void refresh_scheduled_job(PostgresConnection& store, const ScheduledJob& job, Time as_of,
-                           const AggregateOptions& options, const FindingOptions& findings, PrometheusSource* prometheus);
+                           const AggregateOptions& options, const FindingOptions& findings,
+                           PrometheusSource* prometheus);
 
 /// The figures and plots of a part of a job's time, from the agents' samples. It stores nothing.
 /// Nothing if that would take long.
-std::optional<JobReport> stretch_of_scheduled_job(PostgresConnection& store, std::int64_t key, Span stretch, const AggregateOptions& options);
+std::optional<JobReport> stretch_of_scheduled_job(PostgresConnection& store, std::int64_t key,
+                                                  Span stretch, const AggregateOptions& options);
 
 }  // namespace jobwarden

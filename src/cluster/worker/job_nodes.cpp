@@ -17,7 +17,8 @@ Span with_margin(Span job) { return {job.start - kSampleMargin, job.end + kSampl
 
 JobNodes::JobNodes(PostgresConnection& store, const ScheduledJob& job, const Attempt& attempt,
                    Span span, PrometheusSource* prometheus, const NodeTypes* node_types)
-    : store_(store), node_types_(node_types),
+    : store_(store),
+      node_types_(node_types),
       cluster_(job.cluster),
       span_(span),
       cgroups_(cgroup_names(attempt.known)),
@@ -63,7 +64,8 @@ JobNode JobNodes::read(const NodeGrant& grant) {
   if (!grant.cpu_count) return node;
   if (node.rows.empty() && !node.sessions && evidence.node_cpus == 0)
     evidence.node_cpus = last_known_cpus(grant.node);
-  if (evidence.node_cpus == 0 && node_types_ != nullptr) evidence.node_cpus = node_types_->type_of({grant.node}).cpus.value_or(0);
+  if (evidence.node_cpus == 0 && node_types_ != nullptr)
+    evidence.node_cpus = node_types_->type_of({grant.node}).cpus.value_or(0);
   if (may_be_every_core(*grant.cpu_count, evidence.node_cpus))
     evidence.counts_threads = counts_threads(grant.node, evidence.node_cpus);
   return node;

@@ -2,8 +2,8 @@
 
 #include "cluster/scheduler/scheduled_job.hpp"
 #include "cluster/worker/prometheus_nodes.hpp"
-#include "storage/cluster_store/sample_rows.hpp"
 #include "model/samples/node_types.hpp"
+#include "storage/cluster_store/sample_rows.hpp"
 
 namespace jobwarden {
 

@@ -18,8 +18,13 @@ constexpr Duration kShippingDelay = std::chrono::minutes(3);
 void Refresher::look() {
   if (interval_ == Duration::zero() || !due_.empty() || monotonic_now() < next_look_) return;
   next_look_ = monotonic_now() + interval_ / 10;
-  due_ = store_.query("SELECT scheduled_key FROM job WHERE state = 'running' AND scheduled_key IS NOT NULL"
-                      " AND end_ns + 0 < $1 ORDER BY end_ns + 0 DESC", wall_now() - interval_).column<std::int64_t>();
+  due_ =
+      store_
+          .query(
+              "SELECT scheduled_key FROM job WHERE state = 'running' AND scheduled_key IS NOT NULL"
+              " AND end_ns + 0 < $1 ORDER BY end_ns + 0 DESC",
+              wall_now() - interval_)
+          .column<std::int64_t>();
 }
 
 bool Refresher::step() {
@@ -32,7 +37,8 @@ bool Refresher::step() {
     if (store_.is_lost()) throw;
     // What fails for one, such as a source that is away, is likely to fail for the next.
     next_look_ = monotonic_now() + interval_;
-    if (!std::exchange(has_failed_, true)) log_(fmt::format("a running job was not refreshed: {}", error.what()));
+    if (!std::exchange(has_failed_, true))
+      log_(fmt::format("a running job was not refreshed: {}", error.what()));
   }
   if (due_.empty()) has_failed_ = false;
   return true;
@@ -41,12 +47,18 @@ bool Refresher::step() {
 void Refresher::refresh(std::int64_t key) {
   SqlTransaction transaction(store_, Access::write);
   // The next refresh makes up for one that a crash of the server loses.
-  store_.execute_script("SET LOCAL idle_in_transaction_session_timeout = '15min'; SET LOCAL synchronous_commit = off");
+  store_.execute_script(
+      "SET LOCAL idle_in_transaction_session_timeout = '15min'; SET LOCAL synchronous_commit = "
+      "off");
   hold_off_forgetting(store_);
   // The lock of the queue's task, which another worker may be doing just now.
   if (!store_.try_lock(fmt::format("aggregate {}", key))) return;
   Time stored_until;
-  if (!store_.query("SELECT end_ns FROM job WHERE scheduled_key = $1 AND state = 'running' AND end_ns + 0 < $2", key, wall_now() - interval_).next(stored_until))
+  if (!store_
+           .query("SELECT end_ns FROM job WHERE scheduled_key = $1 AND state = 'running' AND "
+                  "end_ns + 0 < $2",
+                  key, wall_now() - interval_)
+           .next(stored_until))
     return;
   const ScheduledJob job = load_scheduled_job(store_, key);
   if (job.has_ended() || !job.attempt || is_placeholder(job.attempt->known)) return;
@@ -59,9 +71,14 @@ void Refresher::refresh(std::int64_t key) {
 Time Refresher::samples_reach(const ScheduledJob& job) {
   const Time now = wall_now();
   std::optional<Time> reach;
-  store_.query("SELECT min(time) FROM job_allocation own, LATERAL (SELECT time FROM sample WHERE node = own.node"
-               " AND time > $2 ORDER BY time DESC LIMIT 1) AS last WHERE scheduled_key = $1 AND position < 8",
-               job.key, Timestamp{now - kShippingDelay}).next(reach);
+  store_
+      .query(
+          "SELECT min(time) FROM job_allocation own, LATERAL (SELECT time FROM sample WHERE node = "
+          "own.node"
+          " AND time > $2 ORDER BY time DESC LIMIT 1) AS last WHERE scheduled_key = $1 AND "
+          "position < 8",
+          job.key, Timestamp{now - kShippingDelay})
+      .next(reach);
   return std::min(reach.value_or(now), now);
 }
 

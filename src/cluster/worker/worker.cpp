@@ -9,9 +9,9 @@
 #include "cluster/worker/forget_jobs.hpp"
 #include "cluster/worker/intake.hpp"
 #include "cluster/worker/job_aggregation.hpp"
+#include "cluster/worker/refresher.hpp"
 #include "cluster/worker/upkeep.hpp"
 #include "storage/shipping/shipper.hpp"
-#include "cluster/worker/refresher.hpp"
 
 namespace jobwarden {
 namespace {
@@ -27,7 +27,8 @@ class Worker {
       : options_(options),
         store_(connect_to_cluster_store(options.store)),
         deliveries_(options.publishing, options.log),
- refresher_(*store_, options.refresh_interval, std::bind_front(&Worker::refresh, this), options.log) {
+        refresher_(*store_, options.refresh_interval, std::bind_front(&Worker::refresh, this),
+                   options.log) {
     if (tries_each_once) tried_.emplace();
     offer_deliveries();
   }
@@ -114,7 +115,8 @@ class Worker {
   }
 
   void refresh(const ScheduledJob& job, Time as_of) {
-    refresh_scheduled_job(*store_, job, as_of, options_.aggregate, options_.findings, options_.prometheus.get());
+    refresh_scheduled_job(*store_, job, as_of, options_.aggregate, options_.findings,
+                          options_.prometheus.get());
   }
 
   void deliver(const Work& work, const ScheduledJob& job) {

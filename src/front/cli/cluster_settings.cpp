@@ -26,6 +26,8 @@ HealthOptions health_options_from(const Settings& settings) {
           .nodes = settings.parsed("nodes", expand_host_list).value_or(std::vector<std::string>())};
 }
 
-Duration settle_time_from(const Settings& settings) { return from_seconds(settings.non_negative("settle-seconds").value_or(180)); }
+Duration settle_time_from(const Settings& settings) {
+  return from_seconds(settings.non_negative("settle-seconds").value_or(180));
+}
 
 }  // namespace jobwarden

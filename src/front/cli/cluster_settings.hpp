@@ -1,9 +1,9 @@
 #pragma once
 
 #include "front/cli/settings.hpp"
+#include "storage/cluster_store/health_query.hpp"
 #include "storage/shipping/host_spool.hpp"
 #include "storage/sql/database_address.hpp"
-#include "storage/cluster_store/health_query.hpp"
 
 /// What the commands of a cluster share.
 namespace jobwarden {

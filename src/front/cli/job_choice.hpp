@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "front/cli/settings.hpp"
 #include "app/query/job_choices.hpp"
+#include "front/cli/settings.hpp"
 
 /// The options with which `jobs` and `usage` choose jobs.
 namespace jobwarden {

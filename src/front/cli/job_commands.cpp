@@ -2,11 +2,11 @@
 #include "cluster/scheduler/logs.hpp"
 #include "front/cli/cluster_settings.hpp"
 #include "front/cli/commands.hpp"
+#include "front/cli/job_choice.hpp"
 #include "front/cli/output.hpp"
+#include "storage/cluster_store/health_query.hpp"
 #include "storage/cluster_store/requests.hpp"
 #include "storage/shipping/shipper.hpp"
-#include "storage/cluster_store/health_query.hpp"
-#include "front/cli/job_choice.hpp"
 
 namespace jobwarden {
 
@@ -48,7 +48,8 @@ int job_recompute_command(const Settings& settings, const Operands& jobs) {
   const auto [queued, expired] = request_recompute(*store, jobs, filter);
   transaction.commit();
   log_line(fmt::format("queued {} for the workers", counted(queued, "job")));
-  if (expired > 0) log_line(fmt::format("left {}, whose samples have expired", counted(expired, "job")));
+  if (expired > 0)
+    log_line(fmt::format("left {}, whose samples have expired", counted(expired, "job")));
   return 0;
 }
 

@@ -1,7 +1,7 @@
 #include "front/cli/mail_settings.hpp"
 
-#include "front/cli/output.hpp"
 #include "front/cli/cluster_settings.hpp"
+#include "front/cli/output.hpp"
 
 namespace jobwarden {
 

@@ -10,7 +10,8 @@ namespace jobwarden {
 
 int nodes_command(const Settings& settings, const Operands& /*none*/) {
   constexpr std::size_t kMostNodesAsText = 20;
-  NodeRanking ranking = rank_nodes(recover_and_open(settings, {}).all().nodes(job_scope_from(settings)), settings.node_types());
+  NodeRanking ranking = rank_nodes(
+      recover_and_open(settings, {}).all().nodes(job_scope_from(settings)), settings.node_types());
   const auto limit = settings.count("limit");
   const std::string text = nodes_text(ranking, limit.value_or(kMostNodesAsText), settings.zone());
   if (limit && *limit < std::ssize(ranking.nodes)) ranking.nodes.resize(*limit);

@@ -36,13 +36,16 @@ std::optional<ProxyOptions> proxy_from(const Settings& settings) {
   return proxy;
 }
 
-std::optional<JobReport> finer_figures(const StoreLocation& store, const AggregateOptions& options, const Visit& visit, const Job& job, Span stretch) {
+std::optional<JobReport> finer_figures(const StoreLocation& store, const AggregateOptions& options,
+                                       const Visit& visit, const Job& job, Span stretch) {
   auto report = stretch_of_run(store.spool_folder(), job, stretch, options);
   if (report) return report;
   visit.in_cluster_store([&](SqlConnection& database) {
     const auto key = scheduled_key_of(database, job);
-    if (key != 0 && database.integer("SELECT has_table_privilege('job_allocation', 'SELECT')::int") != 0)
-      report = stretch_of_scheduled_job(dynamic_cast<PostgresConnection&>(database), key, stretch, options);
+    if (key != 0 &&
+        database.integer("SELECT has_table_privilege('job_allocation', 'SELECT')::int") != 0)
+      report = stretch_of_scheduled_job(dynamic_cast<PostgresConnection&>(database), key, stretch,
+                                        options);
   });
   return report;
 }
@@ -53,24 +56,27 @@ int serve_command(const Settings& settings, const Operands& /*none*/) {
   const StoreLocation store = or_throw(StoreLocation::resolve(settings.text("store")));
   AggregateOptions aggregate = aggregate_options_from(settings);
   aggregate.bucket.reset();
-  const RunRecovery looking{settings.catalogue(), settings.rules(), [](const std::string& /*warning*/) {}, &settings.node_types(), true};
+  const RunRecovery looking{settings.catalogue(), settings.rules(),
+                            [](const std::string& /*warning*/) {}, &settings.node_types(), true};
   std::mutex one_at_a_time;  // A run's readings are held in memory.
-  run_portal({.store = store,
-              .catalogue = settings.catalogue(),
-              .rules = settings.rules(),
-              .node_types = settings.node_types(),
-              .zone = settings.zone(),
-              .tariff = tariff_from(settings),
-              .health = health_options_from(settings),
-              .port = settings.parsed("port", parse_port),
-              .proxy = proxy_from(settings),
-              .unsaved_runs = [&] {
-                const std::lock_guard turn(one_at_a_time);
-                return recover_runs(looking, store, std::nullopt);
-              },
-              .stretch_of = std::bind_front(finer_figures, std::cref(store), std::cref(aggregate)),
-              .announce = [](const std::string& address) { or_throw(write_output("-", address + "\n")); },
-              .log = log_line});
+  run_portal(
+      {.store = store,
+       .catalogue = settings.catalogue(),
+       .rules = settings.rules(),
+       .node_types = settings.node_types(),
+       .zone = settings.zone(),
+       .tariff = tariff_from(settings),
+       .health = health_options_from(settings),
+       .port = settings.parsed("port", parse_port),
+       .proxy = proxy_from(settings),
+       .unsaved_runs =
+           [&] {
+             const std::lock_guard turn(one_at_a_time);
+             return recover_runs(looking, store, std::nullopt);
+           },
+       .stretch_of = std::bind_front(finer_figures, std::cref(store), std::cref(aggregate)),
+       .announce = [](const std::string& address) { or_throw(write_output("-", address + "\n")); },
+       .log = log_line});
   return 0;
 }
 

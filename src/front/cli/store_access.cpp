@@ -2,19 +2,23 @@
 
 #include "app/run/unfinished_runs.hpp"
 #include "base/core/text.hpp"
+#include "base/os/environment.hpp"
 #include "front/cli/job_choice.hpp"
 #include "front/cli/output.hpp"
-#include "base/os/environment.hpp"
 #include "storage/cluster_store/requests.hpp"
 
 namespace jobwarden {
 
 namespace {
 
-StoreLocation location_from(const Settings& settings) { return or_throw(StoreLocation::resolve(settings.text("store"))); }
+StoreLocation location_from(const Settings& settings) {
+  return or_throw(StoreLocation::resolve(settings.text("store")));
+}
 
-std::vector<JobReport> unsaved_runs(const Settings& settings, const std::optional<std::string>& id) {
-  return recover_runs({settings.catalogue(), settings.rules(), log_line, &settings.node_types()}, location_from(settings), id);
+std::vector<JobReport> unsaved_runs(const Settings& settings,
+                                    const std::optional<std::string>& id) {
+  return recover_runs({settings.catalogue(), settings.rules(), log_line, &settings.node_types()},
+                      location_from(settings), id);
 }
 
 }  // namespace
@@ -27,7 +31,8 @@ StoredJobs open_with_published(const Settings& settings, const PublishedChoice& 
   const auto folder = settings.text("publish-dir");
   if (!folder) return recover_and_open(settings, choice.id);
   const auto published = [&] {
-    return read_published(Path(*folder) / settings.text_for_this_call("user").value_or(user_name()), choice, log_line);
+    return read_published(Path(*folder) / settings.text_for_this_call("user").value_or(user_name()),
+                          choice, log_line);
   };
   const StoreLocation location = location_from(settings);
   if (!location.database().is_postgres()) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "app/query/stored_jobs.hpp"
-#include "front/cli/settings.hpp"
 #include "cluster/publish/published_files.hpp"
+#include "front/cli/settings.hpp"
 
 /// What the commands that read the store share.
 namespace jobwarden {

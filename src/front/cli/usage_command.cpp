@@ -18,7 +18,8 @@ int usage_command(const Settings& settings, const Operands& /*none*/) {
     throw Failure("--html and another format cannot both write to {}", excerpt(*html));
   Usage usage = recover_and_open(settings, {}).all().usage(filter, by, settings.zone());
   usage.tariff = tariff;
-  if (html) or_throw(write_output(*html, usage_page(usage, filter.since, filter.until, settings.zone())));
+  if (html)
+    or_throw(write_output(*html, usage_page(usage, filter.since, filter.until, settings.zone())));
   write_tables(settings, {.json = [&](const Write& write) { write(to_json(usage)); },
                           .csv = [&](const Write& write) { write(usage_csv(usage)); },
                           .text = [&] { return html == "-" ? "" : usage_text(usage); }});

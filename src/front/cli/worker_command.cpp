@@ -34,7 +34,8 @@ std::set<std::string> published_metrics(const Settings& settings) {
   if (chosen) return *chosen;
   std::set<std::string> names;
   for (const Metric& metric : metrics) {
-    if (metric.core || metric.scope == Scope::gpu || metric.scope == Scope::job) names.insert(metric.name);
+    if (metric.core || metric.scope == Scope::gpu || metric.scope == Scope::job)
+      names.insert(metric.name);
   }
   return names;
 }
@@ -52,13 +53,15 @@ Result<std::set<FileFormat>> parse_file_formats(std::string_view list) {
 }  // namespace
 
 int worker_command(const Settings& settings, const Operands& /*none*/) {
-  const Publishing publishing{.metrics = published_metrics(settings),
-                              .accounting = accounting_from(settings),
-                              .folder = settings.text("publish-dir"),
-                              .admin_comment = settings.is_on("admin-comment"),
-.formats = settings.parsed("publish-formats", parse_file_formats).value_or(Publishing().formats),
-.catalogue = &settings.catalogue(),
-.zone = settings.zone()};
+  const Publishing publishing{
+      .metrics = published_metrics(settings),
+      .accounting = accounting_from(settings),
+      .folder = settings.text("publish-dir"),
+      .admin_comment = settings.is_on("admin-comment"),
+      .formats =
+          settings.parsed("publish-formats", parse_file_formats).value_or(Publishing().formats),
+      .catalogue = &settings.catalogue(),
+      .zone = settings.zone()};
   const auto job_days = settings.positive("keep-jobs-days");
   const WorkerOptions options{
       .store = cluster_store_from(settings),
@@ -67,7 +70,8 @@ int worker_command(const Settings& settings, const Operands& /*none*/) {
       .findings = finding_options_from(settings),
       .publishing = publishing,
       .settle = settle_time_from(settings),
-      .refresh_interval = capped_seconds(settings.non_negative("refresh-running-minutes").value_or(10) * 60),
+      .refresh_interval =
+          capped_seconds(settings.non_negative("refresh-running-minutes").value_or(10) * 60),
       .longest_job = capped_seconds(settings.positive("max-job-hours").value_or(336) * 3600),
       .keep_samples = capped_seconds(settings.non_negative("keep-raw-days").value_or(30) * 86'400),
       .keep_jobs = job_days ? std::optional(capped_seconds(*job_days * 86'400)) : std::nullopt,

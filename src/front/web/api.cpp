@@ -14,19 +14,23 @@ HttpResponse api_jobs(const Question& question) {
   const auto found = question.store().search(filter);
   JsonList list;
   std::string text;
-  question.store().report_pages(std::span(found).subspan(std::min<std::size_t>(found.size(), (page - 1) * limit)), Detail::without_plots,
-                                [&](const std::vector<JobReport>& reports) { text += list.add(reports); });
+  question.store().report_pages(
+      std::span(found).subspan(std::min<std::size_t>(found.size(), (page - 1) * limit)),
+      Detail::without_plots,
+      [&](const std::vector<JobReport>& reports) { text += list.add(reports); });
   return {text + list.end(), kJsonType};
 }
 
 HttpResponse api_job(const Question& question) {
-  const JobFilter scope = question.visit.confined(job_scope_in(question.choices(), question.options.zone));
+  const JobFilter scope =
+      question.visit.confined(job_scope_in(question.choices(), question.options.zone));
   const auto records = question.visit.jobs().records_of(valid_utf8(question.rest_of_path), scope);
   return {to_json(records.front(), std::span(records).subspan(1)), kJsonType};
 }
 
 HttpResponse api_usage(const Question& question) {
-  Usage usage = question.store().usage(question.filter(), usage_keys_in(question.choices()), question.options.zone);
+  Usage usage = question.store().usage(question.filter(), usage_keys_in(question.choices()),
+                                       question.options.zone);
   usage.tariff = question.options.tariff;
   return {to_json(usage), kJsonType};
 }

@@ -8,20 +8,24 @@
 namespace jobwarden {
 
 /// `tab` is the address of the view that it belongs to.
-HttpResponse framed_page(const Visitor& visitor, std::string_view tab, std::string_view title, std::string_view markup);
+HttpResponse framed_page(const Visitor& visitor, std::string_view tab, std::string_view title,
+                         std::string_view markup);
 
 /// Whole, as a value of an attribute.
 std::string html_value(std::string_view text);
 
-std::string html_link(const std::string& address, std::string_view text, std::string_view style = "");
+std::string html_link(const std::string& address, std::string_view text,
+                      std::string_view style = "");
 
 /// One of several views of a thing, of which one is shown.
 std::string html_switch(const std::string& address, std::string_view text, bool is_shown);
 
 /// Labelled fields of a form, with the values of `query`. A choice has a value and a text.
-std::string html_input(const Fields& query, const std::string& name, std::string_view label, std::string_view example = "", std::string_view type = "text");
+std::string html_input(const Fields& query, const std::string& name, std::string_view label,
+                       std::string_view example = "", std::string_view type = "text");
 using HtmlChoices = std::vector<std::pair<std::string, std::string>>;
-std::string html_select(const Fields& query, const std::string& name, std::string_view label, HtmlChoices choices);
+std::string html_select(const Fields& query, const std::string& name, std::string_view label,
+                        HtmlChoices choices);
 
 std::string portal_style();
 std::string portal_script();

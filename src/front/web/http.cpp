@@ -10,7 +10,9 @@ namespace {
 std::string percent_encoded(std::string_view text) {
   std::string encoded;
   for (const unsigned char c : text) {
-    const bool is_plain = c < 0x80 && (std::isalnum(c) != 0 || std::string_view("-_.,@:").find(static_cast<char>(c)) != std::string_view::npos);
+    const bool is_plain = c < 0x80 && (std::isalnum(c) != 0 ||
+                                       std::string_view("-_.,@:").find(static_cast<char>(c)) !=
+                                           std::string_view::npos);
     encoded += is_plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
   }
   return encoded;
@@ -41,7 +43,9 @@ Fields Fields::with(const std::string& name, const std::string& value) const {
 std::string Fields::address(std::string_view page) const {
   std::string text(page);
   for (const auto& [name, value] : fields_) {
-    if (!value.empty()) text += fmt::format("{}{}={}", text.size() == page.size() ? '?' : '&', percent_encoded(name), percent_encoded(value));
+    if (!value.empty())
+      text += fmt::format("{}{}={}", text.size() == page.size() ? '?' : '&', percent_encoded(name),
+                          percent_encoded(value));
   }
   return text;
 }

@@ -12,9 +12,12 @@ namespace jobwarden {
 class Fields {
  public:
   Fields() = default;
-  Fields(std::initializer_list<std::pair<const std::string, std::string>> fields) : fields_(fields) {}
+  Fields(std::initializer_list<std::pair<const std::string, std::string>> fields)
+      : fields_(fields) {}
 
-  void add(std::string name, std::string value) { fields_.emplace(std::move(name), std::move(value)); }
+  void add(std::string name, std::string value) {
+    fields_.emplace(std::move(name), std::move(value));
+  }
 
   /// Those that are not empty, as a form sends what was left blank.
   std::vector<std::string> all(std::string_view name) const;

@@ -59,9 +59,11 @@ int socket_of(MHD_Connection* connection) {
 }
 
 Fields fields_of(MHD_Connection* connection, MHD_ValueKind kind) {
-  const MHD_KeyValueIteratorN add = [](void* fields, MHD_ValueKind of_kind, const char* name, std::size_t name_size, const char* value, std::size_t size) {
+  const MHD_KeyValueIteratorN add = [](void* fields, MHD_ValueKind of_kind, const char* name,
+                                       std::size_t name_size, const char* value, std::size_t size) {
     const std::string key(name, name_size);
-    static_cast<Fields*>(fields)->add(of_kind == MHD_HEADER_KIND ? lower_case(key) : key, value == nullptr ? "" : std::string(value, size));
+    static_cast<Fields*>(fields)->add(of_kind == MHD_HEADER_KIND ? lower_case(key) : key,
+                                      value == nullptr ? "" : std::string(value, size));
     return MHD_YES;
   };
   Fields fields;
@@ -70,39 +72,47 @@ Fields fields_of(MHD_Connection* connection, MHD_ValueKind kind) {
 }
 
 /// Answers as soon as the headers are there, so a request's body is never read.
-MHD_Result answer_request(void* context, MHD_Connection* connection, const char* path, const char* method, const char* /*version*/,
-                          const char* /*body*/, std::size_t* /*body_size*/, void** /*state*/) {
+MHD_Result answer_request(void* context, MHD_Connection* connection, const char* path,
+                          const char* method, const char* /*version*/, const char* /*body*/,
+                          std::size_t* /*body_size*/, void** /*state*/) {
   Serving& serving = *static_cast<Serving*>(context);
   serving.deadlines.forget(socket_of(connection));
-  HttpResponse response = serving.handler({method, path, fields_of(connection, MHD_GET_ARGUMENT_KIND),
-                                           fields_of(connection, MHD_HEADER_KIND), fields_of(connection, MHD_COOKIE_KIND)});
+  HttpResponse response = serving.handler(
+      {method, path, fields_of(connection, MHD_GET_ARGUMENT_KIND),
+       fields_of(connection, MHD_HEADER_KIND), fields_of(connection, MHD_COOKIE_KIND)});
   serving.deadlines.set(socket_of(connection), kTimeToTakeAnswer);
 
-  MHD_Response* made = mhd().MHD_create_response_from_buffer(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+  MHD_Response* made = mhd().MHD_create_response_from_buffer(
+      response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
   if (made == nullptr) return MHD_NO;
-  response.headers.insert(response.headers.end(), {{"Content-Type", response.type}, {"Connection", "close"}});
-  for (const auto& [name, value] : response.headers) mhd().MHD_add_response_header(made, name.c_str(), value.c_str());
+  response.headers.insert(response.headers.end(),
+                          {{"Content-Type", response.type}, {"Connection", "close"}});
+  for (const auto& [name, value] : response.headers)
+    mhd().MHD_add_response_header(made, name.c_str(), value.c_str());
   const MHD_Result queued = mhd().MHD_queue_response(connection, response.status, made);
   mhd().MHD_destroy_response(made);
   return queued;
 }
 
-void note_connection(void* context, MHD_Connection* connection, void** /*state*/, MHD_ConnectionNotificationCode what) {
+void note_connection(void* context, MHD_Connection* connection, void** /*state*/,
+                     MHD_ConnectionNotificationCode what) {
   Deadlines& deadlines = static_cast<Serving*>(context)->deadlines;
-  what == MHD_CONNECTION_NOTIFY_STARTED ? deadlines.set(socket_of(connection), kTimeToAsk) : deadlines.forget(socket_of(connection));
+  what == MHD_CONNECTION_NOTIFY_STARTED ? deadlines.set(socket_of(connection), kTimeToAsk)
+                                        : deadlines.forget(socket_of(connection));
 }
 
 }  // namespace
 
-void serve_http(const Descriptor& listening, const HttpHandler& handler, int stop, const std::function<void()>& on_ready) {
+void serve_http(const Descriptor& listening, const HttpHandler& handler, int stop,
+                const std::function<void()>& on_ready) {
   Serving serving{handler};
   // The library closes the socket that it is given.
   MHD_Daemon* daemon = mhd().MHD_start_daemon(
-      MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr, nullptr, answer_request, &serving,
-      MHD_OPTION_LISTEN_SOCKET, ::fcntl(listening.get(), F_DUPFD_CLOEXEC, 0),
-      MHD_OPTION_CONNECTION_LIMIT, kMostConnections,
-      MHD_OPTION_CONNECTION_MEMORY_LIMIT, kLargestRequest,
-      MHD_OPTION_NOTIFY_CONNECTION, note_connection, &serving, MHD_OPTION_END);
+      MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, nullptr,
+      nullptr, answer_request, &serving, MHD_OPTION_LISTEN_SOCKET,
+      ::fcntl(listening.get(), F_DUPFD_CLOEXEC, 0), MHD_OPTION_CONNECTION_LIMIT, kMostConnections,
+      MHD_OPTION_CONNECTION_MEMORY_LIMIT, kLargestRequest, MHD_OPTION_NOTIFY_CONNECTION,
+      note_connection, &serving, MHD_OPTION_END);
   if (daemon == nullptr) throw Failure("the web server did not start");
   const std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> running(daemon, mhd().MHD_stop_daemon);
   on_ready();

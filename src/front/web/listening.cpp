@@ -9,10 +9,13 @@
 namespace jobwarden {
 namespace {
 
-Descriptor stream_socket(int family) { return Descriptor(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)); }
+Descriptor stream_socket(int family) {
+  return Descriptor(::socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+}
 
 bool bind_and_listen(const Descriptor& socket, const auto& address) {
-  return ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 && ::listen(socket.get(), SOMAXCONN) == 0;
+  return ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
+         ::listen(socket.get(), SOMAXCONN) == 0;
 }
 
 }  // namespace
@@ -38,8 +41,11 @@ Result<Descriptor> listen_on_path(const Path& path) {
   if (path.native().size() >= sizeof address.sun_path)
     return because("a socket's path may have at most {} bytes", sizeof address.sun_path - 1);
   path.native().copy(address.sun_path, path.native().size());
-  if (std::error_code ignored; std::filesystem::is_socket(std::filesystem::symlink_status(path, ignored)) &&
-      ::connect(stream_socket(AF_UNIX).get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 && errno == ECONNREFUSED)
+  if (std::error_code ignored;
+      std::filesystem::is_socket(std::filesystem::symlink_status(path, ignored)) &&
+      ::connect(stream_socket(AF_UNIX).get(), reinterpret_cast<const sockaddr*>(&address),
+                sizeof address) != 0 &&
+      errno == ECONNREFUSED)
     ::unlink(path.c_str());
 
   Descriptor socket = stream_socket(AF_UNIX);

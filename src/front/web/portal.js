@@ -62,8 +62,9 @@ function overlayCurves(area, jobs) {
   const all = jobs.flatMap(({ timelines }) => timelines);
   for (const metric of new Set(all.map((line) => line.metric))) {
     const first = all.find((line) => line.metric === metric);
-    const lines = jobs.map(({ seconds, timelines }, at) => {
-      const line = timelines.find((one) => one.metric === metric && one.scope === first.scope);
+    const lines = jobs.map(({ from, seconds, timelines }, at) => {
+      // The latest part of a running job does not begin where the others do.
+      const line = (from > 0 ? [] : timelines).find((one) => one.metric === metric && one.scope === first.scope);
       // Each job has the unit that suits its own figures.
       const values = line?.median.map((value) => (value === null ? null : (value * line.divisor) / first.divisor));
       return { name: String.fromCharCode(65 + at), seconds, values: values ?? [] };

@@ -24,7 +24,8 @@ struct JobRow {
 };
 
 enum class UsageKey : std::uint8_t { user, project, month, partition, cluster, node_type };
-inline constexpr auto usage_key_name = name_values<UsageKey>("user", "project", "month", "partition", "cluster", "node_type");
+inline constexpr auto usage_key_name =
+    name_values<UsageKey>("user", "project", "month", "partition", "cluster", "node_type");
 using UsageKeys = std::vector<UsageKey>;
 
 /// A sum over the jobs that have the figure.

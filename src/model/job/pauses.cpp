@@ -7,11 +7,6 @@
 namespace jobwarden {
 namespace {
 
-bool ends_a_pause(const GuardEvent& event) {
-  return event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu ||
-         event.kind == GuardEventKind::user_resume;
-}
-
 /// Null if the job is not held.
 const GuardEvent* last_hold(const GuardHistory& guard) {
   for (const GuardEvent& event : std::views::reverse(guard.events)) {
@@ -21,6 +16,11 @@ const GuardEvent* last_hold(const GuardHistory& guard) {
 }
 
 }  // namespace
+
+bool ends_a_pause(const GuardEvent& event) {
+  return event.kind == GuardEventKind::resume || event.kind == GuardEventKind::switch_to_cpu ||
+         event.kind == GuardEventKind::user_resume;
+}
 
 std::vector<Span> join_spans(std::vector<Span> spans) {
   std::ranges::sort(spans, {}, &Span::start);

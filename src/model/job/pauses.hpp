@@ -9,6 +9,8 @@
 
 namespace jobwarden {
 
+bool ends_a_pause(const GuardEvent& event);
+
 /// In order, with those that touch as one.
 std::vector<Span> join_spans(std::vector<Span> spans);
 

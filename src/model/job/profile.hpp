@@ -44,6 +44,9 @@ struct ProfileRow {
 struct MetricProfile {
   std::vector<ProfileRow> rows;
   Duration widest_value{};  ///< How far an event can reach into the cells around it.
+  /// The extremes of any series in each cell, which its mean hides. Infinite where there is none.
+  Cells least;
+  Cells most;
 
   bool operator==(const MetricProfile&) const = default;
 };

@@ -14,7 +14,7 @@ FiguresFile::FiguresFile(const Path& spool) {
   // A step is reported from files alone, so aggregating them again gives the same.
   if (spool.parent_path().extension() == kStepExtension) return;
   // Most of a report is its plots, whose size is bounded.
-  constexpr off_t kRoom = 65'536;
+  constexpr off_t kRoom = 131'072;
   file_ = Descriptor(::open(figures_of(spool).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
   ::posix_fallocate(file_.get(), 0, kRoom);
 }

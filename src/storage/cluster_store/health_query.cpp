@@ -10,7 +10,8 @@ constexpr Duration kBackfillPatience = std::chrono::hours(1);
 
 class HealthCheck {
  public:
-  HealthCheck(SqlConnection& store, const HealthOptions& options) : store_(store), options_(options) {
+  HealthCheck(SqlConnection& store, const HealthOptions& options)
+      : store_(store), options_(options) {
     store.query("SELECT now()").next(health_.now);
   }
 
@@ -31,10 +32,12 @@ class HealthCheck {
   void check_agents() {
     std::vector<std::string> nodes = options_.nodes;
     if (nodes.empty())
-      nodes = store_.query("SELECT node FROM agent_node UNION SELECT node FROM sample_arrival").column<std::string>();
+      nodes = store_.query("SELECT node FROM agent_node UNION SELECT node FROM sample_arrival")
+                  .column<std::string>();
     // The first look is at recent samples alone, which TimescaleDB has in one or two chunks.
     auto rows = store_.query(
-        "SELECT name, (SELECT max(time) FROM sample WHERE node = name AND coalesce(cluster = $3, true))"
+        "SELECT name, (SELECT max(time) FROM sample WHERE node = name AND coalesce(cluster = $3, "
+        "true))"
         " FROM unnest($1) AS name WHERE (SELECT time FROM sample WHERE node = name AND time > $2"
         " AND coalesce(cluster = $3, true) ORDER BY time DESC LIMIT 1) IS NULL ORDER BY 1",
         nodes, Timestamp{too_long_ago()}, options_.cluster);
@@ -50,26 +53,33 @@ class HealthCheck {
       health_.silent_agents.push_back(agent);
     }
     if (names.empty()) return;
-    health_.problems.push_back(fmt::format("{} sent nothing for {}: {}", counted(names.size(), "agent"),
+    health_.problems.push_back(fmt::format("{} sent nothing for {}: {}",
+                                           counted(names.size(), "agent"),
                                            format_duration(options_.patience), name_some(names)));
   }
 
   void check_losses() {
-    auto rows = store_.query("SELECT node, sum(samples)::bigint FROM sample_loss"
-                             " WHERE last_time > now() - interval '1 day' GROUP BY 1 ORDER BY 1");
+    auto rows = store_.query(
+        "SELECT node, sum(samples)::bigint FROM sample_loss"
+        " WHERE last_time > now() - interval '1 day' GROUP BY 1 ORDER BY 1");
     std::vector<std::string> names;
     for (Health::Loss loss; rows.next(loss.node, loss.samples);) {
       names.push_back(loss.node);
       health_.losses.push_back(loss);
     }
-    if (!names.empty()) health_.problems.push_back("a full spool dropped samples of the last day on " + name_some(names));
+    if (!names.empty())
+      health_.problems.push_back("a full spool dropped samples of the last day on " +
+                                 name_some(names));
   }
 
   void check_tasks() {
     auto rows = store_.query(
-        "SELECT task, (SELECT job_id FROM scheduled_job WHERE scheduled_key = oldest.scheduled_key), due,"
-        " last_error, tasks FROM (SELECT *, count(*) OVER () AS tasks FROM (SELECT task, scheduled_key,"
-        " last_error, greatest(queued, job_ended + make_interval(secs => $1)) AS due FROM work_queue) AS queue"
+        "SELECT task, (SELECT job_id FROM scheduled_job WHERE scheduled_key = "
+        "oldest.scheduled_key), due,"
+        " last_error, tasks FROM (SELECT *, count(*) OVER () AS tasks FROM (SELECT task, "
+        "scheduled_key,"
+        " last_error, greatest(queued, job_ended + make_interval(secs => $1)) AS due FROM "
+        "work_queue) AS queue"
         " WHERE due <= now() ORDER BY due LIMIT 1) AS oldest",
         to_seconds(options_.settle));
     Health::Task task;
@@ -78,29 +88,38 @@ class HealthCheck {
     task.job_id = id.value_or("?");
     health_.oldest_task = task;
     if (task.due >= too_long_ago()) return;
-    health_.problems.push_back(fmt::format("the task {} of job {} has waited for {}; {}", task.kind, task.job_id, since(task.due),
+    health_.problems.push_back(fmt::format(
+        "the task {} of job {} has waited for {}; {}", task.kind, task.job_id, since(task.due),
         task.error ? "it failed: " + *task.error : "no worker runs, or too few"));
   }
 
   void check_notices() {
     std::optional<Time> oldest;
-    store_.query("SELECT min(arrived) FROM (SELECT arrived FROM job_notice WHERE NOT taken_in"
-                 " ORDER BY position LIMIT 1) AS first").next(oldest);
+    store_
+        .query(
+            "SELECT min(arrived) FROM (SELECT arrived FROM job_notice WHERE NOT taken_in"
+            " ORDER BY position LIMIT 1) AS first")
+        .next(oldest);
     if (oldest && *oldest < too_long_ago())
-      health_.problems.push_back(fmt::format("no worker has taken in a job's record that came {} ago", since(*oldest)));
+      health_.problems.push_back(
+          fmt::format("no worker has taken in a job's record that came {} ago", since(*oldest)));
   }
 
   /// A quiet cluster has no hooks to hear, so only a job that they missed is a sign.
   void check_hooks() {
-    auto rows = store_.query("SELECT cluster, time FROM last_hook WHERE coalesce(cluster = $1, true) ORDER BY 1", options_.cluster);
+    auto rows = store_.query(
+        "SELECT cluster, time FROM last_hook WHERE coalesce(cluster = $1, true) ORDER BY 1",
+        options_.cluster);
     Time time;
     for (std::string cluster; rows.next(cluster, time);) {
       health_.last_hook = std::max(health_.last_hook, std::optional(time));
       const auto missed = store_.query(
-          "SELECT 1 FROM job WHERE cluster = $1 AND start_ns > $2 AND start_ns < $3 AND scheduled_key IS NOT NULL LIMIT 1",
+          "SELECT 1 FROM job WHERE cluster = $1 AND start_ns > $2 AND start_ns < $3 AND "
+          "scheduled_key IS NOT NULL LIMIT 1",
           cluster, time + options_.patience, too_long_ago());
       if (missed.count() > 0)
-        health_.problems.push_back(fmt::format("jobs have started on {}, but no hook has been heard for {}", cluster, since(time)));
+        health_.problems.push_back(fmt::format(
+            "jobs have started on {}, but no hook has been heard for {}", cluster, since(time)));
     }
   }
 
@@ -108,12 +127,17 @@ class HealthCheck {
     const Time limit = health_.now - std::max(kBackfillPatience, options_.patience);
     store_.query("SELECT time FROM last_backfill").next(health_.last_backfill);
     if (const auto last = health_.last_backfill) {
-      if (*last < limit) health_.problems.push_back(fmt::format("the backfill last ran {} ago", since(*last)));
+      if (*last < limit)
+        health_.problems.push_back(fmt::format("the backfill last ran {} ago", since(*last)));
       return;
     }
-    if (store_.query("SELECT 1 FROM scheduled_job WHERE awaits_log = 1 AND end_ns < $1 AND coalesce(cluster = $2, true) LIMIT 1",
-                     limit, options_.cluster).count() > 0)
-      health_.problems.emplace_back("the backfill has never run, so jobs lack their states and requests");
+    if (store_
+            .query("SELECT 1 FROM scheduled_job WHERE awaits_log = 1 AND end_ns < $1 AND "
+                   "coalesce(cluster = $2, true) LIMIT 1",
+                   limit, options_.cluster)
+            .count() > 0)
+      health_.problems.emplace_back(
+          "the backfill has never run, so jobs lack their states and requests");
   }
 
   SqlConnection& store_;

@@ -9,7 +9,8 @@ struct HealthOptions {
   Duration patience{};  ///< For an agent's samples, and for a task that is due.
   Duration settle{};    ///< As the workers have it.
   std::optional<std::string> cluster;
-  std::vector<std::string> nodes;  ///< Those that should have an agent. Empty: all that have had one.
+  std::vector<std::string>
+      nodes;  ///< Those that should have an agent. Empty: all that have had one.
 };
 
 /// In the caller's transaction.

@@ -12,20 +12,27 @@ namespace jobwarden {
 namespace {
 
 /// Without `id`, of every job that passes.
-Recomputing queue_again(PostgresConnection& store, const std::optional<std::string>& id, JobFilter filter) {
+Recomputing queue_again(PostgresConnection& store, const std::optional<std::string>& id,
+                        JobFilter filter) {
   JobQuery query;
   // A share without sessions is of a node from Prometheus, whose retention only a worker can tell.
   std::string sql = fmt::format(
-      "WITH chosen AS (SELECT scheduled_key, end_ns, start_ns >= {} OR EXISTS (SELECT FROM job_share"
-      " WHERE scheduled_key = scheduled_job.scheduled_key AND sessions = '{{}}') AS is_kept FROM scheduled_job WHERE record IS NOT NULL",
+      "WITH chosen AS (SELECT scheduled_key, end_ns, start_ns >= {} OR EXISTS (SELECT FROM "
+      "job_share"
+      " WHERE scheduled_key = scheduled_job.scheduled_key AND sessions = '{{}}') AS is_kept FROM "
+      "scheduled_job WHERE record IS NOT NULL",
       query.parameter(samples_gone_before(store)));
   if (id) sql += " AND job_id = " + query.parameter(id);
-  if (filter.cluster) sql += " AND cluster = " + query.parameter(std::exchange(filter.cluster, std::nullopt));
+  if (filter.cluster)
+    sql += " AND cluster = " + query.parameter(std::exchange(filter.cluster, std::nullopt));
   // By its id alone, a job can be asked for that no worker has stored yet.
-  if (chooses_jobs(filter)) sql += fmt::format(" AND scheduled_key IN (SELECT scheduled_key FROM job {})", query.where(filter));
-  sql += "), queued AS (INSERT INTO work_queue (task, scheduled_key, job_ended)"
-         " SELECT 'aggregate', scheduled_key, to_timestamp(end_ns / 1e9) FROM chosen WHERE is_kept)"
-         " SELECT count(*) FILTER (WHERE is_kept), count(*) FILTER (WHERE NOT is_kept) FROM chosen";
+  if (chooses_jobs(filter))
+    sql += fmt::format(" AND scheduled_key IN (SELECT scheduled_key FROM job {})",
+                       query.where(filter));
+  sql +=
+      "), queued AS (INSERT INTO work_queue (task, scheduled_key, job_ended)"
+      " SELECT 'aggregate', scheduled_key, to_timestamp(end_ns / 1e9) FROM chosen WHERE is_kept)"
+      " SELECT count(*) FILTER (WHERE is_kept), count(*) FILTER (WHERE NOT is_kept) FROM chosen";
   Recomputing counts;
   store.run(sql, query.parameters).next(counts.queued, counts.expired);
   return counts;
@@ -35,13 +42,16 @@ Recomputing queue_again(PostgresConnection& store, const std::optional<std::stri
 
 bool chooses_jobs(const JobFilter& filter) { return !JobQuery().tests(filter).empty(); }
 
-Recomputing request_recompute(PostgresConnection& store, const std::vector<std::string>& ids, const JobFilter& filter) {
+Recomputing request_recompute(PostgresConnection& store, const std::vector<std::string>& ids,
+                              const JobFilter& filter) {
   if (ids.empty()) return queue_again(store, std::nullopt, filter);
   Recomputing all;
   for (const std::string& id : ids) {
     const auto [queued, expired] = queue_again(store, id, filter);
     if (queued + expired == 0) throw Failure("no scheduler has reported a job {}", excerpt(id));
-    if (queued == 0) throw Failure("the samples of job {} have expired; its figures stay as they are", excerpt(id));
+    if (queued == 0)
+      throw Failure("the samples of job {} have expired; its figures stay as they are",
+                    excerpt(id));
     all = {all.queued + queued, all.expired + expired};
   }
   return all;

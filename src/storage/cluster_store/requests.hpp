@@ -17,7 +17,8 @@ bool chooses_jobs(const JobFilter& filter);
 
 /// Queues the jobs that pass the filter to be aggregated and delivered anew: all, or each attempt
 /// of those with these ids. Throws Failure if that leaves nothing of an id.
-Recomputing request_recompute(PostgresConnection& store, const std::vector<std::string>& ids, const JobFilter& filter);
+Recomputing request_recompute(PostgresConnection& store, const std::vector<std::string>& ids,
+                              const JobFilter& filter);
 
 /// Slurm's ids of jobs that ended in the last week, though no log has said so. Beyond a thousand,
 /// they are a random choice.

@@ -37,8 +37,8 @@ constexpr auto kFieldExpressions = std::to_array<std::string_view>(
      "tokens_per_s",
      "(coalesce(cpu_j + gpu_j, cpu_j, gpu_j) / nullif(tokens_done, 0))",
      "last_loss",
-"(cpu_count * duration_s / 3600)",
-"(gpu_count * duration_s * (100 - gpu_percent) / 360000)"});
+     "(cpu_count * duration_s / 3600)",
+     "(gpu_count * duration_s * (100 - gpu_percent) / 360000)"});
 static_assert(kFieldExpressions.size() == job_field_name.names.size());
 
 /// The order is that of the index, so that PostgreSQL does not hope for luck with a table scan.
@@ -99,7 +99,8 @@ std::string JobQuery::parameters_for(const std::vector<std::string>& values) {
 JobTest JobQuery::test_of(const Viewer& viewer) {
   const std::string own = "user_name = " + parameter(viewer.user);
   if (viewer.projects.empty()) return {own};
-  const std::string sql = fmt::format("({} OR project IN {})", own, parameters_for(viewer.projects));
+  const std::string sql =
+      fmt::format("({} OR project IN {})", own, parameters_for(viewer.projects));
   return {sql, "SELECT job_key FROM job WHERE " + sql};
 }
 
@@ -151,7 +152,8 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
   }
   for (const JobCondition& condition : filter.conditions) all.push_back(test_of(condition));
   if (filter.text) {
-    all.push_back({fmt::format("replace(lower({0}), lower({1}), '') <> lower({0})", "coalesce(job_name, '') || tags", parameter(filter.text))});
+    all.push_back({fmt::format("replace(lower({0}), lower({1}), '') <> lower({0})",
+                               "coalesce(job_name, '') || tags", parameter(filter.text))});
   }
   if (filter.viewer) all.push_back(test_of(*filter.viewer));
   return all;

@@ -14,11 +14,14 @@ constexpr std::size_t kFailedJobsNamed = 10;
 
 /// Running out of memory is the program's doing, and a time limit or pre-emption nobody's fault.
 constexpr std::string_view kMayBeTheNodes =
-    "(cause_kind IN ('node_failure', 'gpu_fault') OR (state IN ('failed', 'thermal_abort', 'telemetry_lost')"
+    "(cause_kind IN ('node_failure', 'gpu_fault') OR (state IN ('failed', 'thermal_abort', "
+    "'telemetry_lost')"
     " AND coalesce(cause_kind, '') NOT IN ('out_of_memory', 'gpu_out_of_memory')))";
 
 std::string mean_over_time(std::string_view figure) {
-  return fmt::format("sum({0} * duration_s) / nullif(sum(CASE WHEN {0} IS NOT NULL THEN duration_s END), 0)", figure);
+  return fmt::format(
+      "sum({0} * duration_s) / nullif(sum(CASE WHEN {0} IS NOT NULL THEN duration_s END), 0)",
+      figure);
 }
 
 class NodeTotals {
@@ -44,9 +47,10 @@ class NodeTotals {
   /// The bound on the keys spares PostgreSQL the older part of the table.
   SqlRows select(std::string_view columns, std::string_view table, std::string_view rest) {
     return database_.run(
-        fmt::format("SELECT cluster, node, {} FROM (SELECT * FROM job {}) AS job CROSS JOIN {} AS part"
-                    " WHERE part.job_key = job.job_key AND part.job_key >= {} {}",
-                    columns, chosen_, table, first_key_, rest),
+        fmt::format(
+            "SELECT cluster, node, {} FROM (SELECT * FROM job {}) AS job CROSS JOIN {} AS part"
+            " WHERE part.job_key = job.job_key AND part.job_key >= {} {}",
+            columns, chosen_, table, first_key_, rest),
         query_.parameters);
   }
 
@@ -55,7 +59,8 @@ class NodeTotals {
   }
 
   void count_jobs() {
-    auto rows = select("count(*), " + mean_over_time("coalesce(gpu_percent, cpu_percent)"), "job_node", "GROUP BY cluster, node");
+    auto rows = select("count(*), " + mean_over_time("coalesce(gpu_percent, cpu_percent)"),
+                       "job_node", "GROUP BY cluster, node");
     std::optional<double> use;
     for (std::int64_t jobs = 0; rows.next(cluster_, node_, jobs, use);) {
       current().jobs = jobs;
@@ -64,7 +69,8 @@ class NodeTotals {
   }
 
   void add_failures() {
-    auto rows = select("job_id, user_name", "job_node", fmt::format("AND {} ORDER BY end_ns DESC", kMayBeTheNodes));
+    auto rows = select("job_id, user_name", "job_node",
+                       fmt::format("AND {} ORDER BY end_ns DESC", kMayBeTheNodes));
     std::set<std::pair<const NodeStanding*, std::optional<std::string>>> users;
     std::optional<std::string> user;
     for (std::string id; rows.next(cluster_, node_, id, user);) {
@@ -77,9 +83,11 @@ class NodeTotals {
 
   void add_devices() {
     std::string columns = "gpu, CAST(sum(faults) AS BIGINT)";
-    for (const char* figure : {"heat_c", "clock_mhz", "pace"}) columns += ", " + mean_over_time(figure);
+    for (const char* figure : {"heat_c", "clock_mhz", "pace"})
+      columns += ", " + mean_over_time(figure);
     auto rows = select(columns, "job_device", "GROUP BY cluster, node, gpu");
-    for (DeviceStanding one; rows.next(cluster_, node_, one.gpu, one.faults, one.heat_c, one.clock_mhz, one.pace);)
+    for (DeviceStanding one;
+         rows.next(cluster_, node_, one.gpu, one.faults, one.heat_c, one.clock_mhz, one.pace);)
       (one.gpu ? current().gpus.emplace_back() : current().whole) = one;
   }
 
@@ -96,7 +104,8 @@ class NodeTotals {
 
 NodeRanking node_totals(SqlConnection& database, JobFilter filter) {
   JobQuery query;
-  const std::string sql = "SELECT end_ns FROM job " + query.where(filter) + " ORDER BY end_ns DESC LIMIT 1";
+  const std::string sql =
+      "SELECT end_ns FROM job " + query.where(filter) + " ORDER BY end_ns DESC LIMIT 1";
   Time last;
   if (!database.run(sql, query.parameters).next(last)) return {};
   const Time end = filter.until.value_or(last);

@@ -2,11 +2,11 @@
 
 #include "storage/store/job_query.hpp"
 #include "storage/store/job_search.hpp"
+#include "storage/store/node_query.hpp"
 #include "storage/store/report_rows.hpp"
 #include "storage/store/same_job.hpp"
 #include "storage/store/save_report.hpp"
 #include "storage/store/usage_query.hpp"
-#include "storage/store/node_query.hpp"
 
 namespace jobwarden {
 namespace {

@@ -10,8 +10,8 @@
 #include "base/calendar/time_zone.hpp"
 #include "base/core/result.hpp"
 #include "model/job/job_totals.hpp"
-#include "storage/store/job_filter.hpp"
 #include "model/job/node_standing.hpp"
+#include "storage/store/job_filter.hpp"
 
 namespace jobwarden {
 

@@ -69,11 +69,13 @@ std::vector<UsageRow> usage_in(SqlConnection& database, const JobFilter& filter,
   // A running job's figures may be of only its latest part.
   const std::string_view ended = filter.state ? "" : "AND state <> 'running'";
   std::string labels;
-  for (const UsageKey key : by) labels += fmt::format(", {}", kLabelColumns.at(static_cast<std::size_t>(key)));
-  const std::string sql = fmt::format(
-      fmt::runtime(kUsageSql), fmt::arg("ended", ended), fmt::arg("labels", labels),
-      fmt::arg("grouping", by.empty() ? "" : "GROUP BY" + labels.substr(1)), fmt::arg("start", start),
-      fmt::arg("end", end), fmt::arg("bounds", bounds), fmt::arg("where", query.where(filter)));
+  for (const UsageKey key : by)
+    labels += fmt::format(", {}", kLabelColumns.at(static_cast<std::size_t>(key)));
+  const std::string sql =
+      fmt::format(fmt::runtime(kUsageSql), fmt::arg("ended", ended), fmt::arg("labels", labels),
+                  fmt::arg("grouping", by.empty() ? "" : "GROUP BY" + labels.substr(1)),
+                  fmt::arg("start", start), fmt::arg("end", end), fmt::arg("bounds", bounds),
+                  fmt::arg("where", query.where(filter)));
   SqlRows found = database.run(sql, query.parameters);
   std::vector<UsageRow> rows(found.count());
   for (UsageRow& row : rows) {
@@ -90,7 +92,8 @@ std::vector<UsageRow> usage_in(SqlConnection& database, const JobFilter& filter,
     row.wasted_gpu_hours.jobs = row.gpu_percent.jobs;
   }
   std::ranges::sort(rows, {}, [](const UsageRow& row) {
-    return std::tuple<double, const decltype(row.labels)&>(-row.node_hours.value.value_or(0), row.labels);
+    return std::tuple<double, const decltype(row.labels)&>(-row.node_hours.value.value_or(0),
+                                                           row.labels);
   });
   return rows;
 }
@@ -111,7 +114,8 @@ std::vector<UsageRow> usage_by_month(SqlConnection& database, const JobFilter& f
   for (Time from = std::max(period.start, *first); from <= *last && from < period.end;) {
     const Time to = std::min(zone.start_of_next_month(from), period.end);
     for (UsageRow& row : usage_in(database, filter, {from, to}, by, longest)) {
-      row.labels.at(std::ranges::find(by, UsageKey::month) - by.begin()) = zone.format(from, "%Y-%m");
+      row.labels.at(std::ranges::find(by, UsageKey::month) - by.begin()) =
+          zone.format(from, "%Y-%m");
       rows.push_back(std::move(row));
     }
     from = to;
