@@ -51,7 +51,8 @@ def time_refresh(table: Table, folder: Path, store: str) -> None:
     query(store, "VACUUM ANALYZE")
     refresh = timed(*worker)
     refreshed = """SELECT count(*) FROM job JOIN metric_summary USING (job_key)
-                   WHERE state = 'running' AND figures_from_ns > 0 AND metric = 'ipc' AND coverage > 0.95"""
+                   WHERE state = 'running' AND figures_from_ns > 0
+                     AND metric = 'ipc' AND coverage > 0.95"""
     require_close("the number of refreshed jobs", value(store, refreshed), RUNNING_JOBS, 0)
     table.target(f"a refresh of {RUNNING_JOBS:,} running jobs", refresh.seconds, " s", most=60)
     table.row("that worker's memory", f"{refresh.peak_mb:.0f} MB")
@@ -69,7 +70,12 @@ def time_questions(table: Table, store: str) -> None:
         argv = (PROGRAM, *command.split(), "--store", store, "--json", "-")
         run = median_run([timed(*argv) for _ in range(3)])
         answer = json.loads(run.output)
-        require_close(f"the size of {command}", len(answer) if rows else answer["agents"], rows or CLUSTER_NODES, 0)
+        require_close(
+            f"the size of {command}",
+            len(answer) if rows else answer["agents"],
+            rows or CLUSTER_NODES,
+            0,
+        )
         table.target(command.replace(month, "of a month"), run.seconds, " s", most=most)
 
 
@@ -80,7 +86,12 @@ def time_portal(table: Table, socket: Path, store: str) -> None:
         times = []
         for _ in range(25):
             for kind, path in (
-                ("a list", chance.choice(["/", "/?page=3", "/?state=failed", "/?finding=low_cpu_use", "/?sort=kwh"])),
+                (
+                    "a list",
+                    chance.choice(
+                        ["/", "/?page=3", "/?state=failed", "/?finding=low_cpu_use", "/?sort=kwh"]
+                    ),
+                ),
                 ("a job", f"/job?job=j{person + 200 * chance.randrange(1, JOBS // 200)}"),
                 ("a running job, with its charts", f"/job?job={person + 1}"),
             ):

@@ -49,7 +49,9 @@ def test_usage_by_several_keys(month):
     assert {row["node_type"]: row["jobs"] for row in by_type} == {"fat": 2, "mixed": 1, "thin": 1}
     # No agent has said how large n2 is.
     assert month.report(2)["usage"]["node_hours"] == 0.5 * 4 / 16
-    assert sum(row["core_hours"] for row in month.jobwarden.json("usage", "--by", "user,month")) == pytest.approx(6.4)
+    assert sum(
+        row["core_hours"] for row in month.jobwarden.json("usage", "--by", "user,month")
+    ) == pytest.approx(6.4)
     one_line_error(month.jobwarden.call("usage", "--by", "user,queue"), "node_type", "queue")
 
 
@@ -58,7 +60,9 @@ def test_emissions_and_cost(month):
     asked = ("usage", "--partition", "gpu", "--config", month.config)
     (row,) = month.jobwarden.json(*asked)
     assert row["total_kwh"] == pytest.approx(0.3)
-    assert [row[name] for name in ("facility_kwh", "co2_kg", "cost")] == pytest.approx([0.45, 0.18, 0.09])
+    assert [row[name] for name in ("facility_kwh", "co2_kg", "cost")] == pytest.approx(
+        [0.45, 0.18, 0.09]
+    )
     assert "Cost" in month.call(*asked).stdout
     assert "kg CO₂" in month.call(*asked, "--html", "-").stdout
 
@@ -66,9 +70,14 @@ def test_emissions_and_cost(month):
 def test_a_node_type_gives_the_base_power(jobwarden):
     config = jobwarden.folder / "site.toml"
     config.write_text("base_power_w = 1\n" + TYPES)
-    samples = write_samples(jobwarden.folder / "s.csv", {(node, "socket_power_w", 0): 100 for node in ("n1", "n3", "n9")})
+    samples = write_samples(
+        jobwarden.folder / "s.csv",
+        {(node, "socket_power_w", 0): 100 for node in ("n1", "n3", "n9")},
+    )
     energy = lambda *more: jobwarden.json("aggregate", samples, "--config", config, *more)["energy"]  # noqa: E731
-    assert [energy()[part] for part in ("base_j", "cpu_j")] == pytest.approx([601 * 3600, 300 * 3600])
+    assert [energy()[part] for part in ("base_j", "cpu_j")] == pytest.approx(
+        [601 * 3600, 300 * 3600]
+    )
     assert energy("--base-power-w", 10)["base_j"] == pytest.approx(30 * 3600)
     config.write_text(TYPES.replace('"n3"', '"n[2-3]"'))
     one_line_error(jobwarden.call("aggregate", samples, "--config", config), "site.toml:7", "n2")
@@ -77,8 +86,8 @@ def test_a_node_type_gives_the_base_power(jobwarden):
 def test_recompute_takes_the_filters_of_jobs(month):
     one_line_error(month.jobwarden.call("job", "recompute"), "ids or a filter")
     month.call("job", "recompute", "--nodes", "n2", "--user", "root")
-    queued = "SELECT job_id FROM work_queue JOIN scheduled_job USING (scheduled_key) WHERE task = 'aggregate'"
-    assert month.sql(queued) == [("3",)]
+    queued = "SELECT job_id FROM work_queue JOIN scheduled_job USING (scheduled_key)"
+    assert month.sql(f"{queued} WHERE task = 'aggregate'") == [("3",)]
 
 
 def test_the_views_hold_a_reader_to_their_own_jobs(month):
@@ -88,4 +97,6 @@ def test_the_views_hold_a_reader_to_their_own_jobs(month):
         assert set(sql(other, f"SELECT user_name FROM {view}")) <= {("other",)}
     assert sql(other, "SELECT core_hours FROM job_summaries") == [(2,)]
     assert sql(other, "SELECT count(*) FROM job_device") == [(0,)]
-    assert month.sql("SELECT node, gpu, heat_c FROM job_nodes WHERE heat_c > 0") == [("n1", "0", 70)]
+    assert month.sql("SELECT node, gpu, heat_c FROM job_nodes WHERE heat_c > 0") == [
+        ("n1", "0", 70)
+    ]

@@ -25,7 +25,11 @@ def test_repeat_offenders_stand_out_against_their_own_type(site):
     site.jobwarden.call("worker", "--once", "--settle-seconds", 0)
 
     nodes = {node["node"]: node for node in site.jobwarden.json("nodes")}
-    assert set(list(nodes)[:3]) == {name for name in nodes if nodes[name]["concerns"]} == {"a2", "a3", "a4"}
+    assert (
+        set(list(nodes)[:3])
+        == {name for name in nodes if nodes[name]["concerns"]}
+        == {"a2", "a3", "a4"}
+    )
     assert [gpu["excess_heat_c"] for gpu in nodes["a2"]["gpus"]] == [0, 14]
     assert nodes["a3"]["speed_percent"] == pytest.approx(100 * 1100 / 1400)
     assert nodes["a4"]["failed_job_ids"] == ["16", "15", "14", "13"]
@@ -71,7 +75,9 @@ def test_a_silent_agent_is_named_with_or_without_a_worker(site):
     wait_for(lambda: silent() == ["n1"], "the silence")
     site.drain()
     wait_for(lambda: silent() == ["n1"], "the same after the worker")
-    assert health(site, "--nodes", "n[1-3]")["silent_agents"] == [{"node": "n3", "last_sample": None}]
+    assert health(site, "--nodes", "n[1-3]")["silent_agents"] == [
+        {"node": "n3", "last_sample": None}
+    ]
     assert "n3 (never)" in site.jobwarden.call("health", "--nodes", "n3").stdout
 
 

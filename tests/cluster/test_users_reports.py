@@ -39,13 +39,20 @@ def test_what_is_not_published_is_in_no_file(site, user):
     site.call("job", "recompute", "--user", "root")
     site.drain("--publish-metrics", "job_memory")
     assert {path.suffix for path in site.published.glob("root/*")} == {".json", ".record"}
-    assert "gpu_temperature" not in site.jobwarden.call("report", 2, "--html", "-", env=user).stdout.partition('id="data"')[2].partition("</script>")[0]
+    assert (
+        "gpu_temperature"
+        not in site.jobwarden.call("report", 2, "--html", "-", env=user)
+        .stdout.partition('id="data"')[2]
+        .partition("</script>")[0]
+    )
 
 
 def test_a_damaged_file_and_a_refused_login_cost_nothing_else(site, user):
     (record,) = site.published.glob("root/2-*.record")
     record.write_bytes(record.read_bytes()[:200])
-    done = site.call("jobs", "--csv", "-", env=user | {"JOBWARDEN_STORE": f"{site.url}&user=no_one"})
+    done = site.call(
+        "jobs", "--csv", "-", env=user | {"JOBWARDEN_STORE": f"{site.url}&user=no_one"}
+    )
     assert [line.split(",")[0] for line in done.stdout.splitlines()] == ["id", "21"]
     assert "damaged" in done.stderr
     assert "only your published jobs" in done.stderr

@@ -51,15 +51,29 @@ def test_the_api_gives_the_commands_json(jobwarden):
     for job in ("1", odd):
         import_job(jobwarden, job, "--project", job[:3], "--user", "ada")
     portal = OwnPortal(jobwarden)
-    assert portal.get("api/jobs?sort=id&reverse=1").json == jobwarden.json("jobs", "--sort", "id", "--reverse")
+    assert portal.get("api/jobs?sort=id&reverse=1").json == jobwarden.json(
+        "jobs", "--sort", "id", "--reverse"
+    )
     assert portal.get("api/jobs?limit=1&page=2").json == jobwarden.json("jobs")[1:]
-    assert portal.get("api/jobs/" + urllib.parse.quote(odd, safe="")).json == jobwarden.json("report", odd)
-    assert portal.get("api/usage?by=project,user").json == jobwarden.json("usage", "--by", "project,user")
-    assert portal.get("usage.csv?month=2026-01").text == jobwarden.call("usage", "--csv", "-").stdout
+    assert portal.get("api/jobs/" + urllib.parse.quote(odd, safe="")).json == jobwarden.json(
+        "report", odd
+    )
+    assert portal.get("api/usage?by=project,user").json == jobwarden.json(
+        "usage", "--by", "project,user"
+    )
+    assert (
+        portal.get("usage.csv?month=2026-01").text == jobwarden.call("usage", "--csv", "-").stdout
+    )
     assert [portal.get(link).status for link in portal.get("").links("job?")] == [200, 200]
     assert (portal.get("api/jobs/2").status, portal.get("api/jobs?state=gone").status) == (404, 400)
     assert "expected one of" in portal.get("api/jobs?state=gone").json["error"]
-    for page in ("?page=0", "?where=x", "usage?month=9", "compare?job=1", "stretch?job=1&from=5&to=1"):
+    for page in (
+        "?page=0",
+        "?where=x",
+        "usage?month=9",
+        "compare?job=1",
+        "stretch?job=1&from=5&to=1",
+    ):
         assert portal.get(page).status == 400, page
 
 
@@ -71,7 +85,14 @@ def test_pages_and_search(jobwarden):
     pages = [portal.get(f"?page={page}").links("job?") for page in (1, 2, 3)]
     assert [len(page) for page in pages] == [50, 50, 22]
     assert len({link for page in pages for link in page}) == 122
-    for text, count in (("j7", 1), ("u7", 1), ("p3", 10), ("resnet", 1), ("lr%3D0.1", 1), ("%25", 0)):
+    for text, count in (
+        ("j7", 1),
+        ("u7", 1),
+        ("p3", 10),
+        ("resnet", 1),
+        ("lr%3D0.1", 1),
+        ("%25", 0),
+    ):
         assert len(portal.get(f"?q={text}").links("job?")) == count, text
 
 

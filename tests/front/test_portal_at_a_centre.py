@@ -35,7 +35,9 @@ def start(jobwarden, sockets, *options):
 def portal(jobwarden, any_store, sockets):
     assert jobwarden.call("db", "migrate").returncode == 0
     for job, (user, project) in JOBS.items():
-        samples = write_samples(jobwarden.folder / "s.csv", {(f"node{job}", "gpu_utilization", 0): 0})
+        samples = write_samples(
+            jobwarden.folder / "s.csv", {(f"node{job}", "gpu_utilization", 0): 0}
+        )
         jobwarden.json("import", samples, "--job-id", job, "--user", user, "--project", project)
     assert jobwarden.call("access", "grant", "--project", "physics", "bob").returncode == 0
     return start(jobwarden, sockets)
@@ -48,16 +50,32 @@ def test_anothers_job_is_a_404_by_every_address_and_in_no_total(portal):
         assert sum(row["jobs"] for row in portal.get(user, "api/usage").json) == len(seen)
         assert portal.get(user, "nodes").status == (200 if user == "support" else 404)
         for job, (owner, project) in JOBS.items():
-            addresses = [links[job], f"job?job={job}", f"api/jobs/{job}", f"compare?job={job}&job={job}", f"stretch?job={job}&from=0&to=9"]
+            addresses = [
+                links[job],
+                f"job?job={job}",
+                f"api/jobs/{job}",
+                f"compare?job={job}&job={job}",
+                f"stretch?job={job}&from=0&to=9",
+            ]
             for address in addresses:
                 answer = portal.get(user, address)
                 assert answer.status == (200 if job in seen else 404), (user, address)
                 if job not in seen:
                     assert answer.text == portal.get(user, address.replace(job, "999")).text
-            for question in (f"user={owner}", f"q={owner}", f"q={job}", f"nodes=node{job}", f"project={project}&sort=gpu_utilization"):
+            for question in (
+                f"user={owner}",
+                f"q={owner}",
+                f"q={job}",
+                f"nodes=node{job}",
+                f"project={project}&sort=gpu_utilization",
+            ):
                 for page in ("", "usage"):
-                    assert (links[job] in portal.get(user, f"{page}?{question}").links("job?")) == (job in seen), (user, page, question)
-                assert (f"\n{owner}," in portal.get(user, f"usage.csv?{question}").text) == (job in seen)
+                    assert (links[job] in portal.get(user, f"{page}?{question}").links("job?")) == (
+                        job in seen
+                    ), (user, page, question)
+                assert (f"\n{owner}," in portal.get(user, f"usage.csv?{question}").text) == (
+                    job in seen
+                )
     assert portal.get("cy", "api/jobs/last").json["job"]["id"] == "303"
 
 
@@ -76,8 +94,8 @@ def test_the_header_is_needed_once_and_the_socket_is_the_groups_alone(portal, jo
 
 
 def test_postgresql_holds_the_portals_role_to_the_viewer(site, sockets):
-    add_gpus(site, "n1", range(61), [(lambda minute: 99 if minute == 30 else 0, 30, 200)])
-    backfill(site, *(sacct_row(site, job, 0, 60, User=user) for job, (user, _) in JOBS.items()))
+    add_gpus(site, "ada", range(61), [(lambda minute: 99 if minute == 30 else 0, 30, 200)])
+    backfill(site, *(sacct_row(site, job, 0, 60, User=user, NodeList=user) for job, (user, _) in JOBS.items()))
     site.call("worker", "--once", "--settle-seconds", 0)
     login = site.url_of("a_portal", "portal")
     acting = "SET LOCAL ROLE jobwarden_portal; SET LOCAL jobwarden.viewer = 'ada'; "
@@ -85,7 +103,9 @@ def test_postgresql_holds_the_portals_role_to_the_viewer(site, sockets):
     assert sql(login, acting + "SELECT count(DISTINCT job_key) FROM job_node") == [(1,)]
     assert sql(login, "SELECT job_id FROM job") == []
     reader = site.url_of("cy", "reader")
-    assert sql(reader, "SET jobwarden.viewer = 'ada'; SET jobwarden.sees_all = on; SELECT job_id FROM job") == [("303",)]
+    assert sql(
+        reader, "SET jobwarden.viewer = 'ada'; SET jobwarden.sees_all = on; SELECT job_id FROM job"
+    ) == [("303",)]
     with pytest.raises(psycopg2.errors.InsufficientPrivilege):
         sql(reader, acting)
 
@@ -109,7 +129,10 @@ def test_the_shipped_nginx_configuration(jobwarden, sockets):
     shipped = (TESTS.parent / "integrations/nginx/jobwarden.conf").read_text()
     shipped = shipped.replace("/run/jobwarden-portal/portal.sock", str(portal.socket))
     shipped = shipped.replace("/etc/nginx/jobwarden.htpasswd", str(sockets / "people"))
-    temporary = "".join(f"{kind}_temp_path {sockets};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+    temporary = "".join(
+        f"{kind}_temp_path {sockets};"
+        for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
     proxy = sockets / "nginx.sock"
     (sockets / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {sockets}/pid; events {{}}\n"

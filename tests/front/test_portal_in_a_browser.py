@@ -19,7 +19,9 @@ def portal(jobwarden, browser):
 
 def import_job(jobwarden, job, use, *options, node="n1"):
     series = {(node, "gpu_utilization", 0): use, (node, "gpu_memory_used", 0): use * 1e8}
-    jobwarden.json("import", write_samples(jobwarden.folder / "s.csv", series), "--job-id", job, *options)
+    jobwarden.json(
+        "import", write_samples(jobwarden.folder / "s.csv", series), "--job-id", job, *options
+    )
 
 
 def follow(browser, *keys):
@@ -47,15 +49,22 @@ def test_the_keyboard_searches_sorts_compares_and_goes_back(jobwarden, browser, 
     browser.tab_to("Compare the chosen")
     follow(browser, "ENTER")
     # One job has gigabytes and the other megabytes.
-    assert "A stays at 9 GB. B stays at 0.05 GB." in " ".join(chart.accessible_name for chart in browser.charts)
+    assert "A stays at 9 GB. B stays at 0.05 GB." in " ".join(
+        chart.accessible_name for chart in browser.charts
+    )
     browser.driver.back()
     assert browser.texts("tbody th a") == ["b", "a"]
 
 
-def test_a_running_jobs_charts_move_and_keep_a_zoom_that_has_finer_readings(jobwarden, trainer, browser, portal):
+def test_a_running_jobs_charts_move_and_keep_a_zoom_that_has_finer_readings(
+    jobwarden, trainer, browser, portal
+):
     run = jobwarden.start("--sample-interval-seconds", 0.02)
     trainer.await_start()
-    wait_for(lambda: [one for one in portal.get("api/jobs").json if one["job"]["duration_s"] > 2], "some readings")
+    wait_for(
+        lambda: [one for one in portal.get("api/jobs").json if one["job"]["duration_s"] > 2],
+        "some readings",
+    )
     browser.driver.get(portal.url("job?job=last"))
     browser.run("jobPage.show(0.5, 1.5)")
     wait_for(lambda: "Finer readings are shown" in browser.text, "the finer readings")
@@ -75,7 +84,15 @@ def test_users_text_stays_text_and_each_view_fits(jobwarden, browser, portal, wi
     browser.emulate(width, "dark")
     links = portal.get("").links("job?")
     both = "compare?" + "&".join(link.partition("?")[2] for link in links)
-    for page in ("", *links, both, "usage", "usage?by=project", "nodes", '?q="><img src=x>&user="><img>'):
+    for page in (
+        "",
+        *links,
+        both,
+        "usage",
+        "usage?by=project",
+        "nodes",
+        '?q="><img src=x>&user="><img>',
+    ):
         browser.driver.get(portal.url(page))
         assert browser.run("return [window.ran, document.images.length]") == [None, 0], page
         assert browser.run("return document.documentElement.scrollWidth") <= width, page

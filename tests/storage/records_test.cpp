@@ -34,7 +34,7 @@ class Records {
     store->save(run, Saving::measured);
   }
   void add_scheduled(const JobReport& job) { save_report(*database_, job, 1); }
-  UsageRow total() const { return store->usage({}, UsageKey::user, TimeZone::utc()).total; }
+  UsageRow total() const { return store->usage({}, {UsageKey::user}, TimeZone::utc()).total; }
 
   std::unique_ptr<Store> store;
 

@@ -64,7 +64,7 @@ def add_many_jobs(store, count, metrics):
         store,
         f"""INSERT INTO metric_summary
             SELECT job_key, place, name, '1', '1', 'node', 1,
-              (job_key + place) * 15485863 % 1000003 / 1e6, NULL, 0, 1, job_key % 50, 1, NULL
+              (job_key + place) * 15485863 % 1000003 / 1e6, NULL, 0, 1, job_key % 50, 1, NULL, NULL
             FROM job CROSS JOIN ({names}) AS names
             WHERE cluster = 'many' AND job_key % 5 > 0 ORDER BY job_key, place""",
     )

@@ -11,8 +11,7 @@ RETURN CASE WHEN current_user = 'jobwarden_portal'
     OR EXISTS (SELECT FROM pg_roles WHERE rolname IN ('jobwarden_worker', 'jobwarden_auditor')
                                       AND pg_has_role(oid, 'USAGE')) END;
 
-ALTER POLICY own_grants ON project_leader USING (
-  user_name = (SELECT viewer_name()) OR (SELECT sees_every_job()));
+CREATE POLICY viewers_grants ON project_leader FOR SELECT USING (user_name = (SELECT viewer_name()));
 ALTER POLICY own_jobs ON job USING (
   user_name = (SELECT viewer_name()) OR (SELECT sees_every_job())
   OR project IN (SELECT project FROM project_leader WHERE user_name = (SELECT viewer_name())));
