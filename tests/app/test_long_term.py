@@ -250,7 +250,7 @@ def test_bytes_that_are_not_utf8_are_stored_and_shown(jobwarden, any_store, tmp_
         ("jobs --where user>3", "a number"),
         ("jobs --where ipc<nan", "a number"),
         ("jobs --json - --csv -", "both"),
-        ("usage --by node", "user, project or month"),
+        ("usage --by node", "user, project, month, partition"),
         ("usage --start 2026-02-01 --end 2026-01-01", "after"),
     ],
 )

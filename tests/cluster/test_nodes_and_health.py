@@ -106,3 +106,9 @@ def test_each_thing_that_can_be_wrong(site, damage, problem):
     site.sql(damage)
     (found,) = health(site)["problems"]
     assert problem in found
+
+
+def test_jobs_without_samples_show_agents_that_never_started(site):
+    backfill(site, *(sacct_row(site, job, 10 * job, 10 * job + 9) for job in range(5)))
+    site.drain()
+    assert health(site)["problems"] == ["none of the latest 5 jobs has any samples"]

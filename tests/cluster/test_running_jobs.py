@@ -46,6 +46,7 @@ def test_an_old_job_is_refreshed_from_its_last_half_hour_and_ends_whole(site):
     assert listed["job"]["figures_from"] > listed["job"]["start"]
     # Half an hour's energy is not the job's.
     assert listed["energy"]["gpu_j"] is None
+    assert site.jobwarden.json("jobs", "--where", "wasted_gpu_hours>0") == []
 
     backfill(site, sacct_row(site, 1, 0, 59, **TWO_GPUS))
     site.drain()

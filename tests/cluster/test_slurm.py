@@ -140,6 +140,28 @@ def test_a_two_node_job(cluster, slurm):
     wait_for(lambda: "mem_free=1.611gb" in admin_comment(slurm, job), "the AdminComment", 60)
 
 
+def test_the_request_comes_from_the_log_and_from_run(cluster, slurm):
+    script = f"$JW run --json run.json -- sh -c '{UNTIL_TOLD}'"
+    job = slurm.submit(script, "--mem=100M", "--time=2-0", "-c1")
+    let_run(cluster, slurm)
+    finish(slurm)
+    await_backfill(cluster, slurm, job, "completed")
+    (published,) = await_files(cluster, job, 1, lambda files: files[0]["requested"]["time_s"])
+    wanted = {"cpus": 1, "gpus": None, "memory_gb": 0.1048576, "time_s": 172_800}
+    own = strict_json((slurm.home("nobody") / "run.json").read_text())
+    for report in (published, own):
+        assert (report["requested"], report["job"]["partition"]) == (wanted, "batch")
+        assert 0 <= report["job"]["queue_wait_s"] < 60
+
+    where = ("--publish-dir", cluster.published, "--store", "none.db")
+    shown = slurm.call(slurm.program, "report", job, *where, user="nobody").stdout
+    assert shown.endswith("#SBATCH --time=00:15:00\n")
+    assert (
+        "no job"
+        in slurm.call(slurm.program, "report", job, *where, user="daemon", check=False).stderr
+    )
+
+
 def test_the_comment_of_another_program_stays(site, slurm):
     slurm.report_to(site)
     job = slurm.submit("true", "--wait")

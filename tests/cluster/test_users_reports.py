@@ -38,7 +38,7 @@ def test_report_jobs_and_compare_show_the_published_jobs(site, user):
 def test_what_is_not_published_is_in_no_file(site, user):
     site.call("job", "recompute", "--user", "root")
     site.drain("--publish-metrics", "job_memory")
-    assert {path.suffix for path in site.published.glob("root/*")} == {".json", ".record"}
+    assert {path.suffix for path in site.published.glob("root/*")} == {".json"}
     assert (
         "gpu_temperature"
         not in site.jobwarden.call("report", 2, "--html", "-", env=user)
@@ -48,7 +48,7 @@ def test_what_is_not_published_is_in_no_file(site, user):
 
 
 def test_a_damaged_file_and_a_refused_login_cost_nothing_else(site, user):
-    (record,) = site.published.glob("root/2-*.record")
+    (record,) = site.published.glob(".root/2-*.record")
     record.write_bytes(record.read_bytes()[:200])
     done = site.call(
         "jobs", "--csv", "-", env=user | {"JOBWARDEN_STORE": f"{site.url}&user=no_one"}

@@ -297,6 +297,7 @@ def test_readers_see_only_their_own_jobs(site):
         "job_samples",
         "jobwarden_schema",
         "project_leader",
+        *("dated_job", "job_summaries", "job_findings", "job_nodes"),
     }
     assert {row[0] for row in sql(alice, readable)} == parts | others
     for part in parts:

@@ -34,11 +34,11 @@ def test_every_help_has_an_example_and_every_example_works(jobwarden, postgres, 
     for line in dict.fromkeys(examples[command] for command in [*first, *examples]):
         words = [ours.get(word, word) for word in shlex.split(line)]
         assert all(word == url for word in words if "://" in word)
-        if words[0] == "agent":
-            agent = jobwarden.launch([PROGRAM, *words])
-            agent.await_message("sampling")
-            agent.process.terminate()
-            assert agent.wait() == 0
+        if words[0] in ("agent", "serve"):
+            daemon = jobwarden.launch([PROGRAM, *words])
+            daemon.await_message("sampling" if words[0] == "agent" else "open that address")
+            daemon.process.terminate()
+            assert daemon.wait() == 0
         elif words[0] == "attach":
             # The example's process is not ours.
             words[1] = jobwarden.launch(["sleep", "1"]).process.pid

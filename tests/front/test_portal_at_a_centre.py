@@ -95,7 +95,10 @@ def test_the_header_is_needed_once_and_the_socket_is_the_groups_alone(portal, jo
 
 def test_postgresql_holds_the_portals_role_to_the_viewer(site, sockets):
     add_gpus(site, "ada", range(61), [(lambda minute: 99 if minute == 30 else 0, 30, 200)])
-    backfill(site, *(sacct_row(site, job, 0, 60, User=user, NodeList=user) for job, (user, _) in JOBS.items()))
+    backfill(
+        site,
+        *(sacct_row(site, job, 0, 60, User=user, NodeList=user) for job, (user, _) in JOBS.items()),
+    )
     site.call("worker", "--once", "--settle-seconds", 0)
     login = site.url_of("a_portal", "portal")
     acting = "SET LOCAL ROLE jobwarden_portal; SET LOCAL jobwarden.viewer = 'ada'; "

@@ -42,7 +42,7 @@ def test_the_keyboard_searches_sorts_compares_and_goes_back(jobwarden, browser, 
     browser.tab_to("GPUs busy")
     follow(browser, "ENTER")
     assert browser.texts("tbody th a") == ["b", "a"]
-    assert browser.texts("tbody .badge") == ["idle gpu"]
+    assert browser.texts("tbody .badge") == ["idle GPU"]
     for job in "ba":
         browser.tab_to(f"Compare job {job}")
         browser.press("SPACE")

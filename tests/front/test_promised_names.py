@@ -64,6 +64,7 @@ def test_json_fields(filled):
     results = {
         "report": [*filled.json("jobs"), several],
         "usage": filled.json("usage"),
+        "nodes": filled.json("nodes", "--start", 0),
         "compare": compared,
         "a change in compare": changes,
         "doctor": strict_json(filled.call("doctor", "--json", "-").stdout),
@@ -77,7 +78,7 @@ def test_csv_columns_keep_their_order(filled):
         assert header.split(",")[: len(columns.split())] == columns.split()
 
 
-@pytest.mark.parametrize("relation", ["job_metrics", "job_accounting"])
+@pytest.mark.parametrize("relation", PROMISED["sql"])
 def test_sql_columns_keep_their_order(jobwarden, any_store, relation):
     succeed(jobwarden, "db", "migrate")
     statement = f"SELECT name FROM pragma_table_info('{relation}')"

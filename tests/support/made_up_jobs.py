@@ -44,7 +44,8 @@ def add_many_jobs(store, count, metrics):
         INSERT INTO job (cluster, job_id, user_name, project, start_ns, end_ns, state, cpu_j,
           base_j, guard_active, guard_simulated, pause_events, paused_ns, unacknowledged_kills,
           nodes_held, shared, cpu_percent, rules_checked, node_count, finding_count, finding_rules)
-        SELECT 'many', 'j' || n, 'u' || n % 200, 'p' || n % 13, ({START} + 60 * n) * 1000000000,
+        SELECT 'many', 'j' || n, 'u' || (n % 200), 'p' || (n % 13),
+          ({START} + 60 * n) * 1000000000,
           ({START} + 60 * n + n * 7919 % 86399) * 1000000000,
           CASE WHEN n % 1000 = 0 THEN 'timeout' WHEN n % 10 = 0 THEN 'failed' ELSE 'completed' END,
           CASE WHEN n % 7 > 0 THEN n * 104729 % 1000003 END, 1000, 0, 0, 0, 0, 0, 1 + n % 4, 0,

@@ -122,7 +122,7 @@ std::vector<UsageColumn> usage_columns(const Usage& usage) {
       [](Row row) { return percent_cell(row.gpu_percent, row.gpu_hours.jobs); });
   is_basic = false;
   add("Core", "hours", "", [](Row row) { return sum_cell(row.core_hours, row.jobs); });
-  add("Wasted", "GPU-hours", "Wasted GPU-hours",
+  add("Wasted", "GPU-hours", "GPU-hours wasted",
       [](Row row) { return sum_cell(row.wasted_gpu_hours, row.gpu_hours.jobs); });
   add("Memory", "% used", "", [](Row row) { return percent_cell(row.memory_percent, row.jobs); });
   add("Mean", "wait", "", [](Row row) { return wait_cell(row.mean_wait_s.value); });

@@ -54,12 +54,7 @@ std::vector<Path> raw_files_of(const Path& folder, const std::string& name) {
   return paths;
 }
 
-}  // namespace
-
-std::size_t remove_published_files(const Path& publish_dir, const std::string& name,
-                                   const Log& say) {
-  if (!is_plain_name(name)) return 0;
-  const Path path = publish_dir / name;
+std::size_t remove_from_folder(const Path& path, const Log& say) {
   // Its owner can put a link in its place, so the files go by descriptor.
   const Descriptor folder(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!folder && errno == ENOENT) return 0;
@@ -80,6 +75,15 @@ std::size_t remove_published_files(const Path& publish_dir, const std::string& n
                     errno == ENOTEMPTY ? "it has files that are not jobwarden's" : error_text()));
   }
   return removed;
+}
+
+}  // namespace
+
+std::size_t remove_published_files(const Path& publish_dir, const std::string& name,
+                                   const Log& say) {
+  if (!is_plain_name(name)) return 0;
+  return remove_from_folder(publish_dir / folder_name(name, FolderOf::reports), say) +
+         remove_from_folder(publish_dir / folder_name(name, FolderOf::records), say);
 }
 
 std::size_t remove_run_files(const StoreLocation& location, const std::string& name) {

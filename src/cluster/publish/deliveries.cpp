@@ -99,17 +99,21 @@ Result<void> Deliveries::to_file(PostgresConnection& store, const Path& folder,
                  job.key)
           .next(old_user, old_name) &&
       (old_user != user || old_name != name)) {
-    const UserFolder old(folder, old_user);
-    for (const auto format : file_format_name.names) old.remove(name_in_format(old_name, format));
+    for (const FolderOf content : {FolderOf::reports, FolderOf::records}) {
+      const UserFolder old(folder, old_user, content);
+      for (const auto format : file_format_name.names) old.remove(name_in_format(old_name, format));
+    }
   }
   if (!report || user.empty()) return {};
-  const UserFolder own(folder, user);
+  const UserFolder own(folder, user, FolderOf::reports);
+  const UserFolder records(folder, user, FolderOf::records);
   // The JSON is last, as scripts wait for it. What is no longer written would keep the old figures.
   for (const auto ending : std::views::reverse(file_format_name.names)) {
     const FileFormat format = file_format_name.parse(ending).value_or(FileFormat::json);
     if (options_.formats.contains(format)) {
-      own.write(name_in_format(name, ending),
-                published_text(*report, format, *options_.catalogue, options_.zone));
+      (format == FileFormat::record ? records : own)
+          .write(name_in_format(name, ending),
+                 published_text(*report, format, *options_.catalogue, options_.zone));
     } else {
       own.remove(name_in_format(name, ending));
     }

@@ -26,19 +26,20 @@ Result<Account> owner_named(const std::string& user) {
 }  // namespace
 
 bool is_plain_name(std::string_view name) {
-  return !name.empty() && name.size() <= NAME_MAX && !name.starts_with('.') &&
+  return !name.empty() && name.size() < NAME_MAX && !name.starts_with('.') &&
          name.find('/') == std::string_view::npos && printable(name) == name;
 }
 
-UserFolder::UserFolder(const Path& publish_dir, const std::string& user)
-    : path_(publish_dir / user), owner_(owner_named(user)) {
+UserFolder::UserFolder(const Path& publish_dir, const std::string& user, FolderOf content)
+    : path_(publish_dir / folder_name(user, content)), owner_(owner_named(user)) {
   if (!is_plain_name(user)) throw Failure("the user name {} cannot name a folder", excerpt(user));
   or_throw(make_folder(publish_dir));
   const Descriptor parent(::open(publish_dir.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!parent || (::mkdirat(parent.get(), user.c_str(), kUnclaimedFolder) != 0 && errno != EEXIST))
+  if (!parent ||
+      (::mkdirat(parent.get(), path_.filename().c_str(), kUnclaimedFolder) != 0 && errno != EEXIST))
     fail("make");
-  folder_ = Descriptor(
-      ::openat(parent.get(), user.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  folder_ = Descriptor(::openat(parent.get(), path_.filename().c_str(),
+                                O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!folder_ && (errno == ELOOP || errno == ENOTDIR))
     throw Failure("{} is a link or a file, not a folder", path_.string());
   if (!folder_) fail("open");

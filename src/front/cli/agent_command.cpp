@@ -16,9 +16,12 @@ Result<GpuOrder> parse_gpu_order(std::string_view text) {
 
 std::optional<TextfileOptions> textfile_from(const Settings& settings) {
   const auto folder = settings.text("textfile-dir");
+  const double base_power_w = aggregate_options_from(settings).base_power_w;
   if (!folder) return std::nullopt;
-  return TextfileOptions{*folder, &settings.catalogue(),
-                         aggregate_options_from(settings).base_power_w};
+  const auto of_type = settings.node_types()
+                           .type_of({settings.text("node").value_or(short_host_name())})
+                           .base_power_w;
+  return TextfileOptions{*folder, &settings.catalogue(), of_type.value_or(base_power_w)};
 }
 
 }  // namespace

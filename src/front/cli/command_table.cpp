@@ -46,7 +46,7 @@ constexpr auto kCommands = std::to_array<Command>({
      "Say whether a cluster's agents, hooks, backfill and workers work",
      "health --silent-seconds 300"},
     {"serve", serve_command, nullptr, 0, "", "Show the stored and running jobs in a browser",
-     "serve --port 8790"},
+     "serve --timezone UTC"},
     {"doctor", doctor_command, nullptr, 0, "",
      "Say what can be read on this node, and how to fix what cannot", "doctor --self-test"},
     {"agent", agent_command, nullptr, 0, "", "Sample this node and ship the samples to the store",

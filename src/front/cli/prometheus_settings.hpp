@@ -8,10 +8,11 @@ namespace jobwarden {
 /// Nothing without --prometheus.
 inline std::optional<PrometheusSettings> prometheus_from(const Settings& settings) {
   const auto url = settings.parsed("prometheus", parse_server_url);
+  const auto headers = settings.text("prometheus-headers");
+  const auto authority = settings.text("prometheus-ca");
+  const auto labels = settings.text("prometheus-labels");
   if (!url) return std::nullopt;
-  return PrometheusSettings{
-      {*url, settings.text("prometheus-headers"), settings.text("prometheus-ca")},
-      settings.text("prometheus-labels").value_or("")};
+  return PrometheusSettings{{*url, headers, authority}, labels.value_or("")};
 }
 
 /// Null without --prometheus. It refers to `settings`.

@@ -3,6 +3,7 @@
 #include "app/run/unfinished_runs.hpp"
 #include "base/core/text.hpp"
 #include "base/os/environment.hpp"
+#include "cluster/publish/user_folder.hpp"
 #include "front/cli/job_choice.hpp"
 #include "front/cli/output.hpp"
 #include "storage/cluster_store/requests.hpp"
@@ -31,8 +32,10 @@ StoredJobs open_with_published(const Settings& settings, const PublishedChoice& 
   const auto folder = settings.text("publish-dir");
   if (!folder) return recover_and_open(settings, choice.id);
   const auto published = [&] {
-    return read_published(Path(*folder) / settings.text_for_this_call("user").value_or(user_name()),
-                          choice, log_line);
+    return read_published(
+        Path(*folder) / folder_name(settings.text_for_this_call("user").value_or(user_name()),
+                                    FolderOf::records),
+        choice, log_line);
   };
   const StoreLocation location = location_from(settings);
   if (!location.database().is_postgres()) {

@@ -38,11 +38,14 @@ std::string compared_figures(const Comparison& comparison, const Catalogue& cata
     if (!figure.statistic.empty() && figure.statistic != "median_avg") continue;
     const TableRow cells = difference_row(figure, 0, jobs);
     rows += fmt::format("<tr><th scope=\"row\">{}<td class=\"text\">{}",
-                        html_metric(figure.name, catalogue), html_text(cells[1]));
+                        figure.statistic.empty() ? in_plain_words(figure.name, true)
+                                                 : html_metric(figure.name, catalogue),
+                        html_text(cells[1]));
     for (const std::string& cell : std::span(cells).subspan(2)) rows += "<td>" + html_text(cell);
   }
   for (const auto& [rule, have_it] : comparison.findings) {
-    rows += fmt::format("<tr><th scope=\"row\">Finding <code>{}</code><td>",
+    rows += fmt::format("<tr><th scope=\"row\">{} <code>{}</code><td>",
+                        html_text(in_plain_words(rule, true), kWidestCell),
                         html_text(rule, kWidestCell));
     for (const bool has_it : have_it)
       rows += has_it ? "<td><span class=\"badge warning\">found</span>" : "<td>–";

@@ -1,13 +1,28 @@
 #include "front/web/frame.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "analysis/report/html.hpp"
 #include "analysis/report/markup.hpp"
+#include "base/core/text.hpp"
 
 namespace jobwarden {
 
 std::string html_value(std::string_view text) { return html_text(text, 2 * text.size() + 1); }
+
+std::string in_plain_words(std::string_view name, bool is_heading) {
+  static const std::map<std::string_view, std::string_view> spellings{
+      {"cpu", "CPU"}, {"gpu", "GPU"}, {"gpus", "GPUs"}, {"kwh", "kWh"}, {"s", "second"}};
+  std::string text;
+  for (const auto word : split(name, '_')) {
+    if (!text.empty()) text += word == "hours" ? '-' : ' ';
+    text += spellings.contains(word) ? spellings.at(word) : word;
+  }
+  if (is_heading && !text.empty() && !text.starts_with("kWh"))
+    text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  return text;
+}
 
 std::string html_link(const std::string& address, std::string_view text, std::string_view style) {
   return fmt::format(R"(<a href="{}"{}>{}</a>)", html_value(address),

@@ -14,6 +14,9 @@ HttpResponse framed_page(const Visitor& visitor, std::string_view tab, std::stri
 /// Whole, as a value of an attribute.
 std::string html_value(std::string_view text);
 
+/// "idle GPU" for idle_gpu; with `is_heading`, "Idle GPU".
+std::string in_plain_words(std::string_view name, bool is_heading = false);
+
 std::string html_link(const std::string& address, std::string_view text,
                       std::string_view style = "");
 

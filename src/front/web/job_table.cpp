@@ -11,12 +11,6 @@
 namespace jobwarden {
 namespace {
 
-std::string in_plain_words(std::string_view name) {
-  std::string text(name);
-  std::ranges::replace(text, '_', ' ');
-  return text;
-}
-
 std::string state_badge(const JobRow& row) {
   const JobState state = row.job.state;
   const std::string name = html_text(row.held_as.value_or(in_plain_words(state_name(state))));
@@ -50,18 +44,7 @@ std::string percent_meter(std::optional<double> percent) {
 }
 
 std::string figure_heading(const JobFigure& figure, const Catalogue& catalogue) {
-  if (figure.field) {
-    std::string text = in_plain_words(job_field_name(*figure.field));
-    text.front() = static_cast<char>(std::toupper(text.front()));
-    for (const auto& [typed, written] :
-         {std::pair<std::string_view, std::string_view>("gpu", "GPU"),
-          {"kwh", "kWh"},
-          {" hours", "-hours"}}) {
-      if (const auto at = lower_case(text).find(typed); at != std::string::npos)
-        text.replace(at, typed.size(), written);
-    }
-    return text;
-  }
+  if (figure.field) return in_plain_words(job_field_name(*figure.field), true);
   const std::string unit = figure_unit(figure, catalogue);
   return fmt::format(
       "{}{}<br><code>{}</code>", html_text(catalogue.title_of(figure.metric), kWidestCell),
@@ -129,7 +112,7 @@ std::string job_table(const Question& question, const JobTable& table) {
   for (const JobRow& row : table.rows) {
     const Job& job = row.job;
     if (job.state == JobState::running) as_of = std::min(as_of, job.span.end);
-    rows += fmt::format("<tr>{}<td class=\"text\">{}<td class=\"text\">{}",
+    rows += fmt::format("<tr>{}<td class=\"text\">{}<td class=\"text wraps\">{}",
                         job_cell(job, table.sorted_by != nullptr), state_badge(row),
                         finding_badges(row, question.options.rules));
     for (const auto& figure : row.figures)

@@ -32,9 +32,10 @@ constexpr auto kFurtherFields =
 std::string filter_form(const Question& question) {
   const Fields& query = question.query;
   HtmlChoices states{{"", "Any"}};
-  for (const auto name : state_name.names) states.emplace_back(name, name);
+  for (const auto name : state_name.names) states.emplace_back(name, in_plain_words(name, true));
   HtmlChoices findings{{"", "With or without"}, {"any", "With any"}, {"none", "With none"}};
-  for (const Rule& rule : question.options.rules.list) findings.emplace_back(rule.name, rule.name);
+  for (const Rule& rule : question.options.rules.list)
+    findings.emplace_back(rule.name, in_plain_words(rule.name, true));
   std::string further;
   bool is_in_use = false;
   for (const auto& [name, label, example] : kFurtherFields) {

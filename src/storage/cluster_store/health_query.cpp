@@ -18,6 +18,7 @@ class HealthCheck {
   Health examine() && {
     check_agents();
     check_losses();
+    check_figures();
     check_tasks();
     check_notices();
     check_hooks();
@@ -70,6 +71,26 @@ class HealthCheck {
     if (!names.empty())
       health_.problems.push_back("a full spool dropped samples of the last day on " +
                                  name_some(names));
+  }
+
+  /// Agents that never started are not missed, and neither is a Prometheus that lacks the nodes.
+  void check_figures() {
+    constexpr std::int64_t kEnoughToTell = 5;
+    std::int64_t jobs = 0;
+    std::int64_t measured = 0;
+    store_
+        .query(
+            "SELECT count(*), count((SELECT 1 FROM metric_summary WHERE job_key = latest.job_key "
+            "LIMIT 1))"
+            " FROM (SELECT job_key FROM job WHERE end_ns > $1 AND scheduled_key IS NOT NULL AND "
+            "state <> 'running'"
+            " AND duration_s + 0 >= 300 AND coalesce(cluster = $2, true) ORDER BY end_ns DESC "
+            "LIMIT 20) AS latest",
+            health_.now - std::chrono::days(1), options_.cluster)
+        .next(jobs, measured);
+    if (jobs >= kEnoughToTell && measured == 0)
+      health_.problems.push_back(
+          fmt::format("none of the latest {} has any samples", counted(jobs, "job")));
   }
 
   void check_tasks() {

@@ -17,7 +17,9 @@ ALTER TABLE job ADD COLUMN peak_node_bytes DOUBLE PRECISION;
 ALTER TABLE job ADD COLUMN figures_from_ns BIGINT;
 CREATE INDEX job_by_partition ON job (partition_name, start_ns) WHERE partition_name IS NOT NULL;
 CREATE INDEX job_by_core_hours ON job ((cpu_count * duration_s / 3600), start_ns);
-CREATE INDEX job_by_waste ON job ((gpu_count * duration_s * (100 - gpu_percent) / 360000), start_ns);
+CREATE INDEX job_by_waste ON job (
+  (CASE WHEN figures_from_ns IS NULL THEN gpu_count * duration_s * (100 - gpu_percent) / 360000 END),
+  start_ns);
 CREATE INDEX job_by_node ON job_node (node, job_key);
 
 ALTER TABLE metric_summary ADD COLUMN max DOUBLE PRECISION;

@@ -38,7 +38,8 @@ constexpr auto kFieldExpressions = std::to_array<std::string_view>(
      "(coalesce(cpu_j + gpu_j, cpu_j, gpu_j) / nullif(tokens_done, 0))",
      "last_loss",
      "(cpu_count * duration_s / 3600)",
-     "(gpu_count * duration_s * (100 - gpu_percent) / 360000)"});
+     "(CASE WHEN figures_from_ns IS NULL THEN gpu_count * duration_s * (100 - gpu_percent) / "
+     "360000 END)"});
 static_assert(kFieldExpressions.size() == job_field_name.names.size());
 
 /// The order is that of the index, so that PostgreSQL does not hope for luck with a table scan.

@@ -35,7 +35,9 @@ FROM (SELECT *, inside_ns / 3.6e12 AS hours, coalesce(inside_ns / nullif(length_
       FROM (SELECT user_name, project, partition_name, cluster, node_type,
                    finding_count, nodes_held * node_part AS nodes_held,
                    gpu_count * gpu_part AS gpus, base_j * node_part AS base_j,
-                   cpu_percent, gpu_percent, cpu_count * node_part AS cpus, asked_bytes,
+                   CASE WHEN figures_from_ns IS NULL THEN cpu_percent END AS cpu_percent,
+                   CASE WHEN figures_from_ns IS NULL THEN gpu_percent END AS gpu_percent,
+                   cpu_count * node_part AS cpus, asked_bytes,
                    CASE WHEN coalesce(asked_nodes, 0) <= node_count THEN peak_bytes END AS peak_bytes,
                    CASE WHEN start_ns >= {start} AND coalesce(requeues, 0) = 0
                          AND coalesce(granted_ns, start_ns) >= submit_ns
