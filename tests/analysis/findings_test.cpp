@@ -356,9 +356,11 @@ TEST(Findings, ASleepingJobIsNotGivenItsNeighboursWork) {
   EXPECT_EQ(job.report().efficiency.cpu_percent, std::nullopt);
 }
 
-TEST(Findings, OnlyLowerCaseNamesInBracesAreFilledIn) {
-  EXPECT_EQ(with_placeholders("{a} ${b} {C} {} {d", [](const std::string&) { return "1"; }),
-            "1 ${b} {C} {} {d");
+TEST(Findings, BracesThatHoldNoNameStayAsTheyAre) {
+  const auto value_of = [](const std::string& inner) {
+    return is_one_name(inner) ? std::optional<std::string>("1") : std::nullopt;
+  };
+  EXPECT_EQ(with_placeholders("{a} ${b} {C} {} {d", value_of), "1 ${b} {C} {} {d");
 }
 
 TEST(Findings, AGpuThatTheGuardLeftIsNotIdle) {

@@ -141,7 +141,7 @@ def test_a_two_node_job(cluster, slurm):
 
 
 def test_the_request_comes_from_the_log_and_from_run(cluster, slurm):
-    script = f"$JW run --json run.json -- sh -c '{UNTIL_TOLD}'"
+    script = f"\"$JW\" run --json run.json -- sh -c '{UNTIL_TOLD}'"
     job = slurm.submit(script, "--mem=100M", "--time=2-0", "-c1")
     let_run(cluster, slurm)
     finish(slurm)

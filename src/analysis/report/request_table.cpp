@@ -12,8 +12,8 @@ std::vector<TableRow> request_against_use(const JobReport& report) {
   const Job& job = report.job;
   const Request& asked = job.request;
   // Readings of some of the nodes say nothing of the others.
-  const PeakUse peak =
-      asked.nodes.value_or(0) > std::ssize(job.nodes) ? PeakUse() : report.peak_use;
+  static const PeakUse unknown;
+  const PeakUse& peak = asked.nodes.value_or(0) > std::ssize(job.nodes) ? unknown : report.peak_use;
   std::vector<TableRow> rows;
   const auto add = [&](const char* name, std::optional<double> wanted, std::optional<double> used,
                        const auto& in_words) {

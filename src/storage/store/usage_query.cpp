@@ -60,7 +60,7 @@ constexpr auto kLabelColumns = std::to_array<std::string_view>(
 /// The period's end is left out, so that periods which touch share nothing. With `longest` the
 /// index of starts can be used.
 std::vector<UsageRow> usage_in(SqlConnection& database, const JobFilter& filter, Span period,
-                               const UsageKeys& by, std::optional<Duration> longest) {
+                               const UsageKeys& by, const std::optional<Duration>& longest) {
   JobQuery query;
   const std::string start = query.parameter(period.start);
   const std::string end = query.parameter(period.end);
