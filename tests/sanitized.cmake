@@ -6,8 +6,10 @@ set(files
     analysis/test_importer_traps analysis/test_importers analysis/test_inputs
     analysis/test_odd_readings analysis/test_text_report
     app/test_records app/test_steps app/test_unfinished_runs
-    cluster/test_publishing cluster/test_run_with_agent cluster/test_schedulers cluster/test_worker
-    front/test_options guard/test_power_cap guard/test_proof guard/test_state_machine
+    cluster/test_mail cluster/test_publishing cluster/test_run_with_agent cluster/test_schedulers
+    cluster/test_users_reports cluster/test_worker
+    front/test_options front/test_portal front/test_portal_at_a_centre
+    guard/test_power_cap guard/test_proof guard/test_state_machine
     node/test_gpu_kinds node/test_hardware node/test_sensors
     storage/test_earlier_formats storage/test_later_formats)
 list(TRANSFORM files REPLACE "(.+)" "tests/\\1.py")

@@ -20,6 +20,7 @@ jobwarden_threaded_tests(of_program cluster/test_agent.py
 jobwarden_threaded_tests(of_program cluster/test_worker.py
     a_job_reaches_all_three_places_in_their_units)
 jobwarden_threaded_tests(of_program analysis/test_inputs.py one_cpu_and_several_give_the_same_report)
+jobwarden_threaded_tests(of_program front/test_portal.py people_at_once_get_the_same_answers)
 jobwarden_pytest(program --numprocesses=3 ${of_program})
 
 jobwarden_threaded_tests(of_library front/test_python_api.py

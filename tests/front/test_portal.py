@@ -3,6 +3,7 @@
 import contextlib
 import select
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import one_line_error, wait_for
 from made_up_jobs import HOSTILE, add_many_jobs, write_samples
@@ -94,6 +95,17 @@ def test_pages_and_search(jobwarden):
         ("%25", 0),
     ):
         assert len(portal.get(f"?q={text}").links("job?")) == count, text
+
+
+def test_people_at_once_get_the_same_answers(jobwarden):
+    for job in "ab":
+        import_job(jobwarden, job)
+    portal = OwnPortal(jobwarden)
+    pages = (*PAGES, "job?job=a", "compare?job=a&job=b", "api/jobs/b")
+    with ThreadPoolExecutor(8) as people:
+        together = list(people.map(lambda page: portal.get(page).text, pages * 4))
+    assert together == [portal.get(page).text for page in pages] * 4
+    assert {portal.get(page).status for page in pages} == {200}
 
 
 def test_it_only_reads(jobwarden, trainer):
