@@ -187,6 +187,8 @@ class Keeper {
   }
 
   void obey(keeper::Survey survey) {
+    // The verdict rests on all that the helpers have said by now.
+    hear_helpers();
     const auto job = survey_job(self_);
     tell(keeper::Surveyed{survey.number, trace_trainers(job, trainers_in(job))});
   }
