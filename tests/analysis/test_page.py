@@ -293,6 +293,11 @@ def test_fresh_and_finer_data_keep_the_reader_in_place(browser, jobwarden, tmp_p
     browser.run("jobPage.refine(arguments[0], 900, 2700)", finer)
     assert "GPU 0 0.5 GB" in browser.tooltip  # Its own page has it in MB.
     assert (browser.focused, browser.texts("[aria-pressed=true]")) == (focused, ["GPU power"])
+    for line in finer["timelines"]:
+        for cells in (line["median"], *(row["cells"] for row in line["each"])):
+            cells[:-1] = [None] * (len(cells) - 1)
+    browser.run("jobPage.refine(arguments[0], 900, 2700)", finer)
+    assert "GPU 0 6 GB" in browser.tooltip  # Finer data that begins late erases nothing.
     browser.press("0")
     assert "GPU 0 6 GB" in browser.tooltip
     assert browser.run("return zooms") == [

@@ -1,12 +1,13 @@
 """The portal of one person: who gets in, what it answers, and what it outlasts."""
 
 import contextlib
+import os
 import select
 import urllib.parse
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import one_line_error, wait_for
-from made_up_jobs import HOSTILE, add_many_jobs, write_samples
+from harness import one_line_error, require, wait_for
+from made_up_jobs import HOSTILE, add_many_jobs, query, write_samples
 from portal import OwnPortal, ask, connect
 from postgres import Postgres
 
@@ -42,9 +43,22 @@ def test_without_the_token_or_with_a_foreign_host_there_is_only_a_refusal(jobwar
     assert portal.token not in first.text
     cookie = first.headers["Set-Cookie"].partition(";")[0]
     assert "secret-job" in ask(portal.port, "/", [("Cookie", cookie)]).text
+    assert portal.token not in cookie
     assert portal.get("", method="POST").status == 405
     one_line_error(jobwarden.call("serve", "--user-header", "X-Remote-User"), "needs --socket")
     one_line_error(jobwarden.call("serve", "--port", portal.port), "in use")
+
+
+def test_the_cookie_is_of_no_use_to_another_user_of_the_machine(jobwarden):
+    require(os.geteuid() == 0, "root")
+    portal = OwnPortal(jobwarden)
+    cookie = [("Cookie", portal.get(f"?token={portal.token}").headers["Set-Cookie"].split(";")[0])]
+    assert ask(portal.port, "/", cookie).status == 200
+    os.seteuid(65534)
+    try:
+        assert ask(portal.port, "/", cookie).status == 403
+    finally:
+        os.seteuid(0)
 
 
 def test_the_api_gives_the_commands_json(jobwarden):
@@ -78,6 +92,25 @@ def test_the_api_gives_the_commands_json(jobwarden):
         assert portal.get(page).status == 400, page
 
 
+def test_a_mistyped_filter_is_refused(jobwarden):
+    portal = OwnPortal(jobwarden)
+    for page in ("api/jobs?usr=ada", "api/usage?month=2026-11", "api/jobs/7?user=ada"):
+        assert "is no parameter" in portal.get(page).json["error"]
+    assert portal.get(f"api/jobs?user=ada&token={portal.token}").json == []
+
+
+def test_usage_opens_on_the_month_in_which_the_last_job_ended(jobwarden):
+    import_job(jobwarden, "long")
+    query(jobwarden.store, "UPDATE job SET start_ns = start_ns - 864000000000000")
+    assert "in 2026-01" in OwnPortal(jobwarden).get("usage").text
+
+
+def test_faults_that_nobody_looked_for_are_unknown(jobwarden):
+    import_job(jobwarden, "logged")
+    assert [node["faults"] for node in jobwarden.json("nodes")] == [None]
+    assert "n1: no data" in OwnPortal(jobwarden).get("nodes?colour=faults").text
+
+
 def test_pages_and_search(jobwarden):
     import_job(jobwarden, "first")
     add_many_jobs(jobwarden.store, 120, ["ipc"])
@@ -88,7 +121,9 @@ def test_pages_and_search(jobwarden):
     assert len({link for page in pages for link in page}) == 122
     for text, count in (
         ("j7", 1),
-        ("u7", 1),
+        ("u7", 11),
+        ("u7&user=u7", 1),
+        ("irst", 1),
         ("p3", 10),
         ("resnet", 1),
         ("lr%3D0.1", 1),

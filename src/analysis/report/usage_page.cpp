@@ -60,12 +60,17 @@ std::string usage_html_table(const Usage& usage,
   if (usage.rows.size() > 1)
     add_row(fmt::format("<th scope=\"row\" colspan=\"{}\"><b>Total</b>", usage.by.size()),
             usage.rows.size());
+  const auto if_shown = [&](std::string_view unit, const char* sentence) {
+    return std::ranges::count(columns, unit, &UsageColumn::unit) > 0 ? sentence : "";
+  };
   return html_table("Usage", heads, rows) +
          fmt::format(
-             "<p class=\"note\">{}GPU-hours are wasted when no kernel runs. Memory is the jobs' "
-             "peak against their request. "
-             "The assumed energy is that of the nodes beside their sockets and GPUs.</p>\n",
-             is_partial ? "* Leaves out jobs for which it is not known. " : "");
+             "<p class=\"note\">{}{}{}{}</p>\n",
+             is_partial ? "* Leaves out jobs for which it is not known. " : "",
+             if_shown("GPU-hours", "GPU-hours are wasted when no kernel runs. "),
+             if_shown("% used", "Memory is the jobs' peak against their request. "),
+             if_shown("assumed",
+                      "The assumed energy is that of the nodes beside their sockets and GPUs."));
 }
 
 std::string usage_page(const Usage& usage, std::optional<Time> since, std::optional<Time> until,

@@ -1,12 +1,30 @@
+#include <algorithm>
+
 #include "analysis/report/json.hpp"
 #include "base/core/text.hpp"
 #include "front/web/views.hpp"
 
 namespace jobwarden {
+namespace {
+
+constexpr std::string_view kScopeParameters = "cluster start end";
+constexpr std::string_view kFilterParameters =
+    "cluster start end user project partition nodes tag state finding where sort reverse q ";
+
+/// A mistyped filter would otherwise give every job.
+void refuse_all_but(const std::string& known, const Question& question) {
+  for (const std::string& name : question.query.names()) {
+    if (std::ranges::count(words(known), name) == 0)
+      throw Failure(ErrorKind::refused, "{} is no parameter; there are: {}", excerpt(name), known);
+  }
+}
+
+}  // namespace
 
 HttpResponse api_jobs(const Question& question) {
   constexpr std::int64_t kMostAtOnce = 1000;
   constexpr std::int64_t kMostReached = 100'000;
+  refuse_all_but(fmt::format("{}limit page", kFilterParameters), question);
   const std::int64_t limit = question.count("limit", 100, kMostAtOnce);
   const std::int64_t page = question.count("page", 1, kMostReached / limit);
   JobFilter filter = question.filter();
@@ -22,6 +40,7 @@ HttpResponse api_jobs(const Question& question) {
 }
 
 HttpResponse api_job(const Question& question) {
+  refuse_all_but(std::string(kScopeParameters), question);
   const JobFilter scope =
       question.visit.confined(job_scope_in(question.choices(), question.options.zone));
   const auto records = question.visit.jobs().records_of(valid_utf8(question.rest_of_path), scope);
@@ -29,6 +48,7 @@ HttpResponse api_job(const Question& question) {
 }
 
 HttpResponse api_usage(const Question& question) {
+  refuse_all_but(fmt::format("{}by", kFilterParameters), question);
   Usage usage = question.store().usage(question.filter(), usage_keys_in(question.choices()),
                                        question.options.zone);
   usage.tariff = question.options.tariff;

@@ -14,6 +14,8 @@ std::string html_value(std::string_view text) { return html_text(text, 2 * text.
 std::string in_plain_words(std::string_view name, bool is_heading) {
   static const std::map<std::string_view, std::string_view> spellings{
       {"cpu", "CPU"}, {"gpu", "GPU"}, {"gpus", "GPUs"}, {"kwh", "kWh"}, {"s", "second"}};
+  if (name == "cpu_percent") return "CPUs busy";
+  if (name == "gpu_percent") return "GPUs busy";
   std::string text;
   for (const auto word : split(name, '_')) {
     if (!text.empty()) text += word == "hours" ? '-' : ' ';

@@ -8,6 +8,7 @@
 
 #include "base/core/text.hpp"
 #include "base/os/descriptor.hpp"
+#include "front/web/loopback_peer.hpp"
 
 namespace jobwarden {
 namespace {
@@ -25,38 +26,48 @@ bool is_loopback(std::string_view host) {
   return lower_case(host) == "localhost" || host == "127.0.0.1" || host == "[::1]";
 }
 
-}  // namespace
-
-TokenGate::TokenGate(std::uint16_t port) : cookie_name_(fmt::format("jobwarden-{}", port)) {
+std::string random_secret() {
   std::array<unsigned char, 24> bytes{};
   if (::getentropy(bytes.data(), bytes.size()) != 0)
     throw Failure("cannot make a token: {}", error_text());
-  token_ = fmt::format("{:02x}", fmt::join(bytes, ""));
+  return fmt::format("{:02x}", fmt::join(bytes, ""));
 }
 
-bool TokenGate::is_token(std::string_view given) const {
-  if (given.size() != token_.size()) return false;
-  // In a time that does not tell how much of it was right.
+/// In a time that does not tell how much of it was right.
+bool is_the_secret(std::string_view given, std::string_view secret) {
+  if (given.size() != secret.size()) return false;
   unsigned differences = 0;
   for (std::size_t at = 0; at < given.size(); ++at)
-    differences |= static_cast<unsigned char>(given[at] ^ token_[at]);
+    differences |= static_cast<unsigned char>(given[at] ^ secret[at]);
   return differences == 0;
+}
+
+}  // namespace
+
+TokenGate::TokenGate(std::uint16_t port)
+    : cookie_name_(fmt::format("jobwarden-{}", port)), token_(random_secret()) {}
+
+std::string TokenGate::secret_of(const HttpRequest& request) const {
+  const auto user = user_at_other_end(request.socket);
+  const std::lock_guard lock(mutex_);
+  std::string& secret = secrets_[user];
+  if (secret.empty()) secret = random_secret();
+  return secret;
 }
 
 Admission TokenGate::admit(const HttpRequest& request) const {
   if (request.headers.count("host") != 1 || !is_loopback(request.headers.last("host").value_or("")))
     return refusal(403, "This portal answers only at localhost.\n");
   const std::string authorization = request.headers.last("authorization").value_or("");
-  const std::array given{request.query.last("token").value_or(""),
-                         request.cookies.last(cookie_name_).value_or(""),
-                         authorization.substr(authorization.find(' ') + 1)};
-  if (std::ranges::any_of(given, [&](const std::string& one) { return is_token(one); }))
+  if (is_the_secret(request.query.last("token").value_or(""), token_) ||
+      is_the_secret(authorization.substr(authorization.find(' ') + 1), token_) ||
+      is_the_secret(request.cookies.last(cookie_name_).value_or(""), secret_of(request)))
     return Visitor();
   return refusal(403, "Open the address that `jobwarden serve` printed, with its token.\n");
 }
 
-std::string TokenGate::cookie() const {
-  return fmt::format("{}={}; Path=/; HttpOnly; SameSite=Strict", cookie_name_, token_);
+std::string TokenGate::cookie_for(const HttpRequest& request) const {
+  return fmt::format("{}={}; Path=/; HttpOnly; SameSite=Strict", cookie_name_, secret_of(request));
 }
 
 Admission HeaderGate::admit(const HttpRequest& request) const {

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <mutex>
 #include <set>
 #include <variant>
 
@@ -19,14 +22,17 @@ class TokenGate {
   const std::string& token() const { return token_; }
   Admission admit(const HttpRequest& request) const;
 
-  /// So that the links need no token.
-  std::string cookie() const;
+  /// So that the links need no token. A browser sends it to every port, also to other people's
+  /// servers, so it holds only for the user of this machine who made the request.
+  std::string cookie_for(const HttpRequest& request) const;
 
  private:
-  bool is_token(std::string_view given) const;
+  std::string secret_of(const HttpRequest& request) const;
 
   std::string cookie_name_;
   std::string token_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::optional<uid_t>, std::string> secrets_;
 };
 
 /// For a site whose proxy has signed the person in, and names them in a header.

@@ -33,10 +33,16 @@ std::optional<std::string> Fields::last(std::string_view name) const {
   return values.empty() ? std::nullopt : std::optional(values.back());
 }
 
+std::vector<std::string> Fields::names() const {
+  std::vector<std::string> all_names;
+  for (const auto& [name, value] : fields_) all_names.push_back(name);
+  return all_names;
+}
+
 Fields Fields::with(const std::string& name, const std::string& value) const {
   Fields changed = *this;
   changed.fields_.erase(name);
-  changed.add(name, value);
+  if (!value.empty()) changed.add(name, value);
   return changed;
 }
 

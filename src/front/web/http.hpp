@@ -22,6 +22,7 @@ class Fields {
   /// Those that are not empty, as a form sends what was left blank.
   std::vector<std::string> all(std::string_view name) const;
   std::optional<std::string> last(std::string_view name) const;
+  std::vector<std::string> names() const;
   std::size_t count(std::string_view name) const { return fields_.count(name); }
 
   /// With that value in the place of the old ones. An empty one removes the name.
@@ -40,6 +41,7 @@ struct HttpRequest {
   Fields query;
   Fields headers;  ///< By their names in lower case.
   Fields cookies;
+  int socket = -1;
 };
 
 struct HttpResponse {

@@ -77,9 +77,10 @@ MHD_Result answer_request(void* context, MHD_Connection* connection, const char*
                           std::size_t* /*body_size*/, void** /*state*/) {
   Serving& serving = *static_cast<Serving*>(context);
   serving.deadlines.forget(socket_of(connection));
-  HttpResponse response = serving.handler(
-      {method, path, fields_of(connection, MHD_GET_ARGUMENT_KIND),
-       fields_of(connection, MHD_HEADER_KIND), fields_of(connection, MHD_COOKIE_KIND)});
+  HttpResponse response =
+      serving.handler({method, path, fields_of(connection, MHD_GET_ARGUMENT_KIND),
+                       fields_of(connection, MHD_HEADER_KIND),
+                       fields_of(connection, MHD_COOKIE_KIND), socket_of(connection)});
   serving.deadlines.set(socket_of(connection), kTimeToTakeAnswer);
 
   MHD_Response* made = mhd().MHD_create_response_from_buffer(

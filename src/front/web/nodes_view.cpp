@@ -36,7 +36,7 @@ constexpr auto kColourings = std::to_array<Colouring>({
     {"faults",
      "Faults",
      "GPU faults",
-     [](const NodeStanding& node) { return std::optional(static_cast<double>(node.whole.faults)); },
+     [](const NodeStanding& node) { return std::optional<double>(node.whole.faults); },
      {1, 2, 3, 5}},
     {"failures",
      "Failed jobs",

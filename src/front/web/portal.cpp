@@ -96,10 +96,10 @@ class Portal {
       if (kind == ErrorKind::refused)
         return explanation(request, visitor, 400, "That cannot be shown", error.what());
       note_trouble(error.what());
-      return explanation(
-          request, visitor, 503, "The database does not answer",
-          fmt::format("This page tries again by itself.{}",
-                      visitor.name ? "" : fmt::format(" The reason: {}", error.what())));
+      return explanation(request, visitor, 503, "The database does not answer",
+                         fmt::format("This page tries again by itself. The reason{}",
+                                     visitor.name ? " is in the portal's log."
+                                                  : fmt::format(": {}", error.what())));
     }
   }
 
@@ -155,7 +155,7 @@ void serve_one_person(const PortalOptions& options, Portal& portal, int stop) {
     const Admission admission = gate.admit(request);
     HttpResponse response = portal.answer(request, admission);
     if (std::holds_alternative<Visitor>(admission) && request.query.last("token"))
-      response.headers.emplace_back("Set-Cookie", gate.cookie());
+      response.headers.emplace_back("Set-Cookie", gate.cookie_for(request));
     return response;
   };
   serve_http(listening, answer, stop, [&] {

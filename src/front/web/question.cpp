@@ -10,16 +10,11 @@ std::int64_t microseconds_of(Time time) {
   return std::chrono::floor<std::chrono::microseconds>(time).time_since_epoch().count();
 }
 
-/// An id, a user or a project has an index, so those are tried first.
+/// A whole id means that job, and is found without reading the others.
 void add_search(const std::string& text, const Question& question, JobFilter& filter) {
-  for (const auto label : {&JobFilter::id, &JobFilter::user, &JobFilter::project}) {
-    JobFilter trial = question.visit.confined({.limit = 1});
-    trial.*label = text;
-    if (filter.*label || question.store().search(trial).empty()) continue;
-    filter.*label = text;
-    return;
-  }
-  filter.text = text;
+  const bool is_an_id =
+      !question.store().search(question.visit.confined({.id = text, .limit = 1})).empty();
+  (is_an_id ? filter.id : filter.text) = text;
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ class Month {
   explicit Month(const Question& question)
       : question_(question), zone_(question.options.zone), filter_(question.filter()) {
     const auto typed = question.query.last("month");
-    const auto start = start_of_month(typed ? *typed : name_at(latest_start()), zone_);
+    const auto start = start_of_month(typed ? *typed : name_at(latest_end()), zone_);
     if (!start) throw Failure(ErrorKind::refused, "month: expected one such as 2026-03");
     filter_.since = start_ = *start;
     filter_.until = zone_.start_of_next_month(start_);
@@ -77,7 +77,11 @@ class Month {
     filter.limit = 10;
     const std::vector<JobFigure> figures{filter.order};
     const auto rows = question_.store().list(filter, figures);
-    return rows.empty() ? "" : html_section(title, job_table(question_, {title, rows, figures}));
+    if (rows.empty()) return "";
+    return html_section(title,
+                        "<p class=\"note\">Each figure is of the whole job, with any part in "
+                        "another month.</p>" +
+                            job_table(question_, {title, rows, figures}));
   }
 
   /// Of the list of a row's jobs. Empty if no filter gives them.
@@ -101,13 +105,15 @@ class Month {
     return question_.query.with("month", name_at(time)).address("usage");
   }
 
-  Time latest_start() const {
+  Time latest_end() const {
     JobFilter newest = filter_;
-    newest.limit = 1;
-    newest.order = {JobField::start};
+    newest.limit = 50;
+    newest.order = {JobField::end};
     newest.ascending = false;
-    const auto found = question_.store().search(newest);
-    return found.empty() ? wall_now() : found.front().start;
+    for (const JobRow& row : question_.store().list(newest, {})) {
+      if (row.job.state != JobState::running) return row.job.span.end;
+    }
+    return wall_now();
   }
 
   std::string bars(const Usage& months, const std::vector<Time>& starts, std::string_view title,
@@ -151,7 +157,9 @@ HttpResponse usage_view(const Question& question) {
     const bool is_cut = usage.rows.size() > kMostUsageRows;
     if (is_cut) usage.rows.resize(kMostUsageRows);
     markup +=
-        usage_tiles(usage) + html_section("Trend", month.trend()) +
+        usage_tiles(usage) +
+        "<p class=\"note\">The totals have this month's part of each job that has ended.</p>" +
+        html_section("Trend", month.trend()) +
         month.worst_jobs("The most wasted GPU-hours", JobField::wasted_gpu_hours,
                          JobField::wasted_gpu_hours) +
         month.worst_jobs("The largest jobs with findings", JobField::node_hours,

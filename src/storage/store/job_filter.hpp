@@ -83,7 +83,7 @@ struct JobFilter {
   std::optional<std::string> cluster;
   std::optional<std::string> user;
   std::optional<std::string> project;
-  std::optional<std::string> text;  ///< A part of the name or the tags, in either case.
+  std::optional<std::string> text;  ///< A part of the id or of any label, in either case.
   std::optional<std::string> partition;
   std::vector<std::string> nodes;  ///< Jobs that had any of these.
   std::optional<JobState> state;

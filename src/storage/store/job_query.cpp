@@ -153,8 +153,11 @@ std::vector<JobTest> JobQuery::tests(const JobFilter& filter) {
   }
   for (const JobCondition& condition : filter.conditions) all.push_back(test_of(condition));
   if (filter.text) {
-    all.push_back({fmt::format("replace(lower({0}), lower({1}), '') <> lower({0})",
-                               "coalesce(job_name, '') || tags", parameter(filter.text))});
+    constexpr std::string_view kSearched =
+        "job_id || '\n' || coalesce(user_name, '') || '\n' || coalesce(project, '') || '\n'"
+        " || coalesce(job_name, '') || '\n' || tags";
+    all.push_back({fmt::format("length(replace(lower({0}), lower({1}), '')) < length({0})",
+                               kSearched, parameter(filter.text))});
   }
   if (filter.viewer) all.push_back(test_of(*filter.viewer));
   return all;

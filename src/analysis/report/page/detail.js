@@ -14,12 +14,16 @@ function overlay(coarseCells, job, fineCells, factor, detail) {
     ...fine,
     ...coarse.filter((edge) => edge > to + margin),
   ];
-  const join = (cells, finer = []) =>
-    middles(edges).map((time) => {
-      if (time < from || time > to || finer.length === 0) return valueAt(cells, coarse, time);
+  const isKnown = (value) => value !== null;
+  const join = (cells, finer = []) => {
+    // The finer data lacks the rates of the intervals that cross its ends.
+    const [first, last] = [finer.findIndex(isKnown), finer.findLastIndex(isKnown)];
+    return middles(edges).map((time) => {
+      if (first < 0 || time < fine[first] || time > fine[last + 1]) return valueAt(cells, coarse, time);
       const value = valueAt(finer, fine, time);
       return value === null ? null : value * factor;
     });
+  };
   return { edges, join: (cells, finer) => (cells.length > 0 ? join(cells, finer) : []) };
 }
 
