@@ -65,7 +65,7 @@ def health(site, *options):
 
 
 def test_a_silent_agent_is_named_with_or_without_a_worker(site):
-    assert health(site)["ok"]
+    assert health(site)["problems"] == ["no agent, hook or backfill has reached this store"]
     first, _ = site.agent("n1"), site.agent("n2")
     site.await_samples("n1", "n2")
     assert (health(site)["agents"], health(site)["ok"]) == (2, True)

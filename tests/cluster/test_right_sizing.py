@@ -1,5 +1,6 @@
 """What a job asked for, against what it used."""
 
+import re
 import sys
 
 import pytest
@@ -34,6 +35,26 @@ def test_a_greedy_job_is_told_what_to_ask_for(site):
     assert lines[-2:] == report["directives"] == ["#SBATCH --mem=8G", "#SBATCH --time=00:45:00"]
     assert ["Memory", "215", "GB", "6.44", "GB", "3", "%"] in [line.split() for line in lines]
     assert "#SBATCH --mem=8G" in site.call("report", 1, "--html", "-").stdout
+
+
+def test_a_line_exceeds_the_request_only_if_that_was_tight(site):
+    for job, size, limit in ((1, "23G", "00:35:00"), (2, "21G", "00:31:00")):
+        add_cgroup(site, job, f"n{job}", range(31), lambda _: 20)
+        asked = {"AllocTRES": f"cpu=4,mem={size},node=1", "Timelimit": limit}
+        backfill(site, sacct_row(site, job, 0, 30, NodeList=f"n{job}", **asked))
+    site.drain()
+    assert site.report(1)["directives"] == ["#SBATCH --mem=23G", "#SBATCH --time=00:35:00"]
+    assert site.report(2)["directives"] == ["#SBATCH --mem=25G", "#SBATCH --time=00:45:00"]
+
+
+def test_a_digest_gives_each_job_its_own_line(site):
+    for job, peak in ((1, 1), (2, 40)):
+        add_cgroup(site, job, f"n{job}", range(31), lambda _, peak=peak: peak)
+        backfill(site, sacct_row(site, job, 0, 30, NodeList=f"n{job}", **GREEDY))
+    site.drain()
+    mail = site.call("notify", "--finding", "memory_overrequested", "--dry-run").stdout
+    lines = re.findall(r"^Job (\d).*?--mem=(\d+)G", mail, re.MULTILINE | re.DOTALL)
+    assert (sorted(lines), mail.count("--mem")) == ([("1", "2"), ("2", "50")], 2)
 
 
 def test_near_misses_and_jobs_that_were_cut_short(site):

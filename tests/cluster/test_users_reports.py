@@ -27,6 +27,8 @@ def test_report_jobs_and_compare_show_the_published_jobs(site, user):
     assert [one["job"]["id"] for one in json("jobs", "--limit", 1, env=user)] == ["21"]
     assert [one["job"]["id"] for one in json("jobs", "--where", "job_memory<20", env=user)] == ["2"]
     assert json("compare", 2, 21, env=user)["b"]["id"] == "21"
+    assert "a few minutes after its end" in site.jobwarden.call("report", 3, env=user).stderr
+    assert "your own store alone" in site.jobwarden.call("usage", env=user).stderr
     one_line_error(call("report", 3, env=user), "no job")
 
     (text,), (page,) = (site.published.glob(f"root/2-*.{ending}") for ending in ("txt", "html"))

@@ -289,7 +289,7 @@ CREATE TABLE public.job_device (
     heat_c double precision,
     clock_mhz double precision,
     pace double precision,
-    faults bigint NOT NULL
+    faults bigint
 );
 CREATE TABLE public.job_finding (
     job_key bigint NOT NULL,

@@ -30,7 +30,8 @@ std::optional<double> mean_while_busy(const LinesByName& lines, const Line& use,
 
 }  // namespace
 
-std::vector<Device> devices_of(const Activity& job) {
+std::vector<Device> devices_of(const Activity& job,
+                               const std::set<std::string>& nodes_with_agents) {
   const JobReport& report = job.report();
   // A scheduler may show a run only its own cards, and number them from 0.
   const bool ids_are_the_nodes =
@@ -52,15 +53,14 @@ std::vector<Device> devices_of(const Activity& job) {
     devices.push_back({use.node, has_id ? std::optional(use.name.substr(space + 1)) : std::nullopt,
                        mean_while_busy(heat, use, 1), mean_while_busy(clocks, use, 1e6),
                        pace_of(use.name)});
+    if (report.job.run || nodes_with_agents.contains(use.node)) devices.back().faults = 0;
   }
 
   for (const GuardEvent& event : report.guard.events) {
-    if (!event.fault || event.fault->blame() == Blame::program ||
-        (!event.node && report.job.nodes.size() != 1))
-      continue;
+    if (!event.fault || (!event.node && report.job.nodes.size() != 1)) continue;
     devices.push_back({.node = event.node.value_or(report.job.nodes.front()),
                        .gpu = ids_are_the_nodes ? event.gpu : std::nullopt,
-                       .faults = 1});
+                       .faults = event.fault->blame() == Blame::program ? 0 : 1});
   }
   std::erase_if(devices, [](const Device& one) { return one == Device{one.node, one.gpu}; });
   return devices;

@@ -135,7 +135,8 @@ JobReport judge(Aggregation aggregation, const FindingOptions& options) {
         "a spool does not say when the job was paused, so it gives no findings");
   } else {
     report.devices =
-        devices_of(Activity(aggregation, options.rules->sufficiency, Activity::Pauses::left_out));
+        devices_of(Activity(aggregation, options.rules->sufficiency, Activity::Pauses::left_out),
+                   aggregation.nodes_with_agents);
     for (const Rule& rule : options.rules->list)
       apply_rule(rule, options.rules->sufficiency, aggregation);
     std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);

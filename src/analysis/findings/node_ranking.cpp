@@ -71,9 +71,9 @@ void judge_device(NodeStanding& node, DeviceStanding& device, const PeerGroup& p
   const std::string name = device.gpu ? "GPU " + *device.gpu : "it";
   const double hotter = device.excess_heat_c.value_or(0);
   const double slower = 100 - device.speed_percent.value_or(100);
-  weigh(node, 2 * static_cast<double>(device.faults), [&] {
-    return fmt::format("{} had {}", name,
-                       counted(device.faults, device.gpu ? "fault" : "GPU fault"));
+  const std::int64_t faults = device.faults.value_or(0);
+  weigh(node, 2 * static_cast<double>(faults), [&] {
+    return fmt::format("{} had {}", name, counted(faults, device.gpu ? "fault" : "GPU fault"));
   });
   weigh(node, hotter / kHotterC,
         [&] { return fmt::format("{} is {:.0f} °C hotter than its peers", name, hotter); });
@@ -112,7 +112,7 @@ void judge_node(NodeStanding& node, const PeerGroup& peers) {
     whole.heat_c = std::max(whole.heat_c, gpu.heat_c);
     whole.excess_heat_c = std::max(whole.excess_heat_c, gpu.excess_heat_c);
     whole.speed_percent = lower(whole.speed_percent, gpu.speed_percent);
-    whole.faults += gpu.faults;
+    if (gpu.faults) whole.faults = whole.faults.value_or(0) + *gpu.faults;
   }
 }
 

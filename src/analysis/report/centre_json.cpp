@@ -13,7 +13,7 @@ void add_standing(const DeviceStanding& device, Json& json) {
   json["heat_c"] = or_null(device.heat_c);
   json["excess_heat_c"] = or_null(device.excess_heat_c);
   json["speed_percent"] = or_null(device.speed_percent);
-  json["faults"] = device.faults;
+  json["faults"] = or_null(device.faults);
 }
 
 }  // namespace

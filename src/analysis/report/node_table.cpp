@@ -21,7 +21,7 @@ TableRow node_cells(const NodeStanding& node) {
           node.type,
           std::to_string(node.jobs),
           std::to_string(node.failed_jobs),
-          std::to_string(all.faults),
+          whole(all.faults),
           whole(all.heat_c),
           (all.excess_heat_c >= 0.5 ? "+" : "") + whole(all.excess_heat_c),
           whole(all.speed_percent)};
@@ -65,7 +65,7 @@ std::string nodes_csv(const NodeRanking& ranking) {
       return fmt::format("{},{},{},{},{},{},{},{}", csv_text(node.cluster), csv_text(node.name),
                          csv_text(node.type), csv_text(device.gpu.value_or("")),
                          csv_number(device.heat_c), csv_number(device.excess_heat_c),
-                         csv_number(device.speed_percent), device.faults);
+                         csv_number(device.speed_percent), csv_number(device.faults));
     };
     text += fmt::format("{},{},{},{}\n", line(node.whole), node.jobs, node.failed_jobs,
                         csv_text(join(node.latest_failed, " ")));

@@ -1,5 +1,6 @@
 #include "app/people/digest_text.hpp"
 
+#include <map>
 #include <set>
 
 #include "analysis/input/input.hpp"
@@ -37,7 +38,22 @@ std::string with_fields(std::string_view text, const DigestFields& fields) {
                      fmt::arg("jobs", fields.jobs), fmt::arg("advice", fields.advice));
 }
 
-std::string entry_text(const DigestEntry& entry, const TimeZone& zone) {
+/// By rule, where it is the same for all the jobs. What suits one job could kill another.
+using SharedAdvice = std::map<std::string, std::string>;
+
+SharedAdvice shared_advice(std::span<const DigestEntry> entries) {
+  std::map<std::string, std::set<std::string>> by_rule;
+  for (const DigestEntry& entry : entries) {
+    for (const Finding& finding : entry.findings) by_rule[finding.rule].insert(finding.action);
+  }
+  SharedAdvice shared;
+  for (const auto& [rule, actions] : by_rule) {
+    if (actions.size() == 1) shared[rule] = *actions.begin();
+  }
+  return shared;
+}
+
+std::string entry_text(const DigestEntry& entry, const SharedAdvice& shared, const TimeZone& zone) {
   const Span& span = entry.job.span;
   std::string facts = fmt::format(
       "{}{} on {}, started {}, {}{}", entry.name ? clip(*entry.name, 60) + ": " : "",
@@ -45,29 +61,27 @@ std::string entry_text(const DigestEntry& entry, const TimeZone& zone) {
       format_duration(span.length()), entry.state == JobState::running ? " so far" : "");
   if (entry.gpu_hours) facts += fmt::format(", {} GPU-hours", format_figure(*entry.gpu_hours));
   std::string text = format_paragraph("Job " + entry.job.id, facts);
-  for (const Finding& finding : entry.findings) text += format_paragraph("", finding.message);
+  for (const Finding& finding : entry.findings) {
+    text += format_paragraph("", finding.message);
+    if (!shared.contains(finding.rule)) text += format_paragraph("", finding.action);
+  }
   return text;
 }
 
-std::string jobs_text(std::span<const DigestEntry> entries, const TimeZone& zone) {
+std::string jobs_text(std::span<const DigestEntry> entries, const SharedAdvice& shared,
+                      const TimeZone& zone) {
   constexpr std::size_t kMostJobsListed = 50;
   const auto listed = entries.first(std::min(entries.size(), kMostJobsListed));
   std::string text;
-  for (const DigestEntry& entry : listed) text += entry_text(entry, zone) + "\n";
+  for (const DigestEntry& entry : listed) text += entry_text(entry, shared, zone) + "\n";
   if (listed.size() < entries.size())
     text += fmt::format("And {} more.", entries.size() - listed.size());
   return std::string(trim(text));
 }
 
-/// Once for each rule.
-std::string advice_text(std::span<const DigestEntry> entries) {
-  std::set<std::string> rules;
+std::string advice_text(const SharedAdvice& shared) {
   std::string text;
-  for (const DigestEntry& entry : entries) {
-    for (const Finding& finding : entry.findings) {
-      if (rules.insert(finding.rule).second) text += format_paragraph("What to do", finding.action);
-    }
-  }
+  for (const auto& [rule, action] : shared) text += format_paragraph("What to do", action);
   return std::string(trim(text));
 }
 
@@ -113,9 +127,10 @@ DigestTemplate DigestTemplate::read(const Path& file) {
 }
 
 Mail DigestTemplate::filled(std::span<const DigestEntry> entries, const TimeZone& zone) const {
+  const SharedAdvice shared = shared_advice(entries);
   const DigestFields fields{entries.front().job.user, std::to_string(entries.size()),
-                            format_figure(gpu_hours_of(entries)), jobs_text(entries, zone),
-                            advice_text(entries)};
+                            format_figure(gpu_hours_of(entries)), jobs_text(entries, shared, zone),
+                            advice_text(shared)};
   return {.subject = with_fields(subject_, fields), .body = with_fields(body_, fields)};
 }
 

@@ -3,6 +3,7 @@
 #include "app/people/personal_files.hpp"
 #include "base/core/text.hpp"
 #include "cluster/publish/accounting.hpp"
+#include "cluster/publish/user_folder.hpp"
 #include "cluster/worker/forget_jobs.hpp"
 #include "storage/cluster_store/forgotten_users.hpp"
 #include "storage/store/forget_reports.hpp"
@@ -18,8 +19,12 @@ void require_publish_dir(PostgresConnection& store, const ForgetRequest& request
     throw Failure(ErrorKind::refused, "{} has published files; give the workers' --publish-dir",
                   excerpt(request.user));
   }
-  if (std::error_code error; !std::filesystem::is_directory(*request.publish_dir, error))
-    throw Failure(ErrorKind::not_found, "there is no folder {}", request.publish_dir->string());
+  const Path records = *request.publish_dir / folder_name(request.user, FolderOf::records);
+  if (std::error_code error; !std::filesystem::is_directory(records, error))
+    throw Failure(ErrorKind::not_found,
+                  "there is no folder {}; give the workers' --publish-dir, or make that folder if "
+                  "you have removed it",
+                  records.string());
 }
 
 std::unique_ptr<SqlConnection> existing_accounting(const DatabaseAddress& address) {

@@ -87,7 +87,7 @@ Result<void> Deliveries::to_file(PostgresConnection& store, const Path& folder,
                                  const std::optional<JobReport>& report) const {
   std::string user = report ? report->job.user.value_or("") : "";
   const std::string name = report ? file_stem(report->job) + ".json" : "";
-  if (report && !is_plain_name(user)) {
+  if (!user.empty() && !is_plain_name(user)) {
     log_(fmt::format("job {}: not published: its user, {}, cannot name a folder", excerpt(job.id),
                      excerpt(user)));
     user.clear();

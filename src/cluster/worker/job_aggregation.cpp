@@ -73,6 +73,7 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
   warn_of_dropped_samples(store, job, facts);
   JobNodes nodes(store, scheduled, attempt, job.span, prometheus, options.node_types);
   Aggregator aggregator(facts, job, options);
+  std::set<std::string> nodes_with_agents;
   auto next_grant = attempt.grants.begin();
   const auto next_node = [&]() -> std::optional<PendingNode> {
     while (next_grant != attempt.grants.end()) {
@@ -80,6 +81,7 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
       const JobNode found = nodes.read(grant);
       const JobShare share = shares.add(found);
       if (found.is_silent()) continue;
+      if (!found.fetched) nodes_with_agents.insert(grant.node);
       auto node = std::make_shared<NodeSamples>(to_node_samples(found, job.span, share, facts));
       move_faults(*node, grant.node, job, guard);
       return PendingNode{grant.node, [node] { return node; }};
@@ -96,6 +98,7 @@ Aggregation aggregate_nodes(PostgresConnection& store, const ScheduledJob& sched
   shares.finish(facts);
   Aggregation aggregation = std::move(aggregator).finish();
   shares.mark(aggregation.figures);
+  aggregation.nodes_with_agents = std::move(nodes_with_agents);
   aggregation.figures.guard = std::move(guard);
   if (const auto gpus = gpus_held(attempt); gpus > 0) aggregation.figures.allocation.gpus = gpus;
   if (const auto cpus = cpus_granted(attempt)) aggregation.figures.allocation.cpus = cpus;

@@ -28,6 +28,10 @@ StoredJobs recover_and_open(const Settings& settings, const std::optional<std::s
   return {location_from(settings), unsaved_runs(settings, id), log_line};
 }
 
+bool depends_on_published(const Settings& settings) {
+  return settings.text("publish-dir") && !location_from(settings).database().is_postgres();
+}
+
 StoredJobs open_with_published(const Settings& settings, const PublishedChoice& choice) {
   const auto folder = settings.text("publish-dir");
   if (!folder) return recover_and_open(settings, choice.id);
@@ -57,7 +61,13 @@ std::vector<JobReport> find_stored_runs(const Settings& settings, const std::str
   const JobFilter scope = job_scope_from(settings);
   PublishedChoice choice{.id = id};
   if (id == "last") choice = {.newest = chooses_jobs(scope) ? std::nullopt : std::optional(1)};
-  return open_with_published(settings, choice).records_of(id, scope);
+  try {
+    return open_with_published(settings, choice).records_of(id, scope);
+  } catch (const Failure& failure) {
+    if (failure.kind() != ErrorKind::not_found || !depends_on_published(settings)) throw;
+    throw Failure(ErrorKind::not_found,
+                  "{}. The cluster publishes a job a few minutes after its end", failure.what());
+  }
 }
 
 void note_newest_only(std::span<const JobReport> runs, const std::string& id) {

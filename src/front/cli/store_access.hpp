@@ -10,7 +10,11 @@ namespace jobwarden {
 /// First stores the runs that were killed: those with that id, or all.
 StoredJobs recover_and_open(const Settings& settings, const std::optional<std::string>& id);
 
-/// Likewise, and for somebody who has no login to the cluster's store, with their published jobs.
+/// Whether the cluster's jobs reach this user only as files.
+bool depends_on_published(const Settings& settings);
+
+/// As recover_and_open(), and for somebody who has no login to the cluster's store, with their
+/// published jobs.
 StoredJobs open_with_published(const Settings& settings, const PublishedChoice& choice);
 
 /// See StoredJobs::records_of().

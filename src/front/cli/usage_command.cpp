@@ -4,6 +4,7 @@
 #include "base/core/text.hpp"
 #include "front/cli/commands.hpp"
 #include "front/cli/job_choice.hpp"
+#include "front/cli/output.hpp"
 #include "front/cli/showing.hpp"
 #include "front/cli/store_access.hpp"
 
@@ -18,6 +19,9 @@ int usage_command(const Settings& settings, const Operands& /*none*/) {
     throw Failure("--html and another format cannot both write to {}", excerpt(*html));
   Usage usage = recover_and_open(settings, {}).all().usage(filter, by, settings.zone());
   usage.tariff = tariff;
+  // A run within a published job would count twice.
+  if (depends_on_published(settings))
+    log_line("these totals are of your own store alone; `jobs` also lists your published jobs");
   if (html)
     or_throw(write_output(*html, usage_page(usage, filter.since, filter.until, settings.zone())));
   write_tables(settings, {.json = [&](const Write& write) { write(to_json(usage)); },

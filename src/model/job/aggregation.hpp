@@ -1,5 +1,8 @@
 #pragma once
 
+#include <set>
+#include <string>
+
 #include "model/job/job_report.hpp"
 #include "model/job/profile.hpp"
 
@@ -9,6 +12,7 @@ namespace jobwarden {
 struct Aggregation {
   JobReport figures;  ///< Without efficiencies and findings.
   Profile profile;
+  std::set<std::string> nodes_with_agents;  ///< An agent, like a run, looks for GPU faults.
 };
 
 }  // namespace jobwarden

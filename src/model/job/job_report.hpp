@@ -102,10 +102,10 @@ struct PeakUse {
 struct Device {
   std::string node;
   std::optional<std::string> gpu;
-  std::optional<double> heat_c;     ///< While it was busy.
-  std::optional<double> clock_mhz;  ///< Likewise.
-  std::optional<double> pace;       ///< Its work, over that of the job's median node or GPU.
-  int faults = 0;
+  std::optional<double> heat_c;        ///< While it was busy.
+  std::optional<double> clock_mhz;     ///< Likewise.
+  std::optional<double> pace;          ///< Its work, over that of the job's median node or GPU.
+  std::optional<std::int64_t> faults;  ///< Unknown unless somebody looked for them.
 
   bool operator==(const Device&) const = default;
 };

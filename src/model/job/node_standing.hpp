@@ -16,7 +16,7 @@ struct DeviceStanding {
   std::optional<double> heat_c;
   std::optional<double> clock_mhz;
   std::optional<double> pace;
-  std::int64_t faults = 0;
+  std::optional<std::int64_t> faults;
 
   // Against its peers.
   std::optional<double> excess_heat_c;

@@ -23,6 +23,7 @@ class HealthCheck {
     check_notices();
     check_hooks();
     check_backfill();
+    check_any_news();
     return std::move(health_);
   }
 
@@ -159,6 +160,12 @@ class HealthCheck {
             .count() > 0)
       health_.problems.emplace_back(
           "the backfill has never run, so jobs lack their states and requests");
+  }
+
+  void check_any_news() {
+    if (health_.agents == 0 && !health_.last_hook && !health_.last_backfill &&
+        store_.query("SELECT 1 FROM job LIMIT 1").count() == 0)
+      health_.problems.emplace_back("no agent, hook or backfill has reached this store");
   }
 
   SqlConnection& store_;

@@ -33,6 +33,6 @@ CREATE TABLE job_device (
   heat_c DOUBLE PRECISION,
   clock_mhz DOUBLE PRECISION,
   pace DOUBLE PRECISION,
-  faults BIGINT NOT NULL,
+  faults BIGINT,
   PRIMARY KEY (job_key, position)
 );
