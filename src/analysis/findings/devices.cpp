@@ -41,6 +41,7 @@ std::vector<Device> devices_of(const Activity& job,
     return paces.contains(name) ? std::optional(paces.at(name)) : std::nullopt;
   };
   std::vector<Device> devices;
+  devices.reserve(report.job.nodes.size());
   for (const std::string& node : report.job.nodes)
     devices.push_back({.node = node, .pace = pace_of(node)});
 

@@ -38,7 +38,7 @@ std::string nodes_text(const NodeRanking& ranking, std::size_t most, const TimeZ
   std::string concerns;
   for (const NodeStanding& node : std::span(nodes).first(std::min(most, nodes.size()))) {
     std::string& name = rows.emplace_back(node_cells(node)).front();
-    if (has_clusters) name = node.cluster + "/" + name;
+    if (has_clusters) name.insert(0, node.cluster + "/");
     if (node.concerns.empty()) continue;
     concerns += fmt::format("\n{}\n", printable(name));
     for (const std::string& concern : node.concerns) concerns += format_paragraph("", concern, 2);

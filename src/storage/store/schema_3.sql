@@ -45,4 +45,6 @@ CREATE INDEX job_by_whole ON job (part_of, start_ns) WHERE part_of IS NOT NULL;
 DROP INDEX job_by_name;
 CREATE INDEX job_by_name ON job (substr(job_name, 1, 256), start_ns);
 DROP INDEX job_by_kwh;
-CREATE INDEX job_by_kwh ON job (coalesce(kwh, gpu_j / 3.6e6), start_ns);
+-- Under row-level security PostgreSQL could not skip the jobs without a figure.
+CREATE INDEX job_by_kwh ON job (coalesce(kwh, gpu_j / 3.6e6), start_ns)
+  WHERE coalesce(kwh, gpu_j / 3.6e6) IS NOT NULL;

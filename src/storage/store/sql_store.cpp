@@ -65,6 +65,8 @@ class SqlStore final : public Store {
  private:
   JobFilter visible(JobFilter filter) const {
     if (!filter.user) filter.user = only_user_;
+    // Tested twice, the user would seem to have so few jobs that PostgreSQL sorted them all.
+    if (filter.viewer && filter.viewer->user == filter.user) filter.viewer.reset();
     filter.others_are_hidden = only_user_.has_value();
     return filter;
   }
