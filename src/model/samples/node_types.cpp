@@ -27,7 +27,7 @@ class NodeTypeReader : TomlReader {
 
   double number(const toml::node& node, double least) const {
     const double value = node.is_number() ? node.value_or(0.0) : std::nan("");
-    if (!(value >= least && value <= kLongestSeconds))
+    if (std::isnan(value) || value < least || value > kLongestSeconds)
       fail(node, least > 0 ? "expected a number above 0" : "expected a number, 0 or above");
     return value;
   }
