@@ -71,6 +71,14 @@ def test_a_runs_spool_gives_its_figures(jobwarden, fixture):
     assert_holds(metrics, expected_of(fixture)["metrics"], 1e-15)
 
 
+@each_version("published-*.record")
+def test_a_published_job_is_shown_whole(jobwarden, fixture, tmp_path):
+    (tmp_path / ".root").mkdir()
+    shutil.copy(fixture, tmp_path / ".root/2-1.record")
+    where = ("--publish-dir", tmp_path, "--user", "root")
+    assert_holds(jobwarden.json("jobs", *where)[0], expected_of(fixture))
+
+
 def test_a_server_store_waits_for_its_administrator_and_loses_no_run(jobwarden, database):
     sql(database, (FORMATS / "postgres-2.sql").read_text())
     jobwarden.env["JOBWARDEN_STORE"] = database
