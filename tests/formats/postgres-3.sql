@@ -33,18 +33,6 @@ CREATE FUNCTION public.forgettings_of(name text) RETURNS TABLE(forgotten_ns bigi
   SELECT forgotten_ns, keeps_totals FROM forgotten_user
   WHERE digest = sha256(convert_to(salt || name, 'UTF8')) ORDER BY keeps_totals, forgotten_ns;
 $$;
-CREATE FUNCTION public.refresh_running_job(key bigint) RETURNS void
-    LANGUAGE sql SECURITY DEFINER
-    SET search_path TO 'public', 'pg_temp'
-    AS $$
-  INSERT INTO work_queue (task, scheduled_key)
-  SELECT 'aggregate', scheduled_key FROM scheduled_job
-  WHERE scheduled_key = key AND end_ns IS NULL
-    AND NOT EXISTS (SELECT FROM work_queue WHERE scheduled_key = key AND task = 'aggregate');
-$$;
-CREATE FUNCTION public.retry_time(failures bigint) RETURNS timestamp with time zone
-    LANGUAGE sql STABLE
-    RETURN (now() + make_interval(secs => (LEAST(((5 * failures) * failures), (3600)::bigint))::double precision));
 SET default_tablespace = '';
 SET default_table_access_method = heap;
 CREATE TABLE public.job (
@@ -133,12 +121,34 @@ END) STORED,
     peak_node_bytes double precision,
     figures_from_ns bigint
 );
+CREATE FUNCTION public.login_sees_every_job() RETURNS boolean
+    LANGUAGE sql STABLE
+    RETURN (pg_has_role((SELECT pg_class.relowner FROM pg_class WHERE (pg_class.oid = ('public.job'::regclass)::oid)), 'USAGE'::text) OR (EXISTS (SELECT FROM pg_roles WHERE ((pg_roles.rolname = ANY (ARRAY['jobwarden_worker'::name, 'jobwarden_auditor'::name])) AND pg_has_role(pg_roles.oid, 'USAGE'::text)))));
+CREATE FUNCTION public.refresh_running_job(key bigint) RETURNS void
+    LANGUAGE sql SECURITY DEFINER
+    SET search_path TO 'public', 'pg_temp'
+    AS $$
+  INSERT INTO work_queue (task, scheduled_key)
+  SELECT 'aggregate', scheduled_key FROM scheduled_job
+  WHERE scheduled_key = key AND end_ns IS NULL
+    AND NOT EXISTS (SELECT FROM work_queue WHERE scheduled_key = key AND task = 'aggregate');
+$$;
+CREATE FUNCTION public.retry_time(failures bigint) RETURNS timestamp with time zone
+    LANGUAGE sql STABLE
+    RETURN (now() + make_interval(secs => (LEAST(((5 * failures) * failures), (3600)::bigint))::double precision));
 CREATE FUNCTION public.sees_every_job() RETURNS boolean
     LANGUAGE sql STABLE
-    RETURN CASE WHEN (CURRENT_USER = 'jobwarden_portal'::name) THEN COALESCE((current_setting('jobwarden.sees_all'::text, true) = 'on'::text), false) ELSE (pg_has_role((SELECT pg_class.relowner FROM pg_class WHERE (pg_class.oid = ('public.job'::regclass)::oid)), 'USAGE'::text) OR (EXISTS (SELECT FROM pg_roles WHERE ((pg_roles.rolname = ANY (ARRAY['jobwarden_worker'::name, 'jobwarden_auditor'::name])) AND pg_has_role(pg_roles.oid, 'USAGE'::text))))) END;
+    RETURN CASE WHEN (CURRENT_USER = 'jobwarden_portal'::name) THEN COALESCE((current_setting('jobwarden.sees_all'::text, true) = 'on'::text), false) ELSE public.login_sees_every_job() END;
 CREATE FUNCTION public.viewer_name() RETURNS text
     LANGUAGE sql STABLE
     RETURN CASE WHEN (CURRENT_USER = 'jobwarden_portal'::name) THEN current_setting('jobwarden.viewer'::text, true) ELSE (CURRENT_USER)::text END;
+CREATE TABLE public.project_leader (
+    project text NOT NULL,
+    user_name text NOT NULL
+);
+CREATE FUNCTION public.viewers_projects() RETURNS text[]
+    LANGUAGE sql STABLE
+    RETURN ARRAY(SELECT project_leader.project FROM public.project_leader WHERE (project_leader.user_name = public.viewer_name()));
 CREATE TABLE public.agent_node (
     node text NOT NULL
 );
@@ -412,10 +422,6 @@ CREATE TABLE public.job_share (
     cpus text[],
     gpus text[],
     sessions text[]
-);
-CREATE TABLE public.project_leader (
-    project text NOT NULL,
-    user_name text NOT NULL
 );
 CREATE TABLE public.sample (
     "time" timestamp with time zone NOT NULL,
@@ -1055,9 +1061,7 @@ CREATE POLICY own_grants ON public.project_leader USING (((user_name = CURRENT_U
 CREATE POLICY own_jobs ON public.guard_event USING ((( SELECT public.sees_every_job() AS sees_every_job) OR (EXISTS ( SELECT
    FROM public.job
   WHERE (job.job_key = guard_event.job_key)))));
-CREATE POLICY own_jobs ON public.job USING (((user_name = ( SELECT public.viewer_name() AS viewer_name)) OR ( SELECT public.sees_every_job() AS sees_every_job) OR (project IN ( SELECT project_leader.project
-   FROM public.project_leader
-  WHERE (project_leader.user_name = ( SELECT public.viewer_name() AS viewer_name))))));
+CREATE POLICY own_jobs ON public.job USING (((user_name = ( SELECT public.viewer_name() AS viewer_name)) OR ( SELECT public.sees_every_job() AS sees_every_job) OR (project = ANY (( SELECT public.viewers_projects() AS viewers_projects)::text[]))));
 CREATE POLICY own_jobs ON public.job_accounting USING (((user_name = CURRENT_USER) OR (EXISTS ( SELECT
    FROM pg_roles
   WHERE ((pg_roles.rolname = ANY (ARRAY['jobwarden_worker'::name, 'jobwarden_auditor'::name])) AND pg_has_role(pg_roles.oid, 'USAGE'::text))))));
