@@ -984,7 +984,7 @@ CREATE INDEX job_by_gpu_kwh ON public.job USING btree (((gpu_j / ('3600000'::num
 CREATE INDEX job_by_gpu_percent ON public.job USING btree (gpu_percent, start_ns);
 CREATE INDEX job_by_gpus ON public.job USING btree (((gpu_count)::double precision), start_ns);
 CREATE INDEX job_by_id ON public.job USING btree (job_id, start_ns);
-CREATE INDEX job_by_kwh ON public.job USING btree (COALESCE(kwh, (gpu_j / ('3600000'::numeric)::double precision)), start_ns);
+CREATE INDEX job_by_kwh ON public.job USING btree (COALESCE(kwh, (gpu_j / ('3600000'::numeric)::double precision)), start_ns) WHERE (COALESCE(kwh, (gpu_j / ('3600000'::numeric)::double precision)) IS NOT NULL);
 CREATE INDEX job_by_name ON public.job USING btree (substr(job_name, 1, 256), start_ns);
 CREATE INDEX job_by_node ON public.job_node USING btree (node, job_key);
 CREATE INDEX job_by_node_hours ON public.job USING btree (node_hours, start_ns);

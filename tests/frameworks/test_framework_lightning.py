@@ -27,7 +27,7 @@ SLURM = {
 def scontrol_calls(jobwarden, tmp_path):
     calls = tmp_path / "scontrol.calls"
     calls.touch()
-    jobwarden.install("scontrol", f'echo "$@" >> "{calls}"')
+    jobwarden.install("scontrol", f'test "$1" = show || echo "$@" >> "{calls}"')
     return calls
 
 

@@ -45,7 +45,7 @@ def test_accelerate_is_relaunched_only_with_every_ranks_random_state(
 
 
 def test_lightning_alone_under_slurm_is_frozen_and_does_not_requeue(jobwarden, gpu, tmp_path):
-    jobwarden.install("scontrol", f'touch "{tmp_path}/requeued"')
+    jobwarden.install("scontrol", f'test "$1" = show || touch "{tmp_path}/requeued"')
     slurm = {"SLURM_JOB_ID": "71", "SLURM_JOB_NAME": "train", "SLURM_NTASKS": "1"}
     command = python(SCRIPTS / "unaided_lightning_trainer.py")
     training = Training(jobwarden, gpu, command, env=slurm)
