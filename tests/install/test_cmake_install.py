@@ -48,7 +48,7 @@ def test_the_units_name_the_installed_files(prefix):
     units = sorted(prefix.glob("share/jobwarden/systemd/*"))
     started = re.findall(r'^ExecStart="(.*)"', "".join(map(Path.read_text, units)), re.M)
     program, backfill = prefix / "bin/jobwarden", prefix / "share/jobwarden/slurm/backfill"
-    assert list(map(Path, started)) == [program, backfill, program]
+    assert list(map(Path, started)) == [program, backfill, program, program]
 
 
 def test_systemd_accepts_the_units(prefix):

@@ -60,7 +60,7 @@ def test_its_files_are_where_debian_looks(unpacked, tmp_path):
     assert "uPlot" in (unpacked / "usr/share/doc/jobwarden/copyright").read_text()
     units = "".join(path.read_text() for path in unpacked.glob("usr/lib/systemd/system/*"))
     started = re.findall('^ExecStart="/(.*)"', units, re.M)
-    assert [os.access(unpacked / path, os.X_OK) for path in started] == [True] * 3
+    assert [os.access(unpacked / path, os.X_OK) for path in started] == [True] * 4
     try_main_job(tmp_path, unpacked / "usr/bin/jobwarden")
 
 

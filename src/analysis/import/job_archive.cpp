@@ -8,6 +8,7 @@
 #include "analysis/import/archive_share.hpp"
 #include "analysis/import/import.hpp"
 #include "base/calendar/parse_time.hpp"
+#include "base/core/text.hpp"
 #include "model/samples/node_names.hpp"
 
 namespace jobwarden {

@@ -5,6 +5,7 @@
 #include "analysis/report/usage_table.hpp"
 #include "base/calendar/parse_time.hpp"
 #include "base/core/text.hpp"
+#include "base/core/units.hpp"
 #include "base/os/clock.hpp"
 #include "front/web/frame.hpp"
 #include "front/web/job_table.hpp"
