@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <map>
 
 #include "model/job/pauses.hpp"
@@ -83,7 +84,8 @@ Result<void> check_notice(const JobNotice& notice) {
       !std::ranges::all_of(notice.guard.events, is_plausible, &GuardEvent::time)) {
     return because("a time is not between 1970 and 2200");
   }
-  if (const double bytes = notice.request.memory_bytes.value_or(1); !(bytes > 0 && bytes < 1e20))
+  if (const double bytes = notice.request.memory_bytes.value_or(1);
+      std::isnan(bytes) || bytes <= 0 || bytes >= 1e20)
     return because("the memory that it asked for is no possible size");
   if (notice.start && notice.end && *notice.end < *notice.start)
     return because("the job ends before it starts");

@@ -57,7 +57,7 @@ std::optional<std::string> memory_directive(const JobReport& report) {
   const double used = *peak / kGibibyte;
   const std::int64_t gibibytes = no_more_than_sufficed(
       rounded_up(used * kMemoryMargin, 1),
-      static_cast<double>(*asked.memory_bytes) / kGibibyte / static_cast<double>(nodes), used);
+      asked.memory_bytes.value_or(0) / kGibibyte / static_cast<double>(nodes), used);
   if (asked.scheduler == Scheduler::pbs) return pbs_select(asked, nodes, gibibytes);
   if (asked.scheduler == Scheduler::torque)
     return fmt::format("#PBS -l mem={}gb", gibibytes * nodes);
