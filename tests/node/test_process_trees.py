@@ -214,7 +214,8 @@ def test_200_pauses_leak_nothing(jobwarden, gpu):
     early, late = cycle(range(20)), cycle(range(20, 220))
     sanitized = "libasan" in Path(f"/proc/{run.process.pid}/maps").read_text()
     # The supervisor keeps each event, of 170 bytes, and hands copies of them all to its journal.
-    for before, after, growth in zip(early, late, (800, 200, 200), strict=True):
+    # That comes to about 800 KiB, and a leak of a page for each pause would add as much again.
+    for before, after, growth in zip(early, late, (1100, 200, 200), strict=True):
         assert after["children"] == before["children"]
         # A reading can be under way, with its thread and its file.
         assert after["descriptors"] <= before["descriptors"] + 3

@@ -74,8 +74,11 @@ def test_a_server_store(jobwarden, postgres, tmp_path):
     (tmp_path / "sacct.txt").write_text("JobID|Start|End|NodeList\n1|1767607200|1767607260|n1\n")
     cluster = [WORKER, ("job", "recompute", 4711), ("job", "backfill", "sacct.txt")]
     assert_refused(jobwarden, STORE_COMMANDS + cluster)
+    # The agent may be stopped before it has taken a sample of its own.
+    shutil.copytree(FORMATS / "host-spool-2/samples", tmp_path / "spool/samples")
+    waiting = set(tmp_path.glob("spool/samples/*.segment"))
     assert REFUSAL in run_agent_once(jobwarden)
-    assert list(tmp_path.glob("spool/samples/*.segment"))
+    assert set() < waiting <= set(tmp_path.glob("spool/samples/*.segment"))
     assert dump() == before
 
 
