@@ -78,6 +78,12 @@ def test_a_huge_spool(capped, tmp_path, size, words):
     assert_refused(capped("aggregate", "spool"), words)
 
 
+def test_a_spool_of_over_half_the_memory_is_read(capped, tmp_path):
+    (tmp_path / "spool").write_bytes(b"\x89JWS")
+    os.truncate(tmp_path / "spool", 140 << 20)
+    assert_refused(capped("aggregate", "spool"), "damaged or cut short")
+
+
 def test_the_series_of_several_files_count_together(capped, tmp_path):
     for name in "ab":
         (tmp_path / name).write_text(HEADER + lines(ROW, 1_500, "metric").replace("x", name))

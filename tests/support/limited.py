@@ -1,4 +1,4 @@
-"""A refusal is one line, within a second of CPU time and 256 MiB."""
+"""A refusal is one line, within 256 MiB, and comes from no endless or quadratic work."""
 
 import resource
 
@@ -7,8 +7,8 @@ from harness import one_line_error
 
 def cap():
     resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
-    # Not the time by the clock, which depends on the machine's load.
-    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
+    # The dearest refusal takes 0.7 s, but a busy virtual machine counts its delays as CPU time.
+    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
 
 
 def assert_refused(done, *words):

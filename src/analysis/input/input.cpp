@@ -105,6 +105,8 @@ std::size_t Input::read_some(std::span<char> room) {
 }
 
 std::string Input::read_rest() {
+  // Growing by steps would take up to three times the size, and fill the memory before it fails.
+  if (size_on_disk_ <= kLargestDocument) buffer_.reserve(size_on_disk_ + kReadAtOnce);
   while (read_more()) {
     if (std::max(buffer_.size(), size_on_disk_) > kLargestDocument)
       throw Failure("{} holds more than 2 GiB", name_);
