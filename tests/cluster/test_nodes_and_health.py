@@ -56,6 +56,15 @@ def test_a_fault_counts_for_its_card_unless_the_program_caused_it(site):
     assert (worst["node"], worst["concerns"], other["faults"]) == ("n1", ["GPU 1 had 1 fault"], 0)
 
 
+def test_the_faults_of_a_card_without_nvml_are_unknown(site):
+    add_gpus(site, "nvidia", range(11), [SOUND])
+    site.add_samples("amd", range(11), gauges={"gpu_utilization 0": lambda _: 95})
+    backfill(site, sacct_row(site, 1, 0, 10, NodeList="nvidia,amd"))
+    site.drain()
+    faults = {node["node"]: node["faults"] for node in site.jobwarden.json("nodes")}
+    assert faults == {"nvidia": 0, "amd": None}
+
+
 def health(site, *options):
     store = site.url_of("an_auditor", "auditor")
     done = site.jobwarden.call("health", "--json", "-", "--store", store, *options)

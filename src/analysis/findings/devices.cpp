@@ -54,7 +54,9 @@ std::vector<Device> devices_of(const Activity& job,
     devices.push_back({use.node, has_id ? std::optional(use.name.substr(space + 1)) : std::nullopt,
                        mean_while_busy(heat, use, 1), mean_while_busy(clocks, use, 1e6),
                        pace_of(use.name)});
-    if (report.job.run || nodes_with_agents.contains(use.node)) devices.back().faults = 0;
+    // Of our sources only NVML tells of faults, and only NVML gives clocks.
+    if ((report.job.run || nodes_with_agents.contains(use.node)) && clocks.contains(use.name))
+      devices.back().faults = 0;
   }
 
   for (const GuardEvent& event : report.guard.events) {
