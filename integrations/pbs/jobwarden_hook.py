@@ -27,6 +27,14 @@ def count_gpus(exec_vnode: str) -> Optional[int]:
     return sum(map(int, re.findall(r":ngpus=(\d+)", exec_vnode))) or None
 
 
+def gigabytes(size: str) -> Optional[float]:
+    """From "200gb", which counts in powers of 1024."""
+    parts = re.fullmatch(r"(\d+)([kmgtp]?)b?", size.lower())
+    if not parts:
+        return None
+    return int(parts[1]) * 1024.0 ** " kmgtp".index(parts[2] or " ") / 1e9 or None
+
+
 def arguments_for(event: Any) -> List[str]:
     job = event.job
     node = pbs.get_local_nodename().partition(".")[0]
@@ -43,6 +51,9 @@ def arguments_for(event: Any) -> List[str]:
         "node": node,
         "node-cpus": cpus.get(node) if job.exec_host2 else None,
         "job-gpus": count_gpus(str(job.exec_vnode)),
+        "job-memory-gb": gigabytes(str(job.Resource_List["mem"])),
+        "job-time-seconds": int(job.Resource_List["walltime"] or 0) or None,
+        "partition": job.queue.name if job.queue else None,
         # Only the job's first node knows.
         "exit-code": job.Exit_status if has_ended and job.in_ms_mom() else None,
     }
@@ -55,6 +66,8 @@ def tell_jobwarden(event: Any) -> None:
     try:
         done = subprocess.run(
             [program, *arguments_for(event)],
+            # By this the program knows the scheduler, and so how to word a request.
+            env={**os.environ, "PBS_JOBID": str(event.job.id)},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             timeout=5,

@@ -26,7 +26,7 @@ class FakePbs(types.SimpleNamespace):
 
     EXECJOB_BEGIN, EXECJOB_END, LOG_WARNING = 0x40, 0x200, 4
 
-    def __init__(self, event, node, exec_host2=HOSTS, status=None):
+    def __init__(self, event, node, exec_host2=HOSTS, status=None, asked=None):
         job = types.SimpleNamespace(
             id="12[3].srv",
             euser="root",
@@ -36,6 +36,8 @@ class FakePbs(types.SimpleNamespace):
             Exit_status=status,
             exec_host2=exec_host2,
             exec_vnode=VNODES,
+            queue=types.SimpleNamespace(name="gpu"),
+            Resource_List=asked or {"mem": None, "walltime": None},
             in_ms_mom=lambda: node == "b1",
         )
         happened = types.SimpleNamespace(type=event, job=job, accept=sys.exit)
@@ -54,15 +56,19 @@ class FakePbs(types.SimpleNamespace):
 def test_the_pbs_hook(site, installed, monkeypatch):
     monkeypatch.setenv("PATH", "/bin:/usr/bin")
     monkeypatch.setenv("JOBWARDEN_SPOOL_DIR", site.jobwarden.env["JOBWARDEN_SPOOL_DIR"])
-    began = time.time()
+    began, asked = time.time(), {"mem": "200gb", "walltime": 7200}
     for event, status in ((FakePbs.EXECJOB_BEGIN, None), (FakePbs.EXECJOB_END, 3)):
         for node in ("b2", "b1"):
-            assert FakePbs(event, node, status=status).run_hook(installed, monkeypatch) == []
+            pbs = FakePbs(event, node, status=status, asked=asked)
+            assert pbs.run_hook(installed, monkeypatch) == []
     site.drain()
     job = site.files()[0]["job"]
     assert (job["id"], job["nodes"], job["name"]) == ("12[3].srv", ["b1", "b2"], "--help")
     assert (job["state"], job["exit_code"], job["project"]) == ("failed", 3, None)
     assert 0 < job["duration_s"] < time.time() - began
+    requested = site.files()[0]["requested"]
+    assert (round(requested["memory_gb"], 1), requested["time_s"]) == (214.7, 7200)
+    assert site.sql("SELECT scheduler, partition_name FROM job") == [("pbs", "gpu")]
     granted = site.sql("SELECT node, cpu_count FROM job_allocation ORDER BY 1")
     assert (granted, site.value("SELECT gpu_count FROM job")) == ([("b1", 32), ("b2", 1)], 3)
 
