@@ -52,6 +52,12 @@ def test_what_is_in_doubt_is_refused(site, name):
     one_line_error(site.jobwarden.call("job", "backfill", CASES / name), f"{name}:", REFUSED[name])
 
 
+def test_bars_with_every_cell_quoted(site):
+    lines = (CASES / "sacct-plain.txt").read_text().splitlines()
+    backfill(site, "-", input="".join('"' + line.replace("|", '"|"') + '"\n' for line in lines))
+    assert stored(site) == THREE_JOBS
+
+
 @pytest.mark.parametrize("delimiter", [";", "@@", "^|^", "\x1f"])
 def test_any_delimiter(site, delimiter):
     text = (CASES / "sacct-newline-in-comment.txt").read_text()

@@ -160,10 +160,12 @@ class SacctText {
   }
 
  private:
-  /// A spreadsheet quotes what holds the separator, and sacct quotes nothing.
+  /// sacct quotes nothing. A spreadsheet quotes what holds the separator, or else every text.
   SacctCells cells_of(std::string_view record) {
-    if (separator_.size() == 1 && record.find('"') != std::string_view::npos && separator_ != "|" &&
-        quoted_.split(record, separator_.front()) && quoted_.cells().size() == columns_.size())
+    const bool may_be_quoted =
+        separator_ == "|" ? record.starts_with('"') : record.find('"') != std::string_view::npos;
+    if (separator_.size() == 1 && may_be_quoted && quoted_.split(record, separator_.front()) &&
+        quoted_.cells().size() == columns_.size())
       return quoted_.cells();
     return split_at(record, separator_);
   }
