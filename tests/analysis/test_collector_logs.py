@@ -137,10 +137,21 @@ def test_times_that_count_from_zero(read):
     read("epoch,time,loss\n1,3.2,1\n2,3.1,1\n3,3.3,1\n", fails=["no clock"])
 
 
+@pytest.mark.parametrize("units", [",,kW,MiB", "-,s,[kW],(MiB)", "#,,kW,MiB"])
+def test_a_row_of_units(read, units):
+    rows = "25.1.2026,2:59:50 PM,0.2,1024\n25.1.2026,3:00:00 PM,0.2,1024\n"
+    text = f"date,time,gpu_power,gpu_memory_used\n{units}\n{rows}"
+    report = read(text + text.replace("25.1.", "26.1."))
+    assert report["means"] == {"gpu_power": 200, "gpu_memory_used": pytest.approx(2**30 / 1e9)}
+    assert (report["job"]["start"], "unit" in report["said"]) == ("2026-01-25T14:59:50Z", False)
+
+
 def test_what_would_be_a_guess_in_a_wide_csv(read):
     card = "time,gpu_power\n{},100\n{},100\n"
     read(card.format(T, T + 10), card.format(T + 1, T + 11), fails=["which node or GPU"])
     read(f"time;cuda;gpu_memory_used [MiB]\n{T};12.4;20.480\n", fails=["decimal mark"])
+    read("time,gpu_power\n1/5/2026 10:00,100\n", fails=["the day or the month"])
+    read(f"time,gpu_power\n{T},100\nlost,contact\n", fails=["f0:3"])
     cut = read(f"time,gpu_power,node\n{T},100,n12\n{T + 1},100,n12\n{T + 2},100,n1")
     assert (cut["job"]["nodes"], "cut short" in cut["said"]) == (["n12"], True)
 

@@ -24,6 +24,15 @@ TEST(Time, ParsesEverySpellingOfOneMoment) {
   }
 }
 
+TEST(Time, ParsesWhatSpreadsheetsWrite) {
+  for (const char* text : {"25.01.2026 15:00", "25.1.2026 15:00:00", "25/01/2026 15:00",
+                           "1/25/2026 3:00:00 PM", "2026-01-25 03:00pm", "25-01-2026 3:00 PM UTC"})
+    EXPECT_EQ(parse_time(text, TimeZone::utc()), kTen + 20 * 24h + 5h) << text;
+  EXPECT_EQ(parse_time("5.1.2026 12:00 AM", TimeZone::utc()), kTen - 10h);
+  EXPECT_EQ(parse_time("5.1.2026 12:00 PM", TimeZone::utc()), kTen + 2h);
+  EXPECT_EQ(parse_time("1/1/2026 10:00", TimeZone::utc()), kTen - 4 * 24h);
+}
+
 TEST(Time, KeepsFractionsExactly) {
   EXPECT_EQ(parse_time("1767607200.123456789", TimeZone::utc()), kTen + 123'456'789ns);
   EXPECT_EQ(parse_time("1767607200123.5", TimeZone::utc()), kTen + 123'500us);
@@ -31,9 +40,9 @@ TEST(Time, KeepsFractionsExactly) {
 }
 
 TEST(Time, RefusesWhatIsNoTime) {
-  for (const char* text :
-       {"", "soon", "-5", "03/04/2026", "2026-02-30", "2026-01-05T25:00", "99999999999",
-        "2026-01-05T10:00:00Zulu", "99999999999999999999999", "1e9"}) {
+  for (const char* text : {"", "soon", "-5", "03/04/2026", "2026-02-30", "2026-01-05T25:00",
+                           "99999999999", "2026-01-05T10:00:00Zulu", "99999999999999999999999",
+                           "1e9", "01.25.2026", "13/13/2026", "25.01.26", "2026-01-05 13:00 PM"}) {
     EXPECT_FALSE(parse_time(text, TimeZone::utc())) << text;
   }
 }

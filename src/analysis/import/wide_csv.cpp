@@ -50,7 +50,7 @@ class WideCsv final : public LabelledFormat {
     return std::make_unique<WideCsv>(*this);
   }
   std::string state() const override {
-    std::string all = header_text_ + mark_.seen();
+    std::string all = header_text_ + units_text_ + mark_.seen();
     for (const Values& column : values_) all += column.own_mark.seen();
     return all;
   }
@@ -62,7 +62,14 @@ class WideCsv final : public LabelledFormat {
     // Files that were joined repeat the header.
     if (auto header = WideHeader::parse(text, meanings_)) {
       line.clear();
-      return take_header(text, *std::move(header));
+      return text == header_text_ ? Result<void>() : take_header(text, *std::move(header));
+    }
+    if (auto header = header_.with_units(text)) {
+      line.clear();
+      if (text == units_text_) return {};
+      auto taken = take_header(std::string(header_text_), *std::move(header));
+      units_text_ = text;
+      return taken;
     }
     return row;
   }
@@ -78,10 +85,10 @@ class WideCsv final : public LabelledFormat {
   };
 
   Result<void> take_header(std::string_view text, WideHeader header) {
-    if (text == header_text_) return {};
     if (header_text_.empty() || header.separator != header_.separator)
       mark_ = DecimalMark(header.separator);
     header_text_ = text;
+    units_text_.clear();
     header_ = std::move(header);
     time_unit_ = seconds_in_unit(header_.columns[header_.position(Role::time).value_or(0)].unit);
     values_.clear();
@@ -149,8 +156,8 @@ class WideCsv final : public LabelledFormat {
   }
 
   void complete_time(std::string_view date, LabelledLine& line) const {
-    if (const auto colon = line.time.find(':'); !date.empty() && colon <= 2)
-      line.time = line.keep(fmt::format("{} {}{}", date, colon == 1 ? "0" : "", line.time));
+    if (!date.empty() && line.time.find(':') <= 2)
+      line.time = line.keep(fmt::format("{} {}", date, line.time));
     if (!time_unit_ && !start_) return;
     constexpr double kLongestCount = 1e7;
     std::string number(line.time);
@@ -189,6 +196,7 @@ class WideCsv final : public LabelledFormat {
   std::vector<ColumnMeaning> meanings_;
   std::optional<Time> start_;
   std::string header_text_;
+  std::string units_text_;
   WideHeader header_;
   std::optional<double> time_unit_;
   std::vector<Values> values_;

@@ -5,6 +5,7 @@
 
 #include "analysis/input/csv_row.hpp"
 #include "analysis/input/input.hpp"
+#include "base/core/units.hpp"
 
 namespace jobwarden {
 namespace {
@@ -187,6 +188,23 @@ std::optional<WideHeader> WideHeader::parse(std::string_view line,
   return std::nullopt;
 }
 
+std::optional<WideHeader> WideHeader::with_units(std::string_view line) const {
+  CsvRow row;
+  if (columns.empty() || !row.split(line.substr(line.starts_with('#') ? 1 : 0), separator) ||
+      row.cells().size() < columns.size())
+    return std::nullopt;
+  WideHeader header = *this;
+  bool has_known_unit = false;
+  for (std::size_t at = 0; at < columns.size(); ++at) {
+    const WideColumn bracketed = wide_column(row.cells()[at]);
+    const std::string unit = bracketed.name.empty() ? bracketed.unit : std::string(row.cells()[at]);
+    if (unit != "1" && unit.find_first_of("0123456789") == 0) return std::nullopt;
+    has_known_unit = has_known_unit || is_known_unit(unit);
+    if (columns[at].unit.empty() && unit != "-") header.columns[at].unit = unit;
+  }
+  return has_known_unit ? std::optional(header) : std::nullopt;
+}
+
 std::optional<std::size_t> WideHeader::position(Role role) const {
   const auto found = std::ranges::find(columns, role, &WideColumn::role);
   return found == columns.end() ? std::nullopt
@@ -202,7 +220,7 @@ std::vector<ColumnMeaning> meanings_by_rows(std::string_view start, const std::s
     if (!header) {
       header = WideHeader::parse(line, meanings);
     } else if (row.split(line, header->separator) && row.cells().size() >= header->columns.size() &&
-               !row.is_blank()) {
+               !row.is_blank() && !header->with_units(line)) {
       rows.emplace_back(row.cells().begin(), row.cells().end());
     }
   }

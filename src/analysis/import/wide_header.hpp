@@ -36,6 +36,9 @@ struct WideHeader {
   static std::optional<WideHeader> parse(std::string_view line,
                                          const std::vector<ColumnMeaning>& meanings);
 
+  /// Nothing unless the line is a row of units. A unit in a heading stays.
+  std::optional<WideHeader> with_units(std::string_view line) const;
+
   std::optional<std::size_t> position(WideColumn::Role role) const;
 
   char separator = ',';

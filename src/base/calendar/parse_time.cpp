@@ -43,6 +43,13 @@ class Scanner {
     return found.size() == width && value <= largest;
   }
 
+  /// Of one digit or two.
+  bool short_number(int largest, int& value) {
+    const std::size_t before = rest_.size();
+    number(2, largest, value);
+    return rest_.size() < before && value <= largest;
+  }
+
   /// An optional decimal fraction of a unit that is `unit_nanos` long.
   Duration fraction(std::int64_t unit_nanos) {
     std::int64_t nanos = 0;
@@ -71,30 +78,70 @@ std::optional<Time> parse_epoch(std::string_view text) {
   return Time(Duration(*whole * unit_nanos) + fraction);
 }
 
-/// Reads up to the zone. The second is the fraction of a second.
-std::optional<std::pair<LocalTime, Duration>> parse_wall_clock(Scanner& scanner) {
+struct WrittenDate {
   int year = 0;
   int month = 0;
   int day = 0;
-  if (!scanner.number(4, 2199, year) || year < 1970 || !scanner.skip("-/") ||
-      !scanner.number(2, 12, month) || !scanner.skip("-/") || !scanner.number(2, 31, day) ||
-      !(chrono::year(year) / month / day).ok()) {
-    return std::nullopt;
+  bool is_ambiguous = false;
+};
+
+/// "2026-01-25", "25.1.2026", "25/01/2026" or "1/25/2026".
+std::optional<WrittenDate> parse_date(Scanner& scanner) {
+  constexpr int kLastYear = 2199;
+  WrittenDate date;
+  const Scanner start = scanner;
+  if (scanner.number(4, kLastYear, date.year)) {
+    const bool is_whole = scanner.skip("-/") && scanner.number(2, 12, date.month) &&
+                          scanner.skip("-/") && scanner.number(2, 31, date.day);
+    return is_whole ? std::optional(date) : std::nullopt;
   }
+  scanner = start;
+  if (!scanner.short_number(31, date.day)) return std::nullopt;
+  // With points the day always comes first.
+  const bool has_points = scanner.rest().starts_with('.');
+  const std::string_view marks = has_points ? "." : "/-";
+  if (!scanner.skip(marks) || !scanner.short_number(31, date.month) || !scanner.skip(marks) ||
+      !scanner.number(4, kLastYear, date.year))
+    return std::nullopt;
+  if (has_points) return date;
+  if (date.month > 12) std::swap(date.day, date.month);
+  date.is_ambiguous = date.day <= 12 && date.day != date.month;
+  return date;
+}
+
+/// "15:04", "15:04:05.25" or "3:04:05 PM". The second is the fraction of a second.
+std::optional<std::pair<chrono::seconds, Duration>> parse_time_of_day(Scanner& scanner) {
   int hour = 0;
   int minute = 0;
   int second = 0;
   Duration fraction{};
-  if (scanner.skip("Tt ")) {
-    if (!scanner.number(2, 23, hour) || !scanner.skip(":") || !scanner.number(2, 59, minute))
-      return std::nullopt;
-    if (scanner.skip(":")) {
-      if (!scanner.number(2, 60, second)) return std::nullopt;
-      fraction = scanner.fraction(kNanosPerSecond);
-    }
+  if (!scanner.short_number(23, hour) || !scanner.skip(":") || !scanner.number(2, 59, minute))
+    return std::nullopt;
+  if (scanner.skip(":")) {
+    if (!scanner.number(2, 60, second)) return std::nullopt;
+    fraction = scanner.fraction(kNanosPerSecond);
   }
-  const chrono::local_days date(chrono::year(year) / month / day);
-  return std::pair(date + chrono::seconds((hour * 60 + minute) * 60 + second), fraction);
+  Scanner ahead = scanner;
+  ahead.skip(" ");
+  const bool is_afternoon = ahead.skip("Pp");
+  if ((is_afternoon || ahead.skip("Aa")) && ahead.skip("Mm")) {
+    if (hour < 1 || hour > 12) return std::nullopt;
+    hour = hour % 12 + (is_afternoon ? 12 : 0);
+    scanner = ahead;
+  }
+  return std::pair(chrono::seconds((hour * 60 + minute) * 60 + second), fraction);
+}
+
+/// Reads on from the date up to the zone.
+std::optional<std::pair<LocalTime, Duration>> parse_wall_clock(const WrittenDate& written,
+                                                               Scanner& scanner) {
+  const auto date = chrono::year(written.year) / written.month / written.day;
+  if (written.year < 1970 || !date.ok()) return std::nullopt;
+  const LocalTime midnight = chrono::local_days(date);
+  if (!scanner.skip("Tt ")) return std::pair(midnight, Duration{});
+  const auto clock = parse_time_of_day(scanner);
+  if (!clock) return std::nullopt;
+  return std::pair(midnight + clock->first, clock->second);
 }
 
 }  // namespace
@@ -115,7 +162,12 @@ std::optional<Duration> parse_utc_offset(std::string_view text) {
 Result<Time> parse_time(std::string_view text, const TimeZone& zone, std::optional<Time> previous) {
   if (const auto time = parse_epoch(text)) return *time;
   Scanner scanner(text);
-  if (const auto wall_clock = parse_wall_clock(scanner)) {
+  const auto date = parse_date(scanner);
+  if (date && date->is_ambiguous) {
+    return because("{} is ambiguous: the day or the month may come first; put the year first",
+                   excerpt(text));
+  }
+  if (const auto wall_clock = date ? parse_wall_clock(*date, scanner) : std::nullopt) {
     const auto [shown, fraction] = *wall_clock;
     if (scanner.at_end()) {
       if (const auto time = zone.time_of(shown, previous)) return *time + fraction;

@@ -4,7 +4,8 @@
 
 namespace jobwarden {
 
-/// Epoch seconds (or ms, us, ns, told apart by size), or ISO 8601.
+/// Epoch seconds (or ms, us, ns, told apart by size), ISO 8601, or a date with the year last
+/// that can be read in only one way.
 /// `zone` is for a time that names none, and `previous` as for TimeZone::time_of().
 Result<Time> parse_time(std::string_view text, const TimeZone& zone,
                         std::optional<Time> previous = std::nullopt);

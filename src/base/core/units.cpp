@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -100,6 +101,10 @@ Unit parse_unit(std::string_view text) {
 }
 
 }  // namespace
+
+bool is_known_unit(std::string_view text) {
+  return text != "1" && std::ranges::count(kBases, parse_unit(text).base, &Base::name) > 0;
+}
 
 std::optional<double> unit_factor(std::string_view from, std::string_view to) {
   if (from == to) return 1;

@@ -9,6 +9,8 @@ namespace jobwarden {
 /// What a value in `from` is multiplied by to be in `to`; nothing if they measure different things.
 std::optional<double> unit_factor(std::string_view from, std::string_view to);
 
+bool is_known_unit(std::string_view text);
+
 struct ScaledUnit {
   std::string name;
   double divisor = 1;
