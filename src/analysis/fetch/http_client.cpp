@@ -39,13 +39,13 @@ std::size_t keep_bytes(char* bytes, std::size_t /*one*/, std::size_t count, void
 }
 
 std::string encode_form(CURL* handle, const HttpClient::Form& form) {
-  const Libcurl& curl = Libcurl::get();
+  const Libcurl& lib = Libcurl::get();
   std::vector<std::string> fields;
   for (const auto& [key, value] : form) {
-    char* escaped = curl.easy_escape(handle, value.data(), static_cast<int>(value.size()));
+    char* escaped = lib.curl_easy_escape(handle, value.data(), static_cast<int>(value.size()));
     if (escaped == nullptr) throw std::bad_alloc();
     fields.push_back(key + "=" + escaped);
-    curl.free(escaped);
+    lib.curl_free(escaped);
   }
   return join(fields, "&");
 }
@@ -72,45 +72,45 @@ HttpClient::HttpClient(HttpServer server) : server_(std::move(server)), name_(se
   if (const auto at = name_.rfind('@'); at != std::string::npos) name_.erase(host, at + 1 - host);
   std::ignore = header_lines(server_.headers_file);
 
-  const Libcurl& curl = Libcurl::get();
-  handle_.reset(curl.easy_init(), curl.easy_cleanup);
+  const Libcurl& lib = Libcurl::get();
+  handle_.reset(lib.curl_easy_init(), lib.curl_easy_cleanup);
   CURL* handle = handle_.get();
   if (handle == nullptr) throw Failure("libcurl could not start");
-  curl.easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl.easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  curl.easy_setopt(handle, CURLOPT_TIMEOUT, kAnswerSeconds);
-  curl.easy_setopt(handle, CURLOPT_USERAGENT, "jobwarden");
-  curl.easy_setopt(handle, CURLOPT_WRITEFUNCTION, keep_bytes);
+  lib.curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  lib.curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  lib.curl_easy_setopt(handle, CURLOPT_TIMEOUT, kAnswerSeconds);
+  lib.curl_easy_setopt(handle, CURLOPT_USERAGENT, "jobwarden");
+  lib.curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, keep_bytes);
   if (!server_.ca_file) return;
   std::ignore = or_throw(read_file(*server_.ca_file));
-  curl.easy_setopt(handle, CURLOPT_CAINFO, server_.ca_file->c_str());
+  lib.curl_easy_setopt(handle, CURLOPT_CAINFO, server_.ca_file->c_str());
 }
 
 Result<HttpAnswer> HttpClient::post(std::string_view path, const Form& form) {
-  const Libcurl& curl = Libcurl::get();
+  const Libcurl& lib = Libcurl::get();
   CURL* handle = handle_.get();
   curl_slist* headers = nullptr;
   const OnExit forget([&] {
-    curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
-    curl.slist_free_all(headers);
+    lib.curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, nullptr);
+    lib.curl_slist_free_all(headers);
   });
   for (const std::string& line : header_lines(server_.headers_file))
-    headers = curl.slist_append(headers, line.c_str());
+    headers = lib.curl_slist_append(headers, line.c_str());
   HttpAnswer answer;
   std::array<char, CURL_ERROR_SIZE> why{};
-  curl.easy_setopt(handle, CURLOPT_URL, (server_.url + std::string(path)).c_str());
-  curl.easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, encode_form(handle, form).c_str());
-  curl.easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
-  curl.easy_setopt(handle, CURLOPT_WRITEDATA, &answer);
-  curl.easy_setopt(handle, CURLOPT_ERRORBUFFER, why.data());
-  const CURLcode code = curl.easy_perform(handle);
+  lib.curl_easy_setopt(handle, CURLOPT_URL, (server_.url + std::string(path)).c_str());
+  lib.curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, encode_form(handle, form).c_str());
+  lib.curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+  lib.curl_easy_setopt(handle, CURLOPT_WRITEDATA, &answer);
+  lib.curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, why.data());
+  const CURLcode code = lib.curl_easy_perform(handle);
   if (code != CURLE_OK && !answer.is_too_large) {
     // Its words for a bad URL or proxy may quote a password.
     const bool says_enough =
         why[0] == '\0' || code == CURLE_URL_MALFORMAT || code == CURLE_COULDNT_RESOLVE_PROXY;
-    return because("{}", printable(says_enough ? curl.easy_strerror(code) : why.data()));
+    return because("{}", printable(says_enough ? lib.curl_easy_strerror(code) : why.data()));
   }
-  curl.easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &answer.status);
+  lib.curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &answer.status);
   return answer;
 }
 

@@ -4,9 +4,6 @@
 
 #include "base/os/shared_library.hpp"
 
-#define JOBWARDEN_LIBCURL_FUNCTION(name) \
-  decltype(::curl_##name)* const name = library.find<decltype(::curl_##name)>("curl_" #name)
-
 namespace jobwarden {
 
 /// libcurl, loaded on first use. Linked, it would load its dozens of libraries into every `run`.
@@ -14,25 +11,21 @@ struct Libcurl {
   /// Throws Failure if it is not installed.
   static const Libcurl& get() {
     static const Libcurl loaded{
-        or_throw(SharedLibrary::open("libcurl.so.4").map_error([](const auto& why) {
-          return Error("--prometheus needs libcurl (Debian's libcurl4): " + why.message);
-        }))};
+        SharedLibrary::require("libcurl.so.4", "--prometheus needs libcurl (Debian's libcurl4)")};
     return loaded;
   }
 
   SharedLibrary library;
-  JOBWARDEN_LIBCURL_FUNCTION(easy_cleanup);
-  JOBWARDEN_LIBCURL_FUNCTION(easy_escape);
-  JOBWARDEN_LIBCURL_FUNCTION(easy_getinfo);
-  JOBWARDEN_LIBCURL_FUNCTION(easy_init);
-  JOBWARDEN_LIBCURL_FUNCTION(easy_perform);
-  JOBWARDEN_LIBCURL_FUNCTION(easy_setopt);
-  JOBWARDEN_LIBCURL_FUNCTION(easy_strerror);
-  JOBWARDEN_LIBCURL_FUNCTION(free);
-  JOBWARDEN_LIBCURL_FUNCTION(slist_append);
-  JOBWARDEN_LIBCURL_FUNCTION(slist_free_all);
+  JOBWARDEN_LOADED(curl_easy_cleanup);
+  JOBWARDEN_LOADED(curl_easy_escape);
+  JOBWARDEN_LOADED(curl_easy_getinfo);
+  JOBWARDEN_LOADED(curl_easy_init);
+  JOBWARDEN_LOADED(curl_easy_perform);
+  JOBWARDEN_LOADED(curl_easy_setopt);
+  JOBWARDEN_LOADED(curl_easy_strerror);
+  JOBWARDEN_LOADED(curl_free);
+  JOBWARDEN_LOADED(curl_slist_append);
+  JOBWARDEN_LOADED(curl_slist_free_all);
 };
 
 }  // namespace jobwarden
-
-#undef JOBWARDEN_LIBCURL_FUNCTION

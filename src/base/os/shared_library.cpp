@@ -10,6 +10,12 @@ Result<SharedLibrary> SharedLibrary::open(const char* name) {
   return SharedLibrary(handle);
 }
 
+SharedLibrary SharedLibrary::require(const char* name, std::string_view need) {
+  const auto library = open(name);
+  if (!library) throw Failure("{}: {}", need, library.error().message);
+  return *library;
+}
+
 void* SharedLibrary::address_of(const char* symbol) const { return ::dlsym(handle_, symbol); }
 
 }  // namespace jobwarden

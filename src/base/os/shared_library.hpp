@@ -1,6 +1,11 @@
 #pragma once
 
+#include <string_view>
+
 #include "base/core/result.hpp"
+
+/// A member that points to the function `name`, in a struct whose first member is `library`.
+#define JOBWARDEN_LOADED(name) decltype(::name)* const name = library.find<decltype(::name)>(#name)
 
 namespace jobwarden {
 
@@ -8,6 +13,8 @@ namespace jobwarden {
 class SharedLibrary {
  public:
   static Result<SharedLibrary> open(const char* name);
+  /// Throws Failure, which begins with `need`, if it is not installed.
+  static SharedLibrary require(const char* name, std::string_view need);
 
   /// Null if the library lacks it.
   template <class Function>

@@ -4,9 +4,6 @@
 
 #include "base/os/shared_library.hpp"
 
-#define JOBWARDEN_LIBPQ_FUNCTION(name) \
-  decltype(::name)* const name = library.find<decltype(::name)>(#name)
-
 namespace jobwarden {
 
 /// libpq, loaded on first use. Linked, it would load TLS, Kerberos and LDAP libraries into each of
@@ -15,38 +12,34 @@ struct Libpq {
   /// Throws Failure if it is not installed.
   static const Libpq& get() {
     static const Libpq loaded{
-        or_throw(SharedLibrary::open("libpq.so.5").map_error([](const auto& why) {
-          return Error("a PostgreSQL store needs libpq (Debian's libpq5): " + why.message);
-        }))};
+        SharedLibrary::require("libpq.so.5", "a PostgreSQL store needs libpq (Debian's libpq5)")};
     return loaded;
   }
 
   SharedLibrary library;
-  JOBWARDEN_LIBPQ_FUNCTION(PQclear);
-  JOBWARDEN_LIBPQ_FUNCTION(PQcmdTuples);
-  JOBWARDEN_LIBPQ_FUNCTION(PQconnectdbParams);
-  JOBWARDEN_LIBPQ_FUNCTION(PQconninfoFree);
-  JOBWARDEN_LIBPQ_FUNCTION(PQconninfoParse);
-  JOBWARDEN_LIBPQ_FUNCTION(PQerrorMessage);
-  JOBWARDEN_LIBPQ_FUNCTION(PQexec);
-  JOBWARDEN_LIBPQ_FUNCTION(PQexecParams);
-  JOBWARDEN_LIBPQ_FUNCTION(PQfinish);
-  JOBWARDEN_LIBPQ_FUNCTION(PQftype);
-  JOBWARDEN_LIBPQ_FUNCTION(PQgetResult);
-  JOBWARDEN_LIBPQ_FUNCTION(PQgetisnull);
-  JOBWARDEN_LIBPQ_FUNCTION(PQgetlength);
-  JOBWARDEN_LIBPQ_FUNCTION(PQgetvalue);
-  JOBWARDEN_LIBPQ_FUNCTION(PQnfields);
-  JOBWARDEN_LIBPQ_FUNCTION(PQntuples);
-  JOBWARDEN_LIBPQ_FUNCTION(PQputCopyData);
-  JOBWARDEN_LIBPQ_FUNCTION(PQputCopyEnd);
-  JOBWARDEN_LIBPQ_FUNCTION(PQresultErrorField);
-  JOBWARDEN_LIBPQ_FUNCTION(PQresultStatus);
-  JOBWARDEN_LIBPQ_FUNCTION(PQserverVersion);
-  JOBWARDEN_LIBPQ_FUNCTION(PQsetNoticeProcessor);
-  JOBWARDEN_LIBPQ_FUNCTION(PQstatus);
+  JOBWARDEN_LOADED(PQclear);
+  JOBWARDEN_LOADED(PQcmdTuples);
+  JOBWARDEN_LOADED(PQconnectdbParams);
+  JOBWARDEN_LOADED(PQconninfoFree);
+  JOBWARDEN_LOADED(PQconninfoParse);
+  JOBWARDEN_LOADED(PQerrorMessage);
+  JOBWARDEN_LOADED(PQexec);
+  JOBWARDEN_LOADED(PQexecParams);
+  JOBWARDEN_LOADED(PQfinish);
+  JOBWARDEN_LOADED(PQftype);
+  JOBWARDEN_LOADED(PQgetResult);
+  JOBWARDEN_LOADED(PQgetisnull);
+  JOBWARDEN_LOADED(PQgetlength);
+  JOBWARDEN_LOADED(PQgetvalue);
+  JOBWARDEN_LOADED(PQnfields);
+  JOBWARDEN_LOADED(PQntuples);
+  JOBWARDEN_LOADED(PQputCopyData);
+  JOBWARDEN_LOADED(PQputCopyEnd);
+  JOBWARDEN_LOADED(PQresultErrorField);
+  JOBWARDEN_LOADED(PQresultStatus);
+  JOBWARDEN_LOADED(PQserverVersion);
+  JOBWARDEN_LOADED(PQsetNoticeProcessor);
+  JOBWARDEN_LOADED(PQstatus);
 };
 
 }  // namespace jobwarden
-
-#undef JOBWARDEN_LIBPQ_FUNCTION
