@@ -14,9 +14,9 @@ class RunLog {
   void say(const policy::Say& remark);
   void warn_once(const std::string& text);
   void record(const policy::Record& record, Time time);
-  /// A launch's faults of one kind on one card are one event. Returns it in words.
   /// A program's fault on a card that may be another's. It counts only if the job fails at once.
   void suspect(const CardFault& found, Time time);
+  /// A launch's faults of one kind on one card are one event. Returns it in words.
   std::string record(const CardFault& found, Time time);
   void note_launch() { latest_faults_ = {}; }
   void note_checkpoint(Time time, std::optional<std::string> path);
