@@ -99,6 +99,17 @@ def test_a_mistyped_filter_is_refused(jobwarden):
     assert portal.get(f"api/jobs?user=ada&token={portal.token}").json == []
 
 
+def test_a_name_that_nothing_has_is_refused(jobwarden):
+    import_job(jobwarden, "first")
+    add_many_jobs(jobwarden.store, 3, ["our_own"])
+    portal = OwnPortal(jobwarden)
+    for choice in ("sort=ipx", "where=ipx<1", "finding=ipx"):
+        answer = portal.get(f"api/jobs?{choice}")
+        assert (answer.status, "'ipx'" in answer.json["error"]) == (400, True)
+    assert portal.get("api/jobs?where=our_own>1e30").json == []
+    assert "'ipx'" in jobwarden.call("jobs", "--sort", "ipx", "--json", "-").stderr
+
+
 def test_usage_opens_on_the_month_in_which_the_last_job_ended(jobwarden):
     import_job(jobwarden, "long")
     query(jobwarden.store, "UPDATE job SET start_ns = start_ns - 864000000000000")

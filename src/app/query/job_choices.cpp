@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "base/calendar/parse_time.hpp"
 #include "base/core/host_list.hpp"
@@ -151,6 +152,27 @@ std::vector<JobFigure> figures_to_show(const JobFilter& filter,
   add(filter.order);
   for (const JobCondition& condition : filter.conditions) add(condition.figure);
   return figures;
+}
+
+std::vector<std::string> mistyped_names(const JobFilter& filter, const Catalogue& catalogue,
+                                        const Rules& rules, Store& store) {
+  const auto no_job_has = [&](JobFilter any) {
+    any.viewer = filter.viewer;
+    any.limit = 1;
+    return store.search(any).empty();
+  };
+  std::vector<std::string> complaints;
+  for (const JobFigure& figure : figures_to_show(filter, {})) {
+    const JobCondition is_there{figure, Relation::greater, std::numeric_limits<double>::lowest()};
+    if (!figure.field && catalogue.find(figure.metric) == nullptr &&
+        no_job_has({.conditions = {is_there}}))
+      complaints.push_back(excerpt(figure.metric) +
+                           " is neither a field nor a metric of the catalogue");
+  }
+  if (filter.finding && std::ranges::count(rules.list, *filter.finding, &Rule::name) == 0 &&
+      no_job_has({.finding = filter.finding}))
+    complaints.push_back(excerpt(*filter.finding) + " is not a rule");
+  return complaints;
 }
 
 std::string figure_name(const JobFigure& figure) {

@@ -67,9 +67,11 @@ std::unique_ptr<SqlConnection> Visit::as_visitor() const {
 std::optional<Viewer> Visit::find_viewer() const {
   std::optional<std::string> name = visitor_.sees_all ? std::nullopt : visitor_.name;
   if (database_ == nullptr) return name ? std::optional(Viewer{*name}) : std::nullopt;
+  const bool is_the_login = is_postgres_ && !visitor_.name;
+  if (!name && !is_the_login) return std::nullopt;
   const auto database = as_visitor();
   const SqlTransaction transaction(*database, Access::read);
-  if (is_postgres_ && !visitor_.name)
+  if (is_the_login)
     database->query("SELECT CAST(current_user AS TEXT) WHERE NOT sees_every_job()").next(name);
   if (!name) return std::nullopt;
   return Viewer{*name,

@@ -34,29 +34,12 @@ void write_jobs_csv(Store& store, const JobFilter& filter, std::span<const Found
                   [&](const std::vector<JobRow>& page) { write(job_csv_lines(page)); });
 }
 
-/// A mistyped name would otherwise pass for a metric that no job has.
-void note_unknown_names(const Settings& settings, std::span<const JobFigure> figures,
-                        const JobFilter& filter, std::span<const JobRow> rows) {
-  for (std::size_t at = 0; at < figures.size(); ++at) {
-    if (!figures[at].field && settings.catalogue().find(figures[at].metric) == nullptr &&
-        std::ranges::none_of(rows,
-                             [&](const JobRow& row) { return row.figures[at].has_value(); })) {
-      print_error(notice(excerpt(figures[at].metric) +
-                         " is neither a field nor a metric of the catalogue"));
-    }
-  }
-  if (rows.empty() && filter.finding &&
-      std::ranges::count(settings.rules().list, *filter.finding, &Rule::name) == 0)
-    print_error(notice(excerpt(*filter.finding) + " is not a rule"));
-}
-
 std::string jobs_as_text(const Settings& settings, Store& store, JobFilter filter) {
   using enum JobField;
   const bool has_limit = filter.limit.has_value();
   filter.limit = filter.limit.value_or(kMostJobsAsText + 1);
   const auto figures = figures_to_show(filter, {duration_s, nodes, pauses, findings});
   auto rows = store.list(filter, figures);
-  note_unknown_names(settings, figures, filter, rows);
   if (rows.empty()) return "No jobs.\n";
   const bool cut = !has_limit && std::ssize(rows) > kMostJobsAsText;
   if (cut) rows.pop_back();
@@ -80,6 +63,9 @@ int jobs_command(const Settings& settings, const Operands& /*none*/) {
     choice.newest = wants_all ? filter.limit : filter.limit.value_or(kMostJobsAsText + 1);
   const StoredJobs stored = open_with_published(settings, choice);
   Store& store = stored.all();
+  for (const auto& complaint :
+       mistyped_names(filter, settings.catalogue(), settings.rules(), store))
+    print_error(notice(complaint));
   const auto jobs = wants_all ? store.search(filter) : std::vector<FoundJob>();
   const bool has_secrets = settings.text("json").value_or("-") != "-" && store.hold_secrets(jobs);
   write_tables(settings,

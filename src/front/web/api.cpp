@@ -7,10 +7,6 @@
 namespace jobwarden {
 namespace {
 
-constexpr std::string_view kScopeParameters = "cluster start end";
-constexpr std::string_view kFilterParameters =
-    "cluster start end user project partition nodes tag state finding where sort reverse q ";
-
 /// A mistyped filter would otherwise give every job.
 void refuse_all_but(const std::string& known, const Question& question) {
   for (const std::string& name : question.query.names()) {
@@ -19,15 +15,23 @@ void refuse_all_but(const std::string& known, const Question& question) {
   }
 }
 
+JobFilter checked_filter(const Question& question) {
+  JobFilter filter = question.filter();
+  const auto complaints =
+      mistyped_names(filter, question.options.catalogue, question.options.rules, question.store());
+  if (!complaints.empty()) throw Failure(ErrorKind::refused, "{}", complaints.front());
+  return filter;
+}
+
 }  // namespace
 
 HttpResponse api_jobs(const Question& question) {
   constexpr std::int64_t kMostAtOnce = 1000;
   constexpr std::int64_t kMostReached = 100'000;
-  refuse_all_but(fmt::format("{}limit page", kFilterParameters), question);
+  refuse_all_but(fmt::format("{} q limit page", kFilterChoices), question);
   const std::int64_t limit = question.count("limit", 100, kMostAtOnce);
   const std::int64_t page = question.count("page", 1, kMostReached / limit);
-  JobFilter filter = question.filter();
+  JobFilter filter = checked_filter(question);
   filter.limit = page * limit;
   const auto found = question.store().search(filter);
   JsonList list;
@@ -40,7 +44,7 @@ HttpResponse api_jobs(const Question& question) {
 }
 
 HttpResponse api_job(const Question& question) {
-  refuse_all_but(std::string(kScopeParameters), question);
+  refuse_all_but(std::string(kScopeChoices), question);
   const JobFilter scope =
       question.visit.confined(job_scope_in(question.choices(), question.options.zone));
   const auto records = question.visit.jobs().records_of(valid_utf8(question.rest_of_path), scope);
@@ -48,8 +52,8 @@ HttpResponse api_job(const Question& question) {
 }
 
 HttpResponse api_usage(const Question& question) {
-  refuse_all_but(fmt::format("{}by", kFilterParameters), question);
-  Usage usage = question.store().usage(question.filter(), usage_keys_in(question.choices()),
+  refuse_all_but(fmt::format("{} q by", kFilterChoices), question);
+  Usage usage = question.store().usage(checked_filter(question), usage_keys_in(question.choices()),
                                        question.options.zone);
   usage.tariff = question.options.tariff;
   return {to_json(usage), kJsonType};

@@ -26,10 +26,11 @@ std::string in_plain_words(std::string_view name, bool is_heading) {
   return text;
 }
 
-std::string html_link(const std::string& address, std::string_view text, std::string_view style) {
+std::string html_link(const std::string& address, std::string_view text, std::string_view style,
+                      std::size_t width) {
   return fmt::format(R"(<a href="{}"{}>{}</a>)", html_value(address),
                      style.empty() ? "" : fmt::format(" class=\"{}\"", style),
-                     html_text(text, kWidestCell));
+                     html_text(text, width));
 }
 
 std::string html_switch(const std::string& address, std::string_view text, bool is_shown) {

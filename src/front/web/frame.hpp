@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/report/markup.hpp"
 #include "app/query/visits.hpp"
 #include "front/web/http.hpp"
 
@@ -18,7 +19,7 @@ std::string html_value(std::string_view text);
 std::string in_plain_words(std::string_view name, bool is_heading = false);
 
 std::string html_link(const std::string& address, std::string_view text,
-                      std::string_view style = "");
+                      std::string_view style = "", std::size_t width = kWidestCell);
 
 /// One of several views of a thing, of which one is shown.
 std::string html_switch(const std::string& address, std::string_view text, bool is_shown);

@@ -92,11 +92,9 @@ std::string job_cell(const Job& job, bool can_be_chosen) {
                 R"(<label class="choose"><input type="checkbox" name="job" value="{}" aria-label="Compare job {}"></label>)",
                 html_value(reference), html_text(job.id, kWidestCell))
           : "";
-  return fmt::format(
-      "<th scope=\"row\">{}{} <small>{}</small>", box,
-      fmt::format(R"(<a href="{}">{}</a>)", html_value(Fields{{"job", reference}}.address("job")),
-                  html_text(job.id, 24)),
-      html_text(labels_in_words(job), 32));
+  return fmt::format("<th scope=\"row\">{}{} <small>{}</small>", box,
+                     html_link(Fields{{"job", reference}}.address("job"), job.id, "", 24),
+                     html_text(labels_in_words(job), 32));
 }
 
 }  // namespace
