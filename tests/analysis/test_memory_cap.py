@@ -113,3 +113,12 @@ def test_it_holds_for_other_formats_and_a_mix(jobwarden, tmp_path):
         assert peak <= 100, paths
     metrics = json.loads(done.stdout)["metrics"]
     assert [metrics[name]["mean"] for name in ("lp_m9", "m9", "gpu_power", "ipc")] == [1, 2, 100, 1]
+
+
+def test_three_weeks_of_one_card_fit_the_least_cap(jobwarden, tmp_path):
+    write_repeated(
+        tmp_path / "gpu.csv", "timestamp, index, power.draw [W]\n", "@, 0, 100\n", 2_000_000
+    )
+    done, peak = within(jobwarden, 100, ["gpu.csv", "--json", "-"])
+    assert (done.returncode, peak <= 100) == (0, True), done.stderr
+    assert json.loads(done.stdout)["energy"]["gpu_j"] == 100 * 1_999_999

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "analysis/aggregate/aggregate.hpp"
 #include "analysis/findings/findings.hpp"
@@ -160,6 +161,37 @@ TEST_F(TimeWeighting, AMeanIsTheIntegralOverTheTimeInAnyBuckets) {
     EXPECT_NEAR(mean_of(aggregation.profile.metrics.at("gpu_power").rows.at(0).cells), trapezoids,
                 1e-3);
     EXPECT_NEAR(report.efficiency.gpu_percent.value_or(0), trapezoids, 1e-3);
+  }
+}
+
+// A long gauge is worked on in stretches, whose ends must not show.
+TEST_F(TimeWeighting, ALongSeriesHasTheFiguresOfItsReadings) {
+  for (const int count : {4096, 4097, 8192, 20'001}) {
+    SCOPED_TRACE(count);
+    MadeUpSeries series;
+    for (int at = 0; at < count; ++at) series.add(kFirstReading + 1s * at, between(10, 90));
+    series.levels[4095] = 100;
+    std::vector<double> of_buckets;
+    for (auto at = series.levels.begin(); at != series.levels.end();) {
+      const auto first =
+          std::exchange(at, at + std::min<std::ptrdiff_t>(7, series.levels.end() - at));
+      of_buckets.push_back(plain_mean({first, at}));
+    }
+    const double joules =
+        plain_mean(series.levels) * count - (series.levels.front() + series.levels.back()) / 2;
+    for (const auto bucket : {std::optional<Duration>(), std::optional<Duration>(7s)}) {
+      const Aggregation aggregation = series.aggregation(series.span(), bucket);
+      const std::vector<double>& values = bucket ? of_buckets : series.levels;
+      EXPECT_NEAR(of_gauge(aggregation.figures).mean, plain_mean(values), 1e-9);
+      EXPECT_NEAR(of_gauge(aggregation.figures).median_avg, plain_median(values), 1e-9);
+      EXPECT_EQ(aggregation.figures.metric("gpu_power")->highest, 100);
+      EXPECT_NEAR(aggregation.figures.energy.gpu_j.value_or(0), joules, 1e-3);
+      const MetricProfile& profile = aggregation.profile.metrics.at("gpu_power");
+      EXPECT_EQ(profile.rows.at(0).values, std::ssize(values));
+      EXPECT_NEAR(profile.rows.at(0).coverage, 1, 1e-9);
+      EXPECT_NEAR(mean_of(profile.rows.at(0).cells), joules / (count - 1), 1e-2);
+      EXPECT_EQ(std::ranges::max(profile.most), 100);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace jobwarden {
 namespace {
@@ -13,68 +14,6 @@ bool lies_inside(Span interval, Span job) {
 inline bool counts(const Slice& slice, bool of_counters, const Window& window) {
   if (of_counters) return lies_inside(slice.span, window.job);
   return window.keep_late_gauges ? slice.at >= window.job.start : window.job.contains(slice.at);
-}
-
-class Bucket {
- public:
-  Bucket(const Slices& series, Formula& formula)
-      : series_(series), formula_(formula), sums_(series.inputs) {}
-
-  void add(std::size_t slice, Span job) {
-    const Duration time = series_.slices[slice].span.overlap(job);
-    const bool by_time = !series_.of_counters && series_.pace != Pace::even;
-    // Never zero, so that a bucket's only reading keeps its value.
-    const double weight = by_time ? to_seconds(std::max(time, Duration(1))) : 1;
-    const auto amounts = series_.amounts_of(slice);
-    for (std::size_t input = 0; input < sums_.size(); ++input)
-      sums_[input] += amounts[input] * weight;
-    weight_ += weight;
-    duration_ += time;
-    if (slices_++ == 0) span_.start = series_.slices[slice].span.start;
-    span_.end = series_.slices[slice].span.end;
-  }
-
-  void empty_into(DerivedSeries& derived) {
-    if (slices_ == 0) return;
-    if (!series_.of_counters) {
-      for (double& sum : sums_) sum /= weight_;
-    }
-    if (const auto value = formula_.evaluate(sums_, to_seconds(duration_))) {
-      derived.values.push_back(*value);
-      derived.spans.push_back(span_);
-      if (series_.pace != Pace::even) derived.weights.push_back(duration_);
-      derived.covered += duration_;
-    }
-    std::ranges::fill(sums_, 0.0);
-    duration_ = {};
-    weight_ = 0;
-    slices_ = 0;
-  }
-
- private:
-  const Slices& series_;
-  Formula& formula_;
-  std::vector<double> sums_;
-  Duration duration_{};
-  double weight_ = 0;
-  Span span_;
-  int slices_ = 0;
-};
-
-DerivedSeries derive_buckets(const Slices& series, Formula& formula, const Window& window,
-                             Duration width) {
-  DerivedSeries derived;
-  Bucket bucket(series, formula);
-  std::int64_t open_index = -1;
-  for (std::size_t at = 0; at < series.slices.size(); ++at) {
-    const Slice& slice = series.slices[at];
-    if (!counts(slice, series.of_counters, window)) continue;
-    const std::int64_t index = (slice.at - window.job.start) / width;
-    if (std::exchange(open_index, index) != index) bucket.empty_into(derived);
-    bucket.add(at, window.job);
-  }
-  bucket.empty_into(derived);
-  return derived;
 }
 
 DerivedSeries derive_slices(const Slices& series, Formula& formula, const Window window) {
@@ -102,8 +41,53 @@ DerivedSeries derive_slices(const Slices& series, Formula& formula, const Window
 
 }  // namespace
 
-DerivedSeries derive(const Slices& series, Formula& formula, const Window& window) {
-  DerivedSeries derived = window.bucket ? derive_buckets(series, formula, window, *window.bucket)
+void Deriver::add_to_bucket(const Slices& series, std::size_t slice) {
+  const Span span = series.slices[slice].span;
+  const Duration time = span.overlap(window_.job);
+  const bool by_time = !series.of_counters && series.pace != Pace::even;
+  // Never zero, so that a bucket's only reading keeps its value.
+  const double weight = by_time ? to_seconds(std::max(time, Duration(1))) : 1;
+  const auto amounts = series.amounts_of(slice);
+  for (std::size_t input = 0; input < sums_.size(); ++input)
+    sums_[input] += amounts[input] * weight;
+  open_.span = {open_.weight == 0 ? span.start : open_.span.start, span.end};
+  open_.weight += weight;
+  open_.duration += time;
+}
+
+void Deriver::close_bucket(const Slices& series, Formula& formula, DerivedSeries& derived) {
+  const Bucket bucket = std::exchange(open_, {});
+  if (bucket.weight == 0) return;
+  if (!series.of_counters) {
+    for (double& sum : sums_) sum /= bucket.weight;
+  }
+  if (const auto value = formula.evaluate(sums_, to_seconds(bucket.duration))) {
+    derived.values.push_back(*value);
+    derived.spans.push_back(bucket.span);
+    if (series.pace != Pace::even) derived.weights.push_back(bucket.duration);
+    derived.covered += bucket.duration;
+  }
+  std::ranges::fill(sums_, 0.0);
+}
+
+DerivedSeries Deriver::derive_buckets(const Slices& series, Formula& formula, Duration width) {
+  DerivedSeries derived;
+  sums_.resize(series.inputs);
+  for (std::size_t at = 0; at < series.slices.size(); ++at) {
+    const Slice& slice = series.slices[at];
+    if (!counts(slice, series.of_counters, window_)) continue;
+    const std::int64_t index = (slice.at - window_.job.start) / width;
+    if (open_.index != index) close_bucket(series, formula, derived);
+    open_.index = index;
+    add_to_bucket(series, at);
+  }
+  if (series.is_last) close_bucket(series, formula, derived);
+  return derived;
+}
+
+DerivedSeries Deriver::derive(const Slices& series, Formula& formula) {
+  const Window window = window_;
+  DerivedSeries derived = window.bucket ? derive_buckets(series, formula, *window.bucket)
                                         : derive_slices(series, formula, window);
   if (!window.bucket && series.pace != Pace::even) {
     derived.weights.resize(derived.spans.size());
@@ -115,19 +99,18 @@ DerivedSeries derive(const Slices& series, Formula& formula, const Window& windo
   return derived;
 }
 
-Integral integrate(const Slices& series, Formula& formula, Span job) {
-  Integral integral;
+Integral integrate(const Slices& series, Formula& formula, Span job, Integral so_far) {
   for (std::size_t at = 0; at < series.slices.size(); ++at) {
     const Span span = series.slices[at].span;
     const auto value = formula.is_identity()
                            ? series.amounts[at]
                            : formula.evaluate(series.amounts_of(at), to_seconds(span.length()));
     if (value && std::isfinite(*value)) {
-      integral.value += *value * to_seconds(span.overlap(job));
-      integral.covered += span.overlap(job);
+      so_far.value += *value * to_seconds(span.overlap(job));
+      so_far.covered += span.overlap(job);
     }
   }
-  return integral;
+  return so_far;
 }
 
 }  // namespace jobwarden

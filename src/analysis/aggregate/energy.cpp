@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
 #include "analysis/aggregate/derive.hpp"
 #include "base/core/text.hpp"
 #include "model/job/pauses.hpp"
@@ -15,22 +13,56 @@ namespace {
 constexpr double kLeastCoverage = 0.5;
 constexpr double kCoverageWorthAWarning = 0.99;
 
-/// The job's part of a series' energy, where that part changes. A gap counts at `mean_watts`.
-double charged_joules(const Slices& series, Formula& formula, const Shares& charged, Span job,
-                      double mean_watts) {
-  double joules = mean_watts * charged.seconds_in(job);
-  for (std::size_t at = 0; at < series.slices.size(); ++at) {
-    const Span span = series.slices[at].span;
-    if (const auto watts = formula.evaluate(series.amounts_of(at), to_seconds(span.length())))
-      joules += (*watts - mean_watts) * charged.seconds_in(span);
-  }
-  return joules;
-}
+/// The energy of one series, a stretch at a time. A gap counts at the series' mean.
+class SeriesEnergy {
+ public:
+  /// `charged` may be null. The times in `lent` are not the job's.
+  SeriesEnergy(Span job, std::span<const Span> lent, const Shares* charged)
+      : job_(job), lent_(lent), charged_(charged), while_lent_(lent.size()) {}
 
-double joules_in(Span span, const Slices& series, Formula& formula, double mean_watts) {
-  const Integral part = integrate(series, formula, span);
-  return part.value + mean_watts * to_seconds(span.length() - part.covered);
-}
+  void add(const Slices& series, Formula& formula) {
+    whole_ = integrate(series, formula, job_, whole_);
+    for (std::size_t at = 0; at < lent_.size(); ++at)
+      while_lent_[at] = integrate(series, formula, lent_[at], while_lent_[at]);
+    if (!share_changes()) return;
+    for (std::size_t at = 0; at < series.slices.size(); ++at) {
+      const Span span = series.slices[at].span;
+      const auto watts = formula.evaluate(series.amounts_of(at), to_seconds(span.length()));
+      if (!watts) continue;
+      const double seconds = charged_->seconds_in(span);
+      charged_joules_ += *watts * seconds;
+      charged_seconds_ += seconds;
+    }
+  }
+
+  bool is_measured() const { return whole_.covered != Duration::zero(); }
+  double coverage() const { return to_seconds(whole_.covered) / to_seconds(job_.length()); }
+
+  /// The job's part, which is `share` where no other is charged.
+  double joules(double share) const {
+    const double mean_share = charged_ != nullptr ? charged_->mean_or(share) : share;
+    const double mean_watts = whole_.value / to_seconds(whole_.covered);
+    double sum = share_changes() ? charged_joules_ +
+                                       mean_watts * (charged_->seconds_in(job_) - charged_seconds_)
+                                 : whole_.value * mean_share / coverage();
+    for (std::size_t at = 0; at < lent_.size(); ++at) {
+      const auto [measured, covered] = while_lent_[at];
+      sum -= mean_share * (measured + mean_watts * to_seconds(lent_[at].length() - covered));
+    }
+    return std::max(sum, 0.0);
+  }
+
+ private:
+  bool share_changes() const { return charged_ != nullptr && charged_->changes(); }
+
+  Span job_;
+  std::span<const Span> lent_;
+  const Shares* charged_;
+  Integral whole_;
+  std::vector<Integral> while_lent_;
+  double charged_joules_ = 0;
+  double charged_seconds_ = 0;
+};
 
 }  // namespace
 
@@ -41,28 +73,23 @@ PowerTally::PowerTally(std::string_view metric, const InputFacts& input, Span jo
       lent_(is_of_gpus_ ? pauses_by_user(options.guard, job) : std::vector<Span>()),
       finder_(*options.catalogue->find(metric), input, *options.catalogue, options.base_power_w) {}
 
-bool PowerTally::add(const NodeSamples& node, double share, const ChargedOf& charged_of) {
+bool PowerTally::add(const NodeSamples& node, double share, const ChargedOf& charged_of,
+                     Ids* measured) {
   // Whole nodes among finer series then count as series with no readings.
   if (finder_.settle_scope(node)) sums_ = {.series = sums_.series, .shares = sums_.shares};
-  const auto add_series = [&](const Slices& series, Formula& formula) {
-    const Integral integral = integrate(series, formula, job_);
-    if (integral.covered == Duration::zero()) return;
-    const double coverage = to_seconds(integral.covered) / to_seconds(job_.length());
+  SeriesEnergy energy(job_, {}, nullptr);
+  const auto add_stretch = [&](const Slices& series, Formula& formula) {
+    if (series.is_first) energy = SeriesEnergy(job_, lent_, charged_of(series.id));
+    energy.add(series, formula);
+    if (!series.is_last || !energy.is_measured()) return;
+    if (measured != nullptr) measured->emplace(series.id);
     ++sums_.measured_series;
     sums_.measured_shares += share;
-    const Shares* charged = charged_of(series.id);
-    const bool changes = charged != nullptr && charged->changes();
-    const double mean_share = charged != nullptr ? charged->mean_or(share) : share;
-    const double mean_watts = integral.value / to_seconds(integral.covered);
-    double joules = changes ? charged_joules(series, formula, *charged, job_, mean_watts)
-                            : integral.value * mean_share / coverage;
-    for (const Span span : lent_)
-      joules -= mean_share * joules_in(span, series, formula, mean_watts);
-    sums_.joules += std::max(joules, 0.0);
-    sums_.coverage += coverage;
+    sums_.joules += energy.joules(share);
+    sums_.coverage += energy.coverage();
   };
   const std::size_t measured_before = sums_.measured_series;
-  std::size_t found = finder_.for_each_series(node, job_, add_series).series;
+  std::size_t found = finder_.for_each_series(node, job_, add_stretch).series;
   if (is_of_gpus_) found = sums_.measured_series - measured_before;
   sums_.series += found;
   sums_.shares += share * static_cast<double>(found);
@@ -102,13 +129,15 @@ void JobEnergy::add(const std::string& name, const NodeSamples& node) {
     ++nodes_without_power_;
     share_without_power_ += power_share;
   }
-  std::set<std::string, std::less<>> measured;
+  PowerTally::Ids measured;
   // A GPU is all the job's, unless other jobs are known to have had it too.
-  gpus_.add(node, 1, [&](std::string_view id) {
-    measured.emplace(id);
-    const auto found = node.gpus_charged.find(id);
-    return found == node.gpus_charged.end() ? nullptr : &found->second;
-  });
+  gpus_.add(
+      node, 1,
+      [&](std::string_view id) {
+        const auto found = node.gpus_charged.find(id);
+        return found == node.gpus_charged.end() ? nullptr : &found->second;
+      },
+      &measured);
   if (measured.contains("")) return;
   for (const char* metric : {"gpu_power", "gpu_temperature", "gpu_utilization"}) {
     const auto cards = node.gauges.find(metric);

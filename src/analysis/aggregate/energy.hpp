@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "analysis/aggregate/aggregate.hpp"
 #include "analysis/aggregate/series_finder.hpp"
 
@@ -16,8 +18,11 @@ class PowerTally {
   /// What the job is charged of the series with that id; null or empty for `share` throughout.
   using ChargedOf = std::function<const Shares*(std::string_view id)>;
 
-  /// Returns whether the node has the metric.
-  bool add(const NodeSamples& node, double share, const ChargedOf& charged_of);
+  using Ids = std::set<std::string, std::less<>>;
+
+  /// Returns whether the node has the metric, and adds the ids that have readings to `measured`.
+  bool add(const NodeSamples& node, double share, const ChargedOf& charged_of,
+           Ids* measured = nullptr);
   std::optional<double> total(std::size_t nodes_lacking, double share_lacking,
                               std::string_view field, std::vector<std::string>& warnings) const;
 

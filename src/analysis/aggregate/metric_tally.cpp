@@ -80,6 +80,46 @@ bool MetricTally::includes_others(const NodeSamples& node) const {
   return !is_jobs_own(scope()) && (node.share < 1 || input_.shares_unknown);
 }
 
+void MetricTally::add_stretch(const Slices& slices, Formula& formula, OpenSeries& series) {
+  DerivedSeries derived = series.deriver.derive(slices, formula);
+  // A bucket's mean hides a gauge's peak.
+  const DerivedSeries single =
+      series.deriver.window().bucket && !slices.of_counters
+          ? Deriver({job_, {}, input_.all_within_job}).derive(slices, formula)
+          : DerivedSeries();
+  for (const double value : single.values)
+    series.highest = std::max(series.highest, std::optional(value));
+  const bool is_whole = slices.is_first && slices.is_last;
+  row_.add(derived, is_whole, single);
+  if (!left_out_.empty()) unpaused_row_.add(values_outside(derived, left_out_), is_whole);
+  DerivedSeries& all = series.all;
+  if (is_whole) {
+    all = std::move(derived);
+    return;
+  }
+  all.values.reserve(slices.most_in_all);
+  all.values.insert(all.values.end(), derived.values.begin(), derived.values.end());
+  if (!derived.weights.empty()) all.weights.reserve(slices.most_in_all);
+  all.weights.insert(all.weights.end(), derived.weights.begin(), derived.weights.end());
+  all.covered += derived.covered;
+  all.dropped += derived.dropped;
+}
+
+bool MetricTally::end_series(OpenSeries series, Pace pace, Reduced& reduced) {
+  row_.end_series();
+  unpaused_row_.end_series();
+  DerivedSeries& all = series.all;
+  reduced.bucket = std::max(reduced.bucket, series.deriver.window().bucket);
+  reduced.dropped += all.dropped;
+  if (all.values.empty()) return false;
+  reduced.series.push_back(reduce_over_time(all.values, pace, all.weights));
+  reduced.highest =
+      std::max({reduced.highest, series.highest, std::optional(reduced.series.back().max)});
+  reduced.coverage_sum +=
+      job_.length() == Duration::zero() ? 1 : to_seconds(all.covered) / to_seconds(job_.length());
+  return true;
+}
+
 MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSamples& node) {
   finder_.settle_scope(node);
   Reduced reduced;
@@ -87,32 +127,18 @@ MetricTally::Measured MetricTally::measure(const std::string& name, const NodeSa
     row_.finish(reduced.profile, name, row, includes_others(node));
     unpaused_row_.finish(reduced.unpaused, name, row, includes_others(node));
   };
+  OpenSeries series;
   const auto reduce = [&](const Slices& slices, Formula& formula) {
-    const Window window = window_for(slices);
-    DerivedSeries derived = derive(slices, formula, window);
-    reduced.bucket = std::max(reduced.bucket, window.bucket);
-    reduced.dropped += derived.dropped;
+    if (slices.is_first) series = {Deriver(window_for(slices))};
+    add_stretch(slices, formula, series);
+    if (!slices.is_last) return;
     if (slices.impossible.count > 0 && reduced.impossible == 0)
       reduced.first_impossible = first_impossible(slices, formula, catalogue_) + " on " + name;
     reduced.impossible += slices.impossible.count;
-    if (derived.values.empty()) return;
-    // A bucket's mean hides a gauge's peak.
-    const DerivedSeries single = window.bucket && !slices.of_counters
-                                     ? derive(slices, formula, {job_, {}, input_.all_within_job})
-                                     : DerivedSeries();
-    for (const double value : single.values)
-      reduced.highest = std::max(reduced.highest, std::optional(value));
-    row_.add(derived, single);
-    if (!left_out_.empty()) unpaused_row_.add(values_outside(derived, left_out_));
-    if (scope() == Scope::gpu) {
+    if (end_series(std::exchange(series, {}), slices.pace, reduced) && scope() == Scope::gpu) {
       const std::string gpu = fmt::format("{} GPU {}", one_node_ ? "" : name, slices.id);
       finish_row(std::string(trim(gpu)));
     }
-    reduced.series.push_back(reduce_over_time(derived.values, slices.pace, derived.weights));
-    reduced.highest = std::max(reduced.highest, std::optional(reduced.series.back().max));
-    reduced.coverage_sum += job_.length() == Duration::zero()
-                                ? 1
-                                : to_seconds(derived.covered) / to_seconds(job_.length());
   };
   const auto found = finder_.for_each_series(node, job_, reduce);
   finish_row(name);

@@ -54,6 +54,15 @@ class MetricTally {
   void finish(const HeardNodes& heard, Aggregation& aggregation);
 
  private:
+  struct OpenSeries {
+    Deriver deriver{Window()};
+    DerivedSeries all;  // The spans are not kept.
+    std::optional<double> highest;
+  };
+
+  void add_stretch(const Slices& slices, Formula& formula, OpenSeries& series);
+  /// Returns whether it has a value.
+  bool end_series(OpenSeries series, Pace pace, Reduced& reduced);
   Window window_for(const Slices& series) const;
   bool includes_others(const NodeSamples& node) const;
   void warn_of_losses(const HeardNodes& heard, JobReport& report) const;

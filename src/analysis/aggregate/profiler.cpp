@@ -11,6 +11,7 @@ namespace {
 // Rounding leaves slivers at a cell's edge; and sums of plotted values must stay finite.
 constexpr double kSliver = 1e-6;
 constexpr double kLargestPlotted = 1e33;
+constexpr double kShortValue = 0.1;  // Of a cell.
 constexpr float kNoExtreme = std::numeric_limits<float>::infinity();
 
 float plotted(double value) {
@@ -54,20 +55,22 @@ RowBuilder::RowBuilder(Span job, std::size_t cells)
       least_(cells, kNoExtreme),
       most_(cells, -kNoExtreme) {}
 
-void RowBuilder::add(const DerivedSeries& series, const DerivedSeries& single) {
-  if (series.values.empty() || job_.length() <= Duration::zero()) return;
+void RowBuilder::add(const DerivedSeries& series, bool is_whole, const DerivedSeries& single) {
+  if (job_.length() <= Duration::zero()) return;
+  add_to_extremes(single);
+  if (series.values.empty()) return;
   // A copy of a long series would cost more memory than it saves time.
   constexpr std::size_t kLongestAlike = 16'384;
   if (!single.values.empty()) {
     spread(series.spans, {series.values});
-    add_to_extremes(single);
-  } else if (series.values.size() > kLongestAlike) {
+  } else if (!is_whole || series.values.size() > kLongestAlike) {
     spread(series.spans, {series.values, series.values, series.values});
   } else {
     add_alike(series);
   }
-  double least = row_.series == 0 ? series.values.front() : row_.least;
-  double most = row_.series == 0 ? least : row_.most;
+  const bool is_first = row_.series == 0 && values_in_series_ == 0;
+  double least = is_first ? series.values.front() : row_.least;
+  double most = is_first ? least : row_.most;
   for (const double value : series.values) {
     if (value < least) [[unlikely]]
       least = value;
@@ -76,8 +79,14 @@ void RowBuilder::add(const DerivedSeries& series, const DerivedSeries& single) {
   }
   row_.least = least;
   row_.most = most;
-  row_.values = std::max<std::int64_t>(row_.values, std::ssize(series.values));
-  row_.coverage += to_seconds(series.covered) / to_seconds(job_.length());
+  values_in_series_ += std::ssize(series.values);
+  covered_by_series_ += series.covered;
+}
+
+void RowBuilder::end_series() {
+  if (values_in_series_ == 0) return;
+  row_.values = std::max(row_.values, std::exchange(values_in_series_, 0));
+  row_.coverage += to_seconds(std::exchange(covered_by_series_, {})) / to_seconds(job_.length());
   ++row_.series;
 }
 
@@ -115,14 +124,9 @@ void RowBuilder::spread_alike() {
 }
 
 void RowBuilder::spread(std::span<const Span> spans, const Values& values) {
-  double last_end = 0;
-  Duration widest = widest_value_;
-  for (std::size_t at = 0; at < spans.size(); ++at) {
-    const Span span = spans[at];
-    const double end = position(span.end);
-    const double start =
-        at > 0 && span.start == spans[at - 1].end ? last_end : position(span.start);
-    last_end = end;
+  for (std::size_t at = 0; at < spans.size();) {
+    const double start = position(spans[at].start);
+    const double end = position(spans[at].end);
     for (double from = start; from < end;) {
       const auto cell = static_cast<std::ptrdiff_t>(from);
       const double to = std::min(end, static_cast<double>(cell + 1));
@@ -131,9 +135,38 @@ void RowBuilder::spread(std::span<const Span> spans, const Values& values) {
       from = to;
     }
     if (!values.least.empty()) note_extremes(start, end, values.least[at], values.most[at]);
-    widest = std::max(widest, span.length());
+    widest_value_ = std::max(widest_value_, spans[at].length());
+    ++at;
+    if (end - start < kShortValue) at = add_within(std::floor(end), spans, values, at);
   }
+}
+
+std::size_t RowBuilder::add_within(double cell, std::span<const Span> spans, const Values& values,
+                                   std::size_t first) {
+  if (cell >= static_cast<double>(sums_.size())) return first;
+  const auto time_at = [&](double cells) {
+    return job_.start + Duration(static_cast<std::int64_t>(cells / cells_per_tick_));
+  };
+  const Span inside{time_at(cell + kSliver) + Duration(1), time_at(cell + 1 - 2 * kSliver)};
+  double sum = 0;
+  Duration length{};
+  Duration widest = widest_value_;
+  std::size_t at = first;
+  for (; at < spans.size() && spans[at].start >= inside.start && spans[at].end < inside.end; ++at) {
+    sum += values.sums[at] * static_cast<double>(spans[at].length().count());
+    length += spans[at].length();
+    widest = std::max(widest, spans[at].length());
+  }
+  if (at == first) return at;
   widest_value_ = widest;
+  const auto index = static_cast<std::size_t>(cell);
+  sums_[index] += sum * cells_per_tick_;
+  weights_[index] += values.series * static_cast<double>(length.count()) * cells_per_tick_;
+  if (!values.least.empty()) {
+    note_extremes(cell, cell, std::ranges::min(values.least.subspan(first, at - first)),
+                  std::ranges::max(values.most.subspan(first, at - first)));
+  }
+  return at;
 }
 
 void RowBuilder::note_extremes(double start, double end, double least, double most) {

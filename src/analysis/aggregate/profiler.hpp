@@ -23,8 +23,10 @@ class RowBuilder {
  public:
   RowBuilder(Span job, std::size_t cells);
 
-  /// The extremes are those of `single`, if it has the values behind a series of buckets.
-  void add(const DerivedSeries& series, const DerivedSeries& single = {});
+  /// A series, or a stretch of one. The extremes are those of `single`, if it has the values behind
+  /// a series of buckets.
+  void add(const DerivedSeries& series, bool is_whole, const DerivedSeries& single = {});
+  void end_series();
 
   /// Appends the row, unless it has no value, and starts the next.
   void finish(MetricProfile& profile, const std::string& node, std::string name,
@@ -43,6 +45,9 @@ class RowBuilder {
   void add_alike(const DerivedSeries& series);
   void spread_alike();
   void spread(std::span<const Span> spans, const Values& values);
+  /// Most values of a long series lie within one cell. Returns the first that does not.
+  std::size_t add_within(double cell, std::span<const Span> spans, const Values& values,
+                         std::size_t first);
   /// In cells since the job's start.
   double position(Time time) const;
   void note_extremes(double start, double end, double least, double most);
@@ -60,6 +65,8 @@ class RowBuilder {
   Cells least_;
   Cells most_;
   ProfileRow row_;
+  std::int64_t values_in_series_ = 0;
+  Duration covered_by_series_{};
   Duration widest_value_{};
 };
 

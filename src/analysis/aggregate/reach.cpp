@@ -3,22 +3,23 @@
 #include <algorithm>
 #include <array>
 
+#include "model/samples/stowed_tracks.hpp"
+
 namespace jobwarden {
 
 Reach::Reach(const GaugeTrack& track, Span job, Duration stated_step, bool all_within_job)
-    : readings_(track.readings), job_(job), fixed_step_(stated_step) {
+    : times_(times_of(track)), job_(job), fixed_step_(stated_step) {
   const auto count_of = [&](const auto& is_early) -> std::size_t {
-    return std::ranges::partition_point(readings_, is_early, &Reading<double>::time) -
-           readings_.begin();
+    return std::ranges::partition_point(times_, is_early) - times_.begin();
   };
   own_ = {count_of([&](Time time) { return time < job.start; }),
           count_of([&](Time time) { return time <= job.end || all_within_job; })};
   // Fewer cannot tell a gap from the step.
   constexpr std::size_t kEnough = 4;
-  if (own_.size() >= kEnough || own_.size() == readings_.size()) {
+  if (own_.size() >= kEnough || own_.size() == times_.size()) {
     telling_ = own_;
   } else if (fixed_step_ == Duration::zero()) {
-    telling_ = {0, readings_.size()};
+    telling_ = {0, times_.size()};
   }
   judge_pace();
   use_neighbours();
@@ -26,12 +27,12 @@ Reach::Reach(const GaugeTrack& track, Span job, Duration stated_step, bool all_w
 
 void Reach::judge_pace() {
   if (own_.size() < 2) return;
-  const auto own = readings_.subspan(own_.first, own_.size());
+  const auto own = std::span(times_).subspan(own_.first, own_.size());
   Duration shortest = Duration::max();
   Duration longest{};
   for (std::size_t at = 1; at < own.size(); ++at) {
-    shortest = std::min(shortest, own[at].time - own[at - 1].time);
-    longest = std::max(longest, own[at].time - own[at - 1].time);
+    shortest = std::min(shortest, own[at] - own[at - 1]);
+    longest = std::max(longest, own[at] - own[at - 1]);
   }
   if (telling_.first == own_.first && telling_.end == own_.end) shortest_ = shortest;
   if (shortest_ == longest) {
@@ -41,8 +42,7 @@ void Reach::judge_pace() {
   }
   if (longest - shortest <= shortest / 10) return;  // One step, with jitter.
   std::vector<Duration> distances(own.size() - 1);
-  for (std::size_t at = 0; at < distances.size(); ++at)
-    distances[at] = own[at + 1].time - own[at].time;
+  for (std::size_t at = 0; at < distances.size(); ++at) distances[at] = own[at + 1] - own[at];
   wider_steps_ = find_wider_steps(distances);
   if (!wider_steps_.empty()) {
     pace_ = Pace::changing;
@@ -56,15 +56,15 @@ void Reach::use_neighbours() {
   const bool lies_between = own_.size() == 0;
   if (own_.first > 0 && (lies_between || !is_gap_after(own_.first - 1, step_near(own_.first))))
     --used_.first;
-  if (own_.end < readings_.size() &&
+  if (own_.end < times_.size() &&
       (lies_between || !is_gap_after(own_.end - 1, step_near(own_.end - 1))))
     ++used_.end;
   cursor_ = used_.first;
 }
 
 std::optional<Span> Reach::around(Time time) {
-  while (cursor_ < used_.end && readings_[cursor_].time < time) ++cursor_;
-  if (cursor_ == used_.end || readings_[cursor_].time != time) return std::nullopt;
+  while (cursor_ < used_.end && times_[cursor_] < time) ++cursor_;
+  if (cursor_ == used_.end || times_[cursor_] != time) return std::nullopt;
   const Duration step = step_near(cursor_);
   const auto towards = [&](std::size_t other, Duration to_edge) {
     const std::size_t earlier = std::min(other, cursor_);
@@ -75,10 +75,6 @@ std::optional<Span> Reach::around(Time time) {
   // Before the first reading, the position wraps to one that no range contains.
   return Span{time - towards(cursor_ - 1, time - job_.start),
               time + towards(cursor_ + 1, job_.end - time)};
-}
-
-Duration Reach::spacing(std::size_t after) const {
-  return readings_[after + 1].time - readings_[after].time;
 }
 
 bool Reach::is_gap_after(std::size_t reading, Duration step) const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "analysis/aggregate/pace.hpp"
@@ -28,24 +27,19 @@ class Reach {
   /// nothing about the job.
   std::optional<Span> around(Time time);
 
-  /// Calls visit(reading, span) for each that says something about the job.
-  void for_each(const auto& visit) {
-    // No step that the readings tell is shorter than `shortest_`, so a distance up to this is no
-    // gap.
-    const Duration no_gap = shortest_ + shortest_ / 2;
-    for (std::size_t at = used_.first; at < used_.end; ++at) {
-      const Time time = readings_[at].time;
-      if (at > used_.first && at + 1 < used_.end) {
-        const Duration before = time - readings_[at - 1].time;
-        const Duration after = readings_[at + 1].time - time;
-        if (before <= no_gap && after <= no_gap) {
-          visit(readings_[at], Span{time - before / 2, time + after / 2});
-          continue;
-        }
-      }
-      cursor_ = at;
-      visit(readings_[at], around(time).value_or(Span()));
+  bool uses(std::size_t position) const { return used_.contains(position); }
+
+  /// The time that a used reading stands for.
+  Span span_at(std::size_t at) {
+    if (at > used_.first && at + 1 < used_.end) {
+      const Duration before = spacing(at - 1);
+      const Duration after = spacing(at);
+      // No step that the readings tell is shorter than `shortest_`.
+      if (!is_gap(before, shortest_) && !is_gap(after, shortest_))
+        return {times_[at] - before / 2, times_[at] + after / 2};
     }
+    cursor_ = at;
+    return around(times_[at]).value_or(Span());
   }
 
  private:
@@ -60,11 +54,11 @@ class Reach {
 
   void judge_pace();
   void use_neighbours();
-  Duration spacing(std::size_t after) const;
+  Duration spacing(std::size_t after) const { return times_[after + 1] - times_[after]; }
   bool is_gap_after(std::size_t reading, Duration step) const;
   Duration step_near(std::size_t reading) const;
 
-  std::span<const Reading<double>> readings_;
+  std::vector<Time> times_;
   Span job_;
   Duration fixed_step_;  // Unless there are readings that tell.
   Duration shortest_{};

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/samples/round.hpp"
-#include "model/samples/stowed_tracks.hpp"
 
 namespace jobwarden {
 namespace {
@@ -104,24 +103,26 @@ SeriesFinder::Found SeriesFinder::for_each_series(const NodeSamples& node, Span 
       std::vector<bool> fed(inputs);
       for (const auto& part : parts) fed[part.input] = true;
       const bool complete = std::find(fed.begin(), fed.end(), false) == fed.end();
-      Slices slices = complete ? slice(parts) : Slices{.inputs = inputs};
-      slices.id = series;
-      visit(slices, *formula);
+      const auto take = [&, id = std::string_view(series)](Slices& slices) {
+        slices.id = id;
+        visit(slices, *formula);
+      };
+      Slices none{.inputs = inputs};
+      complete ? slice(parts, take) : take(none);
     }
     return Found{groups.size(), skipped};
   };
   if (formula != &formulas_.back() && catalogue_.is_counter(formula->inputs().front())) {
-    return visit_all(group(node.counters, *formula, skipped), [&](const auto& parts) {
-      return slice_counters(parts, inputs, job, node.restarts);
-    });
+    return visit_all(group(node.counters, *formula, skipped),
+                     [&](const auto& parts, const auto& take) {
+                       Slices slices = slice_counters(parts, inputs, job, node.restarts);
+                       take(slices);
+                     });
   }
-  return visit_all(group(node.gauges, *formula, skipped), [&](auto parts) {
-    std::vector<GaugeTrack> room(parts.size());
-    for (std::size_t at = 0; at < parts.size(); ++at)
-      parts[at].track = &at_hand(*parts[at].track, room[at]);
+  return visit_all(group(node.gauges, *formula, skipped), [&](const auto& parts, const auto& take) {
     const Duration step = node.step.value_or(input_.step);
-    return slice_gauges(parts, inputs, job,
-                        Reach(*parts.front().track, job, step, input_.all_within_job));
+    slice_gauges(parts, inputs, job, Reach(*parts.front().track, job, step, input_.all_within_job),
+                 take);
   });
 }
 

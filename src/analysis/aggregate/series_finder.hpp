@@ -27,7 +27,7 @@ class SeriesFinder {
     bool skipped_other_scope = false;  ///< Some readings only repeat others at another scope.
   };
 
-  /// Visits each series of the node, also those that turn out empty.
+  /// Visits each stretch of each series of the node, also of those that turn out empty.
   Found for_each_series(const NodeSamples& node, Span job, const Visit& visit);
 
   /// The metric's own, unless the readings are coarser or cannot be added up to it.

@@ -3,26 +3,48 @@
 #include <algorithm>
 #include <optional>
 
+#include "model/samples/stowed_tracks.hpp"
+
 namespace jobwarden {
 namespace {
+
+template <class Value>
+class ReadingCursor {
+ public:
+  explicit ReadingCursor(const Track<Value>& track) : stretches_(track) {}
+
+  /// The first that is not before `time`, which must not fall. Null if there is none.
+  const Reading<Value>* from(Time time) {
+    while (true) {
+      if (rest_.empty()) rest_ = stretches_.next();
+      if (rest_.empty()) return nullptr;
+      if (rest_.front().time >= time) return rest_.data();
+      rest_ = rest_.subspan(1);
+    }
+  }
+
+ private:
+  Stretches<Value> stretches_;
+  std::span<const Reading<Value>> rest_;
+};
 
 /// Calls visit(time, values) for each time at which every part has a reading.
 template <class Value, class Visit>
 void for_each_common_time(std::span<const Part<Value>> parts, Visit visit) {
-  std::vector<std::size_t> cursors(parts.size(), 0);
+  std::vector<ReadingCursor<Value>> cursors;
+  cursors.reserve(parts.size());
+  for (const auto& part : parts) cursors.emplace_back(*part.track);
   std::vector<Value> values(parts.size());
-  for (const auto& lead : parts.front().track->readings) {
+  for (const auto* lead = cursors[0].from(Time::min()); lead != nullptr;
+       lead = cursors[0].from(lead->time + Duration(1))) {
     bool complete = true;
     for (std::size_t part = 0; part < parts.size() && complete; ++part) {
-      const auto& readings = parts[part].track->readings;
-      std::size_t& cursor = cursors[part];
-      while (cursor < readings.size() && readings[cursor].time < lead.time) ++cursor;
-      if (cursor == readings.size()) return;
-      const auto& [time, value] = readings[cursor];
-      complete = time == lead.time && value.has_value();
-      values[part] = value.value_or(0);
+      const auto* reading = cursors[part].from(lead->time);
+      if (reading == nullptr) return;
+      complete = reading->time == lead->time && reading->value.has_value();
+      values[part] = reading->value.value_or(0);
     }
-    if (complete) visit(lead.time, values);
+    if (complete) visit(lead->time, values);
   }
 }
 
@@ -203,26 +225,80 @@ Pace pace_of_intervals(std::span<const Slice> slices, Span job) {
   return find_wider_steps(lengths).empty() ? Pace::uneven : Pace::changing;
 }
 
+/// Gathers a gauge's slices, and hands them on a stretch at a time.
+class GaugeStretch {
+ public:
+  GaugeStretch(std::size_t inputs, const Reach& reach, const std::function<void(Slices&)>& visit)
+      : series_{.inputs = inputs,
+                .pace = reach.pace(),
+                .most_in_all = reach.size(),
+                .is_last = false},
+        visit_(visit) {
+    constexpr std::size_t kLongest = 4096;
+    series_.slices.resize(std::min(reach.size(), kLongest));
+    series_.amounts.resize(series_.slices.size() * inputs);
+  }
+
+  /// Returns the place for its amounts, which holds anything.
+  double* add(Span span, Time time) {
+    if (filled_ == series_.slices.size()) {
+      visit_(series_);
+      series_.is_first = false;
+      filled_ = 0;
+    }
+    series_.slices[filled_] = {span, time};
+    return &series_.amounts[filled_++ * series_.inputs];
+  }
+
+  void note_impossible(std::size_t input, double value) { series_.impossible.add(input, value); }
+
+  void finish() {
+    series_.slices.resize(filled_);
+    series_.amounts.resize(filled_ * series_.inputs);
+    series_.is_last = true;
+    visit_(series_);
+  }
+
+ private:
+  Slices series_;
+  const std::function<void(Slices&)>& visit_;
+  std::size_t filled_ = 0;
+};
+
 /// The usual case, in which there are no other parts to keep step with.
-Slices slice_lone_gauge(const Part<double>& part, Span job, Reach& reach) {
-  Slices series{.inputs = 1, .pace = reach.pace()};
-  series.slices.resize(reach.size());
-  series.amounts.resize(reach.size());
-  Slice* slice = series.slices.data();
-  double* amount = series.amounts.data();
+void slice_lone_gauge(const Part<double>& part, Span job, Reach& reach, GaugeStretch& stretch) {
   const ReadingLimits limits{part.limits->least, part.limits->most};
-  reach.for_each([&](const Reading<double>& reading, Span span) __attribute__((always_inline)) {
-    if (!reading.value) return;
-    if (limits.allows(*reading.value)) {
-      *slice++ = {span, reading.time};
-      *amount++ = *reading.value + 0.0;  // Never -0.
-    } else if (job.contains(reading.time)) {
-      series.impossible.add(0, *reading.value);
+  std::size_t given = 0;
+  for_each_stretch(*part.track, [&](std::span<const Reading<double>> readings) {
+    std::size_t position = std::exchange(given, given + readings.size());
+    for (const auto& [time, value] : readings) {
+      const std::size_t at = position++;
+      if (!value || !reach.uses(at)) continue;
+      if (limits.allows(*value)) {
+        *stretch.add(reach.span_at(at), time) = *value + 0.0;  // Never -0.
+      } else if (job.contains(time)) {
+        stretch.note_impossible(0, *value);
+      }
     }
   });
-  series.slices.resize(slice - series.slices.data());
-  series.amounts.resize(series.slices.size());
-  return series;
+}
+
+void slice_several_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,
+                          Reach& reach, GaugeStretch& stretch) {
+  for_each_common_time(parts, [&](Time time, const std::vector<double>& values) {
+    bool possible = true;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      if (parts[part].limits->allows(values[part])) continue;
+      possible = false;
+      if (job.contains(time)) stretch.note_impossible(parts[part].input, values[part]);
+    }
+    const auto span = possible ? reach.around(time) : std::nullopt;
+    if (!span) return;
+    double* amounts = stretch.add(*span, time);
+    std::fill_n(amounts, inputs, 0.0);
+    for (std::size_t part = 0; part < parts.size(); ++part)
+      amounts[parts[part].input] += values[part];
+  });
 }
 
 }  // namespace
@@ -243,29 +319,12 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
   return *std::move(series);
 }
 
-Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job,
-                    Reach reach) {
-  if (parts.size() == 1) return slice_lone_gauge(parts.front(), job, reach);
-  Slices series{.inputs = inputs, .pace = reach.pace()};
-  series.slices.reserve(reach.size());
-  series.amounts.reserve(reach.size() * inputs);
-  for_each_common_time(parts, [&](Time time, const std::vector<double>& values) {
-    bool possible = true;
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-      if (parts[part].limits->allows(values[part])) continue;
-      possible = false;
-      if (job.contains(time)) series.impossible.add(parts[part].input, values[part]);
-    }
-    const auto span = possible ? reach.around(time) : std::nullopt;
-    if (!span) return;
-    series.slices.push_back({*span, time});
-    const std::size_t row = series.amounts.size();
-    series.amounts.resize(row + inputs);
-    for (std::size_t part = 0; part < parts.size(); ++part) {
-      series.amounts[row + parts[part].input] += values[part];
-    }
-  });
-  return series;
+void slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job, Reach reach,
+                  const std::function<void(Slices&)>& visit) {
+  GaugeStretch stretch(inputs, reach, visit);
+  parts.size() == 1 ? slice_lone_gauge(parts.front(), job, reach, stretch)
+                    : slice_several_gauges(parts, inputs, job, reach, stretch);
+  stretch.finish();
 }
 
 }  // namespace jobwarden

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -36,16 +37,20 @@ struct Slice {
   Time at;    ///< Decides the bucket: the interval's midpoint, or the reading's time.
 };
 
-/// One series, with its parts added up, in time order.
+/// One series, with its parts added up, in time order. A long gauge comes in several stretches, so
+/// that the work on it stays in the cache.
 struct Slices {
   bool of_counters = false;
   std::size_t inputs = 0;
   std::string_view id;  ///< Of its CPU, socket or GPU.
   std::vector<Slice> slices;
-  std::vector<double> amounts;  ///< For each slice, each input's increase or gauge value.
-  std::vector<Span> dropped;    ///< Intervals lost to a reset or a glitch.
-  ImpossibleReadings impossible;
-  Pace pace = Pace::even;  ///< Within the job.
+  std::vector<double> amounts;    ///< For each slice, each input's increase or gauge value.
+  std::vector<Span> dropped;      ///< Intervals lost to a reset or a glitch.
+  ImpossibleReadings impossible;  ///< In the series so far.
+  Pace pace = Pace::even;         ///< Within the job.
+  std::size_t most_in_all = 0;    ///< No more slices than this are in all stretches together.
+  bool is_first = true;
+  bool is_last = true;
 
   std::span<const double> amounts_of(std::size_t slice) const {
     return std::span(amounts).subspan(slice * inputs, inputs);
@@ -56,6 +61,7 @@ Slices slice_counters(std::span<const Part<std::uint64_t>> parts, std::size_t in
                       std::span<const Time> node_restarts);
 
 /// `reach` is that of the first part.
-Slices slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job, Reach reach);
+void slice_gauges(std::span<const Part<double>> parts, std::size_t inputs, Span job, Reach reach,
+                  const std::function<void(Slices&)>& visit);
 
 }  // namespace jobwarden

@@ -12,29 +12,32 @@ namespace {
 constexpr std::size_t kBytesOfTrack = 190;
 constexpr std::size_t kBytesOfStatistics = 64;
 constexpr std::size_t kBytesOfNodeOrRow = 1000;
-constexpr std::size_t kBytesOfWork = 96;  // For each reading of the series that is worked on.
+// For each reading of the series that is worked on.
+constexpr std::size_t kBytesOfCounterWork = 96;
+constexpr std::size_t kBytesOfGaugeWork = 32;
 
 PackedTracks need_of_stowed(const NodeSamples& node) {
   NodeSize size;
   std::size_t counts = 0;
   std::size_t pieces = 0;
+  std::size_t largest_piece = 0;
   const std::string* metric = nullptr;
   for_each_track(node, [&]<class Value>(const std::string& name, auto&, const Track<Value>& track) {
     if (track.stowed.empty()) return;
     ++size.series;
     if (std::exchange(metric, &name) != &name || name.starts_with("gpu_")) ++size.rows;
     size.loaded += size_of(track);
-    size.longest = std::max(size.longest, size_of(track));
+    std::size_t& longest =
+        std::is_same_v<Value, double> ? size.longest_gauge : size.longest_counter;
+    longest = std::max(longest, size_of(track));
     if (!std::is_same_v<Value, double>) counts += size_of(track);
+    largest_piece =
+        std::max(largest_piece, std::ranges::max(track.stowed, {}, &StowedReadings::size).size);
     pieces += track.stowed.capacity();
   });
   if (size.series == 0) return {};
-  const bool is_loaded_in_turn = size.loaded > kMostReadingsAtOnce;
-  if (is_loaded_in_turn) size.loaded = counts;
+  if (size.loaded > kMostReadingsAtOnce) size.loaded = counts + largest_piece;
   PackedTracks need = MemoryNeed::of_packed(size);
-  // Such a series' readings are let go before the work on it is at its peak.
-  if (is_loaded_in_turn && counts < size.longest)
-    need.unpacked_bytes -= size.longest * sizeof(Reading<double>);
   need.kept_bytes += size.series * kBytesOfTrack + pieces * sizeof(StowedReadings);
   return need;
 }
@@ -43,7 +46,8 @@ PackedTracks need_of_stowed(const NodeSamples& node) {
 
 PackedTracks MemoryNeed::of_packed(const NodeSize& size) {
   return {.unpacked_bytes = size.loaded * sizeof(Reading<double>) + size.series * kBytesOfTrack +
-                            size.longest * kBytesOfWork,
+                            std::max(size.longest_counter * kBytesOfCounterWork,
+                                     size.longest_gauge * kBytesOfGaugeWork),
           .kept_bytes = size.series * kBytesOfStatistics + (1 + size.rows) * kBytesOfNodeOrRow};
 }
 

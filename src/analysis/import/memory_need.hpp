@@ -16,9 +16,10 @@ struct Resources {
 /// What a node has that takes memory.
 struct NodeSize {
   std::size_t series = 0;
-  std::size_t rows = 0;     ///< Of the profile: one for each metric, and for each GPU.
-  std::size_t loaded = 0;   ///< The readings that are in memory at once.
-  std::size_t longest = 0;  ///< The readings of a series.
+  std::size_t rows = 0;             ///< Of the profile: one for each metric, and for each GPU.
+  std::size_t loaded = 0;           ///< The readings that are in memory at once.
+  std::size_t longest_counter = 0;  ///< In readings.
+  std::size_t longest_gauge = 0;
 };
 
 /// About how many bytes it takes to aggregate readings that are packed or stowed.

@@ -214,11 +214,12 @@ void PackedReadings::unpack(std::string_view name, const Node& node, NodeSamples
   end_file();
 }
 
-PackedTracks PackedReadings::estimate(const Node& node, std::size_t rows) {
+PackedTracks PackedReadings::estimate(const Node& node, std::size_t rows, bool has_counters) {
   const std::size_t series =
       std::min<std::size_t>(node.end_of_series - node.least_series, node.readings);
+  const std::size_t length = node.readings / series;
   PackedTracks tracks = MemoryNeed::of_packed(
-      {series, std::min(rows, series), node.readings, node.readings / series});
+      {series, std::min(rows, series), node.readings, has_counters ? length : 0, length});
   tracks.span = node.span;
   tracks.kept_bytes += node.words_in_pages * kWordSize;
   return tracks;
@@ -228,14 +229,16 @@ void PackedReadings::hand_over(SampleSet& samples) {
   // A profile has a row for each metric, and for each GPU.
   std::size_t rows = 0;
   for (const auto& [metric, ids] : numbers_) rows += metric.starts_with("gpu_") ? ids.size() : 1;
+  const bool has_counters = std::ranges::any_of(series_, &Series::is_counter);
   MemoryNeed need;
-  for (const auto& [name, node] : nodes_) need.add_node(std::array{estimate(node, rows)});
+  for (const auto& [name, node] : nodes_)
+    need.add_node(std::array{estimate(node, rows, has_counters)});
   if (need.least() > memory_cap_) spill();
   // Pages that any thread has freed would otherwise stay in that thread's arena.
   if (std::ranges::any_of(nodes_, [](const auto& node) { return !node.second.spilled.empty(); }))
     ::malloc_trim(0);
   for (const auto& [name, node] : nodes_) {
-    PackedTracks tracks = estimate(node, rows);
+    PackedTracks tracks = estimate(node, rows, has_counters);
     tracks.unpack_into = [self = shared_from_this(), known_as = name, packed = &node](
                              NodeSamples& into) { self->unpack(known_as, *packed, into); };
     entry(samples.nodes, name).packed.push_back(std::move(tracks));

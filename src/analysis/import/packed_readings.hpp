@@ -72,7 +72,7 @@ class PackedReadings : public std::enable_shared_from_this<PackedReadings> {
 
   void append(Node& node, std::span<const std::uint64_t> runs);
   void spill();
-  static PackedTracks estimate(const Node& node, std::size_t rows);
+  static PackedTracks estimate(const Node& node, std::size_t rows, bool has_counters);
   void for_each_page(const Node& node, const auto& visit) const;
   void unpack(std::string_view name, const Node& node, NodeSamples& into) const;
   class Unpacker;

@@ -8,6 +8,8 @@
 namespace jobwarden {
 namespace {
 
+constexpr std::size_t kAtOnce = 4096;
+
 template <class Value>
 void decode_value(const StowedReadings& piece, std::uint64_t word, std::optional<Value>& value) {
   if constexpr (std::is_same_v<Value, double>) {
@@ -18,28 +20,42 @@ void decode_value(const StowedReadings& piece, std::uint64_t word, std::optional
   }
 }
 
+/// Of the piece's readings from the `first` on.
+void decode_times(const StowedReadings& piece, std::size_t first, std::span<Time> times) {
+  const Time start = piece.span.start;
+  if (piece.times_at == StowedReadings::kEvenlySpaced) {
+    const Duration step =
+        piece.span.length() / std::max<std::int64_t>(static_cast<std::int64_t>(piece.size) - 1, 1);
+    for (Time& time : times) time = start + step * static_cast<std::int64_t>(first++);
+    return;
+  }
+  std::uint64_t origin = 0;
+  std::array<std::uint64_t, kAtOnce> words;
+  piece.store->read(piece.times_at + first, std::span(words).first(times.size()));
+  if (first == 0) {
+    origin = words[0];
+  } else {
+    piece.store->read(piece.times_at, {&origin, 1});
+  }
+  for (std::size_t at = 0; at < times.size(); ++at)
+    times[at] = start + Duration(words[at] - origin);
+}
+
 template <class Value>
 void append_piece(const StowedReadings& piece, std::vector<Reading<Value>>& readings) {
-  constexpr std::size_t kAtOnce = 4096;
   std::array<std::uint64_t, kAtOnce> values;
-  std::array<std::uint64_t, kAtOnce> times;
+  // On the stack they would be filled with zeros for each piece, however small.
+  thread_local std::array<Time, kAtOnce> times;
   std::array<Reading<Value>, 64> few;
-  const bool is_even = piece.times_at == StowedReadings::kEvenlySpaced;
-  const Duration step =
-      piece.span.length() / std::max<std::int64_t>(static_cast<std::int64_t>(piece.size) - 1, 1);
-  const Time start = piece.span.start;
-  std::uint64_t origin = 0;
   for (std::size_t done = 0; done < piece.size; done += kAtOnce) {
     const std::size_t count = std::min(kAtOnce, piece.size - done);
     piece.store->read(piece.values_at + done, std::span(values).first(count));
-    if (!is_even) piece.store->read(piece.times_at + done, std::span(times).first(count));
-    if (!is_even && done == 0) origin = times[0];
+    decode_times(piece, done, std::span(times).first(count));
     // Filling a resized vector would write all its memory twice.
     for (std::size_t first = 0; first < count; first += few.size()) {
       const auto part = std::span(few).first(std::min(few.size(), count - first));
       for (std::size_t at = first; Reading<Value> & reading : part) {
-        reading.time = start + (is_even ? step * static_cast<std::int64_t>(done + at)
-                                        : Duration(times[at] - origin));
+        reading.time = times[at];
         decode_value(piece, values[at++], reading.value);
       }
       readings.insert(readings.end(), part.begin(), part.end());
@@ -79,21 +95,38 @@ const Track<Value>& at_hand(const Track<Value>& track, Track<Value>& room) {
 }
 
 template <class Value>
-void for_each_stretch(const Track<Value>& track,
-                      const std::function<void(std::span<const Reading<Value>>)>& visit) {
-  Track<Value> room;
-  if (!needs_no_sorting(track)) return visit(at_hand(track, room).readings);
-  for (const StowedReadings& piece : track.stowed) {
-    room.readings.clear();
-    append_piece(piece, room.readings);
-    visit(room.readings);
+std::span<const Reading<Value>> Stretches<Value>::next() {
+  if (given_ == 0) is_in_pieces_ = needs_no_sorting(*track_);
+  if (!is_in_pieces_) {
+    if (given_++ > 0) return {};
+    return at_hand(*track_, room_).readings;
   }
+  room_.readings.clear();
+  while (room_.readings.empty() && given_ < track_->stowed.size())
+    append_piece(track_->stowed[given_++], room_.readings);
+  return room_.readings;
 }
 
-template void for_each_stretch(const CounterTrack&,
-                               const std::function<void(std::span<const Reading<std::uint64_t>>)>&);
-template void for_each_stretch(const GaugeTrack&,
-                               const std::function<void(std::span<const Reading<double>>)>&);
+std::vector<Time> times_of(const GaugeTrack& track) {
+  std::vector<Time> times;
+  times.reserve(size_of(track));
+  if (!needs_no_sorting(track)) {
+    GaugeTrack room;
+    for (const auto& reading : at_hand(track, room).readings) times.push_back(reading.time);
+    return times;
+  }
+  for (const StowedReadings& piece : track.stowed) {
+    for (std::size_t done = 0; done < piece.size; done += kAtOnce) {
+      const std::size_t count = std::min(kAtOnce, piece.size - done);
+      times.resize(times.size() + count);
+      decode_times(piece, done, std::span(times).last(count));
+    }
+  }
+  return times;
+}
+
+template class Stretches<std::uint64_t>;
+template class Stretches<double>;
 template void load(CounterTrack&);
 template void load(GaugeTrack&);
 template const CounterTrack& at_hand(const CounterTrack&, CounterTrack&);

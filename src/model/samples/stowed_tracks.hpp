@@ -5,7 +5,7 @@
 /// Tracks whose readings are stowed, wholly or in part.
 namespace jobwarden {
 
-/// Of a node with more readings, the gauges are loaded one series at a time.
+/// Of a node with more readings, the gauges are loaded a stretch at a time.
 inline constexpr std::size_t kMostReadingsAtOnce = 1U << 20U;
 
 /// Puts the stowed readings before the others.
@@ -20,10 +20,30 @@ void load_what_fits(NodeSamples& node);
 template <class Value>
 const Track<Value>& at_hand(const Track<Value>& track, Track<Value>& room);
 
-/// Calls visit(readings) for the track's in their order, with few of them in memory at a time.
+/// Gives a track's readings in their order, with few of them in memory at a time.
 template <class Value>
-void for_each_stretch(const Track<Value>& track,
-                      const std::function<void(std::span<const Reading<Value>>)>& visit);
+class Stretches {
+ public:
+  explicit Stretches(const Track<Value>& track) : track_(&track) {}
+
+  /// Valid until the next call, and empty at the end.
+  std::span<const Reading<Value>> next();
+
+ private:
+  const Track<Value>* track_;
+  Track<Value> room_;
+  std::size_t given_ = 0;
+  bool is_in_pieces_ = false;
+};
+
+template <class Value>
+void for_each_stretch(const Track<Value>& track, const auto& visit) {
+  Stretches<Value> stretches(track);
+  for (auto readings = stretches.next(); !readings.empty(); readings = stretches.next())
+    visit(readings);
+}
+
+std::vector<Time> times_of(const GaugeTrack& track);
 
 template <class Value>
 std::size_t size_of(const Track<Value>& track) {
