@@ -45,14 +45,14 @@ jobwarden_module(cluster/agent USES aggregate power scheduler shipping sources)
 jobwarden_module(cluster/publish USES cluster_store report scheduler)
 jobwarden_module(cluster/worker USES aggregate fetch findings publish shipping sources)
 
-jobwarden_module(app/query USES publish)
+jobwarden_module(app/query USES findings publish)
 jobwarden_module(app/run USES agent aggregate findings report supervisor)
 jobwarden_module(app/steer USES run)
 jobwarden_module(app/recordings USES aggregate fetch findings store)
 jobwarden_module(app/people USES worker)
 jobwarden_module(app/doctor USES agent report supervisor PRIVATE nlohmann_json::nlohmann_json)
 
-jobwarden_module(front/web USES findings query)
+jobwarden_module(front/web USES query)
 target_include_directories(jobwarden_web SYSTEM PRIVATE ${microhttpd_INCLUDE_DIRS})
 jobwarden_module(front/cli USES doctor people recordings steer web worker
                  PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)

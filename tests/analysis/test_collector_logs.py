@@ -137,7 +137,7 @@ def test_times_that_count_from_zero(read):
     read("epoch,time,loss\n1,3.2,1\n2,3.1,1\n3,3.3,1\n", fails=["no clock"])
 
 
-@pytest.mark.parametrize("units", [",,kW,MiB", "-,s,[kW],(MiB)", "#,,kW,MiB"])
+@pytest.mark.parametrize("units", [",,kW,MiB", "-,s,[kW],(MiB)", "date,time,kW,MiB"])
 def test_a_row_of_units(read, units):
     rows = "25.1.2026,2:59:50 PM,0.2,1024\n25.1.2026,3:00:00 PM,0.2,1024\n"
     text = f"date,time,gpu_power,gpu_memory_used\n{units}\n{rows}"
@@ -146,12 +146,35 @@ def test_a_row_of_units(read, units):
     assert (report["job"]["start"], "unit" in report["said"]) == ("2026-01-25T14:59:50Z", False)
 
 
+def test_each_of_joined_files_has_its_own_units(read):
+    part = "time,gpu_power,fan\n{0}{1},{3},9\n{2},{3},9\n"
+    units = ("ms,mW,1/min\n", "s,kW,1/min\n")
+    text = part.format(units[0], 0, 1000, 250_000) + part.format(units[1], 2, 3, 0.25)
+    report = read(text)
+    assert (report["means"]["gpu_power"], report["energy"]["gpu_j"]) == (250, 750)
+
+
+@pytest.mark.parametrize("before", [0, 1])
+def test_a_comment_is_no_row_of_units(read, before):
+    rows = [f"{T},250\n", f"{T + 1},250\n"]
+    rows.insert(before, "# the cap is set, kW\n")
+    assert read("time,gpu_power\n" + "".join(rows))["means"] == {"gpu_power": 250}
+
+
+def test_a_count_of_time_needs_a_unit_that_is_known(read):
+    assert read("time,ipc\nhr,n/a\n0,1\n2,1\n")["job"]["duration_s"] == 7200
+    read("time [ticks],ipc\n0,1\n2,1\n", fails=["'ticks'"])
+    dotted = "date;time;ipc\n25.01.2026;10.00;1\n25.01.2026;10.30;1\n"
+    read(dotted, fails=["no time of day"])
+    assert read(dotted, options=["--column", "time=time:s"])["job"]["duration_s"] == 0.3
+
+
 def test_what_would_be_a_guess_in_a_wide_csv(read):
     card = "time,gpu_power\n{},100\n{},100\n"
     read(card.format(T, T + 10), card.format(T + 1, T + 11), fails=["which node or GPU"])
     read(f"time;cuda;gpu_memory_used [MiB]\n{T};12.4;20.480\n", fails=["decimal mark"])
     read("time,gpu_power\n1/5/2026 10:00,100\n", fails=["the day or the month"])
-    read(f"time,gpu_power\n{T},100\nlost,contact\n", fails=["f0:3"])
+    read(f"time,gpu_power\n{T},100\ns,kW\n", fails=["f0:3"])
     cut = read(f"time,gpu_power,node\n{T},100,n12\n{T + 1},100,n12\n{T + 2},100,n1")
     assert (cut["job"]["nodes"], "cut short" in cut["said"]) == (["n12"], True)
 

@@ -122,3 +122,10 @@ def test_three_weeks_of_one_card_fit_the_least_cap(jobwarden, tmp_path):
     done, peak = within(jobwarden, 100, ["gpu.csv", "--json", "-"])
     assert (done.returncode, peak <= 100) == (0, True), done.stderr
     assert json.loads(done.stdout)["energy"]["gpu_j"] == 100 * 1_999_999
+
+
+def test_the_cap_that_is_named_will_do_for_a_wide_csv(jobwarden, tmp_path):
+    write_repeated(tmp_path / "a.csv", "time,gpu_power [W]\n", "@,100\n", 2_800_000)
+    cap = int(re.findall(r"\d+", within(jobwarden, 100)[0].stderr)[-1])
+    done, peak = within(jobwarden, cap)
+    assert (done.returncode, peak <= cap) == (0, True), done.stderr

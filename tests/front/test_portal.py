@@ -107,6 +107,9 @@ def test_a_name_that_nothing_has_is_refused(jobwarden):
         answer = portal.get(f"api/jobs?{choice}")
         assert (answer.status, "'ipx'" in answer.json["error"]) == (400, True)
     assert portal.get("api/jobs?where=our_own>1e30").json == []
+    assert portal.get("api/jobs?sort=our_own.median_stddev").status == 200
+    assert "is not a rule" in portal.get("?finding=ipx").text
+    assert "'ipx'" in jobwarden.call("usage", "--where", "ipx>0").stderr
     assert "'ipx'" in jobwarden.call("jobs", "--sort", "ipx", "--json", "-").stderr
 
 

@@ -53,7 +53,7 @@ class Import {
   TimeZone zone;  ///< Of times that name none.
   Resources resources;
   PieceOptions pieces;
-  std::shared_ptr<Shelf> shelf = std::make_shared<Shelf>(resources.memory_cap / 8);
+  std::shared_ptr<Shelf> shelf = std::make_shared<Shelf>(resources.memory_cap / kCapOverShelf);
   SampleSet samples;
   UnnamedNodes unnamed_nodes;
   GpuIds gpu_ids;

@@ -73,8 +73,11 @@ void MemoryNeed::add_node(std::span<const PackedTracks> packed) {
 
 std::size_t MemoryNeed::nodes_at_once(const Resources& resources) const {
   const std::size_t cap = resources.memory_cap;
-  if (least() > cap && resources.cap_is_firm)
-    throw Failure("these readings need --max-memory-mb {}", least() / 1'000'000 + 1);
+  if (least() > cap && resources.cap_is_firm) {
+    // The shelf takes its share of what is added, too.
+    const std::size_t enough = least() + (least() - cap) / (kCapOverShelf - 1);
+    throw Failure("these readings need --max-memory-mb {}", enough / 1'000'000 + 2);
+  }
   const std::size_t room = cap - std::min(cap, throughout);
   return std::clamp<std::size_t>(room / largest_node, 1, resources.threads);
 }

@@ -13,6 +13,9 @@ struct Resources {
   bool cap_is_firm = false;           ///< Otherwise it gives way to an input that needs more.
 };
 
+/// The shelf keeps up to this part of the cap in memory.
+inline constexpr std::size_t kCapOverShelf = 8;
+
 /// What a node has that takes memory.
 struct NodeSize {
   std::size_t series = 0;

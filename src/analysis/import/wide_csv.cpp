@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "analysis/input/csv_row.hpp"
 #include "base/core/units.hpp"
@@ -13,24 +14,6 @@ namespace {
 using Role = WideColumn::Role;
 
 bool is_decimal_digit(char c) { return c >= '0' && c <= '9'; }
-
-/// Nothing if it is no unit of time.
-std::optional<double> seconds_in_unit(std::string_view unit) {
-  constexpr auto kUnits =
-      std::to_array<std::pair<std::string_view, double>>({{"ns", 1e-9},
-                                                          {"us", 1e-6},
-                                                          {"µs", 1e-6},
-                                                          {"ms", 1e-3},
-                                                          {"msec", 1e-3},
-                                                          {"milliseconds", 1e-3},
-                                                          {"min", 60},
-                                                          {"minutes", 60},
-                                                          {"h", 3600},
-                                                          {"hours", 3600}});
-  const auto* found =
-      std::ranges::find(kUnits, lower_case(unit), &std::pair<std::string_view, double>::first);
-  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
-}
 
 class WideCsv final : public LabelledFormat {
  public:
@@ -50,26 +33,24 @@ class WideCsv final : public LabelledFormat {
     return std::make_unique<WideCsv>(*this);
   }
   std::string state() const override {
-    std::string all = header_text_ + units_text_ + mark_.seen();
+    std::string all = header_text_ + (follows_header_ ? '+' : '-') + mark_.seen();
     for (const Values& column : values_) all += column.own_mark.seen();
     return all;
   }
 
   Result<void> split(std::string_view text, LabelledLine& line) override {
+    if (std::exchange(follows_header_, false) && text != header_text_) {
+      if (auto header = header_.with_units(text))
+        return take_header(fmt::format("{}\n{}", header_text_, text), *std::move(header));
+    }
     auto row =
         header_text_.empty() || text.starts_with('#') ? Result<void>() : split_row(text, line);
     if (row && !line.time.empty() && is_decimal_digit(line.time.front())) return row;
     // Files that were joined repeat the header.
     if (auto header = WideHeader::parse(text, meanings_)) {
       line.clear();
-      return text == header_text_ ? Result<void>() : take_header(text, *std::move(header));
-    }
-    if (auto header = header_.with_units(text)) {
-      line.clear();
-      if (text == units_text_) return {};
-      auto taken = take_header(std::string(header_text_), *std::move(header));
-      units_text_ = text;
-      return taken;
+      follows_header_ = true;
+      return take_header(text, *std::move(header));
     }
     return row;
   }
@@ -85,12 +66,13 @@ class WideCsv final : public LabelledFormat {
   };
 
   Result<void> take_header(std::string_view text, WideHeader header) {
+    if (text == header_text_) return {};
     if (header_text_.empty() || header.separator != header_.separator)
       mark_ = DecimalMark(header.separator);
     header_text_ = text;
-    units_text_.clear();
     header_ = std::move(header);
-    time_unit_ = seconds_in_unit(header_.columns[header_.position(Role::time).value_or(0)].unit);
+    time_unit_ = header_.columns[header_.position(Role::time).value_or(0)].unit;
+    seconds_in_unit_ = seconds_in_unit(time_unit_);
     values_.clear();
     for (std::size_t at = 0; at < header_.columns.size(); ++at) {
       if (header_.columns[at].role == Role::value) values_.push_back(values_in(at));
@@ -147,7 +129,7 @@ class WideCsv final : public LabelledFormat {
         return because("expected a node in {}", excerpt(text));
     }
     if (line.time.empty()) return because("expected a time in {}", excerpt(text));
-    complete_time(date, line);
+    if (auto complete = complete_time(date, line); !complete) return complete;
     for (Values& column : values_) {
       if (const auto added = add_field(cells[column.at], column, line); !added)
         return because("{}: {}", header_.columns[column.at].heading, added.error().message);
@@ -155,18 +137,30 @@ class WideCsv final : public LabelledFormat {
     return {};
   }
 
-  void complete_time(std::string_view date, LabelledLine& line) const {
+  Result<void> complete_time(std::string_view date, LabelledLine& line) const {
     if (!date.empty() && line.time.find(':') <= 2)
       line.time = line.keep(fmt::format("{} {}", date, line.time));
-    if (!time_unit_ && !start_) return;
+    const bool has_day = !date.empty() && date.find(':') == std::string_view::npos;
+    if (time_unit_.empty() && !start_ && !has_day) return {};
     constexpr double kLongestCount = 1e7;
     std::string number(line.time);
     std::ranges::replace(number, ',', '.');
-    const double seconds = parse_level(number).value_or(-1) * time_unit_.value_or(1);
-    if (std::isnan(seconds) || seconds < 0 || seconds >= kLongestCount) return;
+    const double seconds = parse_level(number).value_or(-1) * seconds_in_unit_.value_or(1);
+    if (std::isnan(seconds) || seconds < 0 || seconds >= kLongestCount) return {};
+    if (!seconds_in_unit_ && !time_unit_.empty()) {
+      return because("the time's unit {} is not known; name it, as --column HEADING=time:min",
+                     excerpt(time_unit_));
+    }
+    if (!seconds_in_unit_ && has_day) {
+      return because(
+          "{} beside a date is no time of day such as 10:00:00; if it counts from the start, name "
+          "its unit, as --column HEADING=time:s",
+          excerpt(line.time));
+    }
     const std::int64_t nanos =
         (start_.value_or(Time()) + from_seconds(seconds)).time_since_epoch().count();
     line.time = line.keep(fmt::format("{}.{:09}", nanos / 1'000'000'000, nanos % 1'000'000'000));
+    return {};
   }
 
   Result<void> add_field(std::string_view cell, Values& column, LabelledLine& line) {
@@ -195,10 +189,11 @@ class WideCsv final : public LabelledFormat {
   const Catalogue& catalogue_;
   std::vector<ColumnMeaning> meanings_;
   std::optional<Time> start_;
-  std::string header_text_;
-  std::string units_text_;
+  std::string header_text_;  // With its row of units.
+  bool follows_header_ = false;
   WideHeader header_;
-  std::optional<double> time_unit_;
+  std::string time_unit_;
+  std::optional<double> seconds_in_unit_;
   std::vector<Values> values_;
   DecimalMark mark_{','};
   CsvRow row_;

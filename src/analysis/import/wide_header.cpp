@@ -132,6 +132,21 @@ bool goes_up_and_down(const CellRows& rows, std::size_t column) {
 
 }  // namespace
 
+std::optional<double> seconds_in_unit(std::string_view unit) {
+  constexpr auto kUnits =
+      std::to_array<std::pair<std::string_view, double>>({{"ns nanoseconds", 1e-9},
+                                                          {"us µs microseconds", 1e-6},
+                                                          {"ms msec milliseconds", 1e-3},
+                                                          {"s sec secs second seconds", 1},
+                                                          {"min mins minute minutes", 60},
+                                                          {"h hr hrs hour hours", 3600},
+                                                          {"d day days", 86'400}});
+  for (const auto& [names, seconds] : kUnits) {
+    if (std::ranges::count(words(names), lower_case(unit)) > 0) return seconds;
+  }
+  return std::nullopt;
+}
+
 std::string as_one_word(std::string name) {
   std::ranges::replace(name, ' ', '_');
   return name;
@@ -190,17 +205,21 @@ std::optional<WideHeader> WideHeader::parse(std::string_view line,
 
 std::optional<WideHeader> WideHeader::with_units(std::string_view line) const {
   CsvRow row;
-  if (columns.empty() || !row.split(line.substr(line.starts_with('#') ? 1 : 0), separator) ||
-      row.cells().size() < columns.size())
+  if (line.starts_with('#') || !row.split(line, separator) || row.cells().size() < columns.size())
     return std::nullopt;
   WideHeader header = *this;
   bool has_known_unit = false;
-  for (std::size_t at = 0; at < columns.size(); ++at) {
+  for (std::size_t at = 0; at < row.cells().size(); ++at) {
     const WideColumn bracketed = wide_column(row.cells()[at]);
     const std::string unit = bracketed.name.empty() ? bracketed.unit : std::string(row.cells()[at]);
-    if (unit != "1" && unit.find_first_of("0123456789") == 0) return std::nullopt;
-    has_known_unit = has_known_unit || is_known_unit(unit);
-    if (columns[at].unit.empty() && unit != "-") header.columns[at].unit = unit;
+    if (says_no_value(unit) || unit.find_first_not_of('-') == std::string::npos) continue;
+    const bool is_number = unit.find_first_of("0123456789") == 0 && !unit.starts_with("1/");
+    if (at >= columns.size()) return std::nullopt;
+    WideColumn& column = header.columns[at];
+    if (is_number && (unit != "1" || column.role != Role::value)) return std::nullopt;
+    has_known_unit = has_known_unit || (column.role == Role::value && is_known_unit(unit)) ||
+                     (column.role == Role::time && seconds_in_unit(unit));
+    if (column.unit.empty()) column.unit = unit;
   }
   return has_known_unit ? std::optional(header) : std::nullopt;
 }

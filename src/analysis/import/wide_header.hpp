@@ -36,7 +36,7 @@ struct WideHeader {
   static std::optional<WideHeader> parse(std::string_view line,
                                          const std::vector<ColumnMeaning>& meanings);
 
-  /// Nothing unless the line is a row of units. A unit in a heading stays.
+  /// Nothing unless the line below the header is a row of units. A unit in a heading stays.
   std::optional<WideHeader> with_units(std::string_view line) const;
 
   std::optional<std::size_t> position(WideColumn::Role role) const;
@@ -49,6 +49,9 @@ struct WideHeader {
 /// its load. Throws Failure if the column for the time has none.
 std::vector<ColumnMeaning> meanings_by_rows(std::string_view start, const std::string& file,
                                             std::vector<ColumnMeaning> meanings);
+
+/// Nothing if it is no unit of time.
+std::optional<double> seconds_in_unit(std::string_view unit);
 
 std::string as_one_word(std::string name);
 

@@ -163,7 +163,8 @@ std::vector<std::string> mistyped_names(const JobFilter& filter, const Catalogue
   };
   std::vector<std::string> complaints;
   for (const JobFigure& figure : figures_to_show(filter, {})) {
-    const JobCondition is_there{figure, Relation::greater, std::numeric_limits<double>::lowest()};
+    const JobCondition is_there{
+        {.metric = figure.metric}, Relation::greater, std::numeric_limits<double>::lowest()};
     if (!figure.field && catalogue.find(figure.metric) == nullptr &&
         no_job_has({.conditions = {is_there}}))
       complaints.push_back(excerpt(figure.metric) +

@@ -58,7 +58,7 @@ Recording fetch_recording(const PrometheusSettings& settings, const RecordingReq
   if (request.job_id) job.ids = {*request.job_id};
   PrometheusApi api(settings);
   JobFetcher fetcher(api, request.reading.catalogue, job);
-  const auto shelf = std::make_shared<Shelf>(request.reading.resources.memory_cap / 8);
+  const auto shelf = std::make_shared<Shelf>(request.reading.resources.memory_cap / kCapOverShelf);
   SampleSet samples;
   samples.stated_span = span;
   const auto& nodes = *request.nodes;

@@ -27,6 +27,14 @@ class Scanner {
     return true;
   }
 
+  /// Browsers and Java put a narrow one before "PM".
+  void skip_spaces() {
+    constexpr std::string_view kNarrow = "\u202f";
+    while (skip(" ")) {
+    }
+    if (rest_.starts_with(kNarrow)) rest_.remove_prefix(kNarrow.size());
+  }
+
   std::string_view digits(std::size_t most = std::string_view::npos) {
     std::size_t count = 0;
     while (count < std::min(most, rest_.size()) && rest_[count] >= '0' && rest_[count] <= '9')
@@ -122,7 +130,7 @@ std::optional<std::pair<chrono::seconds, Duration>> parse_time_of_day(Scanner& s
     fraction = scanner.fraction(kNanosPerSecond);
   }
   Scanner ahead = scanner;
-  ahead.skip(" ");
+  ahead.skip_spaces();
   const bool is_afternoon = ahead.skip("Pp");
   if ((is_afternoon || ahead.skip("Aa")) && ahead.skip("Mm")) {
     if (hour < 1 || hour > 12) return std::nullopt;
@@ -138,7 +146,8 @@ std::optional<std::pair<LocalTime, Duration>> parse_wall_clock(const WrittenDate
   const auto date = chrono::year(written.year) / written.month / written.day;
   if (written.year < 1970 || !date.ok()) return std::nullopt;
   const LocalTime midnight = chrono::local_days(date);
-  if (!scanner.skip("Tt ")) return std::pair(midnight, Duration{});
+  if (!scanner.skip("Tt ,")) return std::pair(midnight, Duration{});
+  scanner.skip_spaces();
   const auto clock = parse_time_of_day(scanner);
   if (!clock) return std::nullopt;
   return std::pair(midnight + clock->first, clock->second);

@@ -63,9 +63,7 @@ int jobs_command(const Settings& settings, const Operands& /*none*/) {
     choice.newest = wants_all ? filter.limit : filter.limit.value_or(kMostJobsAsText + 1);
   const StoredJobs stored = open_with_published(settings, choice);
   Store& store = stored.all();
-  for (const auto& complaint :
-       mistyped_names(filter, settings.catalogue(), settings.rules(), store))
-    print_error(notice(complaint));
+  note_mistyped_names(settings, filter, store);
   const auto jobs = wants_all ? store.search(filter) : std::vector<FoundJob>();
   const bool has_secrets = settings.text("json").value_or("-") != "-" && store.hold_secrets(jobs);
   write_tables(settings,

@@ -70,6 +70,11 @@ std::vector<JobReport> find_stored_runs(const Settings& settings, const std::str
   }
 }
 
+void note_mistyped_names(const Settings& settings, const JobFilter& filter, Store& store) {
+  for (const auto& text : mistyped_names(filter, settings.catalogue(), settings.rules(), store))
+    print_error(notice(text));
+}
+
 void note_newest_only(std::span<const JobReport> runs, const std::string& id) {
   if (runs.size() < 2) return;
   log_line(

@@ -23,4 +23,6 @@ std::vector<JobReport> find_stored_runs(const Settings& settings, const std::str
 /// Tells the user if only the first of several is shown.
 void note_newest_only(std::span<const JobReport> runs, const std::string& id);
 
+void note_mistyped_names(const Settings& settings, const JobFilter& filter, Store& store);
+
 }  // namespace jobwarden

@@ -17,7 +17,9 @@ int usage_command(const Settings& settings, const Operands& /*none*/) {
   const auto html = settings.text("html");
   if (html && (html == settings.text("json") || html == settings.text("csv")))
     throw Failure("--html and another format cannot both write to {}", excerpt(*html));
-  Usage usage = recover_and_open(settings, {}).all().usage(filter, by, settings.zone());
+  const StoredJobs stored = recover_and_open(settings, {});
+  note_mistyped_names(settings, filter, stored.all());
+  Usage usage = stored.all().usage(filter, by, settings.zone());
   usage.tariff = tariff;
   // A run within a published job would count twice.
   if (depends_on_published(settings))

@@ -107,8 +107,13 @@ HttpResponse jobs_view(const Question& question) {
   std::vector<JobRow> rows;
   question.store().row_pages(rest.first(std::min<std::size_t>(rest.size(), kJobsOnAPage)), figures,
                              [&](std::vector<JobRow> all) { rows = std::move(all); });
-  if (rows.empty())
-    return page_with(filter_form(question) + R"(<p class="card empty">No job matches.</p>)");
+  if (rows.empty()) {
+    std::string said = "No job matches.";
+    for (const auto& text : mistyped_names(filter, question.options.catalogue,
+                                           question.options.rules, question.store()))
+      said += fmt::format(" {}.", html_text(text));
+    return page_with(fmt::format(R"({}<p class="card empty">{}</p>)", filter_form(question), said));
+  }
   return page_with(
       filter_form(question) +
       fmt::format(
