@@ -129,3 +129,10 @@ def test_the_cap_that_is_named_will_do_for_a_wide_csv(jobwarden, tmp_path):
     cap = int(re.findall(r"\d+", within(jobwarden, 100)[0].stderr)[-1])
     done, peak = within(jobwarden, cap)
     assert (done.returncode, peak <= cap) == (0, True), done.stderr
+
+
+def test_it_holds_for_gpu_logs_that_were_joined_in_the_wrong_order(jobwarden, tmp_path):
+    rows = (f"{1767607200 + (at + 750_000) % 1_500_000}, 0, 100\n" for at in range(1_500_000))
+    (tmp_path / "a.csv").write_text("timestamp, index, power.draw [W]\n" + "".join(rows))
+    done, peak = within(jobwarden, 100)
+    assert (done.returncode, peak <= 100) == (0, True), done.stderr

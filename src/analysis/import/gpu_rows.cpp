@@ -17,36 +17,49 @@ constexpr std::size_t kRowHead = 3;
 constexpr unsigned kLineBits = 40;
 constexpr std::size_t kRowsOfChunk = 4096;
 
+/// Of a row among its card's. A short one keeps the sorting within the memory that is estimated.
+using Position = std::uint32_t;
+
+std::size_t line_of(const GpuRows& card, std::size_t position) {
+  std::size_t line = 0;
+  std::size_t at = 0;
+  card.for_each([&](const GpuRow& row, auto /*values*/) {
+    if (at++ == position) line = row.line;
+  });
+  return line;
+}
+
 /// The rows' positions in time order. A run is a stretch of rows with rising times; two runs may
 /// share some time only if they say the same of it.
-std::vector<std::size_t> order_in_time(const std::vector<GpuRow>& rows,
-                                       const std::vector<std::uint64_t>& digests,
-                                       const std::string& label, const std::string& file) {
-  std::vector<std::size_t> order(rows.size());
+std::vector<Position> order_in_time(const std::vector<Time>& times,
+                                    const std::vector<std::uint64_t>& digests, const GpuRows& card,
+                                    const std::string& file) {
+  std::vector<Position> order(times.size());
   std::iota(order.begin(), order.end(), 0);
-  std::vector<std::size_t> run_start(rows.size());
-  for (std::size_t at = 1; at < rows.size(); ++at)
-    run_start[at] = rows[at].time > rows[at - 1].time ? run_start[at - 1] : at;
+  std::vector<Position> run_start(times.size());
+  for (Position at = 1; at < times.size(); ++at)
+    run_start[at] = times[at] > times[at - 1] ? run_start[at - 1] : at;
   if (run_start.back() == 0) return order;
 
-  std::ranges::stable_sort(order, {}, [&](std::size_t at) { return rows[at].time; });
-  std::vector<std::size_t> kept;
+  std::ranges::stable_sort(order, {}, [&](Position at) { return times[at]; });
+  std::vector<Position> kept;
+  kept.reserve(order.size());
   std::set<std::size_t> open_runs;
   for (auto first = order.begin(); first != order.end();) {
-    const std::span alike(first, std::find_if(first, order.end(), [&](std::size_t at) {
-                            return rows[at].time != rows[*first].time;
+    const std::span alike(first, std::find_if(first, order.end(), [&](Position at) {
+                            return times[at] != times[*first];
                           }));
-    for (const std::size_t at : alike) open_runs.insert(run_start[at]);
-    const auto is_repeat = [&](std::size_t at) { return digests[*first] == digests[at]; };
+    for (const Position at : alike) open_runs.insert(run_start[at]);
+    const auto is_repeat = [&](Position at) { return digests[*first] == digests[at]; };
     if (open_runs.size() > alike.size() || !std::ranges::all_of(alike, is_repeat)) {
       throw Failure(
           "{}:{}: from here GPU {} has other readings for the same time as before. Either the "
           "clock was set back (remove the rows that overlap), or the file joins several hosts' "
           "logs (give each as a file of its own)",
-          file, rows[*open_runs.rbegin()].line, printable(label));
+          file, line_of(card, *open_runs.rbegin()), printable(card.label));
     }
-    for (const std::size_t at : alike) {
-      if (at + 1 == rows.size() || run_start[at + 1] != run_start[at])
+    for (const Position at : alike) {
+      if (at + 1 == times.size() || run_start[at + 1] != run_start[at])
         open_runs.erase(run_start[at]);
     }
     kept.push_back(*first);
@@ -163,8 +176,11 @@ std::vector<GaugeTrack> GpuRows::tracks(std::span<const std::size_t> metrics,
     return tracks;
   }
   std::vector<std::uint64_t> digests;
+  std::vector<Time> times;
   digests.reserve(size_);
-  for_each([&](const GpuRow& /*row*/, std::span<const double> values) {
+  times.reserve(size_);
+  for_each([&](const GpuRow& row, std::span<const double> values) {
+    times.push_back(row.time);
     StableHash digest;
     for (const double& value : values) {
       if (std::isnan(value)) continue;
@@ -173,13 +189,12 @@ std::vector<GaugeTrack> GpuRows::tracks(std::span<const std::size_t> metrics,
     }
     digests.push_back(digest.value());
   });
-  const std::vector<GpuRow> all = rows();
-  const auto order = order_in_time(all, std::exchange(digests, {}), label, file);
+  const auto order = order_in_time(times, std::exchange(digests, {}), *this, file);
   for (std::size_t at = 0; at < metrics.size(); ++at) {
     const std::vector<double> values = column(metrics[at]);
     for (const std::size_t row : order) {
       tracks[at].readings.push_back(
-          {all[row].time, std::isnan(values[row]) ? std::nullopt : std::optional(values[row])});
+          {times[row], std::isnan(values[row]) ? std::nullopt : std::optional(values[row])});
       if (tracks[at].readings.size() == kRowsOfChunk) shelf_->stow(tracks[at]);
     }
     shelf_->stow(tracks[at]);
