@@ -27,7 +27,7 @@ TEST(Time, ParsesEverySpellingOfOneMoment) {
 TEST(Time, ParsesWhatSpreadsheetsWrite) {
   for (const char* text : {"25.01.2026 15:00", "25.1.2026 15:00:00", "25/01/2026 15:00",
                            "1/25/2026 3:00:00 PM", "2026-01-25 03:00pm", "25-01-2026 3:00 PM UTC",
-                           "1/25/2026, 3:00:00\u202fPM", "25.01.2026  15:00"})
+                           "1/25/2026, 3:00:00\u202fPM", "25.01.2026  3:00\u00a0PM"})
     EXPECT_EQ(parse_time(text, TimeZone::utc()), kTen + 20 * 24h + 5h) << text;
   EXPECT_EQ(parse_time("5.1.2026 12:00 AM", TimeZone::utc()), kTen - 10h);
   EXPECT_EQ(parse_time("5.1.2026 12:00 PM", TimeZone::utc()), kTen + 2h);

@@ -27,12 +27,13 @@ class Scanner {
     return true;
   }
 
-  /// Browsers and Java put a narrow one before "PM".
+  /// Browsers and spreadsheets put one that does not break before "PM".
   void skip_spaces() {
-    constexpr std::string_view kNarrow = "\u202f";
     while (skip(" ")) {
     }
-    if (rest_.starts_with(kNarrow)) rest_.remove_prefix(kNarrow.size());
+    for (const std::string_view space : {"\u00a0", "\u202f"}) {
+      if (rest_.starts_with(space)) rest_.remove_prefix(space.size());
+    }
   }
 
   std::string_view digits(std::size_t most = std::string_view::npos) {
