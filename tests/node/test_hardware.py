@@ -76,21 +76,26 @@ def test_parts_that_come_and_go_cost_the_others_nothing(jobwarden, trainer, tmp_
     def mount(count):
         write(root, {"proc/fs/lustre/llite/work/stats": f"read_bytes 1 samples [b] 1 1 {count}"})
 
+    def await_a_whole_round():
+        # One record can be that large, and the next round may have been begun already.
+        for _ in range(3):
+            await_samples(jobwarden, 1500)
+
     port("stays", 0)
     port("goes", 0)
     run = jobwarden.start(*OFTEN, "--sysroot", root, "--bucket-seconds", 3600)
-    await_samples(jobwarden, 1500)
+    await_a_whole_round()
     port("stays", 1)
     port("goes", 10)
-    await_samples(jobwarden, 1500)
+    await_a_whole_round()
     shutil.rmtree(root / "sys/class/infiniband/goes")
     port("comes", 10**9)
     mount(5000)
-    await_samples(jobwarden, 1500)
+    await_a_whole_round()
     port("stays", 101)
     port("comes", 10**9 + 1000)
     mount(5700)
-    await_samples(jobwarden, 1500)
+    await_a_whole_round()
     trainer.finish()
     assert run.wait() == 0
     assert total_of(run.report, "rcv_data") * 1e9 == pytest.approx(4 * 1111)
