@@ -195,6 +195,20 @@ TEST_F(TimeWeighting, ALongSeriesHasTheFiguresOfItsReadings) {
   }
 }
 
+TEST_F(TimeWeighting, AGapIsNotFilledWithWhatOthersDrewInTheOwnersPause) {
+  MadeUpSeries series;
+  for (int at = 0; at <= 100; ++at) {
+    if (at < 10 || at > 20) series.add(kFirstReading + 1s * at, at > 45 && at < 85 ? 600 : 100);
+  }
+  SampleSet samples;
+  samples.nodes["n1"] = series.node();
+  AggregateOptions options;
+  options.guard.events = {{kFirstReading + 40s, GuardEventKind::user_pause},
+                          {kFirstReading + 90s, GuardEventKind::user_resume}};
+  const Job job{.nodes = {"n1"}, .span = series.span()};
+  EXPECT_NEAR(aggregate(samples, job, options).figures.energy.gpu_j.value_or(0), 100 * 50, 1e-6);
+}
+
 TEST_F(TimeWeighting, AMedianDoesNotFavourTheDensePart) {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     SCOPED_TRACE(seed);

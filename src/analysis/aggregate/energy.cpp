@@ -45,9 +45,18 @@ class SeriesEnergy {
     double sum = share_changes() ? charged_joules_ +
                                        mean_watts * (charged_->seconds_in(job_) - charged_seconds_)
                                  : whole_.value * mean_share / coverage();
+    Integral own = whole_;
+    Duration own_time = job_.length();
     for (std::size_t at = 0; at < lent_.size(); ++at) {
       const auto [measured, covered] = while_lent_[at];
       sum -= mean_share * (measured + mean_watts * to_seconds(lent_[at].length() - covered));
+      own = {own.value - measured, own.covered - covered};
+      own_time -= lent_[at].length();
+    }
+    // What others drew meanwhile says nothing about the gaps in the job's own time.
+    if (own.covered > Duration::zero()) {
+      const double own_watts = own.value / to_seconds(own.covered);
+      sum += mean_share * (own_watts - mean_watts) * to_seconds(own_time - own.covered);
     }
     return std::max(sum, 0.0);
   }
