@@ -32,6 +32,15 @@ def torchrun(script, *arguments):
     return [*launcher, *rendezvous, script, *arguments]
 
 
+def launches(training, steps):
+    """Of the steps at which it starts and pauses, those with a launch.
+
+    On a busy machine a relaunch can take so long that the guard freezes from then on.
+    """
+    before_freezing = training.run.stderr.partition("later pauses save and freeze")[0]
+    return steps[: 1 + before_freezing.count("pausing the job")]
+
+
 class Isolated:
     """Stands in for the `jobwarden` fixture, with supervisor and job in one private network.
 

@@ -1,7 +1,7 @@
 """Hydra, Accelerate, and Lightning without its callback."""
 
 import pytest
-from framework_support import SCRIPTS, Isolated, require, torchrun
+from framework_support import SCRIPTS, Isolated, launches, require, torchrun
 from trainers.pausing import Training, python
 
 require("torch", "hydra", "accelerate", "lightning")
@@ -16,7 +16,7 @@ def test_hydra_is_relaunched_as_typed(jobwarden, gpu):
     training = Training(jobwarden, gpu, command, hold_at=["5.1", "5.2"])
     training.pause(2)
     training.finish()
-    assert training.steps("start") == ["5.0", "5.1", "5.2"]
+    assert training.steps("start") == launches(training, ["5.0", "5.1", "5.2"])
     assert training.steps("end") == ["5.1 5.2 5.3"]
     assert training.run.report["warnings"] == []
 

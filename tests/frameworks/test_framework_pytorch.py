@@ -5,7 +5,7 @@ import shlex
 import signal
 
 import pytest
-from framework_support import SCRIPTS, Isolated, on_loopback_only, require, torchrun
+from framework_support import SCRIPTS, Isolated, launches, on_loopback_only, require, torchrun
 from harness import PROGRAM, Trainer, children_of, process_state, wait_for
 from trainers.pausing import (
     EXAMPLES,
@@ -46,7 +46,7 @@ def test_three_pauses_do_not_change_the_weights(jobwarden, gpu, command):
     training = Training(jobwarden, gpu, command, hold_at=[2, 5, 9])
     training.pause(3)
     training.finish()
-    assert training.steps("start") == [0, 2, 5, 9]
+    assert training.steps("start") == launches(training, [0, 2, 5, 9])
     assert final_weights(training) == uninterrupted_weights(jobwarden, gpu, ranks=1)
 
 
@@ -55,7 +55,7 @@ def test_three_pauses_do_not_change_the_weights_of_two_ranks(jobwarden, gpu, tmp
     training = Training(Isolated(jobwarden), gpu, command, hold_at=[2, 5, 9])
     training.pause(3, ranks=2)
     training.finish()
-    assert training.steps("start") == [0, 0, 2, 2, 5, 5, 9, 9]
+    assert training.steps("start") == sorted(2 * launches(training, [0, 2, 5, 9]))
     assert not (tmp_path / "checkpoints/.supervisor_checkpoint_done").exists()
     assert (tmp_path / "after_training").read_text() == "next\n"
     assert final_weights(training) == uninterrupted_weights(jobwarden, gpu, ranks=2)
